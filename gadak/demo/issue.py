@@ -1,0 +1,266 @@
+"""One issue of the fake site, and what people do to it.
+
+Every action takes `at` and `by`, moves `updated` and returns the issue. Assigning to an
+attribute instead is a silent change, of the kind that only a full sync can see.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any, Self
+
+from gadak.demo.adf import Text
+from gadak.demo.catalog import IssueType, LinkType, Named, Project, Sprint, Status, User, Version
+from gadak.demo.history import Change, Entry, Side, change, changes
+
+if TYPE_CHECKING:
+    from gadak.demo.site import Site
+
+When = datetime | date | str | None
+Who = User | str | None
+
+
+@dataclass(slots=True)
+class Comment:
+    id: str
+    author: User | None
+    body: Text
+    created: datetime
+    updated: datetime
+    role: str | None = None  # restricted to this project role
+    internal: bool = False
+
+
+@dataclass(slots=True)
+class Worklog:
+    id: str
+    author: User
+    started: datetime
+    seconds: int
+
+
+@dataclass(slots=True)
+class Attachment:
+    id: str
+    author: User
+    created: datetime
+    name: str
+    size: int
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    """Reads as `source <type.outward> target`."""
+
+    id: str
+    type: LinkType
+    source: Issue
+    target: Issue
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Issue:
+    site: Site
+    id: str
+    project: Project
+    number: int
+    summary: str
+    type: IssueType
+    status: Status
+    creator: User
+    reporter: User | None
+    priority: Named | None
+    created: datetime
+    updated: datetime
+    description: Text | None = None
+    assignee: User | None = None
+    resolution: Named | None = None
+    resolved: datetime | None = None
+    parent: Issue | None = None
+    duedate: date | None = None
+    story_points: float | None = None
+    original_estimate: int | None = None  # seconds, as are the next two
+    remaining_estimate: int | None = None
+    time_spent: int | None = None
+    hidden: bool = False  # from the account that syncs
+    labels: list[str] = field(default_factory=list)
+    components: list[Named] = field(default_factory=list)
+    fix_versions: list[Version] = field(default_factory=list)
+    affects_versions: list[Version] = field(default_factory=list)
+    sprints: list[Sprint] = field(default_factory=list)
+    custom: dict[str, Any] = field(default_factory=dict)  # by field id
+    children: list[Issue] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    worklogs: list[Worklog] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    history: list[Entry] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Issue {self.key}>"
+
+    @property
+    def key(self) -> str:
+        return f"{self.project.key}-{self.number}"
+
+    @property
+    def visible(self) -> bool:
+        return self.project.listed and not self.hidden
+
+    def edit(self, *, at: When = None, by: Who = None, **fields: Any) -> Self:
+        """Set attributes by name, and custom fields by id or name (`steps_to_reproduce=`)."""
+        at = self.site.stamp(at)
+        former = self.parent
+        self._record(at, by, self.assign(fields))
+        if former is not self.parent:
+            me = Side(self.id, self.key)
+            for epic, old, new in ((former, me, Side()), (self.parent, Side(), me)):
+                if epic and epic.type.level == 1:
+                    epic._record(at, by, [Change("epic-child", "Epic Child", old, new)])
+        return self
+
+    def transition(
+        self, status: Status | str, *, resolution: str = "Done", at: When = None, by: Who = None
+    ) -> Self:
+        at = self.site.stamp(at)
+        self._record(at, by, self.enter(self.site.statuses[status], resolution, at))
+        return self
+
+    def comment(
+        self,
+        text: Text,
+        *,
+        role: str | None = None,
+        internal: bool = False,
+        at: When = None,
+        by: Who = None,
+    ) -> Self:
+        at = self.site.stamp(at)
+        id, author = self.site.next_id("comment"), self.site.user(by)
+        self.comments.append(Comment(id, author, text, at, at, role, internal))
+        return self._record(at, by, [])
+
+    def edit_comment(
+        self, which: int | str, text: Text, *, at: When = None, by: Who = None
+    ) -> Self:
+        comment = self._comment(which)
+        comment.body, comment.updated = text, self.site.stamp(at)
+        return self._record(comment.updated, by, [])
+
+    def delete_comment(self, which: int | str = -1, *, at: When = None, by: Who = None) -> Self:
+        """`which` is a place in the list, an id or the comment's text."""
+        self.comments.remove(self._comment(which))
+        return self._record(self.site.stamp(at), by, [])
+
+    def log_work(self, seconds: int, *, at: When = None, by: Who = None) -> Self:
+        at = self.site.stamp(at)
+        worklog = Worklog(self.site.next_id("worklog"), self.site.user(by), at, seconds)
+        self.worklogs.append(worklog)
+        remaining = max((self.remaining_estimate or 0) - seconds, 0)
+        spent = (self.time_spent or 0) + seconds
+        made = self.assign({"remaining_estimate": remaining, "time_spent": spent})
+        made.append(change(self.site.fields["worklog"], Side(), Side(worklog.id, worklog.id)))
+        return self._record(at, by, made)
+
+    def attach(self, name: str, size: int = 2048, *, at: When = None, by: Who = None) -> Self:
+        at, id = self.site.stamp(at), self.site.next_id("attachment")
+        self.attachments.append(Attachment(id, self.site.user(by), at, name, size))
+        made = change(self.site.fields["attachment"], Side(), Side(id, name))
+        return self._record(at, by, [made])
+
+    def link(self, type: str, other: Issue | str, *, at: When = None, by: Who = None) -> Self:
+        """This issue is the outward end: `a.link("Blocks", b)` says that a blocks b."""
+        target = self.site.issue(other)
+        link = Link(self.site.next_id("link"), self.site.link_types[type], self, target)
+        self.links.append(link)
+        target.links.append(link)
+        return self._record_link(link, self.site.stamp(at), by, added=True)
+
+    def unlink(self, type: str, other: Issue | str, *, at: When = None, by: Who = None) -> Self:
+        kind, far = self.site.link_types[type], self.site.issue(other)
+        [link] = [k for k in self.links if k.type is kind and far in (k.source, k.target)]
+        self.links.remove(link)
+        far.links.remove(link)
+        return self._record_link(link, self.site.stamp(at), by, added=False)
+
+    def move(self, project: Project | str, *, at: When = None, by: Who = None) -> Self:
+        """Sub-tasks come along; components and versions belong to the old project and stay."""
+        at, old_key = self.site.stamp(at), self.key
+        made = self.assign({"components": [], "fix_versions": [], "affects_versions": []})
+        made += self.assign({"project": project})
+        self.site.give_key(self)
+        made.append(change(self.site.fields["issuekey"], Side(None, old_key), Side(None, self.key)))
+        for child in self.children:
+            if child.type.level < 0:
+                child.move(project, at=at, by=by)
+        return self._record(at, by, made)
+
+    def delete(self, *, at: When = None, by: Who = None) -> Self:
+        """Leaves no trace: its links go and its children lose their parent, with no history."""
+        self.site.stamp(at)
+        for link in self.links:
+            (link.target if link.source is self else link.source).links.remove(link)
+        for child in self.children:
+            child.parent = None
+        self._adopt(None)
+        del self.site.issues[self.id]
+        return self
+
+    def assign(self, fields: dict[str, Any]) -> list[Change]:
+        """Set values, and return the changelog items for them without recording any."""
+        made = []
+        for name, given in fields.items():
+            field, value = self.site.read_value(self.project, name, given)
+            if name == "parent":
+                made += self._adopt(value)
+            elif hasattr(self, name):
+                made += changes(field, getattr(self, name), value)
+                setattr(self, name, value)
+            else:
+                made += changes(field, self.custom.get(field.id), value)
+                self.custom[field.id] = value
+        return made
+
+    def enter(self, status: Status, resolution: str, at: datetime) -> list[Change]:
+        """Like `assign` for the status, which sets or clears the resolution."""
+        fields: dict[str, Any] = {"status": status}
+        if status.category != "done":
+            fields["resolution"], self.resolved = None, None
+        elif self.resolution is None:
+            fields["resolution"], self.resolved = resolution, at
+        return self.assign(fields)
+
+    def _adopt(self, parent: Issue | None) -> list[Change]:
+        former, self.parent = self.parent, parent
+        if former is parent:
+            return []
+        if former:
+            former.children.remove(self)
+        if parent:
+            parent.children.append(self)
+        field = self.site.fields["parent" if self.type.level < 0 else "Epic Link"]
+        old, new = (Side(p.id, p.key) if p else Side() for p in (former, parent))
+        return [change(field, old, new)]
+
+    def _comment(self, which: int | str) -> Comment:
+        if isinstance(which, int):
+            return self.comments[which]
+        [comment] = [c for c in self.comments if which in (c.id, c.body)]
+        return comment
+
+    def _record_link(self, link: Link, at: datetime, by: Who, *, added: bool) -> Self:
+        for near, phrase, far in (
+            (link.source, link.type.outward, link.target),
+            (link.target, link.type.inward, link.source),
+        ):
+            side = Side(far.key, f"This issue {phrase} {far.key}")
+            old, new = (Side(), side) if added else (side, Side())
+            near._record(at, by, [change(self.site.fields["issuelinks"], old, new)])
+        return self
+
+    def _record(self, at: datetime, by: Who, made: list[Change]) -> Self:
+        if made:
+            self.history.append(Entry(self.site.next_id("entry"), at, self.site.user(by), made))
+        self.updated = max(self.updated, at)
+        return self
