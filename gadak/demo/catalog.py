@@ -25,6 +25,7 @@ class Catalog(Generic[T]):
 
     def __init__(self, entries: Iterable[T] = ()) -> None:
         self._entries = list(entries)
+        self._by_id = {entry.id: entry for entry in self._entries}
 
     def __iter__(self) -> Iterator[T]:
         return iter(self._entries)
@@ -41,13 +42,16 @@ class Catalog(Generic[T]):
     def get(self, wanted: str | T) -> T | None:
         if not isinstance(wanted, str):
             return wanted
+        if wanted in self._by_id:
+            return self._by_id[wanted]
         for entry in self._entries:
-            if wanted in (entry.id, entry.name):
+            if entry.name == wanted:
                 return entry
         return next((entry for entry in self._entries if entry.alias == wanted), None)
 
     def add(self, entry: T) -> T:
         self._entries.append(entry)
+        self._by_id[entry.id] = entry
         return entry
 
     def listed(self) -> list[T]:

@@ -29,10 +29,8 @@ CUSTOM_KINDS = {
     "epic-name": {"type": "string", "custom": _AGILE + "gh-epic-label"},
 }
 
-_Korean = Iterable[tuple[T, str]]
 
-
-def _catalog(language: Language, entries: _Korean[T]) -> Catalog[T]:
+def _catalog(language: Language, entries: Iterable[tuple[T, str]]) -> Catalog[T]:
     catalog: Catalog[T] = Catalog()
     for entry, korean in entries:
         if language == "ko":

@@ -1,0 +1,229 @@
+"""One invented team with three projects, and the life of an issue in its hands."""
+
+from datetime import date, datetime
+from typing import Any
+
+from gadak.demo.cadence import Releases, Sprints
+from gadak.demo.catalog import User
+from gadak.demo.issue import Issue
+from gadak.demo.script import END, NEVER, WORDS, Dice, Script, Subject, Ticket
+from gadak.demo.site import Site
+
+SUPPORT = "SUP"  # works from a queue, without sprints, points or releases
+MOMENT = 0.005  # of a working day: under three minutes
+
+_PROJECTS = {
+    "NMB": ("Nimbus Platform", "Engineering", "platform"),
+    "APP": ("Nimbus Apps", "Engineering", "apps"),
+    SUPPORT: ("Merchant Support", "Operations", "support"),
+}
+_POINTS = (1, 2, 2, 3, 3, 3, 5, 5, 8)
+_NEXT_POINTS = {1: 2, 2: 3, 3: 5, 5: 8, 8: 13}
+_PRIORITIES = ("High",) * 3 + ("Medium",) * 8 + ("Low",) * 3 + ("Lowest",)
+_SEVERITIES = {"Highest": "Critical", "High": "Major", "Medium": "Minor"}
+_HOUR = 3600
+
+
+class Team:
+    def __init__(self, site: Site, today: date, dice: Dice, suffix: str) -> None:
+        self.site, self.dice, self.script = site, dice, Script(today)
+        self.cue = self.script.cue
+        self.projects = {
+            key: site.project(key + suffix, f"{name} {suffix}".strip(), category=category)
+            for key, (name, category, _) in _PROJECTS.items()
+        }
+        self._groups: dict[str, list[User]] = {}
+        for name, group, share in WORDS["people"]:
+            self._groups.setdefault(group, []).extend([site.user(name, groups=[group])] * share)
+        self.lead, self.tester = self._groups["product"][0], self._groups["quality"][0]
+        site.board(self.projects[SUPPORT], "kanban")
+        self._sprints = Sprints(site, self.script, dice, self.projects["NMB"], self.lead)
+        self._releases = {
+            key: Releases(site, self.script, self.projects[key], major, self.lead)
+            for key, major in (("NMB", 2), ("APP", 5))
+        }
+
+    def someone(self, project: str) -> User:
+        return self.dice.pick(self._groups[_PROJECTS[project][2]])
+
+    def ticket(self, subject: Subject, day: float) -> Ticket:
+        project = subject.topic["project"]
+        usual = self.tester if subject.type == "Bug" else self.lead
+        reporter = usual if project != SUPPORT and self.dice.chance(0.6) else self.someone(project)
+        return Ticket(subject, day, reporter, owner=self.someone(project))
+
+    def create(self, ticket: Ticket, summary: str, *, project: str = "", **fields: Any) -> None:
+        def action(*, at: datetime, **values: Any) -> None:
+            home = self.projects[project or ticket.subject.topic["project"]]
+            ticket.issue = self.site.create(home, summary, at=at, by=ticket.reporter, **values)
+
+        self.cue(ticket.created, action, **fields)
+
+    def move_to(self, ticket: Ticket, day: float, status: str, by: User | None = None) -> None:
+        self.cue(day, Issue.transition, ticket, status, by=by or ticket.owner)
+
+    def say(self, ticket: Ticket, day: float, text: str, by: User | None = None) -> None:
+        self.cue(day, Issue.comment, ticket, ticket.subject.say(text), by=by or ticket.owner)
+
+    def edit(self, ticket: Ticket, day: float, **fields: Any) -> None:
+        self.cue(day, Issue.edit, ticket, by=self.lead, **fields)
+
+    def report(self, ticket: Ticket, *, urgent: bool = False, **fields: Any) -> None:
+        """File the issue. Some bugs reach support first, and are moved within the hour."""
+        dice, subject, day = self.dice, ticket.subject, ticket.created
+        project = subject.topic["project"]
+        priority = dice.pick(("Highest", "High") if urgent else _PRIORITIES)
+        labels = [subject.topic["label"]] if dice.chance(0.6) else []
+        labels += [dice.pick(WORDS["labels"])] if dice.chance(0.25) else []
+        fields |= {"type": subject.type, "status": "Backlog", "priority": priority}
+        fields |= {"description": subject.part(1), "labels": set(labels)}
+        placed: dict[str, Any] = {"components": [subject.topic["component"]]}
+        if subject.type == "Bug":
+            fields["severity"] = _SEVERITIES.get(priority, "Cosmetic")
+            if project != SUPPORT:
+                placed["affects_versions"] = self._releases[project].live(day)
+                fields["steps_to_reproduce"] = self._steps(subject)
+            if dice.chance(0.3):
+                name, size = dice.pick(WORDS["attachments"]), int(dice.skewed(40_000, 1))
+                self.cue(day + MOMENT, Issue.attach, ticket, name, size, by=ticket.reporter)
+        if subject.type == "Bug" and project != SUPPORT and dice.chance(0.12):
+            ticket.reporter = self.someone(SUPPORT)
+            self.create(ticket, subject.part(0), project=SUPPORT, **fields)
+            self.cue(day + 0.06, Issue.move, ticket, self.projects[project], by=self.lead)
+            self.say(ticket, day + 0.07, "More than one merchant has this. Moving it.", self.lead)
+            self.edit(ticket, day + 0.08, **placed)
+        else:
+            self.create(ticket, subject.part(0), **fields, **placed)
+        if project != SUPPORT and (subject.type != "Bug" or dice.chance(0.7)):
+            ticket.points = dice.pick(_POINTS)
+            self.edit(ticket, day + 0.09, story_points=ticket.points)
+
+    def _steps(self, subject: Subject) -> str | None:
+        steps = (
+            f"1. On staging, open {subject.topic['component']} with a test merchant.\n"
+            f"2. Run the usual flow for {subject.variant}.\n3. {subject.part(1)}"
+        )
+        return steps if self.dice.chance(0.6) else None
+
+    def drop(self, ticket: Ticket, day: float, resolution: str, why: Any) -> None:
+        ticket.finished = day
+        self.cue(day - MOMENT, Issue.comment, ticket, why, by=self.lead)
+        self.cue(day, Issue.transition, ticket, "Closed", resolution=resolution, by=self.lead)
+
+    def deliver(self, ticket: Ticket, *, urgent: bool = False) -> None:
+        self._plan(ticket, urgent)
+        self._nudge(ticket)
+        self._work(ticket)
+        odds = 0.15 if ticket.subject.type == "Bug" else 0.06
+        for relapse in range(3):
+            if ticket.finished >= END or not self.dice.chance(0.3 if relapse else odds):
+                break
+            self._reopen(ticket, relapse)
+
+    def _plan(self, ticket: Ticket, urgent: bool) -> None:
+        dice, sprints, project = self.dice, self._sprints, ticket.subject.topic["project"]
+        day = ticket.created + 0.1 + dice.skewed(0.2)
+        ticket.started = day + dice.skewed(0.3 if urgent else 1)
+        if project != SUPPORT:
+            number = sprints.running(day)
+            if not urgent:
+                number = sprints.upcoming(day + 0.1 + dice.skewed(2, 1.1))
+                day = max(day, sprints.start(number) - dice.between(0.1, 6))
+                ticket.started = sprints.start(number) + dice.between(0.05, 6)
+            self.cue(day, sprints.put, ticket, number)
+            self.cue(day + MOMENT, self._releases[project].aim, ticket, ticket.started + 1)
+            if not urgent and dice.chance(0.08):
+                # Squeezed out on the day it should have begun, and planned again.
+                self.cue(ticket.started, sprints.put, ticket, None)
+                self.cue(sprints.start(number + 1) - 0.5, sprints.put, ticket, number + 1)
+                ticket.started = sprints.start(number + 1) + dice.between(0.05, 3)
+        self.move_to(ticket, day + 2 * MOMENT, "To Do", self.lead)
+        first = self.someone(project) if dice.chance(0.25) else ticket.owner
+        self.edit(ticket, day + 3 * MOMENT, assignee=first)
+        ticket.started = max(ticket.started, day + 6 * MOMENT)
+        if first is not ticket.owner:
+            self.edit(ticket, ticket.started - MOMENT, assignee=ticket.owner)
+
+    def _nudge(self, ticket: Ticket) -> None:
+        """What happens to an issue while it waits."""
+        dice = self.dice
+        day = dice.between(ticket.created + 0.1, ticket.started)
+        if dice.chance(0.3):
+            self.say(ticket, day, dice.pick(WORDS["questions"]), self.someone(SUPPORT))
+        if dice.chance(0.13):
+            self.cue(day + MOMENT, self._escalate, ticket)
+        if dice.chance(0.22):
+            due = self.script.instant(ticket.started + dice.between(2, 12))
+            self.edit(ticket, day + 2 * MOMENT, duedate=due)
+
+    def _escalate(self, issue: Issue, *, at: datetime) -> None:
+        ranked = list(self.site.priorities)
+        place = next(n for n, priority in enumerate(ranked) if priority is issue.priority)
+        issue.edit(priority=ranked[abs(place - 1)], at=at, by=self.lead)
+
+    def _work(self, ticket: Ticket) -> None:
+        dice, subject, start = self.dice, ticket.subject, ticket.started
+        length = dice.skewed(0.8 + 0.55 * (ticket.points or 1))
+        self.move_to(ticket, start, "In Progress")
+        if ticket.points and dice.chance(0.12):
+            self.edit(ticket, start + length / 2, story_points=_NEXT_POINTS[ticket.points])
+        if dice.chance(0.3):
+            self._log_time(ticket, length)
+        if END - 70 < start < END - 10 and dice.chance(0.13):
+            self.say(ticket, start + length, dice.pick(WORDS["stalls"]))
+            return
+        day = ticket.reviewed = start + length
+        if dice.chance(0.85):
+            self.say(ticket, start + length * dice.between(0.2, 0.95), subject.part(2))
+        if subject.topic["project"] != SUPPORT:
+            day = self._review(ticket, day)
+        if dice.chance(0.3):
+            closing = "The merchant confirms that all is well."
+            if subject.topic["project"] != SUPPORT:
+                closing = dice.pick(WORDS["closings"])
+            self.say(ticket, day - MOMENT, closing, self.tester)
+        self.move_to(ticket, day, "Done")
+        ticket.finished = day
+
+    def _log_time(self, ticket: Ticket, length: float) -> None:
+        estimate = 4 * _HOUR * (ticket.points or 1)
+        self.cue(ticket.started, Issue.edit, ticket, by=ticket.owner, original_estimate=estimate)
+        for day in self.dice.spread(min(int(length) + 1, 6), 0, length):
+            seconds = self.dice.pick((1, 2, 3, 4, 6, 8, 10)) * _HOUR // 2
+            self.cue(ticket.started + day, Issue.log_work, ticket, seconds, by=ticket.owner)
+
+    def _review(self, ticket: Ticket, day: float) -> float:
+        dice = self.dice
+        self.move_to(ticket, day, "In Review")
+        if dice.chance(0.15):
+            day += dice.skewed(0.5)
+            self.say(ticket, day, dice.pick(WORDS["reviews"]), self.tester)
+            self.move_to(ticket, day + MOMENT, "In Progress")
+            day += 2 * MOMENT + dice.skewed(0.8)
+            self.move_to(ticket, day, "In Review")
+        return day + 2 * MOMENT + dice.skewed(0.7, 0.9)
+
+    def _reopen(self, ticket: Ticket, relapse: int) -> None:
+        dice, subject = self.dice, ticket.subject
+        day = ticket.finished + dice.skewed(3, 0.9)
+        if day + MOMENT >= END:
+            return
+        in_sprints = subject.topic["project"] != SUPPORT
+        if not in_sprints and (relapse or subject.type != "Bug"):
+            reason = "The merchant wrote back: this is not settled yet."
+        elif relapse:
+            reason = dice.pick(WORDS["relapses"])
+        else:
+            reason = subject.part(3) if subject.type == "Bug" else dice.pick(WORDS["unfinished"])
+        self.move_to(ticket, day, "Reopened", self.tester)
+        self.say(ticket, day + MOMENT, reason, self.tester)
+        if day > END - 90 and dice.chance(0.4):
+            ticket.finished = NEVER
+            return
+        day += 2 * MOMENT + dice.skewed(1)
+        self.move_to(ticket, day, "In Progress")
+        if in_sprints:
+            self.cue(day, self._sprints.put, ticket, self._sprints.running(day))
+        day += dice.skewed(1.5)
+        ticket.finished = self._review(ticket, day) if in_sprints else day
+        self.move_to(ticket, ticket.finished, "Done")
