@@ -1,0 +1,134 @@
+"""The site's lists of statuses, people and the like. A tuple's fields are its table's columns."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Status(NamedTuple):
+    id: str
+    name: str | None
+    position: int | None = None
+    site_category: str | None = None
+    category: str | None = None
+
+
+class Choice(NamedTuple):
+    """A priority or a resolution."""
+
+    id: str
+    name: str | None
+    position: int | None = None
+
+
+class IssueType(NamedTuple):
+    id: str
+    name: str | None
+    position: int | None = None
+    site_level: int | None = None
+    hierarchy_level: int | None = None
+
+
+class LinkType(NamedTuple):
+    id: str
+    name: str | None
+    position: int | None = None
+    inward: str | None = None
+    outward: str | None = None
+
+
+class Field(NamedTuple):
+    id: str
+    name: str | None
+    position: int | None = None
+    custom: bool = False
+    type: str | None = None
+    alias: str | None = None
+
+
+class Project(NamedTuple):
+    id: str
+    name: str | None
+    position: int | None = None
+    key: str | None = None
+    category: str | None = None
+
+
+class User(NamedTuple):
+    id: str
+    name: str | None
+    login: str | None = None
+
+
+class Component(NamedTuple):
+    id: str
+    name: str | None
+
+
+class Version(NamedTuple):
+    id: str
+    name: str | None
+    position: int | None = None
+    project_key: str | None = None
+    released: bool | None = None
+    archived: bool | None = None
+    start_date: str | None = None
+    release_date: str | None = None
+
+
+class Sprint(NamedTuple):
+    id: str
+    name: str | None
+    state: str | None = None
+    board_id: str | None = None
+    goal: str | None = None
+    start_at: str | None = None
+    end_at: str | None = None
+    completed_at: str | None = None
+
+
+ROW_TYPES: dict[str, Any] = {
+    "statuses": Status,
+    "priorities": Choice,
+    "resolutions": Choice,
+    "issue_types": IssueType,
+    "link_types": LinkType,
+    "fields": Field,
+    "projects": Project,
+    "users": User,
+    "components": Component,
+    "versions": Version,
+    "sprints": Sprint,
+}
+
+
+@dataclass
+class Catalog:
+    """Rows by id, one dictionary a table."""
+
+    statuses: dict[str, Status] = field(default_factory=dict)
+    priorities: dict[str, Choice] = field(default_factory=dict)
+    resolutions: dict[str, Choice] = field(default_factory=dict)
+    issue_types: dict[str, IssueType] = field(default_factory=dict)
+    link_types: dict[str, LinkType] = field(default_factory=dict)
+    fields: dict[str, Field] = field(default_factory=dict)
+    projects: dict[str, Project] = field(default_factory=dict)
+    users: dict[str, User] = field(default_factory=dict)
+    components: dict[str, Component] = field(default_factory=dict)
+    versions: dict[str, Version] = field(default_factory=dict)
+    sprints: dict[str, Sprint] = field(default_factory=dict)
+
+    def table(self, name: str) -> dict[str, Any]:
+        rows: dict[str, Any] = getattr(self, name)
+        return rows
+
+    def category(self, status_id: str | None) -> str | None:
+        status = self.statuses.get(status_id or "")
+        return status.category if status else None
+
+    def level(self, type_id: str | None) -> int:
+        issue_type = self.issue_types.get(type_id or "")
+        return (issue_type.hierarchy_level or 0) if issue_type else 0
+
+    def rank(self, priority_id: str | None) -> int:
+        priority = self.priorities.get(priority_id or "")
+        return (priority.position or 0) if priority else 0

@@ -1,0 +1,1 @@
+"""Pure functions from records to derived values: no I/O and no clock."""

@@ -1,0 +1,108 @@
+"""The replay of an issue's links.
+
+The changelog names a link only by a key and a sentence, in the words and with the key of that
+day. So entries are paired with each other, and with today's links, by the best evidence left.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from gadak.catalog import LinkType
+from gadak.records import Change, Link
+
+Role = tuple[str, str]  # a link type's id, and `inward` or `outward`
+
+
+@dataclass(slots=True)
+class LinkSpell:
+    """One link's life. It dates from creation unless `added` says otherwise."""
+
+    key: str  # the other issue, as first recorded
+    role: Role | None  # None if no link type of today has its phrase
+    words: str = ""  # the changelog's sentence, less the key
+    added: Change | None = None
+    removed: Change | None = None
+    present_key: str | None = None  # None if the link no longer exists
+
+
+class Phrases:
+    """Reads a changelog sentence by the site's link types, in whatever language they are."""
+
+    def __init__(self, link_types: Iterable[LinkType]) -> None:
+        self._phrases = {
+            (link_type.id, direction): phrase.casefold()
+            for link_type in link_types
+            for direction, phrase in (("inward", link_type.inward), ("outward", link_type.outward))
+            if phrase
+        }
+        self.role_in = cache(self._role_in)
+
+    def phrase(self, role: Role | None) -> str | None:
+        return self._phrases.get(role) if role else None
+
+    def _role_in(self, words: str) -> Role | None:
+        roles = [role for role, phrase in self._phrases.items() if f" {phrase} " in f" {words} "]
+        return max(roles, key=lambda role: len(self._phrases[role]), default=None)
+
+
+def link_spells(
+    links: Sequence[Link],
+    changes: Sequence[Change],
+    phrases: Phrases,
+    current_key: Callable[[str], str] = str,
+) -> list[LinkSpell]:
+    """Every link that an issue has or had. `current_key` follows other issues' moves."""
+    if not (links or changes):
+        return []
+    pair = _Pairing(phrases, current_key)
+    spells: list[LinkSpell] = []
+    for change in changes:
+        if gone := _read(change.from_id, change.from_value, phrases):
+            if not (spell := pair.best(gone, [s for s in spells if not s.removed])):
+                spells.append(spell := gone)
+            spell.removed = change
+        if new := _read(change.to_id, change.to_value, phrases):
+            new.added = change
+            spells.append(new)
+    present = [
+        LinkSpell(link.target_key, (link.type_id, link.direction), present_key=link.target_key)
+        for link in links
+    ]
+    return spells + pair.reconcile(present, [spell for spell in spells if not spell.removed])
+
+
+def _read(key: str | None, sentence: str | None, phrases: Phrases) -> LinkSpell | None:
+    key = key or (sentence or "").rpartition(" ")[2]
+    if not key:
+        return None
+    words = " ".join((sentence or "").replace(key, " ").casefold().split())
+    return LinkSpell(key, phrases.role_in(words), words)
+
+
+class _Pairing:
+    def __init__(self, phrases: Phrases, current_key: Callable[[str], str]) -> None:
+        self._phrases, self._current_key = phrases, current_key
+
+    def likeness(self, one: LinkSpell, other: LinkSpell) -> int:
+        """3 if target and phrase agree; 2 after a renamed type; 1 after a move; else 0."""
+        same_key = self._current_key(one.key) == self._current_key(other.key)
+        phrase = self._phrases.phrase
+        same_phrase = (phrase(one.role) or one.words) == (phrase(other.role) or other.words)
+        return 2 * same_key + same_phrase
+
+    def best(self, link: LinkSpell, among: Sequence[LinkSpell], least: int = 1) -> LinkSpell | None:
+        found = max(among, key=lambda other: self.likeness(link, other), default=None)
+        return found if found and self.likeness(link, found) >= least else None
+
+    def reconcile(self, present: list[LinkSpell], logged: list[LinkSpell]) -> list[LinkSpell]:
+        """Mark the logged links that still exist. Returns the present links that have no entry."""
+        for least in (3, 2, 1):
+            unpaired = []
+            for link in present:
+                if spell := self.best(link, [s for s in logged if not s.present_key], least):
+                    spell.role, spell.present_key = link.role, link.key
+                else:
+                    unpaired.append(link)
+            present = unpaired
+        return present
