@@ -1,0 +1,1 @@
+"""HTTP and each product's quirks. Sources yield neutral records and know no SQL."""

@@ -1,0 +1,68 @@
+"""Running requests side by side, and splitting those that are too much for the site."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+from gadak.sources.base import Batch
+from gadak.sources.errors import Faltered
+from gadak.sources.http import Client
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+PARTS = 4
+ATTEMPTS_ALONE = 3
+MOST_FAILURES_IN_A_ROW = 4
+
+
+def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(values)
+    while chunk := list(islice(rest, size)):
+        yield chunk
+
+
+def in_parallel(work: Callable[[T], R], inputs: Iterable[T], workers: int) -> Iterator[R]:
+    """Results in the order of `inputs`, of which only a few are taken ahead: memory stays flat."""
+    pool = ThreadPoolExecutor(workers)
+    running: deque[Future[R]] = deque()
+    try:
+        for value in inputs:
+            running.append(pool.submit(work, value))
+            if len(running) > workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def fetch_in_parts(
+    client: Client, ids: Sequence[str], fetch: Callable[[Sequence[str], int], Batch[R]]
+) -> Batch[R]:
+    """Split whatever fails until only the culprits are left. `fetch` takes ids and attempts.
+
+    After a few single items fail in a row, it is the site and not the items, so the rest stay
+    untried.
+    """
+    batch: Batch[R] = Batch()
+    waiting = [list(ids)]
+    failures_in_a_row = 0
+    while waiting and failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+        part = waiting.pop()
+        alone = len(part) == 1
+        try:
+            got = fetch(part, ATTEMPTS_ALONE if alone else 1)
+        except Faltered as fault:
+            client.back_off(fault)
+            got = Batch(failed=dict.fromkeys(part, str(fault)))
+            failures_in_a_row += alone
+        else:
+            failures_in_a_row = 0
+        if got.failed and not alone:
+            waiting += reversed(list(chunks(got.failed, -(-len(got.failed) // PARTS))))
+            got.failed = {}
+        batch.extend(got)
+    return batch

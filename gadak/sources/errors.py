@@ -1,0 +1,49 @@
+"""How a request can fail. The kind decides what is tried next."""
+
+from gadak.errors import GadakError
+
+
+class LoginError(GadakError):
+    """The site does not accept the credential. Never retried: that can lock an account."""
+
+    def __init__(self, message: str, status: int = 401) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class LoginPage(LoginError):
+    """Something in front of the site answered in its place."""
+
+
+class Refused(GadakError):
+    """A 4xx answer, which asking again will not change."""
+
+    def __init__(self, message: str, status: int, detail: str) -> None:
+        super().__init__(message)
+        self.status, self.detail = status, detail
+
+
+class Passing(GadakError):
+    """A fault that may pass."""
+
+    attempts = 1
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Unreachable(Passing):
+    attempts = 4
+
+
+class Busy(Passing):
+    """The site is limiting requests, or is down for now."""
+
+    attempts = 7
+
+
+class Faltered(Passing):
+    """A timeout, a server error or a broken reply. Asking for less often helps."""
+
+    attempts = 5

@@ -1,0 +1,106 @@
+"""Jira Cloud, REST v3."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+
+from gadak.errors import GadakError
+from gadak.sources.batches import chunks
+from gadak.sources.errors import Faltered, LoginError, Refused
+from gadak.sources.jira.dialect import Dialect, Payload, Reader
+from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, Named, Stub
+
+MOST_RESTARTS = 3
+
+
+class Cloud(Dialect):
+    name = "Cloud"
+    api = "/rest/api/3"
+    # Search is eventually consistent, and others have lost issues with a look-back of two hours.
+    lookback = timedelta(hours=12)
+    workers = 8
+    stubs_at_once = 1000
+    _has_bulk_changelog = True
+
+    def count(self, jql: str) -> int:
+        path = f"{self.api}/search/approximate-count"
+        return self.client.post(path, COUNT, {"jql": jql})["count"]
+
+    def listing(self, jql: str) -> Iterator[list[Stub]]:
+        # Ids and keys alone come 5,000 a page; with any other field, 100.
+        query = {
+            "jql": f"{jql} ORDER BY created ASC, key ASC",
+            "fields": ["key"],
+            "maxResults": 5000,
+        }
+        for _ in range(MOST_RESTARTS):
+            try:
+                yield from self._listing(query)
+            except Refused as refusal:
+                if "page token" not in refusal.detail.lower():
+                    raise
+            else:
+                return
+        raise GadakError("Jira kept rejecting its own page token, so the listing is incomplete.")
+
+    def _listing(self, query: dict[str, Any]) -> Iterator[list[Stub]]:
+        tokens = set()
+        while True:
+            page = self.client.post(f"{self.api}/search/jql", LISTING, query)
+            if cut := [w for w in page.get("warnings") or () if "LIMIT" in str(w).upper()]:
+                raise GadakError(f"Jira cut the search short: {cut[0]}. Simplify the JQL.")
+            yield page["issues"]
+            token = page.get("nextPageToken")
+            if token in tokens or (not token and page.get("isLast") is False):
+                raise GadakError("Jira's listing broke off before its end. Run the sync again.")
+            if not token:
+                return
+            tokens.add(token)
+            query = {**query, "nextPageToken": token}
+
+    def stubs(self, ids: Sequence[str]) -> list[Stub]:
+        asked = {"issueIdsOrKeys": list(ids), "fields": ["updated"]}
+        try:
+            reply = self.client.post(f"{self.api}/issue/bulkfetch", LISTING, asked)
+        except Refused as refusal:
+            # Not every site takes 1,000 at a time.
+            if refusal.status != 400 or len(ids) <= 100:
+                raise
+            return [stub for part in chunks(ids, 100) for stub in self.stubs(part)]
+        # An error is no deletion. Without its `updated` the issue is fetched, or fails by name.
+        errors = reply.get("issueErrors") or ()
+        return reply["issues"] + [Stub(id=str(error.get("id"))) for error in errors]
+
+    def download(self, ids: Sequence[str], attempts: int, read: Reader) -> None:
+        asked = {"issueIdsOrKeys": list(ids), "fields": ["*all"], "expand": ["changelog"]}
+        self.client.request(f"{self.api}/issue/bulkfetch", read, json=asked, attempts=attempts)
+
+    def histories(self, ids: Sequence[str]) -> dict[str, list[Payload]]:
+        # The bulk call is not open to anonymous users, nor to every token.
+        if self._has_bulk_changelog and self.client.login.token:
+            try:
+                return self._bulk_histories(ids)
+            except (Refused, LoginError) as refusal:
+                if refusal.status not in (401, 403, 404):
+                    raise
+                self._has_bulk_changelog = False
+        return {issue_id: self.whole_list(issue_id, "changelog", "values") for issue_id in ids}
+
+    def _bulk_histories(self, ids: Sequence[str]) -> dict[str, list[Payload]]:
+        found: dict[str, list[Payload]] = {issue_id: [] for issue_id in ids}
+        query: dict[str, Any] = {"issueIdsOrKeys": list(ids), "maxResults": 10_000}
+        tokens = set()
+        while True:
+            page = self.client.post(f"{self.api}/changelog/bulkfetch", OBJECT, query)
+            # Pages are in order of time, so one issue can be spread over several.
+            for log in page.get("issueChangeLogs") or ():
+                found[str(log["issueId"])] += log["changeHistories"]
+            if not (token := page.get("nextPageToken")):
+                return found
+            if token in tokens:
+                raise Faltered("Jira sent the same page of the changelog twice.")
+            tokens.add(token)
+            query["nextPageToken"] = token
+
+    def projects(self) -> list[Named]:
+        return self.pages(f"{self.api}/project/search")

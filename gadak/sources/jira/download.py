@@ -1,0 +1,136 @@
+"""Fetching one batch of issues whole: Jira cuts the lists that come inline."""
+
+import threading
+from collections.abc import Sequence
+from functools import partial
+
+from gadak.records import Issue
+from gadak.sources.base import Batch
+from gadak.sources.errors import Faltered, Refused
+from gadak.sources.http import describe, loads
+from gadak.sources.jira.convert import Converter
+from gadak.sources.jira.dialect import Dialect, Payload, unless_refused
+
+# A parsed reply is ten times the size of its bytes or of its records, so only one exists at a time.
+_PARSING = threading.Lock()
+
+
+class Download:
+    def __init__(self, dialect: Dialect, converter: Converter) -> None:
+        self._dialect, self._converter = dialect, converter
+        self._batch: Batch[Issue] = Batch()
+        self._cut: dict[str, Payload] = {}
+        self._waiting: set[str] = set()
+
+    def run(self, ids: Sequence[str], attempts: int) -> Batch[Issue]:
+        self._waiting = set(ids)
+        try:
+            self._dialect.download(ids, attempts, self._read)
+        except Refused as refusal:
+            raise Faltered(str(refusal)) from refusal
+        self._complete_histories()
+        for issue_id, payload in self._cut.items():
+            try:
+                self._complete_lists(issue_id, payload["fields"])
+            except (Faltered, Refused) as fault:
+                self._fail(issue_id, fault)
+            else:
+                self._convert(issue_id, payload)
+        self._batch.absent += self._waiting
+        return self._batch
+
+    def _read(self, body: bytes) -> set[str]:
+        with _PARSING:
+            reply = loads(body)
+            payloads = _issues_in(reply)
+            for issue_id, payload in payloads.items():
+                if issue_id not in self._waiting:
+                    continue
+                if _has_cut_history(payload) or _cut_lists(payload.get("fields")):
+                    self._cut[issue_id] = payload
+                else:
+                    self._convert(issue_id, payload)
+            self._waiting -= payloads.keys()
+            # These are passing failures and payload limits, never deletions.
+            for error in reply.get("issueErrors") or ():
+                if (issue_id := str(error.get("id"))) in self._waiting:
+                    self._waiting.remove(issue_id)
+                    self._batch.failed[issue_id] = f"Jira said: {error.get('errorMessage')}"
+            return set(payloads)
+
+    def _convert(self, issue_id: str, payload: Payload) -> None:
+        try:
+            self._batch.records.append(self._converter.convert(payload))
+        except ValueError as error:
+            self._batch.failed[issue_id] = describe(error)
+
+    def _complete_histories(self) -> None:
+        cut = [issue_id for issue_id, payload in self._cut.items() if _has_cut_history(payload)]
+        if not cut:
+            return
+        try:
+            histories = self._dialect.histories(cut)
+        except (Faltered, Refused) as fault:
+            if len(cut) > 1:
+                fault = Faltered(str(fault))  # whose fault it is shows when they are asked apart
+            for issue_id in cut:
+                del self._cut[issue_id]
+                self._fail(issue_id, fault)
+            return
+        for issue_id, entries in histories.items():
+            inline = (self._cut[issue_id].get("changelog") or {}).get("histories") or []
+            if len(entries) < len(inline):
+                del self._cut[issue_id]
+                self._batch.failed[issue_id] = "Jira sent only part of its changelog"
+            else:
+                # The inline entries come last and so win: they have the names as Jira shows them.
+                self._cut[issue_id]["changelog"] = {"histories": entries + inline}
+
+    def _complete_lists(self, issue_id: str, fields: Payload) -> None:
+        for name in _cut_lists(fields):
+            key = name + "s"
+            ask = partial(self._dialect.whole_list, issue_id, name, key)
+            inline = (fields.get(name) or {}).get(key) or []
+            # The worklog endpoint answers 404 where time tracking is switched off.
+            fields[name] = {
+                key: (unless_refused(ask, 404) or inline) if name == "worklog" else ask()
+            }
+
+    def _fail(self, issue_id: str, fault: Faltered | Refused) -> None:
+        if isinstance(fault, Refused) and fault.status == 404:
+            self._batch.absent.append(issue_id)
+        else:
+            self._batch.failed[issue_id] = str(fault)
+
+
+def _issues_in(reply: object) -> dict[str, Payload]:
+    match reply:
+        case {"issues": list(issues)} if all(isinstance(i, dict) and "id" in i for i in issues):
+            return {str(issue["id"]): issue for issue in issues}
+        case {"id": issue_id, "fields": _} if isinstance(reply, dict):
+            return {str(issue_id): reply}
+    raise ValueError("it has no list of issues")
+
+
+def _has_cut_history(payload: Payload) -> bool:
+    return _is_cut(payload.get("changelog"), "histories")
+
+
+def _cut_lists(fields: object) -> list[str]:
+    if not isinstance(fields, dict):
+        return []
+    names = ["comment"] if _is_cut(fields.get("comment"), "comments") else []
+    # Sites without time tracking send no worklog field at all.
+    if (fields.get("worklog") or fields.get("timespent")) and _is_cut(
+        fields.get("worklog"), "worklogs"
+    ):
+        names.append("worklog")
+    return names
+
+
+def _is_cut(wrapper: object, key: str) -> bool:
+    """A missing list counts as cut: Jira leaves out a field that it failed to load."""
+    if not isinstance(wrapper, dict):
+        return True
+    total, entries = wrapper.get("total"), wrapper.get(key) or []
+    return isinstance(total, int) and isinstance(entries, list) and total > len(entries)

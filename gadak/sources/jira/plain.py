@@ -1,0 +1,40 @@
+"""Jira's JSON without its wrapping."""
+
+from typing import Any
+
+from gadak.derive.text import MAX_ADF_DEPTH, TOO_DEEP, flatten
+
+_NOISE = frozenset({"self", "iconUrl", "avatarUrls"})
+_CONTAINERS = frozenset({dict, list})
+_MAX_JSON_DEPTH = 2 * MAX_ADF_DEPTH + 10  # a node and its list of children are two levels
+
+
+def plain(value: Any) -> Any:
+    """A field's value without Jira's wrapping: text, a number, or a list of those."""
+    if isinstance(value, list):
+        return [plain(member) for member in value]
+    if not isinstance(value, dict):
+        return value
+    if is_adf(value):
+        return flatten(value).plain
+    if "value" in value and "child" in value:
+        return f"{value['value']} - {plain(value['child'])}"
+    return next((value[k] for k in ("value", "displayName", "name", "title") if k in value), value)
+
+
+def is_adf(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("type") == "doc"
+
+
+def prune(value: Any, depth: int = 0) -> Any:
+    """A copy without nulls and without links to the API, icons and avatars."""
+    if depth > _MAX_JSON_DEPTH:
+        raise ValueError(TOO_DEEP)
+    depth += 1
+    if type(value) is list:
+        return [prune(v, depth) if type(v) in _CONTAINERS else v for v in value]
+    return {
+        key: prune(v, depth) if type(v) in _CONTAINERS else v
+        for key, v in value.items()
+        if v is not None and key not in _NOISE
+    }
