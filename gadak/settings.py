@@ -1,0 +1,95 @@
+"""Which site to call, and as whom. A flag beats the environment, which beats the config."""
+
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from gadak.config import Config, Site, read_text, split_keys
+from gadak.errors import GadakError, UsageError
+from gadak.sources.jira.scope import Scope
+from gadak.sources.jira.source import JiraSource
+from gadak.sources.login import Login
+
+# Where an address from the browser's bar stops being the site's own.
+_PAGE = re.compile(
+    r"/(?:browse|secure|projects|issues|rest|plugins|servicedesk|login\.jsp"
+    r"|jira/(?:software|core|servicedesk|your-work|for-you|dashboards))(?:/.*)?$"
+)
+
+
+def site_url(text: str) -> str:
+    """The site's address, from anything that may be pasted for it."""
+    text = text.strip()
+    try:
+        parts = urlsplit(text if "://" in text else f"https://{text}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        host = None
+    if "@" in text.partition("://")[2].partition("/")[0] or ("://" not in text and "@" in text):
+        raise UsageError(
+            "The address has a login in it. Use JIRA_USER and JIRA_API_TOKEN for that."
+        )
+    if not host or parts.scheme not in ("http", "https") or re.search(r"\s", text):
+        raise UsageError(f"{text} is not a site's address, such as https://example.atlassian.net.")
+    netloc = parts.netloc.lower()
+    if port == {"http": 80, "https": 443}[parts.scheme]:
+        netloc = netloc.rpartition(":")[0]
+    path = "" if host.endswith(".atlassian.net") else _PAGE.sub("", parts.path).rstrip("/")
+    return f"{parts.scheme}://{netloc}{path}"
+
+
+def jira_scope(config: Config, projects: Sequence[str] = (), jql: str | None = None) -> Scope:
+    """Either flag replaces the whole of the config's scope, as someone typing it expects."""
+    if projects or jql:
+        keys = split_keys(projects)
+        excluded = [key for key in config.jira.exclude_projects if key not in keys]
+        return Scope(tuple(keys), tuple(excluded), jql or None)
+    jira = config.jira
+    return Scope(tuple(jira.projects), tuple(jira.exclude_projects), jira.jql or None)
+
+
+def jira_source(
+    config: Config,
+    scope: Scope,
+    *,
+    url: str | None = None,
+    user: str | None = None,
+) -> JiraSource:
+    jira = config.jira
+    if not (address := url or os.environ.get("JIRA_URL") or jira.url):
+        raise UsageError("No site is set. Run `gadak init`, set JIRA_URL, or pass --url.")
+    site = site_url(address)
+    login = find_login(config, jira, site, user)
+    return JiraSource(site, login, scope, workers=jira.workers, timeout=jira.timeout)
+
+
+def find_login(config: Config, section: Site, site: str, user: str | None = None) -> Login:
+    # The config's login is for the config's site, and is not offered to another.
+    is_ours = not section.url or site_url(section.url) == site
+    user = user or os.environ.get("JIRA_USER", "").strip() or (section.user if is_ours else None)
+    token = os.environ.get("JIRA_API_TOKEN", "").strip()
+    token = token or (stored_token(config, section) if is_ours else "")
+    if user and not token:
+        raise GadakError(f"There is no token for {user}. Set JIRA_API_TOKEN, or run `gadak init`.")
+    return Login(user, token or None)
+
+
+def stored_token(config: Config, section: Site) -> str:
+    if section.token_command:
+        return run_token_command(section.token_command)
+    if not section.token_file:
+        return ""
+    file = config.path_to(section.token_file)
+    if not (token := read_text(file).strip()):
+        raise GadakError(f"{file} is empty. Put the token in it, or run `gadak init`.")
+    return token
+
+
+def run_token_command(command: str) -> str:
+    # Through the shell, as git runs its helpers; stderr stays open for a password prompt.
+    done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode or not done.stdout.strip():
+        raise GadakError(f"token_command gave no token (exit status {done.returncode}).")
+    return done.stdout.strip().splitlines()[0]

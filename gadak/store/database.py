@@ -1,0 +1,125 @@
+"""Opening the mirror for writing, and the few SQL habits that the store shares."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from gadak import mirror_file
+from gadak.errors import GadakError
+
+# For `column IN {MEMBERS}`, with `array(values)` as its parameter: any number of values, one plan.
+MEMBERS = "(SELECT value FROM json_each(?))"
+
+
+@contextmanager
+def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
+    """Create or upgrade the file if need be, and keep other writers out until the block ends."""
+    try:
+        Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with closing(_connect(path)) as db:
+            mirror_file.read_version(db, path)  # before anything is put beside a stranger's file
+            with _writer_lock(path):
+                _prepare(db, path)
+                yield db
+    except sqlite3.Error as error:
+        raise mirror_file.explain(error, path) or error from error
+
+
+@contextmanager
+def rehearse(path: str) -> Iterator[sqlite3.Connection]:
+    """The mirror, or an empty one in its place. Whatever is written to it is taken back."""
+    if not Path(path).exists():
+        with closing(_connect(":memory:")) as db:
+            _prepare(db, path)
+            yield db
+        return
+    with open_mirror(path) as db:
+        db.execute("BEGIN IMMEDIATE")
+        try:
+            yield db
+        finally:
+            db.rollback()
+
+
+def _connect(path: str) -> sqlite3.Connection:
+    return sqlite3.connect(path, isolation_level=None, timeout=30)
+
+
+@contextmanager
+def _writer_lock(path: str) -> Iterator[None]:
+    # SQLite's own lock on a second file works on every system, and dies with its process.
+    with closing(sqlite3.connect(f"{Path(path).resolve()}-lock", timeout=0)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise GadakError(f"Another sync is running on {path}. Wait for it to end.") from error
+        yield
+
+
+def _prepare(db: sqlite3.Connection, path: str) -> None:
+    db.execute("PRAGMA page_size = 16384")  # several issues to a page, with none overflowing
+    if mirror_file.read_version(db, path) < mirror_file.VERSION:
+        from gadak.store.migrations import migrate  # slow to import, and seldom needed
+
+        migrate(db)
+    db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
+    db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA cache_size = -16000")
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def array(values: Iterable[object]) -> str:
+    return orjson.dumps(list(values)).decode()
+
+
+def column(db: sqlite3.Connection, query: str, *params: Any) -> list[Any]:
+    return [row[0] for row in db.execute(query, params)]
+
+
+def insert(
+    db: sqlite3.Connection, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """Rows replace those with the same key."""
+    marks = ", ".join("?" * len(columns))
+    db.executemany(f"REPLACE INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
+
+
+def delete_rows(db: sqlite3.Connection, tables: Iterable[str], item_ids: Sequence[str]) -> None:
+    if item_ids:
+        ids = array(item_ids)
+        for table in tables:
+            db.execute(f"DELETE FROM {table} WHERE item_id IN {MEMBERS}", [ids])
+
+
+def update_statistics(db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA analysis_limit = 1000")
+    db.execute("ANALYZE")
+
+
+def check_file(db: sqlite3.Connection) -> list[str]:
+    """What is wrong with the file or its search index."""
+    try:
+        faults = [f"file: {line}" for line in column(db, "PRAGMA integrity_check") if line != "ok"]
+    except sqlite3.DatabaseError as error:
+        return [f"file: {error}"]
+    try:
+        db.execute("INSERT INTO items_fts (items_fts, rank) VALUES ('integrity-check', 1)")
+    except sqlite3.DatabaseError:
+        faults.append("search index: it does not match the text; `gadak rederive` rebuilds it")
+    return faults

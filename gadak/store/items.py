@@ -1,0 +1,82 @@
+"""The spine: items with their comments, search index and references, whatever their source."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+
+from gadak.derive.bigrams import bigrams
+from gadak.derive.refs import find_mentions
+from gadak.records import Comment, Item
+from gadak.store.database import MEMBERS, array, column, delete_rows, insert
+from gadak.store.refs import refresh_refs
+
+_PARTS = ("comments", "item_bigrams", "mentions", "item_refs")
+_FTS_COLUMNS = "rowid, title, body, comments, title_cjk, body_cjk, comments_cjk"
+_ROWIDS = f"(SELECT rowid FROM items WHERE id IN {MEMBERS})"
+_UPSERT = f"""
+    INSERT INTO items ({", ".join(Item._fields)}, synced_at)
+    VALUES ({", ".join("?" * len(Item._fields))}, coalesce(?, ''))
+    ON CONFLICT (id) DO UPDATE SET
+        {", ".join(f"{name} = excluded.{name}" for name in Item._fields[4:])},
+        synced_at = coalesce(nullif(excluded.synced_at, ''), synced_at)
+"""
+
+
+def write_items(
+    db: sqlite3.Connection, items: Sequence[tuple[Item, Sequence[Comment]]], synced_at: str | None
+) -> list[str]:
+    """Add or replace them, and return the ids that were there before.
+
+    Without `synced_at`, those keep theirs.
+    """
+    ids = [item.id for item, _ in items]
+    existing = column(db, f"SELECT id FROM items WHERE id IN {MEMBERS}", array(ids))
+    _clear(db, existing)
+    db.executemany(_UPSERT, [(*item, synced_at) for item, _ in items])
+    rows = [(item.id, *comment) for item, comments in items for comment in comments]
+    insert(db, "comments", ("item_id", *Comment._fields), rows)
+    _write_text(db, items)
+    db.execute(
+        f"INSERT INTO items_fts ({_FTS_COLUMNS})"
+        f" SELECT {_FTS_COLUMNS} FROM item_texts WHERE rowid IN {_ROWIDS}",
+        [array(ids)],
+    )
+    refresh_refs(db, ids)
+    delete_rows(db, ["deleted_items"], ids)
+    return existing
+
+
+def remove_items(db: sqlite3.Connection, reasons: Mapping[str, str], deleted_at: str) -> None:
+    """`reasons` is by item id."""
+    db.executemany(
+        "REPLACE INTO deleted_items SELECT id, source_id, key, ?, ? FROM items WHERE id = ?",
+        [(deleted_at, reason, item_id) for item_id, reason in reasons.items()],
+    )
+    _clear(db, list(reasons))
+    db.execute(f"DELETE FROM items WHERE id IN {MEMBERS}", [array(reasons)])
+
+
+def rebuild_index(db: sqlite3.Connection) -> None:
+    db.execute("INSERT INTO items_fts (items_fts) VALUES ('rebuild')")
+
+
+def count_items(db: sqlite3.Connection, source_id: str) -> int:
+    return int(column(db, "SELECT count(*) FROM items WHERE source_id = ?", source_id)[0])
+
+
+def _clear(db: sqlite3.Connection, item_ids: Sequence[str]) -> None:
+    if item_ids:
+        # The index finds what to take out by reading the old text, so it must go first.
+        db.execute(f"DELETE FROM items_fts WHERE rowid IN {_ROWIDS}", [array(item_ids)])
+        delete_rows(db, _PARTS, item_ids)
+
+
+def _write_text(db: sqlite3.Connection, items: Sequence[tuple[Item, Sequence[Comment]]]) -> None:
+    pairs, mentions = [], []
+    for item, comments in items:
+        said = "\n".join([comment.body_text for comment in comments])
+        if any(cjk := (bigrams(item.title), bigrams(item.body_text), bigrams(said))):
+            pairs.append((item.id, *cjk))
+        text = "\n".join([item.body_text, said, item.link_urls, *[c.link_urls for c in comments]])
+        mentions += [(item.id, *target, via) for target, via in find_mentions(text).items()]
+    insert(db, "item_bigrams", ("item_id", "title", "body", "comments"), pairs)
+    insert(db, "mentions", ("item_id", "target_kind", "target_key", "via"), mentions)

@@ -1,0 +1,61 @@
+"""Reading issues back from the mirror, for work that needs no site."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from gadak.catalog import ROW_TYPES, Catalog
+from gadak.records import (
+    Attachment,
+    Change,
+    Comment,
+    Item,
+    Link,
+    Lists,
+    StoredIssue,
+    Worklog,
+    change_order,
+    comment_order,
+)
+from gadak.store.database import MEMBERS, array
+
+
+def load_catalog(db: sqlite3.Connection) -> Catalog:
+    catalog = Catalog()
+    for table, row_type in ROW_TYPES.items():
+        rows = db.execute(f"SELECT {', '.join(row_type._fields)} FROM {table}")
+        catalog.table(table).update({row[0]: row_type._make(row) for row in rows})
+    return catalog
+
+
+def load_issues(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredIssue]:
+    ids = array(item_ids)
+    changes, comments = _rows(db, "changelog", Change, ids), _rows(db, "comments", Comment, ids)
+    links, worklogs = _rows(db, "links", Link, ids), _rows(db, "worklogs", Worklog, ids)
+    attachments = _rows(db, "attachments", Attachment, ids)
+    query = f"""
+        SELECT raw, parent_type_id, {", ".join(f"items.{name}" for name in Item._fields)}
+        FROM items JOIN issues ON issues.item_id = items.id WHERE items.id IN {MEMBERS}
+        ORDER BY items.id
+    """
+    issues = []
+    for raw, parent_type_id, *columns in db.execute(query, [ids]):
+        item = Item._make(columns)
+        lists = Lists(
+            sorted(changes[item.id], key=change_order),
+            sorted(comments[item.id], key=comment_order),
+            links[item.id],
+            worklogs[item.id],
+            attachments[item.id],
+        )
+        issues.append(StoredIssue(item, raw, parent_type_id, lists))
+    return issues
+
+
+def _rows(db: sqlite3.Connection, table: str, row_type: Any, ids: str) -> dict[str, list[Any]]:
+    query = f"SELECT item_id, {', '.join(row_type._fields)} FROM {table} WHERE item_id IN {MEMBERS}"
+    rows = defaultdict(list)
+    for row in db.execute(query, [ids]):
+        rows[row[0]].append(row_type._make(row[1:]))
+    return rows

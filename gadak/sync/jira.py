@@ -1,0 +1,121 @@
+"""How Jira's records go into the store."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+
+from gadak.config import Config
+from gadak.derive.issue import Derivation
+from gadak.records import Issue
+from gadak.sources.jira.source import Fetched, JiraSource
+from gadak.store import issues
+from gadak.store.database import MEMBERS, array, column, transaction
+from gadak.store.queue import Queue
+from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.rederive import Rules
+from gadak.sync.steps import Options, Sync
+
+_SHORTER_HISTORY = "Jira sent a shorter changelog than the mirror has; `sync --full` accepts it"
+
+
+def sync_jira(
+    db: sqlite3.Connection, source: JiraSource, config: Config, options: Options, progress: Progress
+) -> Outcome:
+    return Sync(db, source, JiraKeeper(db, source, config, progress), options, progress).run()
+
+
+class JiraKeeper:
+    def __init__(
+        self, db: sqlite3.Connection, source: JiraSource, config: Config, progress: Progress
+    ) -> None:
+        self._db, self._source = db, source
+        self._rules = Rules(db, config, progress)
+        self._catalogs = self._rules.catalogs
+        self._queue = Queue(db, source.id)
+        # Projects in which an unknown id turned up, by catalog.
+        self._unknown_in: dict[str, set[str]] = {"versions": set(), "sprints": set()}
+
+    def prepare(self, *, thorough: bool) -> None:
+        lists = self._source.catalogs.site_lists(thorough=thorough)
+        if thorough:
+            self._source.check_projects(lists["projects"])
+        with transaction(self._db):
+            for table, rows in lists.items():
+                self._catalogs.replace_list(table, rows)
+            self._rules.apply()
+        self._source.field_map = self._rules.field_map
+
+    def write(self, records: Sequence[Fetched], now: str, *, full: bool) -> dict[str, str | None]:
+        stored = issues.stored_summaries(self._db, [record.issue.item.id for record in records])
+        results: dict[str, str | None] = {}
+        good, moved = [], []
+        for issue, _ in records:
+            key, changes = stored.get(issue.item.id, (issue.item.key, 0))
+            if len(issue.lists.changes) < changes and not full:
+                results[issue.item.external_id] = _SHORTER_HISTORY
+                continue
+            results[issue.item.external_id] = None
+            good.append(issue)
+            if key != issue.item.key:
+                moved.append(issue.item.id)
+        if good:
+            self._note_unknown_members(good)
+            self._catalogs.learn(records[0].seen)
+            self._note_gaps(issues.write_issues(self._db, good, self._rules.deriver(), now))
+        if moved:
+            self._refetch_neighbours(moved)
+        return results
+
+    def remove(self, reasons: Mapping[str, str], now: str) -> None:
+        self._refetch_neighbours(list(reasons))
+        issues.remove_issues(self._db, reasons, self._rules.deriver(), now)
+
+    def decorate(self, *, thorough: bool) -> None:
+        versioned, sprinting = self._unknown_in["versions"], self._unknown_in["sprints"]
+        if thorough:
+            versioned = set(column(self._db, "SELECT DISTINCT project_key FROM issues"))
+            query = (
+                "SELECT DISTINCT project_key FROM sprint_issues CROSS JOIN issues USING (item_id)"
+            )
+            sprinting = set(column(self._db, query))
+        self._refresh_versions(sorted(versioned))
+        self._refresh_sprints(sorted(sprinting))
+        self._rules.catch_up()
+
+    def _refetch_neighbours(self, item_ids: list[str]) -> None:
+        # Their payloads change with a move or a deletion, but their `updated` does not.
+        self._queue.add(issues.neighbours(self._db, item_ids))
+
+    def _note_unknown_members(self, fetched: Sequence[Issue]) -> None:
+        catalog = self._catalogs.catalog
+        for issue in fetched:
+            project, members = issue.item.key.rpartition("-")[0], issue.members
+            if any(
+                v.id not in catalog.versions for v in members["fixVersions"] + members["versions"]
+            ):
+                self._unknown_in["versions"].add(project)
+            if any(sprint.id not in catalog.sprints for sprint in members["sprint"]):
+                self._unknown_in["sprints"].add(project)
+
+    def _note_gaps(self, derived: Sequence[Derivation]) -> None:
+        for each in derived:
+            for table, _ in each.gaps:
+                self._unknown_in.get(table, set()).add(each.columns["project_key"])
+
+    def _refresh_versions(self, projects: list[str]) -> None:
+        lists = self._source.catalogs.versions(projects)
+        with transaction(self._db):
+            for project, versions in lists.items():
+                self._catalogs.replace_list("versions", versions, project)
+
+    def _refresh_sprints(self, projects: list[str]) -> None:
+        if not projects:
+            return
+        # A sprint may belong to the board of a project that is not mirrored.
+        query = f"""
+            SELECT DISTINCT board_id FROM sprints
+            JOIN sprint_issues s ON s.sprint_id = sprints.id JOIN issues USING (item_id)
+            WHERE board_id IS NOT NULL AND state != 'closed' AND project_key IN {MEMBERS}
+        """
+        sprints = self._source.catalogs.sprints(projects, column(self._db, query, array(projects)))
+        with transaction(self._db):
+            self._catalogs.put("sprints", sprints)

@@ -1,0 +1,41 @@
+"""What a sync tells its caller, while it runs and when it ends."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Progress:
+    """Says nothing. The command line has versions that do."""
+
+    def start(self, label: str, total: int) -> None:
+        pass
+
+    def advance(self, count: int) -> None:
+        pass
+
+    def note(self, text: str) -> None:
+        pass
+
+
+class Planned(NamedTuple):
+    action: str  # `fetch` or `remove`
+    key: str
+    reason: str  # `missing`, `changed`, `gone` or `out_of_scope`
+
+
+@dataclass
+class Outcome:
+    source: str
+    noun: str
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    total: int = 0
+    requests: int = 0
+    failed: dict[str, str] = field(default_factory=dict)  # the cause, by key
+    problems: list[str] = field(default_factory=list)  # why the run is no success
+    planned: list[Planned] = field(default_factory=list)  # what a dry run would do
+
+    @property
+    def fetched(self) -> int:
+        return self.added + self.updated

@@ -1,0 +1,81 @@
+"""Deriving issues again from the mirror alone, after the rules or the catalogs changed."""
+
+import hashlib
+import sqlite3
+
+import orjson
+
+from gadak.config import Config
+from gadak.derive.issue import Deriver
+from gadak.sources.jira.convert import SOURCE_ID, Converter
+from gadak.sources.jira.fields import FieldMap
+from gadak.store import issues, state
+from gadak.store.catalogs import CatalogStore
+from gadak.store.database import column, transaction
+from gadak.store.epics import find_epic_types
+from gadak.store.items import rebuild_index
+from gadak.store.loading import load_issues
+from gadak.sync.outcome import Progress
+
+# Raise this with any change to what is derived, and the next sync brings every issue up to date.
+RULES_VERSION = 1
+BATCH_SIZE = 200
+
+
+class Rules:
+    """The config and the catalogs, as they bear on what is derived."""
+
+    field_map: FieldMap  # known after `apply`
+
+    def __init__(self, db: sqlite3.Connection, config: Config, progress: Progress) -> None:
+        self._db, self._config, self._progress = db, config, progress
+        self.catalogs = CatalogStore(db, config.statuses)
+
+    def deriver(self) -> Deriver:
+        return Deriver(self.catalogs.catalog, self._config.jira.clone_link_types)
+
+    def apply(self) -> None:
+        """Take up the config, and mark every issue as outdated if that changes how they read."""
+        config, fields = self._config, self.catalogs.catalog.fields
+        self.field_map = FieldMap(fields.values(), config.fields, config.jira.body_fields)
+        self.catalogs.apply_settings(self.field_map.aliases)
+        known = sorted((f.id, f.name, f.type) for f in fields.values())
+        settings = [config.fields, self.field_map.body, config.jira.clone_link_types]
+        digest = hashlib.sha256(orjson.dumps([RULES_VERSION, settings, known])).hexdigest()[:16]
+        before = state.load_state(self._db, SOURCE_ID)
+        if before and before.rules != digest:
+            issues.outdate_all(self._db)
+            state.update_state(self._db, SOURCE_ID, rules=digest)
+
+    def catch_up(self) -> None:
+        """Derive the outdated issues. Which types are epics depends on them, and they on it."""
+        self._derive_outdated()
+        if any(t.site_level is None for t in self.catalogs.catalog.issue_types.values()):
+            with transaction(self._db):
+                self.catalogs.set_epic_types(find_epic_types(self._db))
+            self._derive_outdated()
+
+    def _derive_outdated(self) -> None:
+        db = self._db
+        [total] = column(db, "SELECT count(*) FROM outdated_issues")
+        if total > BATCH_SIZE:
+            self._progress.start("Deriving issues", total)
+        while ids := column(db, "SELECT item_id FROM outdated_issues LIMIT ?", BATCH_SIZE):
+            converter = Converter(self.field_map, browse_url="")
+            with transaction(db):
+                reread = [converter.reread(stored) for stored in load_issues(db, ids)]
+                self.catalogs.fill_gaps(converter.seen)
+                issues.write_issues(db, reread, self.deriver(), synced_at=None)
+            self._progress.advance(len(ids))
+
+
+def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:
+    """Derive everything again, and return the number of issues."""
+    rules = Rules(db, config, progress)
+    with transaction(db):
+        rules.apply()
+        issues.outdate_all(db)
+        # Rewriting an item takes its old text out of the index, which needs the two to agree.
+        rebuild_index(db)
+    rules.catch_up()
+    return int(column(db, "SELECT count(*) FROM issues")[0])
