@@ -1,3 +1,19 @@
-"""Mirror Jira into one SQLite file."""
+"""Mirror Jira into one SQLite file.
 
+The Python API is `connect` and `GadakError`. Everything else in the package may change.
+"""
+
+import os
+import sqlite3
+
+from gadak import mirror_file
+from gadak.errors import GadakError
+from gadak.query.connection import open_read_only, seal
+
+__all__ = ["GadakError", "connect"]
 __version__ = "0.1.0"
+
+
+def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
+    """A read-only connection to the mirror: by default $GADAK_DB, else $GADAK_HOME/mirror.db."""
+    return seal(open_read_only(mirror_file.locate(path)))

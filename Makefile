@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint examples
+
+demo: $(BIN)/gadak
+	@$(BIN)/gadak demo
+
+test: .venv/dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# The files that are made from the code. Tests fail when they are out of date.
+examples: .venv/dev
+	$(BIN)/python -m tests.support.generated
+
+$(BIN)/gadak: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/dev: $(BIN)/gadak
+	$(BIN)/python -m pip install --quiet --editable . --group dev
+	@touch $@

@@ -1,0 +1,3 @@
+from gadak.cli import main
+
+main()

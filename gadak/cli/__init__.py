@@ -1,0 +1,54 @@
+"""The command line: each command parses, calls and prints."""
+
+import io
+import os
+import sys
+
+from gadak.cli import quick
+from gadak.cli.messages import say
+from gadak.errors import GadakError
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            # Pipes get UTF-8 and bare line feeds on every system.
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="")
+    code = run(sys.argv[1:])
+    if "threading" in sys.modules and sys.modules["threading"].active_count() > 1:
+        # Everything is committed and closed; do not wait for requests still in flight.
+        sys.stderr.flush()
+        os._exit(code)
+    sys.exit(code)
+
+
+def run(args: list[str]) -> int:
+    try:
+        try:
+            return _dispatch(args)
+        finally:
+            sys.stdout.flush()
+    except GadakError as error:
+        say(f"gadak: {error}")
+        return error.exit_code
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        say(f"gadak: {error.filename or 'Cannot write the output'}: {error.strerror or error}.")
+        return 1
+
+
+def _dispatch(args: list[str]) -> int:
+    if quick.run(args):
+        return 0
+    from gadak.cli.app import app
+
+    try:
+        app(args, prog_name="gadak")
+    except SystemExit as ended:
+        return int(ended.code or 0)
+    return 0

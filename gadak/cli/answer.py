@@ -1,0 +1,102 @@
+"""Running a query and printing its rows: `gadak sql` less its option parsing."""
+
+from __future__ import annotations
+
+import sqlite3
+import sys
+from itertools import chain
+
+from gadak import mirror_file
+from gadak.cli.messages import say
+from gadak.errors import GadakError, UsageError
+from gadak.query import formats
+from gadak.query.connection import open_read_only, seal
+from gadak.query.freshness import warning
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+def answer(
+    query: str,
+    *,
+    db: str | None = None,
+    params: Sequence[str] = (),
+    as_json: bool = False,
+    as_csv: bool = False,
+    no_header: bool = False,
+    allow_formulas: bool = False,
+) -> None:
+    if as_json and as_csv:
+        raise UsageError("Choose one of --json and --csv.")
+    query = (sys.stdin.read() if query == "-" else query).removeprefix("\ufeff")
+    if not query.strip():
+        raise UsageError("The query is empty.")
+    values = dict(map(_parameter, params))
+    path = mirror_file.locate(db)
+    connection = open_read_only(path)
+    try:
+        if line := warning(connection):
+            say(f"warning: {line}")
+        # Python hears Ctrl-C only while it runs, so SQLite is made to call it now and then.
+        seal(connection).set_progress_handler(lambda: None, 100_000)
+        cursor = connection.execute(query, values)
+        first = cursor.fetchmany(1)
+        names = [column[0] for column in cursor.description or ()]
+        style = "json" if as_json else "csv" if as_csv else None
+        print_rows(names, chain(first, cursor), style, not no_header, allow_formulas)
+        if not first:
+            from gadak.query.hints import explain_no_rows
+
+            if hint := explain_no_rows(connection, query):
+                say(f"hint: {hint}")
+    except (sqlite3.Error, UnicodeError) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+            raise KeyboardInterrupt from None
+        from gadak.query.hints import explain_error
+
+        raise GadakError(explain_error(connection, query, error)) from error
+    finally:
+        connection.close()
+
+
+def print_rows(
+    names: Sequence[str],
+    rows: formats.Rows,
+    style: str | None = None,
+    header: bool = True,
+    formulas: bool = False,
+) -> None:
+    """As `json` or `csv`; with no style, a table on a terminal and TSV elsewhere."""
+    out = sys.stdout
+    if style == "json":
+        formats.write_json(out, names, rows)
+    elif style == "csv":
+        formats.write_csv(out, names if header else None, rows, formulas=formulas)
+    elif out.isatty() and names:
+        from gadak.query.table import write_table
+
+        write_table(out, names, rows, header=header)
+    else:
+        formats.write_tsv(out, names if header else None, rows)
+
+
+def _parameter(text: str) -> tuple[str, object]:
+    name, equals, value = text.partition("=")
+    if not (equals and name):
+        raise UsageError(f"--param takes NAME=VALUE, not {text}.")
+    return name.lstrip(":@$"), _typed(value)
+
+
+def _typed(value: str) -> object:
+    """A number if it is written as SQLite would print it, since `count(*) > '5'` is never true."""
+    if len(value) > 1 and value[0] == value[-1] == "'":
+        return value[1:-1]
+    if len(value) > 18 or not value.lstrip("-").replace(".", "", 1).isdecimal():
+        return value
+    try:
+        number = float(value) if "." in value else int(value)
+    except ValueError:
+        return value
+    return number if str(number) == value else value

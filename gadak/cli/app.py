@@ -1,0 +1,35 @@
+"""The list of commands. Each imports what it needs when it runs, so that all of them start fast."""
+
+from typing import Annotated
+
+import typer
+
+import gadak
+from gadak.cli import demo, fields, init, rederive, sql, status, sync, verify
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"gadak {gadak.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _gadak(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Mirror Jira into one SQLite file, and ask in SQL what JQL cannot. Start with `gadak demo`."""
+
+
+app.command()(demo.demo)
+app.command()(init.init)
+app.command()(sync.sync)
+app.command()(sql.sql)
+app.command()(fields.fields)
+app.command()(status.status)
+app.command()(verify.verify)
+app.command()(rederive.rederive)

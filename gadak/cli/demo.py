@@ -1,0 +1,84 @@
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from datetime import datetime
+from typing import Annotated
+
+from typer import Option
+
+from gadak import times
+from gadak.cli.messages import say
+from gadak.cli.progress import progress
+from gadak.cli.reading import reading
+from gadak.cli.sync import print_outcome
+
+_ANSWERS = {
+    "What keeps coming back, and why?": """
+        SELECT key, reopen_count AS reopens, summary, reopen_reason AS "last reason"
+        FROM issues_full ORDER BY reopen_count DESC, reopened_at DESC LIMIT 4
+    """,
+    "Where does the time go?": """
+        SELECT status, count(*) AS stays, round(avg(seconds) / 86400, 1) AS "mean days"
+        FROM status_spans WHERE status_category != 'done' GROUP BY status_id ORDER BY 3 DESC
+    """,
+    "Who has written about idempotency?": """
+        SELECT items.key, items.title FROM items_fts JOIN items ON items.rowid = items_fts.rowid
+        WHERE items_fts MATCH 'idempotency' ORDER BY rank LIMIT 3
+    """,
+}
+_NEXT = [
+    'sql {db} "select epic_key, sum(reopen_count) reopens from issues where epic_key not null'
+    ' group by 1 order by 2 desc limit 5"',
+    "sql {db} \"select custom ->> 'severity' severity, count(*) open from issues"
+    " where status_category != 'done' group by 1\"",
+    "fields {db}",
+    "status {db}",
+]
+
+
+def demo(
+    db: Annotated[str, Option(metavar="PATH", help="The file to write.")] = "gadak-demo.db",
+    today: Annotated[
+        datetime | None,
+        Option(formats=["%Y-%m-%d"], metavar="DATE", help="The day on which its history ends."),
+    ] = None,
+) -> None:
+    """Sync a built-in, invented site, and show what can be asked. Needs no account or network."""
+    from gadak.demo.build import build_demo
+    from gadak.query.table import write_table
+
+    path, started = os.path.expanduser(db), time.monotonic()
+    say("Syncing Nimbus, an invented payments company. None of its people or issues is real.")
+    with progress() as shown:
+        outcomes = build_demo(path, (today or times.now()).date(), shown)
+    for outcome in outcomes:
+        print_outcome(outcome, time.monotonic() - started)
+    with reading(path) as mirror:
+        for question, query in _ANSWERS.items():
+            rows = mirror.execute(query)
+            print(f"\n{question}\n")
+            write_table(sys.stdout, [column[0] for column in rows.description], rows)
+    sys.stdout.flush()
+    say("\nTry next:")
+    for command in _NEXT:
+        say(f"  {_program()} {command.format(db=f'--db {_quoted(path)}')}")
+    say(f"\nFor your own Jira: {_program()} init")
+
+
+def _program() -> str:
+    """How to call this gadak from here; under `make demo` it is not on the PATH."""
+    called, found = sys.argv[0], shutil.which("gadak")
+    if not os.path.basename(called).startswith("gadak"):
+        return f"{_quoted(sys.executable)} -m gadak"
+    return (
+        "gadak"
+        if found and os.path.realpath(found) == os.path.realpath(called)
+        else _quoted(called)
+    )
+
+
+def _quoted(word: str) -> str:
+    return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(word)

@@ -1,0 +1,39 @@
+"""A progress bar on a terminal, and plain lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gadak.cli.messages import say
+from gadak.sync.outcome import Progress
+
+SECONDS_BETWEEN_LINES = 5
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    from gadak.cli.progress_bar import Bar
+
+    with Bar() as bar:
+        yield bar
+
+
+class _Lines(Progress):
+    _label, _done, _total, _last_line = "", 0, 0, 0.0
+
+    def start(self, label: str, total: int) -> None:
+        self._label, self._done, self._total, self._last_line = label, 0, total, time.monotonic()
+        say(f"{label}: {total:,}")
+
+    def advance(self, count: int) -> None:
+        self._done += count
+        if time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            say(f"{self._label}: {self._done:,} of {self._total:,}")
+
+    def note(self, text: str) -> None:
+        say(text)

@@ -1,0 +1,17 @@
+from gadak import mirror_file
+from gadak.cli import options
+from gadak.cli.messages import say
+from gadak.cli.progress import progress
+
+
+def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> None:
+    """Compute every derived field again from the mirror alone, as after a change of config."""
+    from gadak.config import load_config
+    from gadak.store.database import open_mirror
+    from gadak.sync.rederive import rederive
+
+    config, path = load_config(config_file), mirror_file.locate(db)
+    mirror_file.require(path)
+    with open_mirror(path) as mirror, progress() as shown:
+        count = rederive(mirror, config, shown)
+    say(f"Derived {count:,} issues again.")

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gadak.cli import options
+from gadak.cli.answer import answer
+
+
+def sql(
+    query: Annotated[str, Argument(help="One SQLite statement, or - to read it from stdin.")],
+    db: options.Db = None,
+    params: Annotated[
+        list[str] | None,
+        Option("--param", metavar="NAME=VALUE", help="The value of :NAME in the query."),
+    ] = None,
+    as_json: options.Json = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    no_header: Annotated[bool, Option("--no-header", help="Leave out the column names.")] = False,
+    allow_formulas: Annotated[
+        bool,
+        Option("--allow-formulas", help="In CSV, put no ' before text that starts with = + - @."),
+    ] = False,
+) -> None:
+    """Run a read-only query: a table on a terminal, TSV in a pipe."""
+    answer(
+        query,
+        db=db,
+        params=params or (),
+        as_json=as_json,
+        as_csv=as_csv,
+        no_header=no_header,
+        allow_formulas=allow_formulas,
+    )

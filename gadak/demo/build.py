@@ -1,0 +1,59 @@
+"""The demo mirror: the real sync, run against the invented site."""
+
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import httpx
+
+from gadak.config import Config, Jira
+from gadak.demo.cloud import CloudServer
+from gadak.demo.story import build_site
+from gadak.errors import GadakError
+from gadak.mirror_file import DEMO_SITE
+from gadak.query.connection import open_read_only
+from gadak.sources.jira.scope import Scope
+from gadak.sources.jira.source import JiraSource
+from gadak.sources.login import Login
+from gadak.store.database import open_mirror
+from gadak.sync.jira import sync_jira
+from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.steps import Options
+
+CONFIG = Config(jira=Jira(body_fields=["Steps to reproduce"]))
+
+
+def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:
+    """Writes one self-contained file, and replaces nothing but an earlier demo."""
+    target = Path(path)
+    if target.exists() and target.stat().st_size and not _is_demo(path):
+        raise GadakError(f"{path} is a real mirror, so the demo will not replace it. Use --db.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        draft = str(Path(folder, "demo.db"))
+        with open_mirror(draft) as db:
+            outcomes = _fill(db, today, progress)
+            db.execute("UPDATE sync_state SET site = ?", [DEMO_SITE])
+            db.execute("PRAGMA journal_mode = DELETE")
+            db.execute("PRAGMA page_size = 4096")  # large pages would be half empty
+            db.execute("VACUUM")
+        for leftover in ("-wal", "-shm"):
+            Path(path + leftover).unlink(missing_ok=True)
+        shutil.move(draft, target)
+    return outcomes
+
+
+def _fill(db: sqlite3.Connection, today: date, progress: Progress) -> list[Outcome]:
+    site = build_site(today)
+    server, options = CloudServer(site), Options(clock=lambda: site.now)
+    transport = httpx.MockTransport(server)
+    source = JiraSource(server.url, Login("demo", "demo"), Scope(), transport=transport)
+    return [sync_jira(db, source, CONFIG, options, progress)]
+
+
+def _is_demo(path: str) -> bool:
+    with closing(open_read_only(path)) as db:
+        return db.execute("SELECT DISTINCT site FROM sync_state").fetchall() == [(DEMO_SITE,)]

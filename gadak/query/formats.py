@@ -1,0 +1,85 @@
+"""Rows as TSV, JSON Lines or CSV, written as they are read."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any, TextIO
+
+    Rows = Iterable[Sequence[Any]]
+
+# C0, DEL and C1 can move a cursor or start an escape sequence; the others reorder what is shown.
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0))}
+_CONTROLS |= {code: f"\\u{code:04x}" for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
+_TSV = _CONTROLS | {ord("\t"): "\\t", ord("\n"): "\\n", ord("\r"): "\\r", ord("\\"): "\\\\"}
+_SCREEN = _CONTROLS | {ord("\t"): "\t", ord("\n"): "\n", ord("\r"): ""}
+_JSON = {code: f"\\u{code:04x}" for code in _CONTROLS if code >= 0x7F}
+
+
+def harmless(text: str) -> str:
+    """Text that a terminal shows and does not obey."""
+    return text if text.isprintable() else text.translate(_SCREEN)
+
+
+def cell_text(value: object) -> str:
+    if value is None:
+        return ""
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def write_tsv(out: TextIO, header: Sequence[str] | None, rows: Rows) -> None:
+    if header:
+        write_tsv(out, None, [header])
+    for row in rows:
+        cells = [cell_text(value) for value in row]
+        safe = [c if c.isprintable() and "\\" not in c else c.translate(_TSV) for c in cells]
+        out.write("\t".join(safe) + "\n")
+
+
+def write_json(out: TextIO, names: Sequence[str], rows: Rows) -> None:
+    keys = distinct(names)
+    for row in rows:
+        out.write(json_line(dict(zip(keys, row, strict=True))) + "\n")
+
+
+def json_line(record: dict[str, Any]) -> str:
+    import json
+
+    try:
+        line = json.dumps(record, ensure_ascii=False, allow_nan=False, default=cell_text)
+    except ValueError:  # SQLite has infinities, and JSON does not
+        return json_line({k: str(v) if v in (1e999, -1e999) else v for k, v in record.items()})
+    return line if line.isprintable() else line.translate(_JSON)
+
+
+def write_csv(out: TextIO, header: Sequence[str] | None, rows: Rows, *, formulas: bool) -> None:
+    import csv
+
+    writer, on_screen = csv.writer(out), out.isatty()
+
+    def cell(value: object) -> str:
+        text = cell_text(value)
+        if not formulas and isinstance(value, str) and _is_formula(text):
+            text = "'" + text
+        return harmless(text) if on_screen else text
+
+    if header:
+        writer.writerow(map(cell, header))
+    writer.writerows(map(cell, row) for row in rows)
+
+
+def _is_formula(text: str) -> bool:
+    return text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Repeated names become `key`, `key_2`, and so on, clear of the names that are taken."""
+    result: list[str] = []
+    for name in names:
+        candidate, number = name, 1
+        while candidate in result or (number > 1 and candidate in names):
+            number += 1
+            candidate = f"{name}_{number}"
+        result.append(candidate)
+    return result

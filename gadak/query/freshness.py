@@ -1,0 +1,30 @@
+"""Whether a mirror's answers can be trusted to be current."""
+
+import sqlite3
+
+from gadak.mirror_file import DEMO_SITE
+
+STALE_AFTER_DAYS = 1
+
+_STATE = """
+    SELECT source_id, unfinished OR last_sync_at IS NULL, last_error IS NOT NULL,
+        julianday('now') - julianday(last_sync_at),
+        EXISTS (SELECT 1 FROM outdated_issues)
+    FROM sync_state WHERE site != ? ORDER BY source_id != 'jira'
+"""
+
+
+def warning(db: sqlite3.Connection) -> str | None:
+    """One line, or None if all is well. The demo has no site to fall behind."""
+    for source, unfinished, failed, days, outdated in db.execute(_STATE, [DEMO_SITE]):
+        if unfinished or outdated:
+            return (
+                f"The mirror is incomplete: a sync of {source} is running or did not finish."
+                " `gadak sync` resumes it."
+            )
+        if days > STALE_AFTER_DAYS:
+            age = f"{days:.0f} days" if days >= 2 else f"{days * 24:.0f} hours"
+            return f"The mirror is stale: {source} was last synced {age} ago. Run `gadak sync`."
+        if failed:
+            return f"The last sync of {source} had a problem. `gadak status` shows it."
+    return None

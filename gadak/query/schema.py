@@ -1,0 +1,52 @@
+"""What every table and column means, read from the comments in the schema itself."""
+
+import re
+from importlib import resources
+from typing import NamedTuple
+
+_OBJECT = re.compile(
+    r"((?:^--.*\n)+)CREATE (?:VIRTUAL )?(TABLE|VIEW) (\w+)((?:.*\n)*?.*;$)", re.MULTILINE
+)
+_TABLE_COLUMN = re.compile(r"^    (\w+) *(TEXT|INTEGER|REAL|)[^\n]*? -- (.*)", re.MULTILINE)
+_VIEW_COLUMN = re.compile(r" AS (\w+)(),? +-- (.*)")
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    meaning: str
+
+
+class Table(NamedTuple):
+    name: str
+    is_view: bool
+    meaning: str
+    columns: list[Column]
+
+    @property
+    def is_internal(self) -> bool:
+        return self.meaning.startswith("Internal:")
+
+
+def documented_tables() -> list[Table]:
+    script = resources.files("gadak.store").joinpath("schema.sql").read_text("utf-8")
+    return [
+        Table(
+            name,
+            kind == "VIEW",
+            " ".join(comment.replace("--", " ", 1).replace("\n--", " ").split()),
+            [Column(*c) for c in (_VIEW_COLUMN if kind == "VIEW" else _TABLE_COLUMN).findall(body)],
+        )
+        for comment, kind, name, body in _OBJECT.findall(script)
+    ]
+
+
+def as_markdown(tables: list[Table]) -> str:
+    sections = []
+    for table in tables:
+        rows = "".join(f"| `{c.name}` | {c.type} | {c.meaning} |\n" for c in table.columns)
+        sections.append(
+            f"### `{table.name}`{' (view)' * table.is_view}\n\n{table.meaning}\n\n"
+            f"| Column | Type | Meaning |\n|---|---|---|\n{rows}"
+        )
+    return "\n".join(sections)

@@ -1,0 +1,85 @@
+"""A mirror under test, driven through the command line as a user would drive it."""
+
+import io
+import json
+import sqlite3
+from contextlib import closing, redirect_stderr, redirect_stdout
+from typing import NamedTuple
+from unittest.mock import patch
+
+from gadak import cli
+
+# These record how a mirror got to its state, so two equal mirrors differ in them.
+BOOKKEEPING = {"sync_state", "sync_runs", "deleted_items", "_sqlite_migrations", "sqlite_stat1"}
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def lines(self):
+        return self.out.splitlines()
+
+
+def gadak(*args, stdin=""):
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err), patch("sys.stdin", io.StringIO(stdin)):
+        code = cli.run([str(arg) for arg in args])
+    return Result(code, out.getvalue(), err.getvalue())
+
+
+class Mirror:
+    def __init__(self, path, url=None):
+        self.path, self.url = path, url
+
+    def run(self, *args, stdin=""):
+        return gadak(*args, "--db", self.path, stdin=stdin)
+
+    def try_sync(self, *args):
+        return self.run("sync", "--url", self.url, *args)
+
+    def sync(self, *args):
+        """A sync that must succeed. Returns its JSON summary."""
+        result = self.try_sync("--json", *args)
+        assert result.code == 0, result.err
+        return result.json
+
+    def rows(self, query, *params):
+        with closing(sqlite3.connect(self.path)) as db, db:
+            return db.execute(query, params).fetchall()
+
+    def column(self, query, *params):
+        return [row[0] for row in self.rows(query, *params)]
+
+    def value(self, query, *params):
+        [(value,)] = self.rows(query, *params)
+        return value
+
+    def issue(self, key):
+        """The row of `issues_full`, by column name."""
+        names = self.column("select name from pragma_table_info('issues_full')")
+        [row] = self.rows("select * from issues_full where key = ?", key)
+        return dict(zip(names, row, strict=True))
+
+    def keys(self):
+        return set(self.column("select key from issues"))
+
+    def search(self, match):
+        query = "select key from items_fts(?) f join items on items.rowid = f.rowid order by key"
+        return self.column(query, match)
+
+    def dump(self, skip=BOOKKEEPING):
+        """Every table's rows in a fixed order, less row numbers and times of fetching."""
+        query = "select name from pragma_table_list where schema = 'main' and type = 'table'"
+        tables = {}
+        for table in set(self.column(query)) - set(skip) - {"sqlite_schema"}:
+            query = "select name from pragma_table_info(?) where name not in ('rowid', 'synced_at')"
+            columns = ", ".join(f'"{name}"' for name in self.column(query, table))
+            tables[table] = sorted(self.rows(f"select {columns} from {table}"), key=repr)
+        return tables
