@@ -47,6 +47,8 @@ class Section(BaseModel):
         for key in data.keys() - cls.model_fields.keys():
             if key in ("token", "api_token", "password"):
                 raise ValueError(f"`{key}` is not read from here; use token_file or token_command")
+            if key == "stale_days":
+                raise ValueError("`stale_days` belongs at the top, before any [section]")
             close = difflib.get_close_matches(key, cls.model_fields, 1)
             advice = (
                 f"did you mean `{close[0]}`?" if close else f"known: {', '.join(cls.model_fields)}"

@@ -3,6 +3,8 @@
 import io
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest.mock import patch
@@ -32,6 +34,13 @@ def gadak(*args, stdin=""):
     with redirect_stdout(out), redirect_stderr(err), patch("sys.stdin", io.StringIO(stdin)):
         code = cli.run([str(arg) for arg in args])
     return Result(code, out.getvalue(), err.getvalue())
+
+
+def spawn(*args, python=(), **options):
+    """gadak as a process of its own, with its output piped."""
+    command = [sys.executable, *python, "-m", "gadak", *map(str, args)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, **pipes | options, encoding="utf-8")
 
 
 class Mirror:
