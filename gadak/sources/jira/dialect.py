@@ -51,13 +51,18 @@ class Dialect(ABC):
         """Every entry of one of an issue's lists, from the start."""
         path, start = f"{self.api}/issue/{issue_id}/{name}", 0
         found: list[Payload] = []
+        previous = None
         while True:
             page = self.client.get(path, OBJECT, startAt=start, maxResults=5000)
             entries = page.get(key) or []
+            # The same page again means that the endpoint ignores `startAt`.
+            if not entries or entries == previous:
+                return found
+            previous = entries
             found += entries
             start += len(entries)
             # `total` can count entries that are never served, or be missing.
-            if not entries or page.get("isLast") or start >= page.get("total", start + 1):
+            if page.get("isLast") or start >= page.get("total", start + 1):
                 return found
             if len(entries) > 1:
                 # Overlap by one, so that a deletion between pages hides nothing.

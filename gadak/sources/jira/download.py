@@ -92,9 +92,9 @@ class Download:
             ask = partial(self._dialect.whole_list, issue_id, name, key)
             inline = (fields.get(name) or {}).get(key) or []
             # The worklog endpoint answers 404 where time tracking is switched off.
-            fields[name] = {
-                key: (unless_refused(ask, 404) or inline) if name == "worklog" else ask()
-            }
+            fetched = unless_refused(ask, 404) if name == "worklog" else ask()
+            # A reply that is shorter than the inline list must not take entries away.
+            fields[name] = {key: inline + (fetched or [])}
 
     def _fail(self, issue_id: str, fault: Faltered | Refused) -> None:
         if isinstance(fault, Refused) and fault.status == 404:
