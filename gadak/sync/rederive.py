@@ -5,6 +5,7 @@ import sqlite3
 
 import orjson
 
+from gadak.catalog import Field
 from gadak.config import Config
 from gadak.derive.issue import Deriver
 from gadak.sources.jira.convert import SOURCE_ID, Converter
@@ -38,6 +39,9 @@ class Rules:
         """Take up the config, and mark every issue as outdated if that changes how they read."""
         config, fields = self._config, self.catalogs.catalog.fields
         self.field_map = FieldMap(fields.values(), config.fields, config.jira.body_fields)
+        # `[fields]` may give an id that the site does not list, and `gadak fields` should show it.
+        unlisted = self.field_map.aliases.keys() - fields.keys()
+        self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])
         self.catalogs.apply_settings(self.field_map.aliases)
         known = sorted((f.id, f.name, f.type) for f in fields.values())
         settings = [config.fields, self.field_map.body, config.jira.clone_link_types]

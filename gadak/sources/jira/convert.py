@@ -4,6 +4,7 @@ An issue's fields are read from its raw payload as the mirror keeps it, so `gada
 the same path as a sync.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -49,7 +50,8 @@ class Converter:
         ]
         lists = stored.lists._replace(changes=changes)
         issue = self._read(orjson.loads(stored.raw), stored.raw, lists, stored.parent_type_id)
-        issue.item = issue.item._replace(url=stored.item.url)
+        # The stored author follows renames, while the payload has the name of its day.
+        issue.item = issue.item._replace(url=stored.item.url, author=stored.item.author)
         return issue
 
     def _convert(self, payload: dict[str, Any]) -> Issue:
@@ -169,11 +171,16 @@ class Converter:
         kind = self._map.type_of(field_id)
         if kind == "textarea":
             return flatten(value).plain
-        return utc(value) if kind == "datetime" and value else value
+        if kind == "datetime":
+            with suppress(ValueError):  # an odd spelling is kept, rather than lose the issue
+                return utc(value)
+        return value
 
 
 def _as_text(value: Any) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)
 
 
 def _first(all_fields: dict[str, Any], field_ids: list[str]) -> Any:

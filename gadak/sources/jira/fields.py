@@ -57,7 +57,8 @@ class FieldMap:
         named = [f.id for name in _STORY_POINT_NAMES for f in self._named(name, custom=True)]
         self.story_points = self._role("story_points", named + self._of_type("jsw-story-points"))
         by_alias = {alias: field_id for field_id, alias in self.aliases.items()}
-        self.body = [by_alias.get(ref) or self._find(ref, "body_fields") for ref in body_fields]
+        body = (by_alias.get(ref) or self._find(ref, "body_fields") for ref in body_fields)
+        self.body = list(dict.fromkeys(body))
         self._roles = {
             "issuekey": "key",
             **dict.fromkeys(self.sprint, "sprint"),
@@ -73,9 +74,12 @@ class FieldMap:
 
     def _logged_field(self, field_id: str | None, name: str, kind: str | None) -> str:
         """`changelog.field` for an item with that `fieldId`, `field` and `fieldtype`."""
+        folded = _fold(name)
         if field_id:
+            # Cloud has retired the Epic Link and may no longer list it, but old history has it.
+            if folded == "epic link" and not self.type_of(field_id):
+                return "parent"
             return self._roles.get(field_id) or _BUILT_IN_IDS.get(field_id.lower(), field_id)
-        folded = name.casefold()
         found = [field.id for field in self._named(folded, custom=kind == "custom")]
         if kind != "custom":
             known = _BUILT_IN_IDS.get(folded) or (found[0] if found else folded)
@@ -87,7 +91,7 @@ class FieldMap:
         return found[0] if len(found) == 1 else f"custom:{name}"
 
     def _named(self, folded: str, *, custom: bool | None = None) -> list[Field]:
-        fields = (f for f in self._fields.values() if (f.name or "").strip().casefold() == folded)
+        fields = (f for f in self._fields.values() if _fold(f.name or "") == folded)
         return [field for field in fields if custom is None or bool(field.custom) == custom]
 
     def _of_type(self, suffix: str) -> list[str]:
@@ -97,12 +101,9 @@ class FieldMap:
         return [self._chosen[alias]] if alias in self._chosen else list(dict.fromkeys(found))
 
     def _find(self, ref: str, setting: str) -> str:
-        folded = ref.strip().casefold()
+        folded = _fold(ref)
         if ref in self._fields:
             return ref
-        # `/field` leaves out some fields that issues have, so an id is taken on trust.
-        if number := re.fullmatch(r"(?:customfield_)?(\d+)", folded):
-            return f"customfield_{number[1]}"
         found = [field.id for field in self._named(folded)]
         if len(found) == 1:
             return found[0]
@@ -110,6 +111,9 @@ class FieldMap:
             raise GadakError(
                 f'{setting}: "{ref}" names {" and ".join(found)}. Give one of these ids.'
             )
+        # `/field` leaves out some fields that issues have, so an id is taken on trust.
+        if number := re.fullmatch(r"(?:customfield_)?(\d+)|cf\[(\d+)\]", folded):
+            return f"customfield_{number[1] or number[2]}"
         names = [field.name for field in self._fields.values() if field.name]
         close = "".join(f' Did you mean "{n}"?' for n in difflib.get_close_matches(ref, names, 1))
         raise GadakError(f'{setting}: the site has no field "{ref}".{close}')
@@ -126,14 +130,23 @@ class FieldMap:
         for field in self._fields.values():
             if field.custom and field.id not in aliases:
                 alias = _slug(field.name or "") or field.id
-                if alias in taken:
+                while alias in taken:
                     alias += "_" + field.id.removeprefix("customfield_")
                 aliases[field.id] = alias
                 taken.add(alias)
         return aliases
 
 
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
 def _slug(name: str) -> str:
-    slug = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower()))
+    kept = " "
+    for char in unicodedata.normalize("NFKC", name).lower():
+        # Thai and Hindi write vowels as marks on a letter, which `\w` does not match.
+        is_on_letter = unicodedata.category(char).startswith("M") and kept[-1] != " "
+        kept += char if char.isalnum() or is_on_letter else " "
+    slug = "_".join(kept.split())
     # SQLite reads `custom ->> '2nd'` as an array index.
     return f"field_{slug}" if slug[:1].isdigit() else slug
