@@ -12,7 +12,7 @@ _BARE_KEY = re.compile(rf"(?<![A-Za-z0-9]){_KEY}(?![A-Za-z0-9]|\.[0-9])")
 _URLS = [
     ("issue", "/browse/", re.compile(rf"/browse/((?i:{_KEY}))(?![A-Za-z0-9])")),
     ("page", "/pages/", re.compile(r"/spaces/[^/\s]+/pages/(?:edit-v2/)?([0-9]+)")),
-    ("page", "pageId=", re.compile(r"pageId=([0-9]+)")),
+    ("page", "pageId=", re.compile(r"(?<![A-Za-z])pageId=([0-9]+)")),
 ]
 
 

@@ -44,10 +44,15 @@ def _walk(node: dict[str, Any], parts: list[str], urls: list[str], depth: int) -
         # A card's address has no space of its own to keep it from the next word.
         parts.append(f" {label} " if kind == "inlineCard" else label)
         return
+    _end_line(parts)
     if label:
         parts += (label, "\n")
     for child in node.get("content") or ():
         _walk(child, parts, urls, depth + 1)
+    _end_line(parts)
+
+
+def _end_line(parts: list[str]) -> None:
     if parts and parts[-1] != "\n":
         parts.append("\n")
 
@@ -73,19 +78,22 @@ def _day(milliseconds: Any) -> str:
 
 # Every repetition is bounded or stops at its own opener: a pasted log can be megabytes long.
 _FENCE = re.compile(r"\{(code|noformat)(?::[^{}\n]{0,200})?\}")
+_ESCAPE = re.compile(r"\\(?P<escaped>[][{}*_|!+^~?#-])")
 _MARKUP = re.compile(
-    r"""
-      \\(?P<escaped>[][{}*_|!+^~?#-])
+    _ESCAPE.pattern
+    + r"""
     | (?P<url>https?://[^\s][^\s|\]}*]*)
     | \[(?P<link>[^][\n]{1,2000})\]
     | \{\{(?P<mono>[^\n]{1,500}?)\}\}(?!\})
-    | \{panel:(?:[^{}\n]{0,200}?title=(?P<title>[^|{}\n]*))?[^{}\n]{0,200}\}
-    | \{(?:quote|panel|color(?::[^{}\n]{0,40})?|anchor:[^{}\n]{0,200})\}
+    | \{(?:[*_+^~-]|color(?::[^{}\n]{0,40})?|anchor:[^{}\n]{0,200})\}
     | !(?P<image>[^\s!|][^!|\n]{0,500}\.[A-Za-z]{3,4})(?:\|[^!\n]{0,200})?!
     | \*(?<![\w*]\*)(?P<bold>[^\s*](?:[^*\n]{0,300}[^\s*])?)\*(?![\w*])
     | _(?<!\w_)(?P<italic>[^\s_](?:[^_\n]{0,300}[^\s_])?)_(?!\w)
     """,
     re.VERBOSE,
+)
+_BOX_EDGE = re.compile(
+    r"\{(?<![{\\]\{)(?:quote|panel(?::(?:[^{}\n]{0,200}?title=([^|{}\n]{0,200}))?[^{}\n]{0,200})?)\}"
 )
 _LINE_MARKUP = re.compile(r"^[ \t]*(?:h[1-6]\.[ \t]*|bq\.[ \t]*|[*#]+[ \t]+|-{4,}[ \t]*$)", re.M)
 _TABLE_ROW = re.compile(r"^[ \t]*\|.*", re.M)
@@ -108,6 +116,12 @@ def _flatten_wiki(markup: str) -> Text:
 
 
 def _prose(markup: str, urls: list[str]) -> str:
+    """Quotes and panels are blocks even where they begin or end in the middle of a line."""
+    pieces = (_lines(piece, urls).strip("\n") for piece in _BOX_EDGE.split(markup) if piece)
+    return "\n".join(filter(None, pieces))
+
+
+def _lines(markup: str, urls: list[str]) -> str:
     text = _inline(_LINE_MARKUP.sub("", markup), urls)
     if "|" not in text:
         return text
@@ -121,8 +135,12 @@ def _inline(markup: str, urls: list[str]) -> str:
             return _link(match[kind], urls)
         if kind in ("bold", "italic"):
             return _inline(match[kind], urls)
-        if kind == "title":
-            return match[kind] + "\n"
+        if kind == "mono":
+            # The visual editor pads it with empty braces, as in `{{{}retry(){}}}`.
+            code = match[kind]
+            if code.startswith("{}") and code.endswith("{}") and len(code) > 4:
+                code = code[2:-2]
+            return _ESCAPE.sub(r"\g<escaped>", code)
         return match[kind] if kind else ""
 
     return _MARKUP.sub(plain, markup)
