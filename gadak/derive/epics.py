@@ -1,7 +1,6 @@
 """Which epic an issue is under, at every moment. It depends on the issue's ancestors."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from gadak.derive.history import Step, intervals, value_at
@@ -52,13 +51,17 @@ def _level_outside(child: Lineage, parent_key: str, at: str) -> int:
     return value_at(child.levels, at) + 1
 
 
-def epic_types(like_epics: Iterable[tuple[str, int]], under_epics: Mapping[str, int]) -> set[str]:
-    """The type ids that are epics on a site that does not give levels.
+def epic_types(
+    named: Mapping[str, int], linked_to: Mapping[str, int], under_epics: Mapping[str, int]
+) -> set[str]:
+    """The type ids that are epics on a site that does not give levels. Counts are by type id.
 
     Issues with an Epic Name, and targets of an Epic Link, speak for their type. Issues that have
     an Epic Link speak against theirs, so one epic that was turned into a task changes nothing.
+    Links outlive such a change, so alone they count only if no issue has an Epic Name.
     """
-    votes: Counter[str] = Counter()
-    for type_id, count in like_epics:
-        votes[type_id] += count
-    return {type_id for type_id, count in votes.items() if count > under_epics.get(type_id, 0)}
+    return {
+        type_id
+        for type_id in named or linked_to
+        if named.get(type_id, 0) + linked_to.get(type_id, 0) > under_epics.get(type_id, 0)
+    }

@@ -64,11 +64,11 @@ def _lineages(db: sqlite3.Connection, keys: Iterable[str], catalog: Catalog) -> 
 
 
 def find_epic_types(db: sqlite3.Connection) -> set[str]:
-    like_epics = db.execute(f"""
-        SELECT issue_type_id, count(*) FROM issues WHERE epic_name IS NOT NULL GROUP BY 1
-        UNION ALL
-        SELECT issue_type_id, count(*) FROM issues
-        WHERE key IN (SELECT parent_key {_EPIC_LINKS}) GROUP BY 1
-    """).fetchall()
-    under_epics = dict(db.execute(f"SELECT issue_type_id, count(*) {_EPIC_LINKS} GROUP BY 1"))
-    return epic_types(like_epics, under_epics)
+    def by_type(issues: str) -> dict[str, int]:
+        return dict(db.execute(f"SELECT issue_type_id, count(*) {issues} GROUP BY 1"))
+
+    return epic_types(
+        named=by_type("FROM issues WHERE epic_name IS NOT NULL"),
+        linked_to=by_type(f"FROM issues WHERE key IN (SELECT parent_key {_EPIC_LINKS})"),
+        under_epics=by_type(_EPIC_LINKS),
+    )
