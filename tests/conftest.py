@@ -55,8 +55,9 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def site():
-    return Site()
+def site(request):
+    """In Korean: `@pytest.mark.parametrize("site", ["ko"], indirect=True)`."""
+    return Site(language=getattr(request, "param", "en"))
 
 
 @pytest.fixture(params=["cloud", "datacenter"])

@@ -1,0 +1,73 @@
+"""One issue's JSON, taken through conversion and derivation with no site and no database."""
+
+from gadak.catalog import Catalog, LinkType, Status
+from gadak.derive.issue import Deriver
+from gadak.sources.jira.convert import Converter
+from gadak.sources.jira.fields import FieldMap
+
+NEW, DOING, RESOLVED, CLOSED, UNKNOWN = "1", "3", "5", "6", "99"
+CATEGORIES = {NEW: "new", DOING: "inprogress", RESOLVED: "done", CLOSED: "done"}
+NAMES = {NEW: "Open", DOING: "In Progress", RESOLVED: "Resolved", CLOSED: "Closed"}
+CREATED, UPDATED = 10, 50
+CLONERS = LinkType("1", "Cloners", outward="clones", inward="is cloned by")
+
+
+def at(minute):
+    return f"2026-01-01T00:{minute:02}:00.000Z"
+
+
+def change(minute, field, old, new, names=NAMES):
+    """A side is an id, or an (id, text) pair."""
+    old, new = (s if isinstance(s, tuple) else (s, names.get(s, s)) for s in (old, new))
+    item = {"field": field, "fieldId": field, "fieldtype": "jira"}
+    item |= {"from": old[0], "fromString": old[1], "to": new[0], "toString": new[1]}
+    return {"created": at(minute), "items": [item]}
+
+
+def link(type, direction, key):
+    named = {"id": type.id, "name": type.name, "inward": type.inward, "outward": type.outward}
+    return {
+        "id": key.partition("-")[2],
+        "type": named,
+        f"{direction}Issue": {"id": "9", "key": key},
+    }
+
+
+def derive(
+    now=NEW,
+    changes=(),
+    comments=(),
+    *,
+    names=NAMES,
+    arrange=list,
+    link_types=(CLONERS,),
+    clone_types=(),
+    **fields,
+):
+    """`comments` are (minute, text). `arrange` gives the order in which Jira sends each list."""
+    entries = [{"id": str(n), **entry} for n, entry in enumerate(changes, 8)]
+    said = [
+        {"id": str(n), "created": at(minute), "updated": at(minute), "body": text}
+        for n, (minute, text) in enumerate(comments, 8)
+    ]
+    fields |= {
+        "summary": "Refund is sent twice",
+        "project": {"id": "1", "key": "NMB"},
+        "status": {"id": now, "name": names.get(now, now)},
+        "created": at(CREATED),
+        "updated": at(UPDATED),
+        "comment": {"comments": arrange(said), "total": len(said)},
+    }
+    changelog = {"histories": arrange(entries), "total": len(entries)}
+    payload = {"id": "1", "key": "NMB-1", "fields": fields, "changelog": changelog}
+    catalog = Catalog(
+        statuses={id: Status(id, names[id], category=kind) for id, kind in CATEGORIES.items()},
+        link_types={type.id: type for type in link_types},
+    )
+    issue = Converter(FieldMap([], {}, []), "").convert(payload)
+    return Deriver(catalog, clone_types).derive(issue, {})
+
+
+def spans(derivation, field):
+    """(from, to, value, value_id) of one field of `field_history`."""
+    return [row[2:] for row in derivation.field_history if row[1] == field]
