@@ -76,11 +76,12 @@ CREATE INDEX issues_with_epic_name ON issues (issue_type_id) WHERE epic_name IS 
 -- Every column of `issues`, and these. Start here.
 CREATE VIEW issues_full AS
 SELECT issues.*,
-    items.title AS summary,              -- the one-line title
-    items.body_text AS description_text, -- the description as plain text, then any `body_fields`
-    items.url AS url,                    -- where to open it in a browser
+    (SELECT title FROM items WHERE id = item_id) AS summary,              -- the one-line title
+    (SELECT body_text FROM items WHERE id = item_id) AS description_text, -- the description as plain text, then any `body_fields`
+    (SELECT url FROM items WHERE id = item_id) AS url,                    -- where to open it in a browser
     substr(cloned_from, 1, instr(cloned_from, '-') - 1) AS source_project -- the project in `cloned_from`
-FROM issues LEFT JOIN items ON items.id = issues.item_id;
+/* With a join here, SQLite would copy the whole view for every LEFT JOIN to it. */
+FROM issues;
 
 -- Every comment that the account may see.
 CREATE TABLE comments (
