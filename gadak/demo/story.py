@@ -9,13 +9,13 @@ from gadak.demo.script import END, NEVER, WORDS, Dice, Subject, Ticket, subjects
 from gadak.demo.site import URL, Site, instant
 from gadak.demo.team import MOMENT, SUPPORT, Team
 
-SEED = 8  # one that gives the demo enough of everything: its tests say what that is
+SEED = 17  # one that gives the demo enough of everything: its tests say what that is
 ISSUES_A_TEAM = 5000  # a larger site gets more teams, each with three projects
 
 _EPIC_DAYS = 40  # over which an epic's children are filed
 
 
-def build_site(today: date, *, issues: int = 500) -> Site:
+def build_site(today: date, *, issues: int = 470) -> Site:
     """The site at 00:00 UTC of `today`. The same arguments always give the same site."""
     site, dice = Site(instant(today)), Dice(SEED)
     for number, done in enumerate(range(0, issues, ISSUES_A_TEAM)):
@@ -37,6 +37,7 @@ class _Story:
         self._loose_work(issues // 2)
         self._copies(issues // 20)
         self._subtasks(issues // 10)
+        self._fires(min(issues // 150, 3))
         self._loose_work(issues - self.count)
         self.work.sort(key=lambda ticket: (ticket.subject.topic["component"], ticket.created))
         self._neighbours()
@@ -81,6 +82,16 @@ class _Story:
         decks = [deck for topic, deck in self.topics for _ in range(1 if topic["epics"] else 2)]
         for day in self.dice.spread(number, 0, END - 0.2):
             self._take_on(self._ticket(next(self.dice.pick(decks)), day))
+
+    def _fires(self, number: int) -> None:
+        """Urgent bugs that break into the sprint that is running when the story ends."""
+        decks = [deck for topic, deck in self.topics if topic["project"] != SUPPORT]
+        for day in self.dice.spread(number, END - 6, END - 1.5):
+            bug = next(subject for subject in self.dice.pick(decks) if subject.type == "Bug")
+            ticket = self._ticket(bug, day)
+            self.team.report(ticket, urgent=True)
+            self.team.deliver(ticket, urgent=True)
+            self.work.append(ticket)
 
     def _take_on(self, ticket: Ticket) -> None:
         dice, bug = self.dice, ticket.subject.type == "Bug"

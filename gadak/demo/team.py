@@ -46,6 +46,10 @@ class Team:
     def someone(self, project: str) -> User:
         return self.dice.pick(self._groups[_PROJECTS[project][2]])
 
+    def _other_than(self, project: str, *taken: User) -> User:
+        group = self._groups[_PROJECTS[project][2]]
+        return self.dice.pick([user for user in group if user not in taken] or [self.lead])
+
     def ticket(self, subject: Subject, day: float) -> Ticket:
         project = subject.topic["project"]
         usual = self.tester if subject.type == "Bug" else self.lead
@@ -86,6 +90,9 @@ class Team:
             if dice.chance(0.3):
                 name, size = dice.pick(WORDS["attachments"]), int(dice.skewed(40_000, 1))
                 self.cue(day + MOMENT, Issue.attach, ticket, name, size, by=ticket.reporter)
+        if project != SUPPORT and (subject.type != "Bug" or dice.chance(0.7)):
+            ticket.points = dice.pick(_POINTS)
+            placed["story_points"] = ticket.points
         if subject.type == "Bug" and project != SUPPORT and dice.chance(0.12):
             ticket.reporter = self.someone(SUPPORT)
             self.create(ticket, subject.part(0), project=SUPPORT, **fields)
@@ -94,9 +101,16 @@ class Team:
             self.edit(ticket, day + 0.08, **placed)
         else:
             self.create(ticket, subject.part(0), **fields, **placed)
-        if project != SUPPORT and (subject.type != "Bug" or dice.chance(0.7)):
-            ticket.points = dice.pick(_POINTS)
-            self.edit(ticket, day + 0.09, story_points=ticket.points)
+            self._respond(ticket, urgent)
+
+    def _respond(self, ticket: Ticket, urgent: bool) -> None:
+        """The first word from someone other than the reporter. Some issues never get one."""
+        dice, project = self.dice, ticket.subject.topic["project"]
+        if urgent or dice.chance(0.85 if project == SUPPORT else 0.55):
+            kind = "alarms" if urgent else "receipts" if project == SUPPORT else "questions"
+            wait = dice.skewed(0.1 if urgent else 0.2 if project == SUPPORT else 0.5, 0.9)
+            by = self._other_than(project, ticket.reporter)
+            self.say(ticket, ticket.created + wait, dice.pick(WORDS[kind]), by)
 
     def _steps(self, subject: Subject) -> str | None:
         steps = (
@@ -112,8 +126,8 @@ class Team:
 
     def deliver(self, ticket: Ticket, *, urgent: bool = False) -> None:
         self._plan(ticket, urgent)
-        self._nudge(ticket)
         self._work(ticket)
+        self._nudge(ticket)
         odds = 0.15 if ticket.subject.type == "Bug" else 0.06
         for relapse in range(3):
             if ticket.finished >= END or not self.dice.chance(0.3 if relapse else odds):
@@ -138,23 +152,37 @@ class Team:
                 self.cue(sprints.start(number + 1) - 0.5, sprints.put, ticket, number + 1)
                 ticket.started = sprints.start(number + 1) + dice.between(0.05, 3)
         self.move_to(ticket, day + 2 * MOMENT, "To Do", self.lead)
-        first = self.someone(project) if dice.chance(0.25) else ticket.owner
-        self.edit(ticket, day + 3 * MOMENT, assignee=first)
         ticket.started = max(ticket.started, day + 6 * MOMENT)
-        if first is not ticket.owner:
-            self.edit(ticket, ticket.started - MOMENT, assignee=ticket.owner)
+        self._assign(ticket, day + 3 * MOMENT)
+
+    def _assign(self, ticket: Ticket, day: float) -> None:
+        """Most issues go straight to their owner; a few are passed around first."""
+        holders = [ticket.owner]
+        for odds in (0.13, 0.35, 0.35):
+            if self.lead in holders or not self.dice.chance(odds):
+                break
+            holders.insert(0, self._other_than(ticket.subject.topic["project"], *holders))
+        for place, holder in enumerate(holders):
+            when = day + (ticket.started - day) * place / len(holders)
+            self.edit(ticket, when, assignee=holder)
 
     def _nudge(self, ticket: Ticket) -> None:
         """What happens to an issue while it waits."""
         dice = self.dice
         day = dice.between(ticket.created + 0.1, ticket.started)
-        if dice.chance(0.3):
-            self.say(ticket, day, dice.pick(WORDS["questions"]), self.someone(SUPPORT))
         if dice.chance(0.13):
             self.cue(day + MOMENT, self._escalate, ticket)
-        if dice.chance(0.22):
-            due = self.script.instant(ticket.started + dice.between(2, 12))
-            self.edit(ticket, day + 2 * MOMENT, duedate=due)
+        if dice.chance(0.18):
+            self._promise(ticket, day + 2 * MOMENT)
+
+    def _promise(self, ticket: Ticket, day: float) -> None:
+        """A due date. When it comes and the work is not done, it is usually put back."""
+        due = ticket.started + self.dice.between(2, 8)
+        for _ in range(4):
+            self.edit(ticket, day, duedate=self.script.instant(due))
+            if ticket.finished < due or self.dice.chance(0.25):
+                return
+            day, due = due, due + self.dice.between(2, 6)
 
     def _escalate(self, issue: Issue, *, at: datetime) -> None:
         ranked = list(self.site.priorities)
@@ -167,7 +195,7 @@ class Team:
         self.move_to(ticket, start, "In Progress")
         if ticket.points and dice.chance(0.12):
             self.edit(ticket, start + length / 2, story_points=_NEXT_POINTS[ticket.points])
-        if dice.chance(0.3):
+        if dice.chance(0.18):
             self._log_time(ticket, length)
         if END - 70 < start < END - 10 and dice.chance(0.13):
             self.say(ticket, start + length, dice.pick(WORDS["stalls"]))
@@ -188,7 +216,7 @@ class Team:
     def _log_time(self, ticket: Ticket, length: float) -> None:
         estimate = 4 * _HOUR * (ticket.points or 1)
         self.cue(ticket.started, Issue.edit, ticket, by=ticket.owner, original_estimate=estimate)
-        for day in self.dice.spread(min(int(length) + 1, 6), 0, length):
+        for day in self.dice.spread(min(int(length) + 1, 4), 0, length):
             seconds = self.dice.pick((1, 2, 3, 4, 6, 8, 10)) * _HOUR // 2
             self.cue(ticket.started + day, Issue.log_work, ticket, seconds, by=ticket.owner)
 

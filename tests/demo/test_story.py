@@ -2,7 +2,8 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
+from statistics import median
 
 import pytest
 
@@ -116,3 +117,27 @@ def test_there_is_something_to_find(site):
     assert {link.type for issue in issues for link in issue.links} == set(site.link_types)
     text = " ".join(f"{issue.summary} {issue.description}" for issue in issues)
     assert all(word in text for word in ("idempotency", "retries", "retrying", "간편결제가"))
+
+
+def changes(issue, field):
+    return [(e.at, c) for e in history_of(issue) for c in e.changes if c.field_id == field]
+
+
+def test_plans_change(site):
+    issues = site.issues.values()
+    assert sum(len(changes(issue, "duedate")) > 1 for issue in issues) >= 10
+    holders = [{change.new.id for _, change in changes(issue, "assignee")} for issue in issues]
+    assert sum(len(people) >= 3 for people in holders) >= 5
+    [running] = [sprint for sprint in site.sprints if sprint.state == "active"]
+    week_ago = site.now - timedelta(days=8)
+    assert 2 <= sum(running in i.sprints and i.created > week_ago for i in issues) <= 3
+
+
+@pytest.mark.parametrize(("project", "hours"), [("SUP", 8), ("NMB", 48), ("APP", 48)])
+def test_reporters_hear_back_soon(site, project, hours):
+    waits = []
+    for issue in site.issues.values():
+        answers = [c.created for c in issue.comments if c.author is not issue.reporter]
+        if answers and issue.project.key == project:
+            waits.append(min(answers) - issue.created)
+    assert timedelta(hours=1) < median(waits) < timedelta(hours=hours)
