@@ -17,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_EMPTY = "The query is empty."
+
 
 def answer(
     query: str,
@@ -32,7 +34,7 @@ def answer(
         raise UsageError("Choose one of --json and --csv.")
     query = (sys.stdin.read() if query == "-" else query).removeprefix("\ufeff")
     if not query.strip():
-        raise UsageError("The query is empty.")
+        raise UsageError(_EMPTY)
     values = dict(map(_parameter, params))
     path = mirror_file.locate(db)
     connection = open_read_only(path)
@@ -44,6 +46,11 @@ def answer(
         cursor = connection.execute(query, values)
         first = cursor.fetchmany(1)
         names = [column[0] for column in cursor.description or ()]
+        if not names:
+            from gadak.query.hints import is_blank
+
+            if is_blank(query):
+                raise UsageError(f"{_EMPTY} A -- comment runs to the end of its line.")
         style = "json" if as_json else "csv" if as_csv else None
         print_rows(names, chain(first, cursor), style, not no_header, allow_formulas)
         if not first:

@@ -1,7 +1,5 @@
 import os
-import shlex
 import shutil
-import subprocess
 import sys
 import time
 from datetime import datetime
@@ -13,7 +11,9 @@ from gadak import times
 from gadak.cli.messages import say
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
+from gadak.cli.shell import quoted
 from gadak.cli.sync import print_outcome
+from gadak.errors import UsageError
 
 _ANSWERS = {
     "What keeps coming back, and why?": """
@@ -33,7 +33,7 @@ _NEXT = [
     'sql {db} "select epic_key, sum(reopen_count) reopens from issues where epic_key not null'
     ' group by 1 order by 2 desc limit 5"',
     "sql {db} \"select custom ->> 'severity' severity, count(*) open from issues"
-    " where status_category != 'done' group by 1\"",
+    " where status_category != 'done' and severity not null group by 1\"",
     "fields {db}",
     "status {db}",
 ]
@@ -51,6 +51,8 @@ def demo(
     from gadak.query.table import write_table
 
     path, started = os.path.expanduser(db), time.monotonic()
+    if os.path.isdir(path):
+        raise UsageError(f"{path} is a folder. Give --db the name of a file.")
     say("Syncing Nimbus, an invented payments company. None of its people or issues is real.")
     with progress() as shown:
         outcomes = build_demo(path, (today or times.now()).date(), shown)
@@ -64,7 +66,7 @@ def demo(
     sys.stdout.flush()
     say("\nTry next:")
     for command in _NEXT:
-        say(f"  {_program()} {command.format(db=f'--db {_quoted(path)}')}")
+        say(f"  {_program()} {command.format(db=f'--db {quoted(path)}')}")
     say(f"\nFor your own Jira: {_program()} init")
 
 
@@ -72,13 +74,7 @@ def _program() -> str:
     """How to call this gadak from here; under `make demo` it is not on the PATH."""
     called, found = sys.argv[0], shutil.which("gadak")
     if not os.path.basename(called).startswith("gadak"):
-        return f"{_quoted(sys.executable)} -m gadak"
+        return f"{quoted(sys.executable)} -m gadak"
     return (
-        "gadak"
-        if found and os.path.realpath(found) == os.path.realpath(called)
-        else _quoted(called)
+        "gadak" if found and os.path.realpath(found) == os.path.realpath(called) else quoted(called)
     )
-
-
-def _quoted(word: str) -> str:
-    return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(word)

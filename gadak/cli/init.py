@@ -7,6 +7,7 @@ from typer import Option
 
 from gadak.cli import options
 from gadak.cli.messages import say
+from gadak.cli.shell import quoted
 from gadak.errors import UsageError
 
 
@@ -60,8 +61,10 @@ def init(
     check_keys(site, login, keys, visible)
     setup.write_config(path, site, login, keys, token_command, save_token=save_token)
     flags = "".join(
-        f" --{n} {value}" for n, value in (("config", config_file), ("db", db)) if value
+        f" --{n} {quoted(value)}" for n, value in (("config", config_file), ("db", db)) if value
     )
+    if os.environ.get("JIRA_API_TOKEN", "").strip() and not (save_token or token_command):
+        say("The token in JIRA_API_TOKEN was not saved: keep it set, or add --save-token.")
     say(f"Wrote {path}. Next: gadak sync{flags}")
 
 

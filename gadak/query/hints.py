@@ -7,6 +7,10 @@ import sqlite3
 _NAME_FILTER = re.compile(
     r"\b(status|priority|issue_type)\b[\"`\])\s]*(?:==?|in\b|like\b|glob\b|is\s+')", re.I
 )
+_CATEGORY_FILTER = re.compile(
+    r"\bstatus_category\b[\"`\]\s]*(?:==?\s*('[^']*')|in\s*\(\s*('[^)]*)\))", re.I
+)
+_CATEGORIES = {"new", "inprogress", "done", "unknown"}
 _INSTEAD = {
     "status": "`status_category` ('new', 'inprogress', 'done') or `status_id`",
     "priority": "`priority_rank` (1 is the most urgent) or `priority_id`",
@@ -30,6 +34,14 @@ _ALSO_KNOWN_AS = {
 
 def explain_error(db: sqlite3.Connection, query: str, error: Exception) -> str:
     message = str(error).rstrip(".")
+    if re.search(r"(column:|near) \"?\S*[“”‘’]", message):  # noqa: RUF001
+        return f"{message}. Those are curly quotes; SQL puts text in straight ones: 'text'."
+    if "fts5" in message or _is_search_word(message, query):
+        return f"{message}. In MATCH, put words that have punctuation in double quotes."
+    if re.match(r"\s*(\.[a-z]|\\d|show\b|desc(ribe)?\b)", query, re.I):
+        return f"{message}. `gadak schema` lists the tables, and `gadak schema TABLE` the columns."
+    if "syntax error" in message and re.match(r"[\s(]*\w+\s*(!?[=~]|[<>]|in\s*\()", query, re.I):
+        return f"{message}. This takes SQL, not JQL: select key from issues where project_key = 'X'"
     if match := re.match(r"no such (table|column): \"?(?:\w+\.)?([^\"]+)", message):
         suggest = _suggest_table if match[1] == "table" else _suggest_column
         return f"{message}. {suggest(db, match[2].lower(), query)}"
@@ -39,12 +51,25 @@ def explain_error(db: sqlite3.Connection, query: str, error: Exception) -> str:
         return "Give one statement at a time."
     if "binding" in message:
         return f"{message}. Write :NAME in the query, and pass --param NAME=VALUE."
-    if "fts5" in message:
-        return f"{message}. In MATCH, put words that have punctuation in double quotes."
     return f"{message}."
 
 
+def _is_search_word(message: str, query: str) -> bool:
+    """FTS5 reads the 12 of MATCH 'NMB-12' as the name of a column."""
+    word = re.escape(message.removeprefix("no such column: "))
+    return bool(re.search(rf"\bmatch\s*'[^']*-{word}\b", query, re.I))
+
+
+def is_blank(query: str) -> bool:
+    return not re.sub(r"--[^\n]*|/\*.*?(?:\*/|\Z)|[;\s]", "", query, flags=re.S)
+
+
 def explain_no_rows(db: sqlite3.Connection, query: str) -> str | None:
+    for one, several in _CATEGORY_FILTER.findall(query):
+        if wrong := set(re.findall("'([^']*)'", one or several)) - _CATEGORIES:
+            return (
+                f"No rows. `status_category` is 'new', 'inprogress' or 'done', not {min(wrong)!r}."
+            )
     if not (match := _NAME_FILTER.search(query)):
         return None
     column = match[1].lower()

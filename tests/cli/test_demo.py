@@ -31,3 +31,7 @@ def test_a_real_mirror_is_not_replaced(demo):
     before = demo.path.read_bytes()
     assert "real mirror" in demo.run("demo").err
     assert demo.path.read_bytes() == before
+
+
+def test_a_folder_is_not_a_file_to_write(tmp_path):
+    assert "is a folder" in gadak("demo", "--db", tmp_path).err

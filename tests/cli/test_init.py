@@ -1,4 +1,5 @@
 import os
+import shlex
 
 import pytest
 
@@ -42,3 +43,10 @@ def test_a_wrong_token_writes_nothing(server, home, monkeypatch):
     result = gadak("init", "--url", server.url, "--save-token")
     assert (result.code, list(home.iterdir())) == (1, [])
     assert "wrong or has expired" in result.err
+
+
+def test_the_next_step_can_be_pasted_and_names_what_it_needs(server, tmp_path):
+    path = str(tmp_path / "my mirror.db")
+    said = gadak("init", "--url", server.url, "--db", path).err
+    assert shlex.split(said.partition("Next: ")[2]) == ["gadak", "sync", "--db", path]
+    assert "was not saved" in said

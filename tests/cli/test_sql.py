@@ -123,3 +123,10 @@ def test_ctrl_c_stops_a_query_quietly(demo):
         assert "warning" in process.stderr.readline()  # printed just before the query runs
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("", 130)
+
+
+@pytest.mark.parametrize("query", ["-- why select 1", ";", "/* select 1 */\n"])
+def test_comments_alone_are_not_a_query(demo, query):
+    result = demo.run("sql", query)
+    assert result.code == 2
+    assert "empty" in result.err
