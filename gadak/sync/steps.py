@@ -164,6 +164,8 @@ class Sync(Generic[R]):
             gave_up = len(batch.records) + len(batch.absent) + len(batch.failed) < len(ids)
             barren = barren + 1 if gave_up and not batch.records else 0
             if barren and (barren >= MOST_BARREN_BATCHES or not self._outcome.fetched):
+                if not queue.size("error IS NULL"):
+                    return  # only the retry list is left, and it must not hold up every sync
                 cause = next(iter(batch.failed.values()))
                 raise GadakError(f"Gave up: {cause} Run `gadak sync` again to resume.")
 
