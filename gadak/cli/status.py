@@ -41,7 +41,8 @@ def _source_lines(source: dict[str, Any]) -> Iterator[str]:
         if value
     )
     yield f"{source['source_id']}: {source['site']}"
-    yield f"  Scope:      {'; '.join(scope) or 'all that the account sees'}"
+    unlimited = "not known yet" if source["scope"] is None else "all that the account sees"
+    yield f"  Scope:      {'; '.join(scope) or unlimited}"
     yield f"  Last sync:  {f'{times.age(synced)} ({synced})' if synced else 'none has finished'}"
     waiting = f", and {source['waiting']:,} still to fetch" if source["waiting"] else ""
     yield f"  Items:      {source['items']:,}{waiting}"

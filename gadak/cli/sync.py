@@ -64,10 +64,14 @@ def sync(
             print_outcome(outcome, time.monotonic() - started, as_json)
         return not outcome.problems
 
-    if watch:
-        _watch(once, interval)
-    if not once(True):
-        raise Exit(1)
+    try:
+        if watch:
+            _watch(once, interval)
+        if not once(True):
+            raise Exit(1)
+    except KeyboardInterrupt:
+        say("Stopped. The next sync goes on from here.")
+        raise
 
 
 def _watch(once: Callable[[bool], bool], interval: float) -> NoReturn:

@@ -26,7 +26,7 @@ def open_read_only(path: str) -> sqlite3.Connection:
         try:
             return _open(path, "mode=ro")
         except sqlite3.OperationalError as error:
-            # In a read-only folder SQLite cannot make its -wal and -shm files. With no -wal file
+            # In a read-only folder SQLite cannot make its -wal and -shm files. With no log
             # there, the main file is complete and nobody is writing it.
             code = error.sqlite_errorcode & 0xFF
             if code not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN) or _has_log(path):
@@ -54,8 +54,8 @@ def authorize(action: int, name: str | None, argument: str | None, *_: str | Non
 
 
 def _has_log(path: str) -> bool:
-    log = os.path.realpath(path) + "-wal"
-    return os.path.exists(log) and os.path.getsize(log) > 0
+    logs = (os.path.realpath(path) + suffix for suffix in ("-wal", "-journal"))
+    return any(os.path.exists(log) and os.path.getsize(log) > 0 for log in logs)
 
 
 def _open(path: str, option: str) -> sqlite3.Connection:

@@ -44,8 +44,8 @@ def fetch_in_parts(
 ) -> Batch[R]:
     """Split whatever fails until only the culprits are left. `fetch` takes ids and attempts.
 
-    After a few single items fail in a row, it is the site and not the items, so the rest stay
-    untried.
+    After a few single items fail in a row, at both ends of the batch, it is the site and not the
+    items, so the rest stay untried.
     """
     batch: Batch[R] = Batch()
     waiting = [list(ids)]
@@ -59,6 +59,8 @@ def fetch_in_parts(
             client.back_off(fault)
             got = Batch(failed=dict.fromkeys(part, str(fault)))
             failures_in_a_row += alone
+            if alone and failures_in_a_row == MOST_FAILURES_IN_A_ROW // 2:
+                waiting.reverse()  # neighbours often share a defect, such as a bad import
         else:
             failures_in_a_row = 0
         if got.failed and not alone:

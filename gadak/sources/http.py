@@ -1,10 +1,12 @@
 """The one HTTP client: retries, rate limits, login checks and plain words for what went wrong."""
 
+import math
 import os
 import random
 import re
 import ssl
 import threading
+import time
 import urllib.request
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -36,6 +38,7 @@ T = TypeVar("T")
 MAX_REPLY_BYTES = 256 * 2**20
 LONGEST_BACKOFF = 30
 LONGEST_RETRY_AFTER = 600
+TIMEOUTS_PER_REPLY = 10  # the timeout is for silence, and a reply that trickles is never silent
 
 # Jira cuts long text in the middle of an emoji, and JSON parsers refuse the half that is left.
 _ESCAPE = re.compile(rb"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
@@ -71,6 +74,7 @@ class Client:
         self.pause = Pause()
         self.notify: Callable[[str], None] = lambda _text: None
         self._login_advice = login_advice
+        self._longest_reply = timeout * TIMEOUTS_PER_REPLY
         self._counting = threading.Lock()
         headers = {"Accept": "application/json", "User-Agent": f"gadak/{gadak.__version__}"}
         try:
@@ -80,9 +84,11 @@ class Client:
                 timeout=httpx.Timeout(timeout, connect=min(timeout, 15)),
                 verify=_certificates(),
                 transport=transport,
+                # Over plain HTTP, which is for loopback only, a proxy would read the token.
+                trust_env=not (login.token and base.startswith("http://")),
             )
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-            advice = "Check SSL_CERT_FILE, REQUESTS_CA_BUNDLE, HTTPS_PROXY and ALL_PROXY."
+            advice = "Check SSL_CERT_FILE, REQUESTS_CA_BUNDLE, CURL_CA_BUNDLE and HTTPS_PROXY."
             raise GadakError(f"Cannot set up the connection: {error}. {advice}") from error
 
     def close(self) -> None:
@@ -118,7 +124,7 @@ class Client:
         def give_up(state: tenacity.RetryCallState) -> bool:
             fault = _fault(state)
             limit = attempts if attempts and isinstance(fault, Faltered) else fault.attempts
-            return state.attempt_number >= limit or fault.retry_after > LONGEST_RETRY_AFTER
+            return state.attempt_number >= limit
 
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(Passing),
@@ -164,12 +170,14 @@ class Client:
             raise Faltered(f"{self.base} sent a broken reply to {path} ({cause}).") from error
 
     def _download(self, reply: httpx.Response) -> bytes:
-        chunks, size = [], 0
+        chunks, size, deadline = [], 0, time.monotonic() + self._longest_reply
         for chunk in reply.iter_bytes():
             chunks.append(chunk)
             if (size := size + len(chunk)) > MAX_REPLY_BYTES:
                 limit = f"{MAX_REPLY_BYTES // 2**20} MiB"
                 raise Faltered(f"{self.base} sent a reply larger than the limit of {limit}.")
+            if time.monotonic() > deadline:
+                raise Faltered(f"{self.base} took over {self._longest_reply:g} s for one reply.")
         return b"".join(chunks)
 
     def _network_error(self, error: Exception) -> GadakError:
@@ -213,14 +221,10 @@ class Client:
 
     def _check_status(self, reply: httpx.Response, body: bytes, path: str) -> None:
         status = reply.status_code
-        if status == 429:
-            wait = _retry_after(reply.headers)
-            asked = f", and asks for {wait / 60:.0f} minutes" if wait > LONGEST_RETRY_AFTER else ""
-            raise Busy(f"{self.base} is rate limiting requests (HTTP 429){asked}.", wait)
-        if status >= 500:
-            kind = Busy if status == 503 else Faltered
-            said = f": {detail}" if (detail := self._detail(body)) else ""
-            raise kind(f"{self.base} failed with HTTP {status}{said}.", _retry_after(reply.headers))
+        if status in (408, 429) or status >= 500:
+            raise self._server_fault(status, _retry_after(reply.headers), body)
+        if status == 407:
+            raise GadakError(f"The proxy to {self.base} needs a login. Check HTTP_PROXY.")
         if 300 <= status < 400:
             target = reply.headers.get("Location", "").partition("?")[0]
             advice = "That is a login page (single sign-on or a proxy), or the site has moved."
@@ -231,6 +235,16 @@ class Client:
         if status >= 400:
             detail = self._detail(body) or reply.reason_phrase
             raise Refused(f"{self.base} refused {path} (HTTP {status}): {detail}.", status, detail)
+
+    def _server_fault(self, status: int, wait: float, body: bytes) -> GadakError:
+        if status == 429:
+            cause = f"{self.base} is rate limiting requests (HTTP 429)."
+        else:
+            said = f": {detail}" if (detail := self._detail(body)) else ""
+            cause = f"{self.base} failed with HTTP {status}{said}."
+        if wait > LONGEST_RETRY_AFTER:
+            return GadakError(f"{cause} It asks for {wait / 60:.0f} minutes of rest; sync then.")
+        return (Busy if status in (429, 503) else Faltered)(cause, wait)
 
     def _detail(self, body: bytes) -> str:
         """The server's own words for an error, if it sent any."""
@@ -250,7 +264,7 @@ def _fault(state: tenacity.RetryCallState) -> Passing:
 def _retry_after(headers: httpx.Headers) -> float:
     value = headers.get("Retry-After", "").strip()
     with suppress(ValueError):
-        return float(value)
+        return seconds if math.isfinite(seconds := float(value)) else 0
     with suppress(ValueError, TypeError):
         # A date is by the server's clock, which need not agree with ours.
         now = parsedate_to_datetime(headers["Date"]) if "Date" in headers else times.now()

@@ -21,7 +21,9 @@ def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
     try:
         Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(_connect(path)) as db:
+            db.execute("BEGIN")  # one view of a file that another sync may be creating
             mirror_file.read_version(db, path)  # before anything is put beside a stranger's file
+            db.rollback()
             with _writer_lock(path):
                 _prepare(db, path)
                 yield db
@@ -52,7 +54,8 @@ def _connect(path: str) -> sqlite3.Connection:
 @contextmanager
 def _writer_lock(path: str) -> Iterator[None]:
     # SQLite's own lock on a second file works on every system, and dies with its process.
-    with closing(sqlite3.connect(f"{Path(path).resolve()}-lock", timeout=0)) as lock:
+    # With no wait at all, two that start together can each turn the other away.
+    with closing(sqlite3.connect(f"{Path(path).resolve()}-lock", timeout=0.2)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
@@ -120,6 +123,8 @@ def check_file(db: sqlite3.Connection) -> list[str]:
         return [f"file: {error}"]
     try:
         db.execute("INSERT INTO items_fts (items_fts, rank) VALUES ('integrity-check', 1)")
-    except sqlite3.DatabaseError:
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
+            raise
         faults.append("search index: it does not match the text; `gadak rederive` rebuilds it")
     return faults

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 
+from gadak.derive.text import TOO_DEEP
 from gadak.records import Issue
 from gadak.sources.base import Batch
 from gadak.sources.errors import Faltered, Refused
@@ -63,6 +64,11 @@ class Download:
             self._batch.records.append(self._converter.convert(payload))
         except ValueError as error:
             self._batch.failed[issue_id] = describe(error)
+        except RecursionError:
+            self._batch.failed[issue_id] = TOO_DEEP
+        except (TypeError, AttributeError, LookupError) as error:
+            # Rich text and custom fields are free-form, so no model has checked their shape.
+            self._batch.failed[issue_id] = f"a field has an unexpected shape ({error!r})"
 
     def _complete_histories(self) -> None:
         cut = [issue_id for issue_id, payload in self._cut.items() if _has_cut_history(payload)]
@@ -97,7 +103,12 @@ class Download:
             fields[name] = {key: inline + (fetched or [])}
 
     def _fail(self, issue_id: str, fault: Faltered | Refused) -> None:
-        if isinstance(fault, Refused) and fault.status == 404:
+        # Only the issue's own absence is a deletion; a proxy or a plug-in can say 404 too.
+        if (
+            isinstance(fault, Refused)
+            and fault.status == 404
+            and not self._dialect.stubs([issue_id])
+        ):
             self._batch.absent.append(issue_id)
         else:
             self._batch.failed[issue_id] = str(fault)

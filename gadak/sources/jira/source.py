@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import httpx
 
@@ -27,6 +28,8 @@ from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.payloads import OBJECT, Stub
 from gadak.sources.jira.scope import Scope
 from gadak.sources.login import Login, is_loopback
+
+T = TypeVar("T")
 
 GATEWAY = "https://api.atlassian.com/ex/jira/"
 LOGIN_ADVICE = (
@@ -80,15 +83,9 @@ class JiraSource:
     def connect(self, notify: Callable[[str], None]) -> datetime:
         self._client.notify = notify
         try:
-            return self._connect()
-        except LoginError:
-            if not self._switch_to_gateway():
-                raise
-        return self._connect()
-
-    def _connect(self) -> datetime:
-        try:
-            info = self._client.get("/rest/api/2/serverInfo", OBJECT)
+            info = self._here_or_at_gateway(
+                lambda: self._client.get("/rest/api/2/serverInfo", OBJECT)
+            )
         except Refused as refusal:
             advice = "Check the address; Data Center may be under a path such as /jira."
             raise GadakError(
@@ -102,8 +99,19 @@ class JiraSource:
         self.catalogs = Catalogs(self.dialect, self.workers)
         if self.site.startswith(GATEWAY):
             self._browse_url = info.get("baseUrl") or self.site
-        self.check_login()
+        self._here_or_at_gateway(self.check_login)
         return now
+
+    def _here_or_at_gateway(self, ask: Callable[[], T]) -> T:
+        try:
+            return ask()
+        except LoginError as refusal:
+            if not self._switch_to_gateway():
+                raise
+            # If the gateway refuses too, name the address that the user knows.
+            with suppress(LoginError, Refused):
+                return ask()
+            raise refusal
 
     def _server_time(self, stated: str | None) -> datetime:
         if stated:
@@ -113,7 +121,7 @@ class JiraSource:
     def _switch_to_gateway(self) -> bool:
         """A scoped Cloud token is good only at Atlassian's gateway, under the site's cloud id."""
         client = self._client
-        if not client.login.user or is_loopback(self.site) or self.site.startswith(GATEWAY):
+        if not client.login.user or is_loopback(self.site) or client.base.startswith(GATEWAY):
             return False
         match client.get_anonymously("/_edge/tenant_info"):
             case {"cloudId": str(cloud_id)} if cloud_id.replace("-", "").isalnum():

@@ -1,0 +1,75 @@
+import json
+import time
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from gadak.cli import sync
+from gadak.cli.progress_bar import Bar
+from tests.support.mirror import gadak
+
+
+@pytest.fixture
+def watch(mirror, monkeypatch):
+    """Runs `sync --watch`, doing one step in each wait, then pressing Ctrl-C."""
+
+    def run(*steps, args=()):
+        left = list(steps)
+
+        def sleep(_seconds):
+            if not left:
+                raise KeyboardInterrupt
+            left.pop(0)()
+
+        monkeypatch.setattr(sync, "time", SimpleNamespace(sleep=sleep, monotonic=time.monotonic))
+        return mirror.try_sync("--watch", "--json", *args)
+
+    return run
+
+
+def test_watch_survives_outages_and_is_full_only_once(watch, server, site):
+    site.create("NMB", "Before")
+
+    def reply(status, **content):
+        return lambda: setattr(server, "before", lambda _: httpx.Response(status, **content))
+
+    def recover():
+        server.before = None
+        site.create("NMB", "After")
+
+    result = watch(reply(503), reply(200, html="<p>Maintenance"), recover, args=["--full"])
+    assert result.code == 130
+    assert [json.loads(line)["fetched"] for line in result.lines] == [1, 1]
+    assert result.err.count("Trying again in 60 s.") == 2
+
+
+def test_watch_ends_on_a_bad_login(watch, server, site):
+    site.create("NMB", "One")
+    result = watch(lambda: setattr(server, "token", "another"))
+    assert result.code == 1
+    assert "wrong or has expired" in result.err
+
+
+@pytest.mark.parametrize("flag", ["--dry-run", "--allow-removal"])
+def test_watch_refuses_flags_that_are_for_one_run(flag):
+    result = gadak("sync", "--watch", flag)
+    assert result.code == 2
+    assert "not for --watch" in result.err
+
+
+def test_the_summary_goes_to_stderr(mirror, site):
+    site.create("NMB", "One")
+    result = mirror.try_sync()
+    assert result.out == ""
+    assert "in the mirror: 1 added" in result.err
+    assert "no change" in mirror.try_sync().err
+
+
+def test_the_bar_prints_a_servers_words_as_text(capsys):
+    with Bar() as bar:
+        bar.start("Fetching issues", 2)
+        bar.advance(1)
+        bar.note("[/red] \x1b[2J busy")
+    shown = capsys.readouterr().err
+    assert "[/red]" in shown and "\x1b[2J" not in shown

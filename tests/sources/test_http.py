@@ -1,0 +1,106 @@
+import itertools
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from gadak.errors import GadakError
+from gadak.sources import http
+from gadak.sources.jira.payloads import OBJECT
+from gadak.sources.login import Login
+
+SITE = "https://nimbus.example"
+DATE = "Thu, 01 Jan 2015 00:00:00 GMT"
+
+
+@pytest.fixture
+def client(router):
+    client = http.Client(SITE, Login(token="secret-token"), login_advice="Make a new one.")
+    yield client
+    client.close()
+
+
+def failure(client):
+    with pytest.raises(GadakError) as caught:
+        client.get("/x", OBJECT)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("status", [408, 429, 500, 503])
+@pytest.mark.parametrize(
+    ("value", "least", "most"),
+    [
+        ("17", 17, 17),
+        ("Thu, 01 Jan 2015 00:00:40 GMT", 40, 40),
+        *((value, 1, 1.25) for value in ("0", "", "-5", "soon", "nan", "inf", DATE)),
+    ],
+)
+def test_retry_after_is_a_minimum(client, router, waits, status, value, least, most):
+    busy = httpx.Response(status, headers={"Retry-After": value, "Date": DATE})
+    router.route().mock(side_effect=[busy, httpx.Response(200, json={"a": 1})])
+    said = []
+    client.notify = said.append
+    assert client.get("/x", OBJECT) == {"a": 1}
+    [wait], [note] = waits, said
+    assert least - 0.5 < wait <= most
+    assert f"HTTP {status}" in note and "Waiting" in note
+
+
+@pytest.mark.parametrize(
+    ("fault", "requests", "cause"),
+    [
+        (httpx.Response(429), 7, "rate limiting"),
+        (httpx.Response(503), 7, "HTTP 503"),
+        (httpx.Response(500, json={"errorMessages": ["No index."]}), 5, "HTTP 500: No index."),
+        (httpx.Response(200, text='{"a": '), 5, "broken reply"),
+        (httpx.Response(200, text="[]"), 5, "broken reply"),
+        (httpx.ReadTimeout(""), 5, "timed out"),
+        (httpx.RemoteProtocolError("peer closed"), 5, "broke (peer closed)"),
+        (httpx.ConnectError("refused"), 4, "Check the address and network"),
+        (httpx.Response(429, headers={"Retry-After": "3600"}), 1, "60 minutes"),
+        (httpx.Response(401), 1, "wrong or has expired. Make a new one."),
+        (httpx.Response(403, headers={"X-Authentication-Denied-Reason": "CAPTCHA"}), 1, "locked"),
+        (httpx.Response(200, text="\ufeff\n<html>Log in"), 1, "web page in place of JSON"),
+        (httpx.Response(403, text="<html>Log in"), 1, "single sign-on"),
+        (httpx.Response(302, headers={"Location": "https://sso.example/?a"}), 1, "sso.example/."),
+        (httpx.Response(407), 1, "proxy"),
+        (httpx.ProxyError("403 Forbidden"), 1, "HTTPS_PROXY"),
+        (httpx.ConnectError("[SSL: CERTIFICATE_VERIFY_FAILED]"), 1, "SSL_CERT_FILE"),
+        (httpx.Response(400, json={"message": "Bearer secret-token"}), 1, "Bearer [token]"),
+    ],
+)
+def test_it_gives_up_in_bounded_time_with_the_cause(client, router, waits, fault, requests, cause):
+    router.route().mock(side_effect=itertools.repeat(fault))
+    assert cause in failure(client)
+    assert [call.request.url.host for call in router.calls] == ["nimbus.example"] * requests
+    assert len(waits) == requests - 1 and sum(waits) < 70
+
+
+def test_a_reply_past_the_limit_is_refused(client, router, monkeypatch):
+    monkeypatch.setattr(http, "MAX_REPLY_BYTES", 2**20)
+    router.route().respond(content=b" " * 2**20 + b"{}")
+    assert "larger than the limit of 1 MiB" in failure(client)
+
+
+def test_a_reply_that_trickles_is_not_read_for_ever(client, router, monkeypatch):
+    monkeypatch.setattr(http, "time", SimpleNamespace(monotonic=itertools.count(0, 50).__next__))
+    router.route().mock(side_effect=lambda _: httpx.Response(200, content=itertools.repeat(b" ")))
+    assert "took over 600 s" in failure(client)
+
+
+def test_half_an_emoji_does_not_spoil_a_reply():
+    assert http.loads(rb'["\ud83d", "\ud83d\ude00", "\\ud83d"]') == ["\ufffd", "😀", r"\ud83d"]
+
+
+@pytest.mark.parametrize("name", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
+def test_each_variable_for_a_ca_bundle_is_read(name, monkeypatch):
+    for other in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
+        monkeypatch.delenv(other, raising=False)
+    monkeypatch.setenv(name, "missing.pem")
+    with pytest.raises(GadakError, match=name):
+        http.Client(SITE, Login(), login_advice="")
+
+
+def test_a_token_is_not_sent_in_the_clear():
+    with pytest.raises(GadakError, match="not HTTPS"):
+        http.Client("http://nimbus.example", Login(token="t"), login_advice="")

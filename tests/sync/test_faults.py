@@ -1,0 +1,198 @@
+import json
+
+import httpx
+import pytest
+
+from gadak.sources.jira.source import JiraSource
+from gadak.store import database
+from tests.support.faults import answer, break_issues, downloaded, populate
+
+
+@pytest.fixture
+def small_batches(monkeypatch, configure):
+    monkeypatch.setattr(JiraSource, "batch_size", 2)
+    configure("[jira]\nworkers = 1")
+
+
+def tamper(server, change):
+    """`change` edits each reply that brings whole issues."""
+
+    def before(request):
+        if not downloaded(request):
+            return None
+        server.before = None
+        reply = server(request).json()
+        server.before = before
+        change(reply)
+        return httpx.Response(200, content=json.dumps(reply))
+
+    server.before = before
+
+
+def test_passing_faults_are_announced_and_retried_in_smaller_batches(mirror, server, site):
+    populate(site, 8)
+    busy = httpx.Response(429, headers={"Retry-After": "7"})
+    answer(server, busy, httpx.ReadTimeout(""), httpx.Response(200, text='{"issues": [{'))
+    result = mirror.try_sync()
+    assert (result.code, len(mirror.keys())) == (0, 8)
+    assert "rate limiting requests (HTTP 429). Waiting 7 s" in result.err
+    assert [len(ids) for ids in map(downloaded, server.requests) if ids][:4] == [8, 8, 2, 1]
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_issue_errors_are_asked_for_again(mirror, server, site):
+    populate(site, 4)
+
+    def only_one_fits(reply):
+        rest, reply["issues"] = reply["issues"][1:], reply["issues"][:1]
+        reply["issueErrors"] = [{"id": each["id"], "errorMessage": "Too big"} for each in rest]
+
+    tamper(server, only_one_fits)
+    assert mirror.sync()["added"] == 4
+
+
+def test_a_site_that_delivers_nothing_is_given_up_on(mirror, server, site, waits):
+    break_issues(server, populate(site, 60))
+    result = mirror.try_sync()
+    assert result.code == 1
+    assert "Gave up" in result.err and "HTTP 500" in result.err
+    assert sum(waits) < 60
+    server.before = None
+    assert mirror.sync()["added"] == 60
+
+
+def test_a_server_error_cannot_ask_for_a_day_of_waiting(mirror, server, site, waits):
+    populate(site, 2)
+    answer(server, httpx.Response(500, headers={"Retry-After": "86400"}))
+    result = mirror.try_sync()
+    assert (result.code, waits) == (1, [])
+    assert "1440 minutes" in result.err
+
+
+def test_an_unreadable_issue_is_named_kept_and_tried_again(mirror, server, site):
+    break_issues(server, populate(site, 3)[1:2])
+    result = mirror.try_sync()
+    assert (result.code, mirror.keys()) == (1, {"NMB-1", "NMB-3"})
+    assert f"NMB-2: {server.url} failed with HTTP 500" in result.err
+    assert "  NMB-2: " in mirror.run("status").out
+    server.before = None
+    site.advance(hours=13)
+    assert mirror.sync()["added"] == 1
+    assert mirror.run("status", "--json").json["failed"] == []
+
+
+def test_a_run_of_unreadable_issues_holds_up_nothing_else(mirror, server, site):
+    issues = populate(site, 24)
+    break_issues(server, issues[:6])
+    assert mirror.try_sync().code == 1
+    assert mirror.keys() == {issue.key for issue in issues[6:]}
+    issues[-1].delete()
+    result = mirror.try_sync("--json")
+    assert (result.code, result.json["removed"], len(result.json["failed"])) == (1, 1, 6)
+
+
+def nested(depth):
+    node = {"type": "text", "text": "deep"}
+    for _ in range(depth):
+        node = {"type": "blockquote", "content": [node]}
+    return node | {"type": "doc"}
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"description": nested(101)}, "limit of 100 levels"),
+        ({"description": nested(400)}, "limit of 100 levels"),
+        ({"description": {"type": "doc", "content": [7]}}, "unexpected shape"),
+        ({"created": "yesterday"}, "yesterday"),
+    ],
+)
+def test_a_malformed_issue_fails_alone(mirror, server, site, fields, cause):
+    bad, _ = populate(site, 2)
+    tamper(server, lambda r: [i["fields"].update(fields) for i in r["issues"] if i["id"] == bad.id])
+    result = mirror.try_sync("--json")
+    assert (result.code, mirror.keys()) == (1, {"NMB-2"})
+    [failed] = result.json["failed"]
+    assert failed["key"] == "NMB-1" and cause in failed["error"]
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_404_for_its_comments_drops_an_issue_only_if_it_is_gone(mirror, server, site, deleted):
+    issue = site.create("NMB", "Talkative")
+    for number in range(21):
+        issue.comment(f"Comment {number}")
+
+    def before(request):
+        if not request.url.path.endswith("/comment"):
+            return None
+        return issue.delete() if deleted else httpx.Response(404)
+
+    server.before = before
+    failed = mirror.try_sync("--json").json["failed"]
+    assert [each["key"] for each in failed] == ([] if deleted else ["NMB-1"])
+
+
+@pytest.mark.parametrize("lapses_at", ["/serverInfo", "/search"])
+def test_an_expired_token_is_a_login_error_and_removes_nothing(
+    mirror, server, site, waits, lapses_at
+):
+    populate(site, 2)
+    mirror.sync()
+    before = mirror.dump()
+    server.before = lambda r: lapses_at in r.url.path and setattr(server, "token", "another")
+    result = mirror.try_sync("--allow-removal")
+    assert (result.code, waits, mirror.dump()) == (1, [], before)
+    assert "the token is wrong or has expired" in result.err
+
+
+def test_a_login_page_is_named(mirror, server):
+    server.before = lambda _: httpx.Response(200, html="<html>Sign in</html>")
+    result = mirror.try_sync()
+    assert (result.code, len(result.err.splitlines())) == (1, 1)
+    assert "login page" in result.err
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [(("--jql", "colour = red"), "rejected the JQL"), (("--project", "ZZ"), "no project ZZ")],
+)
+def test_a_bad_scope_is_named_and_removes_nothing(mirror, site, args, cause):
+    populate(site, 1)
+    mirror.sync()
+    result = mirror.try_sync(*args)
+    assert (result.code, mirror.keys()) == (1, {"NMB-1"})
+    assert cause in result.err
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_ctrl_c_keeps_what_was_written_and_the_next_run_resumes(mirror, server, site):
+    last = populate(site, 6)[-1]
+    answer(server, KeyboardInterrupt(), when=lambda request: last.id in downloaded(request))
+    result = mirror.try_sync()
+    assert (result.code, len(mirror.keys())) == (130, 4)
+    assert "Stopped" in result.err
+    assert "incomplete" in mirror.run("sql", "select 1").err
+    assert mirror.sync()["fetched"] == 2
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_a_full_disk_leaves_a_sound_file_and_the_next_run_resumes(mirror, site, monkeypatch):
+    mirror.sync("--jql", f"project = {site.project('NMB').key}")
+    for issue in populate(site, 8)[4:]:
+        issue.edit(description="word " * 20_000)
+    pages, connect = mirror.value("pragma page_count") + 2, database._connect
+
+    def cramped(path):
+        db = connect(path)
+        db.execute(f"pragma max_page_count = {pages}")
+        return db
+
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "_connect", cramped)
+        result = mirror.try_sync()
+    assert (result.code, len(mirror.keys())) == (1, 4)
+    assert "Free some disk space" in result.err
+    assert mirror.sync()["fetched"] == 4
+    assert mirror.run("verify", "--url", mirror.url).code == 0
