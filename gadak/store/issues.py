@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from gadak.derive.issue import Derivation, Deriver, keys_of, related_keys
 from gadak.derive.rules import Derived
@@ -22,6 +23,25 @@ _POINTING_AT = f"""
     UNION
     SELECT item_id FROM field_history WHERE field = 'parent_key' AND value IN {MEMBERS}
 """
+_TIES = f"""
+    SELECT near.item_id, far.item_id, near.tie FROM (
+        SELECT item_id, target_key AS key, id AS tie FROM links WHERE item_id IN {MEMBERS}
+        UNION ALL
+        SELECT item_id, parent_key, 'sub-task' FROM issues
+        WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
+        UNION ALL
+        SELECT item_id, child.value ->> 'key', 'sub-task'
+        FROM issues, json_each(raw, '$.fields.subtasks') child WHERE item_id IN {MEMBERS}
+    ) near CROSS JOIN issue_keys far USING (key)
+"""
+
+
+class Tie(NamedTuple):
+    """A link or a sub-task, as the payload of the issue at its `near` end has it."""
+
+    near: str
+    far: str
+    name: str
 
 
 def write_issues(
@@ -63,8 +83,28 @@ def neighbours(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
         WHERE issues.item_id IN {MEMBERS}
     """
     found = {*pointing_at(db, _all_keys(db, item_ids)), *column(db, query, array(item_ids))}
-    query = f"SELECT external_id FROM items WHERE id IN {MEMBERS}"
-    return column(db, query, array(found.difference(item_ids)))
+    return _external_ids(db, found.difference(item_ids))
+
+
+def ties(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[Tie]:
+    """What ties these issues to others in the mirror."""
+    return set(map(Tie._make, db.execute(_TIES, [array(item_ids)] * 3)))
+
+
+def left_behind(db: sqlite3.Connection, before: set[Tie], after: set[Tie]) -> list[str]:
+    """External ids of the far ends that do not show a tie's coming or going."""
+    changed = before ^ after
+    theirs = {Tie(far, near, name) for near, far, name in ties(db, {tie.far for tie in changed})}
+    return _external_ids(db, {tie.far for tie in changed if (tie in theirs) != (tie in after)})
+
+
+def naming(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """External ids of the issues that have one of these keys as their parent or in a link."""
+    query = f"""
+        SELECT item_id FROM links WHERE target_key IN {MEMBERS}
+        UNION SELECT item_id FROM issues WHERE parent_key IN {MEMBERS}
+    """
+    return _external_ids(db, column(db, query, *[array(keys)] * 2))
 
 
 def pointing_at(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
@@ -96,6 +136,10 @@ def stored_summaries(db: sqlite3.Connection, item_ids: Sequence[str]) -> dict[st
         FROM issues WHERE item_id IN {MEMBERS}
     """
     return {item_id: (key, count) for item_id, key, count in db.execute(query, [array(item_ids)])}
+
+
+def _external_ids(db: sqlite3.Connection, item_ids: Iterable[str]) -> list[str]:
+    return column(db, f"SELECT external_id FROM items WHERE id IN {MEMBERS}", array(item_ids))
 
 
 def _all_keys(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:

@@ -3,8 +3,9 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 
+from gadak.catalog import Catalog
 from gadak.config import Config
-from gadak.derive.issue import Derivation
+from gadak.derive.issue import Derivation, keys_of
 from gadak.records import Issue
 from gadak.sources.jira.source import Fetched, JiraSource
 from gadak.store import issues
@@ -33,8 +34,11 @@ class JiraKeeper:
         self._queue = Queue(db, source.id)
         # Projects in which an unknown id turned up, by catalog.
         self._unknown_in: dict[str, set[str]] = {"versions": set(), "sprints": set()}
+        self._slow_lists_are_old = False
+        self._prepared_thoroughly = False
 
     def prepare(self, *, thorough: bool) -> None:
+        self._prepared_thoroughly = thorough
         lists = self._source.catalogs.site_lists(thorough=thorough)
         if thorough:
             self._source.check_projects(lists["projects"])
@@ -58,18 +62,31 @@ class JiraKeeper:
             if key != issue.item.key:
                 moved.append(issue.item.id)
         if good:
-            self._note_unknown_members(good)
-            self._catalogs.learn(records[0].seen)
-            self._note_gaps(issues.write_issues(self._db, good, self._rules.deriver(), now))
+            self._write(good, records[0].seen, now)
         if moved:
             self._refetch_neighbours(moved)
         return results
+
+    def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
+        db, ids = self._db, [issue.item.id for issue in fetched]
+        self._note_unknown_members(fetched)
+        self._note_unknown_entries(seen)
+        self._catalogs.learn(seen)
+        before = issues.ties(db, ids)
+        self._note_gaps(issues.write_issues(db, fetched, self._rules.deriver(), now))
+        # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
+        self._queue.add(issues.left_behind(db, before, issues.ties(db, ids)))
+        # An issue that moved into the scope may be known here by its former key.
+        former = {key for issue in fetched for key in keys_of(issue) if key != issue.item.key}
+        self._queue.add(issues.naming(db, former))
 
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
         self._refetch_neighbours(list(reasons))
         issues.remove_issues(self._db, reasons, self._rules.deriver(), now)
 
     def decorate(self, *, thorough: bool) -> None:
+        if (thorough or self._slow_lists_are_old) and not self._prepared_thoroughly:
+            self._refresh_slow_lists()
         versioned, sprinting = self._unknown_in["versions"], self._unknown_in["sprints"]
         if thorough:
             versioned = set(column(self._db, "SELECT DISTINCT project_key FROM issues"))
@@ -96,10 +113,21 @@ class JiraKeeper:
             if any(sprint.id not in catalog.sprints for sprint in members["sprint"]):
                 self._unknown_in["sprints"].add(project)
 
+    def _note_unknown_entries(self, seen: Catalog) -> None:
+        known = self._catalogs.catalog
+        if seen.projects.keys() - known.projects or seen.link_types.keys() - known.link_types:
+            self._slow_lists_are_old = True
+
     def _note_gaps(self, derived: Sequence[Derivation]) -> None:
         for each in derived:
             for table, _ in each.gaps:
                 self._unknown_in.get(table, set()).add(each.columns["project_key"])
+
+    def _refresh_slow_lists(self) -> None:
+        lists = self._source.catalogs.slow_lists()
+        with transaction(self._db):
+            for table, rows in lists.items():
+                self._catalogs.replace_list(table, rows)
 
     def _refresh_versions(self, projects: list[str]) -> None:
         lists = self._source.catalogs.versions(projects)

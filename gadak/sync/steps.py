@@ -26,6 +26,7 @@ R_contra = TypeVar("R_contra", contravariant=True)
 
 THOROUGH_EVERY = timedelta(days=1)
 MOST_BARREN_BATCHES = 3
+MOST_ROUNDS = 4
 
 
 class Keeper(Protocol[R_contra]):
@@ -68,6 +69,7 @@ class Sync(Generic[R]):
         self._queue = Queue(db, source.id)
         self._outcome = Outcome(source.id, source.noun)
         self._missing: set[str] = set()  # in the mirror, but not listed or not delivered
+        self._refused = False  # the guard has spoken, so no later round removes anything
 
     def run(self) -> Outcome:
         db, source, outcome = self._db, self._source, self._outcome
@@ -99,10 +101,14 @@ class Sync(Generic[R]):
                 for key, _, is_mirrored in self._queue.entries()
             ]
             return
-        self._fetch(retry=True)
-        self._remove_stale(began)
-        self._fetch(retry=False)  # what the first round showed to be out of date
-        self._keeper.decorate(thorough=thorough)
+        # Each round can show more to be out of date, such as the neighbours of what moved or went.
+        for round_number in range(MOST_ROUNDS):
+            self._fetch(retry=round_number == 0)
+            self._remove_stale(began)
+            if not self._queue.size("error IS NULL"):
+                break
+        # What an unfinished run meant to add was lost with it.
+        self._keeper.decorate(thorough=thorough or before.unfinished)
         self._note_failures()
         self._finish(before, began, thorough=thorough)
 
@@ -155,11 +161,13 @@ class Sync(Generic[R]):
             return
         self._progress.start(f"Fetching {source.noun}", total)
         batches = chunks(queue.waiting(retry=retry), source.batch_size)
+        # An interrupted --full stays one, whichever run resumes it.
+        full = self._options.full or queue.has_forced()
         barren = 0
         for ids, batch in in_parallel(
             lambda ids: (ids, source.fetch(ids)), batches, source.workers
         ):
-            self._write(batch)
+            self._write(batch, full=full)
             self._progress.advance(len(ids))
             gave_up = len(batch.records) + len(batch.absent) + len(batch.failed) < len(ids)
             barren = barren + 1 if gave_up and not batch.records else 0
@@ -169,11 +177,11 @@ class Sync(Generic[R]):
                 cause = next(iter(batch.failed.values()))
                 raise GadakError(f"Gave up: {cause} Run `gadak sync` again to resume.")
 
-    def _write(self, batch: Batch[R]) -> None:
+    def _write(self, batch: Batch[R], *, full: bool) -> None:
         now, queue, outcome = self._now(), self._queue, self._outcome
         with transaction(self._db):
             before = count_items(self._db, self._source.id)
-            results = self._keeper.write(batch.records, now, full=self._options.full)
+            results = self._keeper.write(batch.records, now, full=full)
             written = [each for each, cause in results.items() if cause is None]
             queue.done(written + batch.absent)
             queue.fail(
@@ -189,6 +197,7 @@ class Sync(Generic[R]):
             return
         source, outcome = self._source, self._outcome
         mirrored = self._queue.mirrored(self._missing)
+        self._missing.clear()
         sightings = list(source.look_up(sorted(mirrored), began))
         source.check_login()  # a login that lapsed makes everything look deleted
         total = count_items(self._db, source.id)
@@ -196,14 +205,21 @@ class Sync(Generic[R]):
         stale = {s.id: s.verdict for s in sightings if s.verdict != "present"}
         if self._options.dry_run:
             outcome.planned += [Planned("remove", mirrored[i][0], why) for i, why in stale.items()]
-        elif guard.too_many(len(stale), total) and not self._options.allow_removal:
-            outcome.problems.append(guard.refusal(len(stale), total, source.noun))
-        elif stale:
+        elif stale and self._may_remove(len(stale), total):
             with transaction(self._db):
                 reasons = {f"{source.id}:{each}": why for each, why in stale.items()}
                 self._keeper.remove(reasons, self._now())
                 self._queue.done(stale)
-            outcome.removed = len(stale)
+            outcome.removed += len(stale)
+
+    def _may_remove(self, going: int, total: int) -> bool:
+        if self._options.allow_removal:
+            return True
+        gone = self._outcome.removed
+        if not self._refused and guard.too_many(gone + going, gone + total):
+            self._refused = True
+            self._outcome.problems.append(guard.refusal(going, total, self._source.noun))
+        return not self._refused
 
     def _keep(
         self,

@@ -34,6 +34,10 @@ class Catalogs:
         answers = in_parallel(lambda ask: ask(), asks.values(), self._workers)
         return dict(zip(asks, answers, strict=True))
 
+    def slow_lists(self) -> dict[str, list[Any]]:
+        """Those that `site_lists` leaves out unless it is thorough."""
+        return {"projects": self.projects(), "link_types": self._link_types()}
+
     def projects(self) -> list[Project]:
         return [entries.project(entry) for entry in self._dialect.projects()]
 

@@ -1,0 +1,62 @@
+"""The site's lists change without moving any issue's `updated`."""
+
+import httpx
+import pytest
+
+
+def test_a_status_renamed_or_recategorised_is_followed_without_fetching(site, mirror):
+    site.create("NMB", "one").transition("In Review").transition("To Do").transition("In Review")
+    mirror.sync()
+    status = site.statuses["In Review"]
+    status.name, status.category = "Shipped", "done"
+    assert mirror.sync()["fetched"] == 0
+    row = mirror.issue("NMB-1")
+    assert (row["status"], row["status_category"], row["reopen_count"]) == ("Shipped", "done", 1)
+    assert row["resolved_at"] == row["status_changed_at"]
+    spans = mirror.column("select status from status_spans order by entered_at")
+    assert spans == ["To Do", "Shipped", "To Do", "Shipped"]
+
+
+def test_reordered_priorities_are_followed_without_fetching(site, mirror):
+    site.create("NMB", "one", priority="Low")
+    site.create("NMB", "two", priority="Highest")
+    mirror.sync()
+    site.priorities.reorder("Low")
+    assert mirror.sync()["fetched"] == 0
+    assert mirror.column("select priority_rank from issues order by key") == [1, 2]
+
+
+@pytest.mark.parametrize("when", ["daily", "--full", "unknown id"])
+def test_versions_and_sprints_are_refreshed(site, mirror, when):
+    site.create("NMB", "one", fix_versions="1.0", sprints="S1")
+    mirror.sync()
+    site.version("NMB", "1.0").name = "One"
+    site.start_sprint("S1")
+    query = "select fix_versions, sprint_state from issues where key = 'NMB-1'"
+    mirror.sync()
+    assert mirror.rows(query) == [('["1.0"]', "future")]
+    if when == "unknown id":
+        site.create("NMB", "two", fix_versions="2.0", sprints="S2")
+    site.advance(days=when == "daily")
+    mirror.sync(*["--full"] * (when == "--full"))
+    assert mirror.rows(query) == [('["One"]', "active")]
+
+
+def test_a_refresh_that_failed_is_made_up_for(site, server, mirror):
+    issue = site.create("NMB", "one")
+    mirror.sync()
+    issue.edit(fix_versions="1.0")
+    site.version("NMB", "2.0")
+    server.before = lambda r: httpx.Response(401) if r.url.path.endswith("/versions") else None
+    assert mirror.try_sync().code == 1
+    server.before = None
+    mirror.sync()
+    assert mirror.column("select name from versions order by position") == ["1.0", "2.0"]
+
+
+def test_an_unknown_project_refreshes_the_list(site, mirror):
+    site.create("NMB", "one")
+    mirror.sync()
+    site.create("OPS", "two")
+    mirror.sync()
+    assert dict(mirror.rows("select key, position from projects")) == {"NMB": 1, "OPS": 2}
