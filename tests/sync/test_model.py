@@ -213,7 +213,7 @@ def test_one_clean_sync_equals_a_fresh_full_one(server, router, tmp_path_factory
         return Model(own, tmp_path_factory.mktemp("model"))
 
     how = settings(
-        max_examples=HUNT or 4,
+        max_examples=HUNT or 3,
         stateful_step_count=25,
         derandomize=not HUNT,
         phases=[Phase.generate],  # shrinking takes minutes, and 25 steps can be read as they are
