@@ -62,15 +62,15 @@ class Rules:
     def _derive_outdated(self) -> None:
         db = self._db
         [total] = column(db, "SELECT count(*) FROM outdated_issues")
-        if total > BATCH_SIZE:
-            self._progress.start("Deriving issues", total)
+        progress = self._progress if total > BATCH_SIZE else Progress()
+        progress.start("Deriving issues", total)
         while ids := column(db, "SELECT item_id FROM outdated_issues LIMIT ?", BATCH_SIZE):
             converter = Converter(self.field_map, browse_url="")
             with transaction(db):
                 reread = [converter.reread(stored) for stored in load_issues(db, ids)]
                 self.catalogs.fill_gaps(converter.seen)
                 issues.write_issues(db, reread, self.deriver(), synced_at=None)
-            self._progress.advance(len(ids))
+            progress.advance(len(ids))
 
 
 def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:

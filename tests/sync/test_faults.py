@@ -196,3 +196,11 @@ def test_a_full_disk_leaves_a_sound_file_and_the_next_run_resumes(mirror, site, 
     assert "Free some disk space" in result.err
     assert mirror.sync()["fetched"] == 4
     assert mirror.run("verify", "--url", mirror.url).code == 0
+
+
+def test_a_broken_board_is_named_and_stops_nothing(site, server, mirror):
+    site.create("NMB", "One", sprints=["Sprint 1"])
+    server.before = lambda request: "/agile/" in request.url.path and httpx.Response(500)
+    result = mirror.try_sync()
+    assert (result.code, mirror.issue("NMB-1")["sprint_name"]) == (0, "Sprint 1")
+    assert "Sprints may be out of date" in result.err

@@ -83,5 +83,8 @@ class Catalogs:
         """Boards can be private, broken or beyond a token's scope. Issues still name sprints."""
         try:
             return self._dialect.pages(_AGILE + path, **params)
-        except (Refused, LoginError, Faltered):
+        except (Refused, LoginError):
+            return []
+        except Faltered as fault:
+            self._dialect.client.notify(f"warning: Sprints may be out of date: {fault}")
             return []
