@@ -57,6 +57,7 @@ class User(NamedTuple):
     id: str
     name: str | None
     login: str | None = None
+    groups: str | None = None
 
 
 class Component(NamedTuple):

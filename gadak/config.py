@@ -12,6 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from gadak import mirror_file
 from gadak.errors import GadakError
 
+_FILE_NAME = r"^\w[\w.-]*$"
+
 
 def split_keys(value: Any) -> Any:
     """Project keys as people type them: in any case, in a list or between commas."""
@@ -65,6 +67,16 @@ class Site(Section):
     workers: int | None = Field(None, ge=1, le=32)
     timeout: float = Field(60, gt=0)
 
+    _password: str = pydantic.PrivateAttr("")
+
+    @property
+    def password(self) -> str:
+        """From the Imhotep builder's file. The config itself holds no secret."""
+        return self._password
+
+    def use_password(self, password: str) -> None:
+        self._password = password
+
 
 class Jira(Site):
     projects: Keys = []
@@ -74,8 +86,32 @@ class Jira(Site):
     clone_link_types: Names = []
 
 
+class Upload(Site):
+    attempts: int = Field(5, ge=1)
+
+
+class Export(Section):
+    timezone: str = "UTC-6"
+    projects: Keys = []
+    exclude_projects: Keys = []
+    actions_dataset: str = Field("jiraactions", pattern=_FILE_NAME)
+    issues_dataset: str = Field("jiraissues", pattern=_FILE_NAME)
+    snapshot: bool = True
+    lookback_months: int | None = Field(None, ge=0, le=12_000)
+    max_length: int | None = Field(None, ge=11)
+    custom_fields: str | None = None
+    closed_statuses: Names = []
+    lead_time_types: Names = []
+    lead_time_statuses: Names = []
+    lead_time_resolutions: Names = []
+    groups: bool | None = None
+    keep_files: bool = True
+    upload: Upload = Upload()
+
+
 class Config(Section):
     jira: Jira = Jira()
+    export: Export = Export()
     fields: dict[str, str] = {}
     statuses: dict[str, Category] = {}
     stale_days: float = Field(14, gt=0)
@@ -109,11 +145,15 @@ def load_config(path: str | None = None) -> Config:
     except tomllib.TOMLDecodeError as error:
         raise GadakError(f"{file} is not valid TOML: {error}.") from error
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        place = "".join(f"{part}: " for part in [".".join(map(str, first["loc"]))] if part)
-        raise GadakError(f"{file}: {place}{first['msg'].removeprefix('Value error, ')}") from error
+        raise GadakError(f"{file}: {first_fault(error)}") from error
     config._folder = file.parent
     return config
+
+
+def first_fault(error: pydantic.ValidationError) -> str:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return f"{place}: " * bool(place) + first["msg"].removeprefix("Value error, ")
 
 
 def read_text(file: Path) -> str:

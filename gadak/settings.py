@@ -77,6 +77,8 @@ def find_login(config: Config, section: Site, site: str, user: str | None = None
 
 
 def stored_token(config: Config, section: Site) -> str:
+    if section.password:
+        return section.password
     if section.token_command:
         return run_token_command(section.token_command)
     if not section.token_file:

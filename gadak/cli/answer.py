@@ -7,7 +7,7 @@ import sys
 from itertools import chain
 
 from gadak import mirror_file
-from gadak.cli.messages import say
+from gadak.cli.messages import say, warn
 from gadak.errors import GadakError, UsageError
 from gadak.query import formats
 from gadak.query.connection import open_read_only, seal
@@ -40,7 +40,7 @@ def answer(
     connection = open_read_only(path)
     try:
         if line := warning(connection):
-            say(f"warning: {line}")
+            warn(line)
         # Python hears Ctrl-C only while it runs, so SQLite is made to call it now and then.
         seal(connection).set_progress_handler(lambda: None, 100_000)
         cursor = connection.execute(query, values)

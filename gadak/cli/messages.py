@@ -8,3 +8,7 @@ from gadak.query.formats import harmless
 def say(text: str) -> None:
     # Messages quote Jira's text and servers' errors.
     print(harmless(text), file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    say(f"warning: {text}")

@@ -23,3 +23,9 @@ Projects = Annotated[
     list[str] | None,
     Option("--project", metavar="KEY", help="Only this project. Repeat it, or use commas."),
 ]
+Props = Annotated[
+    str | None,
+    Option("--props", "-p", metavar="FILE", help="The Imhotep builder's .properties file."),
+]
+# Accepted and ignored, so that the builder's command line works.
+BuilderBatchSize = Annotated[int | None, Option("--jiraBatchSize", "-jb", min=1, hidden=True)]

@@ -10,7 +10,7 @@ from gadak.query.status import mirror_status
 
 def status(db: options.Db = None, as_json: options.Json = False) -> None:
     """Show how fresh and how complete the mirror is."""
-    with reading(db, warn=False) as mirror:
+    with reading(db, quiet=True) as mirror:
         found = mirror_status(mirror)
     print(json_line(found) if as_json else harmless("\n".join(_lines(found))))
 

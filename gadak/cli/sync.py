@@ -7,7 +7,7 @@ from typer import Exit, Option
 from gadak import mirror_file
 from gadak.cli import options
 from gadak.cli.answer import print_rows
-from gadak.cli.messages import say
+from gadak.cli.messages import say, warn
 from gadak.cli.progress import progress
 from gadak.errors import GadakError, UsageError
 from gadak.query.formats import json_line
@@ -34,6 +34,10 @@ def sync(
         float, Option(min=0.1, metavar="SECONDS", help="The wait between syncs under --watch.")
     ] = 60,
     as_json: options.Json = False,
+    props: options.Props = None,
+    _batch_size: options.BuilderBatchSize = None,
+    _start: Annotated[str | None, Option("--start", "-s", hidden=True)] = None,
+    _end: Annotated[str | None, Option("--end", "-e", hidden=True)] = None,
     db: options.Db = None,
     config_file: options.ConfigFile = None,
 ) -> None:
@@ -47,6 +51,12 @@ def sync(
     if watch and (dry_run or allow_removal):
         raise UsageError("--dry-run and --allow-removal are for one run, not for --watch.")
     config = load_config(config_file)
+    if props:
+        from gadak.export.props import Props
+
+        config = Props(props, warn).for_sync(config)
+    if _start or _end:
+        say("A sync has no window; --start and --end are for `gadak export tsv`.")
     scope = settings.jira_scope(config, projects or (), jql)
 
     def once(first: bool) -> bool:

@@ -38,7 +38,7 @@ def replay(issue: Issue) -> History:
     history = History({}, {}, changes)
     for field, value in issue.values.items():
         if field in changes:
-            steps = _value_steps(field, changes[field], created)
+            steps = logged_steps(field, changes[field], created)
             history.values[field] = _settle_value(steps, value, updated)
         else:
             history.values[field] = [Step(created, value)]
@@ -81,7 +81,8 @@ def number_text(text: object) -> str | None:
         return None
 
 
-def _value_steps(field: str, changes: Sequence[Change], created: str) -> list[Step[Value]]:
+def logged_steps(field: str, changes: Sequence[Change], created: str) -> list[Step[Value]]:
+    """A field's values as the changelog alone has them."""
     steps = [Step(created, _value(field, changes[0].from_id, changes[0].from_value))]
     for change in changes:
         value = _value(field, change.to_id, change.to_value)

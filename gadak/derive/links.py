@@ -97,10 +97,12 @@ class _Pairing:
 
     def reconcile(self, present: list[LinkSpell], logged: list[LinkSpell]) -> list[LinkSpell]:
         """Mark the logged links that still exist. Returns the present links that have no entry."""
-        for least in (3, 2, 1):
+        for least in (3, 2, 1, 0):
             unpaired = []
             for link in present:
-                if spell := self.best(link, [s for s in logged if not s.present_key], least):
+                # Nothing agrees after both a move and a renaming, which leaves an unknown phrase.
+                free = [s for s in logged if not s.present_key and (least or not s.role)]
+                if spell := self.best(link, free, least):
                     spell.role, spell.present_key = link.role, link.key
                 else:
                     unpaired.append(link)

@@ -117,9 +117,10 @@ class Client:
         *,
         params: Mapping[str, Any] | None = None,
         json: Mapping[str, Any] | None = None,
+        files: Mapping[str, Any] | None = None,
         attempts: int | None = None,
     ) -> T:
-        """GET, or POST if there is `json`. `attempts` limits the tries that end in `Faltered`."""
+        """GET, or POST if there is a body. `attempts` limits the tries that end in `Faltered`."""
 
         def give_up(state: tenacity.RetryCallState) -> bool:
             fault = _fault(state)
@@ -133,7 +134,9 @@ class Client:
             sleep=lambda _seconds: None,  # the next attempt waits, along with every other worker
             reraise=True,
         )
-        result: T = retrying(self._attempt, path, read, params, json)
+        result: T = retrying(
+            self._attempt, path, read, params=params or None, json=json, files=files
+        )
         return result
 
     def back_off(self, fault: Passing, attempt: int = 1) -> None:
@@ -142,21 +145,13 @@ class Client:
         if self.pause.extend(seconds):
             self.notify(f"{fault} Waiting {seconds:.0f} s to retry.")
 
-    def _attempt(
-        self,
-        path: str,
-        read: Callable[[bytes], T],
-        params: Mapping[str, Any] | None,
-        json: Mapping[str, Any] | None,
-    ) -> T:
+    def _attempt(self, path: str, read: Callable[[bytes], T], **sent: Any) -> T:
         self.pause.wait()
         with self._counting:
             self.requests += 1
-        method = "GET" if json is None else "POST"
+        method = "GET" if sent["json"] is None and sent["files"] is None else "POST"
         try:
-            with self._http.stream(
-                method, self.base + path, params=params or None, json=json
-            ) as reply:
+            with self._http.stream(method, self.base + path, **sent) as reply:
                 body = self._download(reply)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise self._network_error(error) from error
@@ -248,9 +243,10 @@ class Client:
 
     def _detail(self, body: bytes) -> str:
         """The server's own words for an error, if it sent any."""
-        with suppress(ValueError, AttributeError, TypeError):
+        with suppress(ValueError, AttributeError, LookupError, TypeError):
             error = orjson.loads(body)
-            said = " ".join(error.get("errorMessages") or ()) or error.get("message") or ""
+            said = " ".join(error.get("errorMessages") or ()) or error.get("message")
+            said = said or error["errors"]["message"]
             return self.login.redact(said)[:300].rstrip(".")
         return ""
 

@@ -79,6 +79,11 @@ class CatalogStore:
             known = self.catalog.table(table)
             self.put(table, [row for row in seen.table(table).values() if row.id not in known])
 
+    def update(self, table: str, rows: Iterable[Any]) -> None:
+        """Like `put`, but what a row leaves out stays as it is."""
+        known = self.catalog.table(table)
+        self.put(table, [_filled(row, known.get(row.id)) for row in rows])
+
     def set_epic_types(self, type_ids: Set[str]) -> None:
         types = self.catalog.issue_types.values()
         self.put("issue_types", [t._replace(hierarchy_level=int(t.id in type_ids)) for t in types])

@@ -305,9 +305,10 @@ CREATE TABLE projects (
 
 -- The people named in mirrored issues.
 CREATE TABLE users (
-    id    TEXT PRIMARY KEY, -- the account id on Cloud, the user key on Data Center
-    name  TEXT,             -- display name
-    login TEXT              -- the user name; NULL on Cloud, which has none
+    id     TEXT PRIMARY KEY, -- the account id on Cloud, the user key on Data Center
+    name   TEXT,             -- display name
+    login  TEXT,             -- the user name; NULL on Cloud, which has none
+    groups TEXT              -- JSON array of names; NULL unless the config asks for groups
 );
 
 -- The components that mirrored issues have had.

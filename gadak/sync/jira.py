@@ -11,6 +11,7 @@ from gadak.sources.jira.source import Fetched, JiraSource
 from gadak.store import issues
 from gadak.store.database import MEMBERS, array, column, transaction
 from gadak.store.queue import Queue
+from gadak.sync.groups import refresh_groups
 from gadak.sync.outcome import Outcome, Progress
 from gadak.sync.rederive import Rules
 from gadak.sync.steps import Options, Sync
@@ -28,7 +29,8 @@ class JiraKeeper:
     def __init__(
         self, db: sqlite3.Connection, source: JiraSource, config: Config, progress: Progress
     ) -> None:
-        self._db, self._source = db, source
+        self._db, self._source, self._progress = db, source, progress
+        self._wants_groups = config.export.groups
         self._rules = Rules(db, config, progress)
         self._catalogs = self._rules.catalogs
         self._queue = Queue(db, source.id)
@@ -96,6 +98,9 @@ class JiraKeeper:
             sprinting = set(column(self._db, query))
         self._refresh_versions(sorted(versioned))
         self._refresh_sprints(sorted(sprinting))
+        if self._wants_groups:
+            site, store = self._source.catalogs, self._catalogs
+            refresh_groups(self._db, site, store, self._progress, everyone=thorough)
         self._rules.catch_up()
 
     def _refetch_neighbours(self, item_ids: list[str]) -> None:

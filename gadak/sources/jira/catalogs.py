@@ -1,10 +1,12 @@
 """Fetching the site's lists."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from gadak.catalog import LinkType, Project, Sprint, Version
+import orjson
+
+from gadak.catalog import LinkType, Project, Sprint, User, Version
 from gadak.sources.batches import in_parallel
 from gadak.sources.errors import Faltered, LoginError, Refused
 from gadak.sources.jira import entries
@@ -61,6 +63,18 @@ class Catalogs:
             boards.update(board["id"] for board in found)
         pages = in_parallel(sprints_of, sorted(boards), self._workers)
         return [entries.sprint(entry) for page in pages for entry in page]
+
+    def users(self, ids: Iterable[str]) -> Iterator[User]:
+        """With their groups. One whom the site no longer knows has none."""
+
+        def user(user_id: str) -> User:
+            found = unless_refused(partial(self._dialect.user, user_id), 400, 404) or {}
+            groups = sorted(group["name"] for group in (found.get("groups") or {}).get("items", ()))
+            return User(
+                user_id, found.get("displayName"), found.get("name"), orjson.dumps(groups).decode()
+            )
+
+        return in_parallel(user, ids, self._workers)
 
     def _list(self, name: str, row: Callable[[Named], Any]) -> list[Any]:
         path = f"{self._api}/{name}"

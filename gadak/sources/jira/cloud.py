@@ -8,7 +8,7 @@ from gadak.errors import GadakError
 from gadak.sources.batches import chunks
 from gadak.sources.errors import Faltered, LoginError, Refused
 from gadak.sources.jira.dialect import Dialect, Payload, Reader
-from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, Named, Stub
+from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, OBJECTS, Named, Stub
 
 MOST_RESTARTS = 3
 
@@ -104,3 +104,7 @@ class Cloud(Dialect):
 
     def projects(self) -> list[Named]:
         return self.pages(f"{self.api}/project/search")
+
+    def user(self, user_id: str) -> Payload:
+        groups = self.client.get(f"{self.api}/user/groups", OBJECTS, accountId=user_id)
+        return {"groups": {"items": groups}}

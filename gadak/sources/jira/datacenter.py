@@ -136,3 +136,6 @@ class DataCenter(Dialect):
 
     def projects(self) -> list[Named]:
         return self.client.get(f"{self.api}/project", NAMED_LIST)
+
+    def user(self, user_id: str) -> Payload:
+        return self.client.get(f"{self.api}/user", OBJECT, key=user_id, expand="groups")

@@ -47,6 +47,10 @@ class Dialect(ABC):
     @abstractmethod
     def projects(self) -> list[Named]: ...
 
+    @abstractmethod
+    def user(self, user_id: str) -> Payload:
+        """What can be learnt of a user, with `groups.items`."""
+
     def whole_list(self, issue_id: str, name: str, key: str) -> list[Payload]:
         """Every entry of one of an issue's lists, from the start."""
         path, start = f"{self.api}/issue/{issue_id}/{name}", 0

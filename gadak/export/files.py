@@ -1,0 +1,82 @@
+"""Writing shards to files, each of which appears whole or not at all."""
+
+import gzip
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from gadak.errors import GadakError
+from gadak.export.tables import Shard
+
+
+class Written(NamedTuple):
+    path: Path
+    dataset: str
+    rows: int
+
+
+def is_one_file(out: str) -> bool:
+    return out.lower().endswith((".tsv", ".tsv.gz")) and not os.path.isdir(out)
+
+
+def prepare_folder(folder: Path) -> None:
+    """Fails before the work does."""
+    with _explaining(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+def one_table(shards: Sequence[Shard]) -> Iterator[str]:
+    return chain([shards[0].header], *(shard.rows for shard in shards))
+
+
+def write_folder(folder: Path, shards: Sequence[Shard], *, gzipped: bool) -> list[Written]:
+    return [write_file(folder / (s.name + ".gz" * gzipped), [s]) for s in shards]
+
+
+def write_file(path: Path, shards: Sequence[Shard]) -> Written:
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    with _explaining(path):
+        try:
+            lines = _write(draft, one_table(shards), gzipped=path.suffix.lower() == ".gz")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    return Written(path, shards[0].dataset, lines - 1)
+
+
+def summary(written: Sequence[Written]) -> str:
+    rows: Counter[str] = Counter()
+    for file in written:
+        rows[file.dataset] += file.rows
+    return " and ".join(f"{count:,} rows of {dataset}" for dataset, count in rows.items())
+
+
+def remove(written: Sequence[Written]) -> None:
+    for file in written:
+        file.path.unlink()
+
+
+def _write(path: Path, lines: Iterable[str], *, gzipped: bool) -> int:
+    count = 0
+    # With neither a name nor a time in it, the same rows give the same bytes.
+    with path.open("wb") as raw, gzip.GzipFile("", "wb", 6, raw, 0) if gzipped else raw as file:
+        for line in lines:
+            file.write(line.encode())
+            count += 1
+    return count
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileExistsError as error:
+        raise GadakError(f"{path} is a file. Give --out a folder, or a name with .tsv.") from error
+    except OSError as error:
+        raise GadakError(f"Cannot write to {path}: {error.strerror}.") from error
