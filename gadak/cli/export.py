@@ -1,7 +1,5 @@
-import os
 import sys
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +9,6 @@ from gadak import times
 from gadak.cli import options
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
-from gadak.errors import UsageError
 from gadak.query.formats import harmless
 
 app = typer.Typer(no_args_is_help=True, help="Write the mirror out for other tools.")
@@ -53,45 +50,26 @@ def tsv(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Write Imhotep's files: each day's actions, and the issues at the window's end."""
-    from gadak.config import load_config
     from gadak.export import files
     from gadak.export.job import plan
+    from gadak.export.props import load_for_export
     from gadak.export.tables import make_shards
+    from gadak.export.upload import Uploader
 
-    config = load_config(config_file)
-    if props:
-        from gadak.export.props import Props
-
-        config = Props(props, warn).for_export(config)
-    target = os.path.expanduser(out or ".")
-    single = target == "-" or files.is_one_file(target)
-    if single and upload:
-        raise UsageError("--upload sends one file a day, so give --out a folder.")
-    if target == "-" and gzipped:
-        raise UsageError("--gzip is for files. Pipe stdout through gzip instead.")
-    table = only or (Table.actions if single else None)
-    job = plan(config, start, end, timezone, projects or (), table, times.now())
-    if upload:
-        from gadak.export.upload import Uploader
-
-        uploader = Uploader(config, job, warn)
+    config = load_for_export(config_file, props, warn)
+    target = files.read_target(out, gzipped=gzipped)
+    job = plan(config, start, end, timezone, projects or (), only or target.table, times.now())
+    uploader = Uploader(config, job, target, warn) if upload else None
     with reading(db) as mirror:
-        path = Path(target + ".gz" * (single and gzipped and not target.lower().endswith(".gz")))
-        if target != "-":
-            files.prepare_folder(path.parent if single else path)
+        target.prepare()
         with make_shards(mirror, job, warn) as shards:
-            if target == "-":
+            if target.kind == "stdout":
                 lines = files.one_table(shards)
                 sys.stdout.writelines(map(harmless, lines) if sys.stdout.isatty() else lines)
                 return
-            if single:
-                written = [files.write_file(path, shards)]
-            else:
-                written = files.write_folder(path, shards, gzipped=gzipped)
-    say(f"{job.window}: {files.summary(written)} in {path}.")
-    if upload:
-        say(f"Uploaded {uploader.send(written, say):,} files. Imhotep indexes them later.")
-        if not (out or job.settings.keep_files):
-            files.remove(written)
+            written = target.write(shards)
+    say(f"{job.window}: {files.summary(written)} in {target}.")
+    if uploader:
+        uploader.send(written, say)
     elif job.settings.upload.url:
         say("Nothing was uploaded; --upload does that.")

@@ -28,7 +28,7 @@ class SplitConfig(Section):
 
 class Definition(Section):
     name: str = Field(min_length=1)
-    customfieldid: Names
+    customfieldid: Names = Field(min_length=1)
     imhotepfieldname: str
     alternatenames: Names = Field(default_factory=list)
     separator: Annotated[str, StringConstraints(strip_whitespace=False)] = ""

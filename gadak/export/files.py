@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from gadak.errors import GadakError
+from gadak.errors import GadakError, UsageError
 from gadak.export.tables import Shard
 
 
@@ -20,23 +20,52 @@ class Written(NamedTuple):
     rows: int
 
 
-def is_one_file(out: str) -> bool:
-    return out.lower().endswith((".tsv", ".tsv.gz")) and not os.path.isdir(out)
+class Target(NamedTuple):
+    """Where the rows go."""
+
+    kind: Literal["folder", "file", "stdout"]
+    path: Path
+    gzipped: bool
+    is_named: bool  # by --out
+
+    def __str__(self) -> str:
+        return str(self.path.absolute())
+
+    @property
+    def table(self) -> str | None:
+        """A single stream has room for one table."""
+        return None if self.kind == "folder" else "actions"
+
+    def prepare(self) -> None:
+        """Fails before the work does."""
+        if self.kind == "stdout":
+            return
+        folder = self.path if self.kind == "folder" else self.path.parent
+        with _explaining(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+
+    def write(self, shards: Sequence[Shard]) -> list[Written]:
+        if self.kind == "file":
+            return [write_file(self.path, shards)]
+        return [write_file(self.path / (s.name + ".gz" * self.gzipped), [s]) for s in shards]
 
 
-def prepare_folder(folder: Path) -> None:
-    """Fails before the work does."""
-    with _explaining(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+def read_target(out: str | None, *, gzipped: bool) -> Target:
+    if out == "-":
+        if gzipped:
+            raise UsageError("--gzip is for files. Pipe stdout through gzip instead.")
+        return Target("stdout", Path(out), gzipped, is_named=True)
+    name = os.path.expanduser(out or ".")
+    if os.path.isdir(name) or not name.lower().endswith((".tsv", ".tsv.gz")):
+        return Target("folder", Path(name), gzipped, is_named=bool(out))
+    if gzipped and not name.lower().endswith(".gz"):
+        name += ".gz"
+    return Target("file", Path(name), gzipped, is_named=True)
 
 
 def one_table(shards: Sequence[Shard]) -> Iterator[str]:
     return chain([shards[0].header], *(shard.rows for shard in shards))
-
-
-def write_folder(folder: Path, shards: Sequence[Shard], *, gzipped: bool) -> list[Written]:
-    return [write_file(folder / (s.name + ".gz" * gzipped), [s]) for s in shards]
 
 
 def write_file(path: Path, shards: Sequence[Shard]) -> Written:
@@ -55,11 +84,6 @@ def summary(written: Sequence[Written]) -> str:
     for file in written:
         rows[file.dataset] += file.rows
     return " and ".join(f"{count:,} rows of {dataset}" for dataset, count in rows.items())
-
-
-def remove(written: Sequence[Written]) -> None:
-    for file in written:
-        file.path.unlink()
 
 
 def _write(path: Path, lines: Iterable[str], *, gzipped: bool) -> int:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import javaproperties
 import pydantic
 
-from gadak.config import Config, Export, Site, split_keys
+from gadak.config import Config, Export, Site, load_config, split_keys
 from gadak.errors import GadakError
 from gadak.settings import site_url
 
@@ -40,6 +40,15 @@ _KEYS = {
 }
 _VARIABLE = re.compile(r"\$\{([^{}]+)\}")
 _COMMA = "\0"  # stands for `\,` while lists are split
+_BROKEN = "\1"  # stands for a `\u` without its digits, which matters only if the value is used
+_ESCAPE = re.compile(r"\\(?:u[0-9A-Fa-f]{4}|.)")
+
+
+def load_for_export(
+    config_file: str | None, props: str | None, warn: Callable[[str], None]
+) -> Config:
+    config = load_config(config_file)
+    return Props(props, warn).for_export(config) if props else config
 
 
 class Props:
@@ -56,11 +65,17 @@ class Props:
         # Any key may be there for ${...}, so an unknown one is no error.
         used = set(map(_normal, _VARIABLE.findall(" ".join(value for _, value in pairs))))
         for key in sorted(self._values.keys() - _KEYS - used):
+            if not any(self._values[key]):
+                # It may be a password that slipped onto a line of its own.
+                warn(f"{self._file}: a line that sets nothing is ignored.")
+                continue
             close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, _KEYS, 1))
             warn(f"{self._file}: {key} is no setting, and is ignored.{close}")
 
     def for_export(self, config: Config) -> Config:
-        given: dict[str, Any] = {"keep_files": False}
+        given: dict[str, Any] = {"groups": _wants_groups(config)}
+        if "keep_files" not in config.export.model_fields_set:
+            given["keep_files"] = False  # the builder's default
         for key, name in _SETTINGS.items():
             is_list = isinstance(Export.model_fields[name].default, list)
             if value := self._list(key) if is_list else self._text(key):
@@ -85,13 +100,12 @@ class Props:
         jira = self._login(config.jira, "jira", self._text("jira.baseurl"))
         jira.projects = split_keys(self._list("jira.project"))
         jira.exclude_projects = split_keys(self._list("jira.projectexcluded"))
-        # The builder always fills the group columns.
-        export = config.export.model_copy(update={"groups": config.export.groups is not False})
+        export = config.export.model_copy(update={"groups": _wants_groups(config)})
         return config.model_copy(update={"jira": jira, "export": export})
 
     def _login(self, section: S, prefix: str, url: str) -> S:
         section = section.model_copy()
-        if url and section.url and site_url(url) != site_url(section.url):
+        if url and section.url and not _same_site(url, section.url):
             section.user = section.token_file = section.token_command = None
         section.url = url or section.url
         section.user = self._text(f"{prefix}.username") or section.user
@@ -120,17 +134,29 @@ class Props:
             found = self._values.get(key)
             return self._expand(found[0], key, *inside) if found else match[0]
 
+        if _BROKEN in value:
+            raise GadakError(f"{self._file}: {inside[0]}: write a backslash as two.")
         return _VARIABLE.sub(replace, value)
 
     def _read(self) -> list[tuple[str, str]]:
         try:
             text = self._file.read_bytes().removeprefix(codecs.BOM_UTF8).decode("latin-1")
-            text = re.sub(r"\\.", lambda m: _COMMA if m[0] == "\\," else m[0], text)
-            return javaproperties.loads(text, object_pairs_hook=list)
         except OSError as error:
             raise GadakError(f"Cannot read {self._file}: {error.strerror}.") from error
-        except javaproperties.InvalidUEscapeError as error:
-            raise GadakError(f"{self._file}: {error}. Write a backslash as two.") from error
+        text = _ESCAPE.sub(lambda m: {"\\,": _COMMA, "\\u": _BROKEN}.get(m[0], m[0]), text)
+        return javaproperties.loads(text, object_pairs_hook=list)
+
+
+def _wants_groups(config: Config) -> bool:
+    """The builder always fills the group columns."""
+    return config.export.groups is not False
+
+
+def _same_site(one: str, other: str) -> bool:
+    try:
+        return site_url(one) == site_url(other)
+    except GadakError:
+        return False  # a bad address is reported if it comes to be used
 
 
 def _normal(key: str) -> str:

@@ -100,6 +100,14 @@ def _check_mirror(
             raise GadakError(f"The mirror knows no project {key}.{close}")
         if not column(db, "SELECT 1 FROM issues WHERE project_key = ? LIMIT 1", key):
             warn(f"The mirror has no issue of {key}. Is that project in the scope of the sync?")
+    for key in job.settings.exclude_projects:
+        if key not in keys:
+            warn(f"The mirror knows no project {key} to exclude.")
+    if job.settings.groups and not column(db, "SELECT 1 FROM users WHERE groups NOT NULL LIMIT 1"):
+        warn(
+            "The mirror has no groups, so their columns are empty. Sync with --props, or with"
+            " groups = true under [export]."
+        )
     for definition in job.definitions:
         if catalog.fields.keys().isdisjoint(definition.field_ids):
             ids = " or ".join(definition.field_ids)

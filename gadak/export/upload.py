@@ -5,16 +5,17 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO
 
 from gadak.config import Config
 from gadak.errors import GadakError, UsageError
-from gadak.export.files import Written
+from gadak.export.files import Target, Written
 from gadak.export.job import Job
 from gadak.export.window import IMHOTEP_ZONE
-from gadak.settings import stored_token
+from gadak.settings import site_url, stored_token
 from gadak.sources.http import Client, loads
 from gadak.sources.login import Login
 
@@ -24,8 +25,13 @@ _ADVICE = "Check iupload.username and iupload.password, or [export.upload] in th
 class Uploader:
     """Made before the export, so that a fault in the settings costs no time."""
 
-    def __init__(self, config: Config, job: Job, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, config: Config, job: Job, target: Target, warn: Callable[[str], None]
+    ) -> None:
         self._settings = settings = config.export.upload
+        self._keeps_files = target.is_named or job.settings.keep_files
+        if target.kind != "folder":
+            raise UsageError("--upload sends one file a day, so give --out a folder.")
         if not settings.url:
             raise UsageError("--upload needs iupload.url, or url under [export.upload].")
         for dataset in job.datasets.values():
@@ -38,12 +44,13 @@ class Uploader:
         if job.window.zone != IMHOTEP_ZONE:
             warn("Imhotep's days are in UTC-6. It will misdate the rows that fall outside them.")
         password = os.environ.get("IUPLOAD_PASSWORD") or stored_token(config, settings)
-        self._url, self._login = settings.url.rstrip("/"), Login(settings.user, password or None)
+        if bool(password) != bool(settings.user):
+            raise UsageError(f"iupload needs both a user and a password, or neither. {_ADVICE}")
+        self._url, self._login = _address(settings.url), Login(settings.user, password or None)
         self._login.headers(self._url)  # refuses to send a password in the clear
 
-    def send(self, files: Sequence[Written], notify: Callable[[str], None]) -> int:
-        """Returns how many were sent. The converter rejects a file without rows."""
-        waiting = [file for file in files if file.rows]
+    def send(self, files: Sequence[Written], notify: Callable[[str], None]) -> None:
+        waiting = [file for file in files if file.rows]  # the converter rejects a header alone
         client = Client(
             self._url, self._login, login_advice=_ADVICE, timeout=self._settings.timeout
         )
@@ -55,26 +62,53 @@ class Uploader:
                 except GadakError as error:
                     raise GadakError(
                         f"Could not upload {file.path.name}: {error} {sent} of {len(waiting)} files"
-                        f" were sent, and all are kept in {file.path.parent}."
+                        f" were sent, and all are kept in {file.path.parent.absolute()}."
                     ) from error
-        return len(waiting)
+        notify(f"Uploaded {len(waiting):,} of {len(files):,} files: those with rows.")
+        if not self._keeps_files:
+            for file in files:
+                file.path.unlink(missing_ok=True)
+            notify("The local files were deleted; retain.tsv=true or --out keeps them.")
 
     def _send(self, client: Client, file: Written) -> None:
-        with file.path.open("rb") as source, tempfile.TemporaryFile() as packed:
-            if file.path.suffix != ".gz":
-                with gzip.GzipFile("", "wb", 6, packed, 0) as packing:
-                    shutil.copyfileobj(source, packing)
-            name = file.path.name.removesuffix(".gz") + ".gz"
-            part = name, source if file.path.suffix == ".gz" else packed, "application/gzip"
-            path = f"/{file.dataset}/file/"
-            client.request(path, _check, files={"file": part}, attempts=self._settings.attempts)
+        name = file.path.name.removesuffix(".gz") + ".gz"
+        with _gzipped(file.path) as body:
+            client.request(
+                f"/{file.dataset}/file/",
+                self._check,
+                files={"file": (name, body, "application/gzip")},
+                attempts=self._settings.attempts,
+            )
+
+    def _check(self, body: bytes) -> None:
+        match loads(body):
+            case {"success": True}:
+                return
+            case {"errors": {"message": message}}:
+                said = self._login.redact(str(message)).rstrip(".")
+                raise GadakError(f"iupload refused it: {said}.")
+        raise GadakError("iupload did not report success.")
 
 
-def _check(body: bytes) -> None:
-    reply: Any = loads(body)
-    match reply:
-        case {"success": True}:
+def _address(url: str) -> str:
+    # Messages quote the address, so it must hold no password.
+    if "@" in url:
+        raise UsageError(f"The address of iupload has a login in it. {_ADVICE}")
+    if not url.startswith(("https://", "http://")):
+        raise UsageError(f"The address of iupload, {url}, must start with https://.")
+    site_url(url)  # refuses a malformed host or port
+    return url.rstrip("/")
+
+
+@contextmanager
+def _gzipped(path: Path) -> Iterator[IO[bytes]]:
+    """httpx rewinds the file for each attempt."""
+    with path.open("rb") as source:
+        if path.suffix == ".gz":
+            yield source
             return
-        case {"errors": {"message": message}}:
-            raise GadakError(f"iupload refused it: {str(message).rstrip('.')}.")
-    raise GadakError("iupload did not report success.")
+        with tempfile.TemporaryFile() as packed:
+            with gzip.GzipFile("", "wb", 6, packed, 0) as packing:
+                shutil.copyfileobj(source, packing)
+            packed.flush()  # httpx takes Content-Length from the size on disk
+            yield packed

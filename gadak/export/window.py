@@ -17,6 +17,8 @@ IMHOTEP_ZONE = timezone(timedelta(hours=-6))
 
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
+# Legal, but likelier slips: seven digits are a day of the year, and `1 2d` would be 12 days.
+_SLIP = re.compile(r"^\d{7}$|\d[\s,]+\d+\s*[ymwdhs]")
 _WORDS = {"yesterday": -1, "today": 0, "now": 0, "tomorrow": 1}
 _UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
 _PERIOD = re.compile(
@@ -87,7 +89,7 @@ def _read_day(flag: str, text: str, now: datetime) -> date:
         if word in _WORDS:
             return now.date() + DAY * _WORDS[word]
         day = _periods_back(word, now) or _calendar_day(flag, text.strip().upper(), now)
-        if 1900 <= day.year < 9000:
+        if 1900 <= day.year < 9000 and not _SLIP.search(word):
             return day
     except (ValueError, OverflowError):
         pass
@@ -103,6 +105,7 @@ def _periods_back(word: str, now: datetime) -> date | None:
         return None
     counts = {unit: int(n or 1) for unit, n in period.groupdict().items() if n is not None}
     back = relativedelta(None, None, **counts)
+    # The builder counts back from a midnight or a full hour, and that can decide the day.
     if now - back < now - DAY:
         now = datetime.combine(now, time(), now.tzinfo)
     elif now - back < now - timedelta(hours=1):

@@ -10,8 +10,8 @@ from gadak.sync.outcome import Progress
 
 # Someone who held an issue without ever acting on one is known only by an id in its history.
 _WANTED = """
-    SELECT id FROM users WHERE ? OR groups IS NULL
-    UNION SELECT id FROM catalog_gaps WHERE catalog = 'users'
+    SELECT id FROM users UNION SELECT id FROM catalog_gaps WHERE catalog = 'users'
+    EXCEPT SELECT id FROM users WHERE groups IS NOT NULL AND NOT ?
 """
 
 
@@ -28,10 +28,13 @@ def refresh_groups(
     progress.start("Fetching users' groups", len(ids))
     users = []
     try:
-        for user in site.users(ids):
-            users.append(user)
-            progress.advance(1)
+        # One goes first, so that a site that refuses them all costs a sync one request.
+        for batch in (ids[:1], ids[1:]):
+            for user in site.users(batch):
+                users.append(user)
+                progress.advance(1)
     except (Refused, LoginError) as refusal:
         progress.note(f"warning: Groups need the permission to browse users. {refusal}")
-    with transaction(db):
-        store.update("users", users)
+    finally:
+        with transaction(db):
+            store.update("users", users)
