@@ -12,6 +12,7 @@ from gadak.catalog import LinkType
 from gadak.records import Change, Link
 
 Role = tuple[str, str]  # a link type's id, and `inward` or `outward`
+_EXACT = 3  # the likeness of two mentions of one target by one phrase
 
 
 @dataclass(slots=True)
@@ -56,19 +57,24 @@ def link_spells(
     if not (links or changes):
         return []
     pair = _Pairing(phrases, current_key)
+    present = [
+        LinkSpell(link.target_key, (link.type_id, link.direction), present_key=link.target_key)
+        for link in links
+    ]
+    removals = [_read(change.from_id, change.from_value, phrases) for change in changes]
     spells: list[LinkSpell] = []
-    for change in changes:
-        if gone := _read(change.from_id, change.from_value, phrases):
-            if not (spell := pair.best(gone, [s for s in spells if not s.removed])):
+    for place, change in enumerate(changes):
+        if gone := removals[place]:
+            held = [spell for spell in spells if not spell.removed]
+            spell = pair.best(gone, held, _EXACT) or pair.best(
+                gone, pair.unclaimed(held, [*present, *filter(None, removals[place + 1 :])])
+            )
+            if not spell:
                 spells.append(spell := gone)
             spell.removed = change
         if new := _read(change.to_id, change.to_value, phrases):
             new.added = change
             spells.append(new)
-    present = [
-        LinkSpell(link.target_key, (link.type_id, link.direction), present_key=link.target_key)
-        for link in links
-    ]
     return spells + pair.reconcile(present, [spell for spell in spells if not spell.removed])
 
 
@@ -95,9 +101,13 @@ class _Pairing:
         found = max(among, key=lambda other: self.likeness(link, other), default=None)
         return found if found and self.likeness(link, found) >= least else None
 
+    def unclaimed(self, held: list[LinkSpell], later: list[LinkSpell]) -> list[LinkSpell]:
+        """A link that is mentioned again in the same terms is not to be ended on a guess."""
+        return [spell for spell in held if not self.best(spell, later, _EXACT)]
+
     def reconcile(self, present: list[LinkSpell], logged: list[LinkSpell]) -> list[LinkSpell]:
         """Mark the logged links that still exist. Returns the present links that have no entry."""
-        for least in (3, 2, 1, 0):
+        for least in (_EXACT, 2, 1, 0):
             unpaired = []
             for link in present:
                 # Nothing agrees after both a move and a renaming, which leaves an unknown phrase.

@@ -13,7 +13,7 @@ from gadak.export.cells import CREATION, Cells, escape, milliseconds, moment_cel
 from gadak.export.custom import CustomColumns, label
 from gadak.export.definitions import Definition
 from gadak.export.fields import FieldColumns, logged
-from gadak.export.links import LinkColumns
+from gadak.export.links import LinkColumns, surviving
 from gadak.export.people import People
 from gadak.export.reading import Subject, person
 from gadak.export.window import Window
@@ -63,9 +63,7 @@ class Actions:
             edits[entry].update(cells)
         walk = self._play(_actions(subject), edits, _moves(history))
         if spells and issue.item.updated_at < self._end:
-            # A link goes without an entry when the other issue is deleted.
-            existing = [spell for spell in spells if spell.present_key]
-            walk.state.update(self._links.cells(existing, spells))
+            walk.state.update(self._links.cells(surviving(spells, self._end), spells))
         return walk
 
     def _constants(self, issue: Issue) -> Cells:
@@ -92,11 +90,8 @@ class Actions:
             # the `prevstatus` of the row before.
             state["timesinceaction"] = seconds(now - (last_row if entry is None else last_update))
             state["timeinstate"], state["issueage"] = seconds(now - entered), seconds(now - created)
-            state["action"], state["fieldschanged*"], state["time"] = (
-                kind,
-                changed,
-                str(now // 1000),
-            )
+            state["action"], state["fieldschanged*"] = kind, changed
+            state["time"] = str(now // 1000)
             state.update(self._people.cells("actor", actor))
             last_row = now
             if entry is None:

@@ -40,15 +40,22 @@ class CustomColumns:
             for place, kind in enumerate(self._kinds)
         ]
         self.headers = {key: key.partition(" ")[2] for keys in self._keys for key in keys}
+        self._epic_links = [
+            place for place, each in enumerate(definitions) if _is_epic_link(each, catalog)
+        ]
         self._matching = cache(self._places_matching)
 
     def edits(self, fields: dict[str, Any], changes: Sequence[Change]) -> Iterator[Edit]:
         logged: dict[int, list[Change]] = {}
+        # On Cloud the Epic Link has become the parent of an issue on the level below epics.
+        below_epics = fields.get("issuetype", {}).get("hierarchyLevel") == 0
         for change in changes if self._kinds else ():
-            for place in self._matching(change.field_name, change.field_id):
+            for place in self._matching(change.field_name, change.field_id, below_epics):
                 logged.setdefault(place, []).append(change)
         for place, kind in enumerate(self._kinds):
             present = next((fields[i] for i in self._ids[place] if i in fields), None)
+            if present is None and below_epics and place in self._epic_links:
+                present = fields.get("parent", {}).get("key")
             if place in logged:
                 for _, value, cause in logged_steps("custom", _one_an_entry(logged[place]), ""):
                     texts = kind.of_change(value, present)
@@ -60,7 +67,11 @@ class CustomColumns:
         cells = (escape(text.replace("\t", "<tab>")) for text in texts)
         return dict(zip(self._keys[place], cells, strict=True))
 
-    def _places_matching(self, field_name: str, field_id: str | None) -> list[int]:
+    def _places_matching(
+        self, field_name: str, field_id: str | None, below_epics: bool
+    ) -> list[int]:
+        if below_epics and label(field_name) == "issueparentassociation" and self._epic_links:
+            return sorted({*self._epic_links, *self._places_matching(field_name, field_id, False)})
         return [
             place
             for place, kind in enumerate(self._kinds)
@@ -68,6 +79,16 @@ class CustomColumns:
             or label(field_name)
             in map(label, [kind.definition.name, *kind.definition.alternatenames])
         ]
+
+
+def _types(definition: Definition, catalog: Catalog) -> list[str]:
+    return [catalog.fields[i].type or "" for i in definition.field_ids if i in catalog.fields]
+
+
+def _is_epic_link(definition: Definition, catalog: Catalog) -> bool:
+    """By name too, as Cloud may no longer list the field."""
+    types = _types(definition, catalog)
+    return label(definition.name) == "epic-link" or any(t.endswith(":gh-epic-link") for t in types)
 
 
 def _kind(
@@ -80,7 +101,7 @@ def _kind(
             return Users(definition, limit, people)
         case "datetime":
             return Moment(definition, zone)
-    types = [catalog.fields[i].type or "" for i in definition.field_ids if i in catalog.fields]
+    types = _types(definition, catalog)
     return Plain(definition, limit, numeric=any(t.endswith((":float", "-points")) for t in types))
 
 

@@ -12,6 +12,16 @@ from gadak.records import Link
 ALL_LINKS = "links*"
 
 
+def surviving(spells: Sequence[LinkSpell], end: str) -> list[LinkSpell]:
+    """The links held at `end`, less those that went without an entry, as with a deleted issue."""
+    return [
+        spell
+        for spell in spells
+        if (not spell.added or spell.added.at < end)
+        and (spell.removed.at >= end if spell.removed else spell.present_key)
+    ]
+
+
 class LinkColumns:
     def __init__(self, catalog: Catalog, limit: int | None) -> None:
         self._columns, self._limit = link_headers(catalog), limit

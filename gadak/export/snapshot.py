@@ -45,6 +45,8 @@ class Snapshot:
         self._end_stamp = window.stamp(window.end)
         self._end = milliseconds(self._end_stamp)
         self._suffixes = headers.status_suffixes(catalog)
+        # Imported history can name a status without an id that the site knows.
+        self._by_name = {catalog.statuses[i].name: name for i, name in self._suffixes.items()}
         names = dict.fromkeys(self._suffixes.values())
         self._zeros = {time + name: "0" for name in names for time in _STATUS_TIMES}
         first = [*headers.ISSUES, *self._zeros, "statushistory*|"]
@@ -103,7 +105,7 @@ class Snapshot:
         cells: Cells = {}
         totals: dict[str, int] = {}
         for (status, entered), length in zip(stays, lengths, strict=True):
-            if name := self._suffixes.get(status.id or ""):
+            if name := self._suffixes.get(status.id or "") or self._by_name.get(status.name):
                 totals[name] = totals.get(name, 0) + length
                 cells["totaltime_" + name] = seconds(totals[name])
                 cells["timetolast_" + name] = age = seconds(entered - stays[0][1])
