@@ -12,8 +12,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from gadak import mirror_file
 from gadak.errors import GadakError
 
-_FILE_NAME = r"^\w[\w.-]*$"
-
 
 def split_keys(value: Any) -> Any:
     """Project keys as people type them: in any case, in a list or between commas."""
@@ -32,6 +30,13 @@ def _category(value: Any) -> Any:
     return {"indeterminate": "inprogress", "todo": "new"}.get(str(word), word)
 
 
+def _dataset(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError(f"{name} cannot name a dataset; use letters alone, as in jiraactions")
+    return name
+
+
+Dataset = Annotated[str, pydantic.AfterValidator(_dataset)]
 Keys = Annotated[list[str], BeforeValidator(split_keys)]
 Names = Annotated[list[str], BeforeValidator(_one_or_many)]
 Category = Annotated[Literal["new", "inprogress", "done"], BeforeValidator(_category)]
@@ -94,8 +99,8 @@ class Export(Section):
     timezone: str = "UTC-6"
     projects: Keys = []
     exclude_projects: Keys = []
-    actions_dataset: str = Field("jiraactions", pattern=_FILE_NAME)
-    issues_dataset: str = Field("jiraissues", pattern=_FILE_NAME)
+    actions_dataset: Dataset = "jiraactions"
+    issues_dataset: Dataset = "jiraissues"
     snapshot: bool = True
     lookback_months: int | None = Field(None, ge=0, le=12_000)
     max_length: int | None = Field(None, ge=11)

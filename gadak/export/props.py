@@ -92,7 +92,8 @@ class Props:
             first = error.errors()[0]
             keys = {name: key for key, name in _SETTINGS.items()}
             key = keys.get(str(first["loc"][0]), "snapshot.write.retries")
-            raise GadakError(f"{self._file}: {key}: {first['msg']}.") from error
+            cause = first["msg"].removeprefix("Value error, ")
+            raise GadakError(f"{self._file}: {key}: {cause}.") from error
         export.upload = self._login(export.upload, "iupload", self._text("iupload.url"))
         return config.model_copy(update={"export": export})
 

@@ -53,7 +53,7 @@ def test_a_broken_password_is_not_quoted():
     ("text", "cause"),
     [
         ("snapshot.lookbackmonths=six", "snapshot.lookbackmonths: .*integer"),
-        ("indexname=../x", "indexname: "),
+        ("indexname=../x", "indexname: ../x cannot name a dataset"),
         ("indexname=${indexname}", "refers to itself"),
         ("[export]", "none of the builder's settings"),
     ],
