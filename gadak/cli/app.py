@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import gadak
-from gadak.cli import demo, export, fields, init, rederive, sql, status, sync, verify
+from gadak.cli import demo, export, fields, forecast, init, rederive, sql, status, sync, verify
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -29,6 +29,7 @@ app.command()(demo.demo)
 app.command()(init.init)
 app.command()(sync.sync)
 app.command()(sql.sql)
+app.command()(forecast.forecast)
 app.add_typer(export.app, name="export")
 app.command()(fields.fields)
 app.command()(status.status)
