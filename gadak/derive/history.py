@@ -119,7 +119,8 @@ def _settle_value(steps: list[Step[Value]], present: Value, updated: str) -> lis
     last = steps[-1]
     if present.id and last.value.id == present.id:
         return steps
-    if last.value.name == present.name and not (present.id and last.value.id):
+    cleared = present == UNSET and last.value != UNSET
+    if last.value.name == present.name and not (cleared or (present.id and last.value.id)):
         steps[-1] = last._replace(value=Value(present.id or last.value.id, present.name))
     else:
         # All that is known of such a change is that it had happened by `updated`.

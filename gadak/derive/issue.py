@@ -198,11 +198,18 @@ def _timelines(
         (s.at, names.sprint_cell(s.value)) for s in history.members["sprint"]
     ]
     timelines["parent_key"] = [
-        (step.at, names.cell(current_keys.get(step.value.name or "", step.value), None))
+        (step.at, names.cell(_as_today(step.value, issue.values["parent"], current_keys), None))
         for step in history.values["parent"]
     ]
     timelines["project_key"] = _project_timeline(history)
     return timelines
+
+
+def _as_today(parent: Value, present: Value, current_keys: Mapping[str, Value]) -> Value:
+    # A parent outside the mirror may have moved; only the child's payload has its new key.
+    if parent.id and parent.id == present.id:
+        parent = present
+    return current_keys.get(parent.name or "", parent)
 
 
 def _project_timeline(history: History) -> _Timeline:

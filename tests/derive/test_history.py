@@ -49,3 +49,15 @@ def test_components_are_logged_one_member_at_a_time():
         (at(20), at(30), '["API","Web","DB"]', '["1","2","3"]'),
         (at(30), None, '["API","DB"]', '["1","3"]'),
     ]
+
+
+def test_an_unlogged_clearing_holds_when_the_last_entry_has_no_name():
+    derived = derive(NEW, [change(20, "assignee", None, ("gone", None))])
+    assert spans(derived, "assignee")[-1] == (at(UPDATED), None, None, None)
+    assert derived.columns["assignee_id"] is None
+
+
+def test_a_parent_that_moved_outside_the_mirror_has_todays_key():
+    changes = [change(20, "parent", None, ("77", "OLD-1"))]
+    derived = derive(NEW, changes, parent={"id": "77", "key": "NEW-5"})
+    assert spans(derived, "parent_key")[1:] == [(at(20), None, "NEW-5", "77")]
