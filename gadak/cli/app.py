@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 
 import gadak
-from gadak.cli import demo, export, fields, forecast, init, rederive, sql, status, sync, verify
+from gadak.cli import (
+    demo,
+    export,
+    fields,
+    forecast,
+    init,
+    rederive,
+    report,
+    sql,
+    status,
+    sync,
+    verify,
+)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -29,6 +41,7 @@ app.command()(demo.demo)
 app.command()(init.init)
 app.command()(sync.sync)
 app.command()(sql.sql)
+app.command()(report.report)
 app.command()(forecast.forecast)
 app.add_typer(export.app, name="export")
 app.command()(fields.fields)

@@ -1,0 +1,1 @@
+"""`gadak report`: flow charts in one HTML file."""

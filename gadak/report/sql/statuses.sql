@@ -1,0 +1,17 @@
+stays AS (
+    SELECT item_id, s.status_id, s.status, s.status_category,
+           julianday(min(coalesce(s.left_at, :until), :until))
+               - julianday(max(s.entered_at, :since)) AS days
+    FROM scope CROSS JOIN status_spans s USING (item_id)
+    WHERE s.status_category != 'done' AND (finished_at IS NULL OR finished_at >= :since)
+)
+SELECT * FROM (
+    SELECT coalesce(max(status), status_id) AS status, status_category AS category,
+           count(DISTINCT item_id) AS issues,
+           round(sum(days) / count(DISTINCT item_id), 2) AS mean_days, count(*) OVER () AS total
+    FROM stays WHERE days > 0
+    GROUP BY status_id
+    ORDER BY sum(days) DESC, status_id
+    LIMIT :most
+)
+ORDER BY mean_days DESC, status;
