@@ -51,7 +51,8 @@ def choose_scope(
     synced, first, last = (at and times.parse(at) for at in db.execute(query).fetchone())
     known = synced or now
     end = min(until or known, known)
-    dormant = bool(not since and not until and last and known - last > DORMANT_AFTER)
+    quiet = bool(not since and not until and last and known - last > DORMANT_AFTER)
+    dormant = quiet and not _is_stuck(db, filters, known - DORMANT_AFTER)
     if dormant:
         end = _midnight(last) + timedelta(days=1)
     if since and since >= end:
@@ -59,7 +60,7 @@ def choose_scope(
         raise UsageError(f"--since must be before {limit} ({times.stamp(end)}).")
     if not since:
         since = end - min(DEFAULT_LENGTH, end - datetime.min.replace(tzinfo=end.tzinfo))
-        if first and (dormant or since < first < end):
+        if first and (quiet or since < first < end):
             since = _midnight(first)
     # The queries cut the period into steps of whole seconds.
     return Scope(projects, epic, filters, since.replace(microsecond=0), end, synced, dormant)
@@ -67,6 +68,14 @@ def choose_scope(
 
 def literal(db: sqlite3.Connection, value: str | float) -> str:
     return str(db.execute("SELECT quote(?)", [value]).fetchone()[0])
+
+
+def _is_stuck(db: sqlite3.Connection, filters: str, recently: datetime) -> bool:
+    """Work left in progress on a site that goes on. An early end would hide how stale it is."""
+    query = f"""SELECT
+        EXISTS (SELECT 1 FROM issues i WHERE {filters} AND status_category = 'inprogress')
+        AND EXISTS (SELECT 1 FROM issues WHERE coalesce(status_changed_at, created_at) >= ?)"""
+    return bool(db.execute(query, [times.stamp(recently)]).fetchone()[0])
 
 
 def _midnight(moment: datetime) -> datetime:

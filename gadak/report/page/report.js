@@ -37,6 +37,13 @@ const timeline = {
     for (let value = since; value <= until; value += step) axis.ticks.push({ value });
   },
 };
+const logDays = {
+  type: "logarithmic", min: 0.1, title: { display: true, text: "Days (log scale)" },
+  ticks: { callback: (value) => (value < 1 ? "≤ 0.1" : value.toLocaleString("en")) },
+  afterBuildTicks(axis) {
+    axis.ticks = [0.1, 1, 10, 100, 1000, 10000].filter((n) => n <= axis.max).map((value) => ({ value }));
+  },
+};
 const together = { mode: "index", intersect: false };
 const noLegend = { display: false };
 
@@ -93,17 +100,23 @@ const charts = {
     tooltip: { callbacks: { title: ([item]) => `From ${fullDate(rows[item.dataIndex].at)}` } },
   }),
 
-  cycle: (rows) => ({
-    type: "scatter",
-    datasets: [
-      series("Issue", "done", rows.map((row) => ({ x: Date.parse(row.finished_at), y: row.days, row })), {
-        backgroundColor: color("done") + "99", pointRadius: rows.length > 300 ? 2 : 3.5, clip: false,
-      }),
-      ...percentiles((y) => [{ x: since, y }, { x: until, y }]),
-    ],
-    scales: { x: timeline, y: amounts("Days") },
-    tooltip: issueTooltip((row) => `${days(row.days)}, to ${fullDate(row.finished_at)}`),
-  }),
+  cycle(rows) {
+    // A few very old issues would press all the others onto the axis.
+    const skewed = rows.some((row) => row.days > 10 * Math.max(1, row.p85));
+    const level = (value) => (skewed ? Math.max(value, logDays.min) : value);
+    const dots = rows.map((row) => ({ x: Date.parse(row.finished_at), y: level(row.days), row }));
+    return {
+      type: "scatter",
+      datasets: [
+        series("Issue", "done", dots, {
+          backgroundColor: color("done") + "99", pointRadius: rows.length > 300 ? 2 : 3.5, clip: false,
+        }),
+        ...percentiles((y) => [since, until].map((x) => ({ x, y: level(y) }))),
+      ],
+      scales: { x: timeline, y: skewed ? logDays : amounts("Days") },
+      tooltip: issueTooltip((row) => `${days(row.days)}, to ${fullDate(row.finished_at)}`),
+    };
+  },
 
   ageing(rows) {
     const lanes = [...new Set(rows.map((row) => row.status))];
@@ -169,6 +182,7 @@ const charts = {
   reopens: (rows) => ({
     type: "bar",
     indexAxis: "y",
+    height: Math.min(280, 80 + 40 * rows.length),
     labels: rows.map((row) => `${row.epic_key ?? "No epic"} ${row.summary ?? ""}`.trim()),
     datasets: [series("Reopens", "alert", rows.map((row) => row.reopens))],
     scales: { x: amounts("Reopens"), y: names },

@@ -1,0 +1,50 @@
+"""Reading a report back, and a small site whose numbers can be worked out by hand."""
+
+import html
+import json
+import re
+
+MARCH = ("--since", "2024-03-01", "--until", "2024-03-29")
+
+
+class Page:
+    def __init__(self, mirror, *args):
+        result = mirror.run("report", "--out", "-", *args)
+        assert result.code == 0, result.err
+        self.html = result.out
+        self.data = json.loads(re.search(r'id="data">(.*?)</script>', self.html)[1])
+        body = self.html.split("<body>")[1].split("<script")[0]
+        self.text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+        sections = re.findall(r'<section id="(\w+)".*?<pre>(.*?)</pre>', body, re.DOTALL)
+        self.sql = {name: html.unescape(sql) for name, sql in sections}
+        self.period = (self.data["since"][:10], self.data["until"][:10])
+
+    def rows(self, chart, columns):
+        return [tuple(row[name] for name in columns.split()) for row in self.data["rows"][chart]]
+
+
+def play_march(site, summary="Work", sprint="One"):
+    def create(day, *moves, project="NMB", **fields):
+        issue = site.create(project, summary, at=f"2024-{day}", **fields)
+        for status, at in moves:
+            issue.transition(status, at=f"2024-{at}")
+        return issue
+
+    epic = create("02-01", ("In Progress", "02-02"), type="Epic")
+    # NMB-2 is finished before March, after a reopen that March must not count.
+    create("02-01", ("Done", "02-02"), ("Reopened", "02-03"), ("Done", "02-04"))
+    planned = {"sprints": [sprint], "parent": epic}
+    moves = ("In Progress", "03-02"), ("Done", "03-04"), ("Closed", "03-20")
+    story = create("02-20", *moves, story_points=3, **planned)
+    moves = ("In Progress", "03-05"), ("Done", "03-07"), ("Reopened", "03-13"), ("Done", "03-15")
+    create("03-01", *moves, story_points=5, **planned)
+    # NMB-5 is finished only after March.
+    create("03-02", ("In Progress", "03-09"), ("Done", "04-02"), story_points=8, **planned)
+    late = create("03-03", ("In Progress", "03-04"), ("In Review", "03-25"), story_points=2)
+    late.edit(sprints=[sprint], at="2024-03-06")
+    create("03-03", ("In Progress", "03-03"), ("Done", "03-04"), type="Sub-task", parent=story)
+    create("03-10", ("In Progress", "03-11"), ("Done", "03-15"), project="OPS")
+    create("03-10", ("Done", "03-12"), project="OPS")
+    site.start_sprint(sprint, at="2024-03-03")
+    site.complete_sprint(sprint, at="2024-03-17")
+    return epic
