@@ -8,12 +8,17 @@ import sqlite3
 
 from gadak import mirror_file
 from gadak.errors import GadakError
-from gadak.query.connection import open_read_only, seal
+from gadak.query.asking import Question
 
 __all__ = ["GadakError", "connect"]
 __version__ = "0.1.0"
 
 
-def connect(path: str | os.PathLike[str] | None = None) -> sqlite3.Connection:
-    """A read-only connection to the mirror: by default $GADAK_DB, else $GADAK_HOME/mirror.db."""
-    return seal(open_read_only(mirror_file.locate(path)))
+def connect(
+    path: str | os.PathLike[str] | None = None, *, as_of: str | None = None
+) -> sqlite3.Connection:
+    """A read-only connection to the mirror: by default $GADAK_DB, else $GADAK_HOME/mirror.db.
+
+    `as_of` rewinds it, as `gadak sql --as-of` does.
+    """
+    return Question(mirror_file.locate(path), "", as_of).db

@@ -10,8 +10,7 @@ from gadak import mirror_file
 from gadak.cli.messages import say, warn
 from gadak.errors import GadakError, UsageError
 from gadak.query import formats
-from gadak.query.connection import open_read_only, seal
-from gadak.query.freshness import warning
+from gadak.query.asking import Question
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ def answer(
     query: str,
     *,
     db: str | None = None,
+    as_of: str | None = None,
     params: Sequence[str] = (),
     as_json: bool = False,
     as_csv: bool = False,
@@ -36,14 +36,13 @@ def answer(
     if not query.strip():
         raise UsageError(_EMPTY)
     values = dict(map(_parameter, params))
-    path = mirror_file.locate(db)
-    connection = open_read_only(path)
+    question = Question(mirror_file.locate(db), query, as_of)
     try:
-        if line := warning(connection):
+        for line in question.warnings:
             warn(line)
         # Python hears Ctrl-C only while it runs, so SQLite is made to call it now and then.
-        seal(connection).set_progress_handler(lambda: None, 100_000)
-        cursor = connection.execute(query, values)
+        question.db.set_progress_handler(lambda: None, 100_000)
+        cursor = question.run(values)
         first = cursor.fetchmany(1)
         names = [column[0] for column in cursor.description or ()]
         if not names:
@@ -53,19 +52,14 @@ def answer(
                 raise UsageError(f"{_EMPTY} A -- comment runs to the end of its line.")
         style = "json" if as_json else "csv" if as_csv else None
         print_rows(names, chain(first, cursor), style, not no_header, allow_formulas)
-        if not first:
-            from gadak.query.hints import explain_no_rows
-
-            if hint := explain_no_rows(connection, query):
-                say(f"hint: {hint}")
+        if not first and (hint := question.explain_no_rows()):
+            say(f"hint: {hint}")
     except (sqlite3.Error, UnicodeError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
             raise KeyboardInterrupt from None
-        from gadak.query.hints import explain_error
-
-        raise GadakError(explain_error(connection, query, error)) from error
+        raise GadakError(question.explain_error(error)) from error
     finally:
-        connection.close()
+        question.close()
 
 
 def print_rows(

@@ -16,7 +16,7 @@ _SQL_SWITCHES = {
     "--no-header": "no_header",
     "--allow-formulas": "allow_formulas",
 }
-_SQL_OPTIONS = {"--db": "db", "--param": "params"}
+_SQL_OPTIONS = {"--db": "db", "--as-of": "as_of", "--param": "params"}
 _REPEATED = {"params"}
 
 

@@ -9,6 +9,10 @@ from gadak.cli.answer import answer
 def sql(
     query: Annotated[str, Argument(help="One SQLite statement, or - to read it from stdin.")],
     db: options.Db = None,
+    as_of: Annotated[
+        str | None,
+        Option(metavar="TIME", help="Answer as at this time: 2026-03-01 (00:00 UTC), or 30d ago."),
+    ] = None,
     params: Annotated[
         list[str] | None,
         Option("--param", metavar="NAME=VALUE", help="The value of :NAME in the query."),
@@ -25,6 +29,7 @@ def sql(
     answer(
         query,
         db=db,
+        as_of=as_of,
         params=params or (),
         as_json=as_json,
         as_csv=as_csv,

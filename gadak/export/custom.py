@@ -41,7 +41,7 @@ class CustomColumns:
         ]
         self.headers = {key: key.partition(" ")[2] for keys in self._keys for key in keys}
         self._epic_links = [
-            place for place, each in enumerate(definitions) if _is_epic_link(each, catalog)
+            place for place, each in enumerate(definitions) if is_epic_link(each, catalog)
         ]
         self._matching = cache(self._places_matching)
 
@@ -85,7 +85,7 @@ def _types(definition: Definition, catalog: Catalog) -> list[str]:
     return [catalog.fields[i].type or "" for i in definition.field_ids if i in catalog.fields]
 
 
-def _is_epic_link(definition: Definition, catalog: Catalog) -> bool:
+def is_epic_link(definition: Definition, catalog: Catalog) -> bool:
     """By name too, as Cloud may no longer list the field."""
     types = _types(definition, catalog)
     return label(definition.name) == "epic-link" or any(t.endswith(":gh-epic-link") for t in types)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gadak.catalog import Catalog
 from gadak.errors import GadakError
 from gadak.export.actions import Actions
+from gadak.export.custom import is_epic_link
 from gadak.export.job import Job
 from gadak.export.reading import active_issues
 from gadak.export.snapshot import Snapshot
@@ -109,7 +110,8 @@ def _check_mirror(
             " groups = true under [export]."
         )
     for definition in job.definitions:
-        if catalog.fields.keys().isdisjoint(definition.field_ids):
+        is_listed = not catalog.fields.keys().isdisjoint(definition.field_ids)
+        if not (is_listed or is_epic_link(definition, catalog)):
             ids = " or ".join(definition.field_ids)
             warn(f'The site lists no field {ids} ("{definition.name}").')
     synced = column(db, "SELECT watermark FROM sync_state WHERE source_id = 'jira'")

@@ -16,7 +16,6 @@ DAY = timedelta(days=1)
 IMHOTEP_ZONE = timezone(timedelta(hours=-6))
 
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)?")
-_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
 # Legal, but likelier slips: seven digits are a day of the year, and `1 2d` would be 12 days.
 _SLIP = re.compile(r"^\d{7}$|\d[\s,]+\d+\s*[ymwdhs]")
 _WORDS = {"yesterday": -1, "today": 0, "now": 0, "tomorrow": 1}
@@ -114,7 +113,7 @@ def _periods_back(word: str, now: datetime) -> date | None:
 
 
 def _calendar_day(flag: str, text: str, now: datetime) -> date:
-    moment = isoparse(_YEAR_FIRST.sub(lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text))
+    moment = isoparse(times.iso_spelling(text))
     local = moment.astimezone(now.tzinfo) if moment.tzinfo else moment
     if local.time() != time():
         raise UsageError(

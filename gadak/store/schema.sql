@@ -183,6 +183,7 @@ CREATE TABLE field_history (
     value_id   TEXT,          -- its id, or a JSON array of ids; NULL if it has none
     PRIMARY KEY (item_id, field, valid_from)
 ) WITHOUT ROWID;
+CREATE INDEX field_history_by_key ON field_history (value, valid_to) WHERE field = 'key';
 CREATE INDEX field_history_by_parent ON field_history (value)
     WHERE field = 'parent_key' AND value IS NOT NULL;
 
