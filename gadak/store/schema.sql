@@ -388,7 +388,7 @@ CREATE TABLE fetch_queue (
     PRIMARY KEY (source_id, external_id)
 ) WITHOUT ROWID;
 
--- Internal: derived fields over time, which `--as-of` and `issue_flow` select from.
+-- The derived fields over time, which `--as-of` and `issue_flow` select from.
 CREATE TABLE derived_history (
     item_id             TEXT NOT NULL,    -- the issue
     valid_from          TEXT NOT NULL,    -- when these values began to hold
