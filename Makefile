@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint examples
+.PHONY: demo test lint examples bench
 
 demo: $(BIN)/gadak
 	@$(BIN)/gadak demo
@@ -13,6 +13,10 @@ lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# For the options: make bench ARGS=--help
+bench: .venv/bench
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 # The files that are made from the code. Tests fail when they are out of date.
 examples: .venv/dev
@@ -26,4 +30,8 @@ $(BIN)/gadak: pyproject.toml
 
 .venv/dev: $(BIN)/gadak
 	$(BIN)/python -m pip install --quiet --editable . --group dev
+	@touch $@
+
+.venv/bench: $(BIN)/gadak
+	$(BIN)/python -m pip install --quiet --editable . --group bench
 	@touch $@

@@ -147,6 +147,7 @@ class CloudServer(Server):
             expand=str,
             maxResults=int,
             nextPageToken=str,
+            properties=list,
             reconcileIssues=list,
         )
         query, fields = jql.parse(body.get("jql", "")), body.get("fields") or ["id"]

@@ -1,0 +1,82 @@
+"""Measure gadak on a generated site, or on any other, and print a Markdown table."""
+
+import os
+import platform
+import re
+import sqlite3
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from benchmarks.bench import Bench
+from benchmarks.process import Cost, Failed
+from benchmarks.rows import ROWS, Line
+
+
+def words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def read_arguments() -> Namespace:
+    parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("--issues", type=int, default=10_000, help="the generated site's size (default: 10000)")
+    add("--url", help="another site; the login is JIRA_USER and JIRA_API_TOKEN")
+    add("--project", type=words, action="extend", default=[], metavar="KEY", help="only these")
+    add("--latency", type=float, metavar="SECONDS", help="a reply's delay (generated site: 0.25)")
+    add("--runs", type=int, default=3, help="times are the best of this many (default: 3)")
+    add("--only", type=words, action="extend", metavar="ROWS", help=", ".join(ROWS))
+    args = parser.parse_args()
+    if unknown := set(args.only or ()) - ROWS.keys():
+        parser.error(f"no row {', '.join(sorted(unknown))}; choose from {', '.join(ROWS)}")
+    if min(args.issues, args.runs) < 1 or (args.latency is not None and args.latency <= 0):
+        parser.error("--issues, --runs and --latency must be above zero")
+    return args
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{model[1] if model else platform.machine()}, {cores} cores, {memory:.0f} GiB,"
+        f" {platform.system()}; Python {platform.python_version()},"
+        f" SQLite {sqlite3.sqlite_version}"
+    )
+
+
+def duration(seconds: float) -> str:
+    if not seconds:
+        return ""
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
+
+
+def show(line: Line) -> None:
+    cpu, wall, peak, _ = line.cost or Cost(0, 0, 0, "")
+    memory = f"{peak / 2**20:.0f} MiB" if peak else ""
+    cells = [line.work, duration(cpu), duration(wall), memory, line.notes]
+    print("|", " | ".join(cell.replace("|", r"\|") for cell in cells), "|", flush=True)
+
+
+def main() -> int:
+    args = read_arguments()
+    site = args.url or f"A generated site of {args.issues:,} issues, over loopback HTTP"
+    print(f"{site}. Whole processes, best of {args.runs}.\n{machine()}.\n")
+    print("| Work | CPU | Wall | Peak memory | Notes |\n|---|--:|--:|--:|---|", flush=True)
+    failed = False
+    with Bench(args.url, args.issues, args.project, args.runs) as bench:
+        for name, row in ROWS.items():
+            if args.only and name not in args.only:
+                continue
+            try:
+                for line in row(bench, args):
+                    show(line)
+            except Failed as failure:
+                show(Line(name, None, f"**failed**: {failure}"))
+                failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

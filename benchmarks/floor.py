@@ -1,0 +1,44 @@
+"""The CPU seconds of `json.loads` over a site's issues: `python -m benchmarks.floor URL RUNS KEY…`.
+
+It parses the replies that a sync gets, less the follow-ups for lists that Jira cut short.
+"""
+
+import gc
+import json
+import sys
+import time
+from contextlib import closing
+
+from gadak import settings
+from gadak.config import Config
+from gadak.sources.batches import chunks
+
+
+def parse_time(body: bytes) -> float:
+    started = time.process_time()
+    json.loads(body)
+    return time.process_time() - started
+
+
+def main(url: str, runs: int, projects: list[str]) -> None:
+    seconds, sizes = [], []
+
+    def read(body: bytes) -> set[str]:
+        seconds.append(min(parse_time(body) for _ in range(runs)))
+        sizes.append(len(body))
+        reply = json.loads(body)
+        return {str(issue["id"]) for issue in reply.get("issues", [reply])}
+
+    config = Config()
+    scope = settings.jira_scope(config, projects, None)
+    with closing(settings.jira_source(config, scope, url=url, user=None)) as source:
+        source.connect(lambda text: print(text, file=sys.stderr))
+        ids = dict.fromkeys(listed[0] for page in source.listing(None) for listed in page)
+        gc.freeze()  # the parser should not pay for passes over gadak's modules
+        for batch in chunks(ids, source.batch_size):
+            source.dialect.download(batch, 3, read)
+    print(json.dumps({"cpu": sum(seconds), "issues": len(ids), "bytes": sum(sizes)}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]), sys.argv[3:])
