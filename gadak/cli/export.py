@@ -7,6 +7,7 @@ from typer import Option
 
 from gadak import times
 from gadak.cli import options
+from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
 from gadak.query.formats import harmless
@@ -56,6 +57,7 @@ def tsv(
     from gadak.export.tables import make_shards
     from gadak.export.upload import Uploader
 
+    collect_seldom()
     config = load_for_export(config_file, props, warn)
     target = files.read_target(out, gzipped=gzipped)
     job = plan(config, start, end, timezone, projects or (), only or target.table, times.now())

@@ -1,5 +1,6 @@
 from gadak import mirror_file
 from gadak.cli import options
+from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say
 from gadak.cli.progress import progress
 
@@ -12,6 +13,7 @@ def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> N
 
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
+    collect_seldom()
     with open_mirror(path) as mirror, progress() as shown:
         count = rederive(mirror, config, shown)
     say(f"Derived {count:,} issues again.")

@@ -7,6 +7,7 @@ from typer import Exit, Option
 from gadak import mirror_file
 from gadak.cli import options
 from gadak.cli.answer import print_rows
+from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
 from gadak.cli.progress import progress
 from gadak.errors import GadakError, UsageError
@@ -50,6 +51,7 @@ def sync(
 
     if watch and (dry_run or allow_removal):
         raise UsageError("--dry-run and --allow-removal are for one run, not for --watch.")
+    collect_seldom()
     config = load_config(config_file)
     if props:
         from gadak.export.props import Props

@@ -12,6 +12,11 @@ from gadak.records import UNSET, Change, Issue, Members, Value
 
 T = TypeVar("T")
 
+_WITHOUT_IDS = {
+    *("key", "summary", "story_points", "duedate"),
+    *("timeoriginalestimate", "timeestimate", "timespent"),
+}
+
 
 class Step(NamedTuple, Generic[T]):
     """A field has `value` from `at` on. `change` is None if the changelog does not show why."""
@@ -56,16 +61,18 @@ def intervals(steps: Sequence[tuple[str, T]]) -> list[tuple[str, str | None, T]]
 
     Of several steps at one instant the last holds. One dated before creation counts from creation.
     """
-    kept: list[tuple[str, T]] = []
+    starts: list[str] = []
+    values: list[T] = []
     latest = steps[0][0]
     for at, value in steps:
-        latest = max(at, latest)
-        if kept and kept[-1][0] == latest:
-            kept.pop()
-        if not kept or kept[-1][1] != value:
-            kept.append((latest, value))
-    ends = [*(at for at, _ in kept[1:]), None]
-    return [(at, end, value) for (at, value), end in zip(kept, ends, strict=True)]
+        if at > latest:
+            latest = at
+        elif starts and starts[-1] == latest:
+            del starts[-1], values[-1]
+        if not values or values[-1] != value:
+            starts.append(latest)
+            values.append(value)
+    return list(zip(starts, [*starts[1:], None], values, strict=True))
 
 
 def value_at(steps: Sequence[Step[T]], instant: str) -> T:
@@ -101,17 +108,15 @@ def _leaves_another(change: Change, parent: Value) -> bool:
 
 
 def _value(field: str, value_id: str | None, text: str | None) -> Value:
-    if field == "duedate":
-        # The text is in the site's date format; the id is ISO.
-        day = value_id or text
-        return Value(None, day[:10] if day else None)
+    if field not in _WITHOUT_IDS:
+        return Value(value_id, text)
     if field == "story_points":
         return Value(None, number_text(text))
-    if field.startswith("time"):
-        return Value(None, value_id or text)
     if field in ("summary", "key"):
         return Value(None, text)
-    return Value(value_id, text)
+    # The text of a date or a duration is in the site's format; the id is ISO, or seconds.
+    plain = value_id or text
+    return Value(None, plain[:10] if plain and field == "duedate" else plain)
 
 
 def _settle_value(steps: list[Step[Value]], present: Value, updated: str) -> list[Step[Value]]:

@@ -84,10 +84,10 @@ class Deriver:
         spells = link_spells(links, history.changes.get("issuelinks", ()), self._phrases)
         clones = clone_links(spells, self._clone_type_ids)
         derived = derived_history(issue, history, catalog.category, clones)
-        present = {field: timeline[-1][1] for field, timeline in timelines.items()}
+        field_history, present = _history_rows(issue.item.id, timelines)
         return Derivation(
             columns=self._columns(issue, present, derived[-1][2]),
-            field_history=_history_rows(issue.item.id, timelines),
+            field_history=field_history,
             derived_history=derived,
             sprint_issues=list(sprint_issues(history, catalog.sprints, catalog.category)),
             links=links,
@@ -159,14 +159,14 @@ class _Names:
     """Today's names for recorded ids, noting those that no catalog has."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+        self.catalog, self._tables = catalog, vars(catalog)
         self.gaps: set[tuple[str, str]] = set()
 
     def cell(self, value: Value, table: str | None) -> _Cell:
         value_id, name = value
         if value_id is None or table is None:
             return name, value_id
-        if row := self.catalog.table(table).get(value_id):
+        if row := self._tables[table].get(value_id):
             return row.name or name, value_id
         self.gaps.add((table, value_id))
         return name, value_id
@@ -178,6 +178,8 @@ class _Names:
         return orjson.dumps(names).decode(), orjson.dumps(ids).decode() if table else None
 
     def sprint_cell(self, members: Members) -> _Cell:
+        if not members:
+            return None, None
         for member in members:
             self.cell(member, "sprints")
         return self.cell(current_sprint(members, self.catalog.sprints), "sprints")
@@ -186,14 +188,19 @@ class _Names:
 def _timelines(
     issue: Issue, history: History, names: _Names, current_keys: Mapping[str, Value]
 ) -> dict[str, _Timeline]:
+    # Plain loops: most fields have one step, and a comprehension costs a call.
     timelines: dict[str, _Timeline] = {}
     for column, (field, table) in VALUE_FIELDS.items():
-        timelines[column] = [(s.at, names.cell(s.value, table)) for s in history.values[field]]
+        timelines[column] = timeline = []
+        for at, value, _ in history.values[field]:
+            timeline.append((at, names.cell(value, table)))
     for column, (field, table) in LIST_FIELDS.items():
         *earlier, last = history.members[field]
-        timelines[column] = [(step.at, names.list_cell(step.value, table)) for step in earlier]
+        timelines[column] = timeline = []
+        for at, members, _ in earlier:
+            timeline.append((at, names.list_cell(members, table)))
         # The same members as the last step's, but in the order that Jira shows today.
-        timelines[column].append((last.at, names.list_cell(issue.members[field], table)))
+        timeline.append((last.at, names.list_cell(issue.members[field], table)))
     timelines["sprint_name"] = [
         (s.at, names.sprint_cell(s.value)) for s in history.members["sprint"]
     ]
@@ -223,16 +230,19 @@ def _project_timeline(history: History) -> _Timeline:
     ]
 
 
-def _history_rows(item_id: str, timelines: dict[str, _Timeline]) -> list[_HistoryRow]:
+def _history_rows(
+    item_id: str, timelines: dict[str, _Timeline]
+) -> tuple[list[_HistoryRow], dict[str, _Cell]]:
+    """The rows in the table's own order, which is the fastest to write, and today's cells."""
     rows: list[_HistoryRow] = []
-    for field in sorted(
-        timelines
-    ):  # in the order of the table's key, which is the fastest to write
+    present = {}
+    for field in sorted(timelines):
         timeline = timelines[field]
+        start, cell = timeline[-1]
+        present[field] = cell
         if len(timeline) == 1:
-            rows.append((item_id, field, timeline[0][0], None, *timeline[0][1]))
+            rows.append((item_id, field, start, None, cell[0], cell[1]))
         else:
-            rows += [
-                (item_id, field, start, end, *cell) for start, end, cell in intervals(timeline)
-            ]
-    return rows
+            for start, end, (value, value_id) in intervals(timeline):
+                rows.append((item_id, field, start, end, value, value_id))
+    return rows, present

@@ -2,11 +2,13 @@
 
 import re
 
-_KEY = r"[A-Z][A-Z0-9_]+-[1-9][0-9]*"
+_REST = r"[A-Z0-9_]+-[1-9][0-9]*"
+_KEY = f"[A-Z]{_REST}"
 
 # The boundaries are ASCII, because Korean attaches its particles straight to a key.
 # What goes on as "-1.2" is a release, not an issue.
-_BARE_KEY = re.compile(rf"(?<![A-Za-z0-9]){_KEY}(?![A-Za-z0-9]|\.[0-9])")
+# Looking behind only after the first letter lets the search skip ahead to capitals.
+_BARE_KEY = re.compile(rf"[A-Z](?<![A-Za-z0-9].){_REST}(?![A-Za-z0-9]|\.[0-9])")
 
 # Each pattern runs only on text that has its literal, which spares most texts most scans.
 _URLS = [

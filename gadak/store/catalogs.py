@@ -9,7 +9,7 @@ from typing import Any
 
 from gadak.catalog import ROW_TYPES, Catalog, IssueType, Status
 from gadak.derive.issue import LIST_FIELDS, VALUE_FIELDS
-from gadak.store.database import MEMBERS, array, insert
+from gadak.store.database import MEMBERS, array, replace
 from gadak.store.loading import load_catalog
 
 # These are listed seldom or never, so the copy inside a fresh issue is the newer one.
@@ -93,7 +93,7 @@ class CatalogStore:
         changed = {row.id: row for row in map(self._settled, rows) if row != known.get(row.id)}
         if not changed:
             return
-        insert(self._db, table, ROW_TYPES[table]._fields, changed.values())
+        replace(self._db, table, ROW_TYPES[table]._fields, changed.values())
         query = f"SELECT item_id FROM catalog_gaps WHERE catalog = '{table}' AND id IN {MEMBERS}"
         self._outdate(query, changed)
         if altered := [i for i, row in changed.items() if _matters(table, known.get(i), row)]:

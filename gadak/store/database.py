@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,11 @@ from gadak.errors import GadakError
 
 # For `column IN {MEMBERS}`, with `array(values)` as its parameter: any number of values, one plan.
 MEMBERS = "(SELECT value FROM json_each(?))"
+_ROWS_AT_ONCE = 50
+_Rows = Iterable[Sequence[Any]]
+
+# Without this, Python searches at length for a way to adapt each NULL that it binds.
+sqlite3.register_adapter(type(None), dict[None, None]().get)
 
 
 @contextmanager
@@ -75,6 +81,7 @@ def _prepare(db: sqlite3.Connection, path: str) -> None:
     db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA cache_size = -16000")
+    db.execute("PRAGMA wal_autocheckpoint = 3000")  # an index page is copied once for many batches
 
 
 @contextmanager
@@ -95,12 +102,27 @@ def column(db: sqlite3.Connection, query: str, *params: Any) -> list[Any]:
     return [row[0] for row in db.execute(query, params)]
 
 
-def insert(
-    db: sqlite3.Connection, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]
-) -> None:
-    """Rows replace those with the same key."""
-    marks = ", ".join("?" * len(columns))
-    db.executemany(f"REPLACE INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows)
+def insert(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Rows) -> None:
+    """For rows that are not there yet."""
+    # FAIL leaves undoing to the transaction, which spares SQLite a journal for each statement.
+    _write_rows(db, f"INSERT OR FAIL INTO {table}", columns, rows)
+
+
+def replace(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Rows) -> None:
+    _write_rows(db, f"REPLACE INTO {table}", columns, rows)
+
+
+def _write_rows(db: sqlite3.Connection, into: str, columns: Sequence[str], rows: _Rows) -> None:
+    statement = f"{into} ({', '.join(columns)}) VALUES "
+    marks = f"({', '.join('?' * len(columns))})"
+    # Many rows to a statement are quicker than one each. Two sizes keep the plans cached.
+    rows = list(rows)
+    bulk = len(rows) - len(rows) % _ROWS_AT_ONCE
+    if bulk:
+        parts = (rows[start : start + _ROWS_AT_ONCE] for start in range(0, bulk, _ROWS_AT_ONCE))
+        values = (list(chain.from_iterable(part)) for part in parts)
+        db.executemany(statement + ", ".join([marks] * _ROWS_AT_ONCE), values)
+    db.executemany(statement + marks, rows[bulk:])
 
 
 def delete_rows(db: sqlite3.Connection, tables: Iterable[str], item_ids: Sequence[str]) -> None:

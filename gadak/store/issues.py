@@ -10,7 +10,7 @@ from gadak.derive.rules import Derived
 from gadak.derive.sprints import SprintIssue
 from gadak.records import Attachment, Change, Issue, Link, Value, Worklog
 from gadak.store import refs
-from gadak.store.database import MEMBERS, array, column, delete_rows, insert
+from gadak.store.database import MEMBERS, array, column, delete_rows, insert, replace
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
 
@@ -31,7 +31,8 @@ _TIES = f"""
         WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
         UNION ALL
         SELECT item_id, child.value ->> 'key', 'sub-task'
-        FROM issues, json_each(raw, '$.fields.subtasks') child WHERE item_id IN {MEMBERS}
+        FROM issues, json_each(raw, '$.fields.subtasks') child
+        WHERE item_id IN {MEMBERS} AND instr(raw, '"subtasks":[{{')  -- spares parsing the rest
     ) near CROSS JOIN issue_keys far USING (key)
 """
 
@@ -50,7 +51,7 @@ def write_issues(
     ids, keys = [issue.item.id for issue in issues], [issue.item.key for issue in issues]
     with _keeping_refs(db, ids, keys):
         known_keys = [(key, issue.item.id) for issue in issues for key in keys_of(issue)]
-        insert(db, "issue_keys", ("key", "item_id"), known_keys)
+        replace(db, "issue_keys", ("key", "item_id"), known_keys)
         existing = write_items(db, [(i.item, i.lists.comments) for i in issues], synced_at)
         delete_rows(db, _PARTS, existing)
         current = current_keys(db, {key for issue in issues for key in related_keys(issue)})
@@ -113,7 +114,7 @@ def pointing_at(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
 
 
 def outdate(db: sqlite3.Connection, item_ids: Iterable[str]) -> None:
-    insert(db, "outdated_issues", ["item_id"], [(item_id,) for item_id in item_ids])
+    replace(db, "outdated_issues", ["item_id"], [(item_id,) for item_id in item_ids])
 
 
 def outdate_all(db: sqlite3.Connection) -> None:

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from gadak.store.database import MEMBERS, array, column, insert
+from gadak.store.database import MEMBERS, array, column, replace
 
 _ITEM = "items.id = :source || ':' || {}"
 _LISTED_ITEM = f"items ON {_ITEM.format('listed.id')}"
@@ -24,7 +24,7 @@ class Queue:
         self._db.execute("CREATE TEMP TABLE listed (id PRIMARY KEY, key, revision) WITHOUT ROWID")
 
     def note_listed(self, rows: Iterable[tuple[str, str | None, str | None]]) -> None:
-        insert(self._db, "temp.listed", ("id", "key", "revision"), rows)
+        replace(self._db, "temp.listed", ("id", "key", "revision"), rows)
 
     def listed_without_revision(self) -> Iterator[str]:
         """Those in the mirror; the others are fetched anyway."""

@@ -167,7 +167,7 @@ class Sync(Generic[R]):
         for ids, batch in in_parallel(
             lambda ids: (ids, source.fetch(ids)), batches, source.workers
         ):
-            self._write(batch, full=full)
+            self._write(ids, batch, full=full)
             self._progress.advance(len(ids))
             gave_up = len(batch.records) + len(batch.absent) + len(batch.failed) < len(ids)
             barren = barren + 1 if gave_up and not batch.records else 0
@@ -177,20 +177,20 @@ class Sync(Generic[R]):
                 cause = next(iter(batch.failed.values()))
                 raise GadakError(f"Gave up: {cause} Run `gadak sync` again to resume.")
 
-    def _write(self, batch: Batch[R], *, full: bool) -> None:
+    def _write(self, ids: Sequence[str], batch: Batch[R], *, full: bool) -> None:
         now, queue, outcome = self._now(), self._queue, self._outcome
         with transaction(self._db):
-            before = count_items(self._db, self._source.id)
+            known = queue.mirrored(ids)
             results = self._keeper.write(batch.records, now, full=full)
             written = [each for each, cause in results.items() if cause is None]
             queue.done(written + batch.absent)
             queue.fail(
                 batch.failed | {each: cause for each, cause in results.items() if cause}, now
             )
-            added = count_items(self._db, self._source.id) - before
-        outcome.added += added
-        outcome.updated += len(written) - added
-        self._missing.update(queue.mirrored(batch.absent))
+        updated = len(known.keys() & written)
+        outcome.added += len(written) - updated
+        outcome.updated += updated
+        self._missing.update(known.keys() & batch.absent)
 
     def _remove_stale(self, began: datetime) -> None:
         if not self._missing:

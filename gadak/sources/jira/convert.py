@@ -155,20 +155,19 @@ class Converter:
         }
 
     def _custom(self, all_fields: dict[str, Any]) -> dict[str, Any]:
-        aliases, custom = self._map.aliases, {}
+        custom, describe = {}, self._map.custom_field
         for field_id, value in all_fields.items():
-            if field_id in aliases or field_id.startswith("customfield_"):
-                value = self._custom_value(field_id, value)
+            if found := describe(field_id):
+                value = self._custom_value(found[1], value)
                 if value or value == 0:
-                    custom[aliases.get(field_id, field_id)] = value
+                    custom[found[0]] = value
         return custom
 
-    def _custom_value(self, field_id: str, value: Any) -> Any:
-        if field_id in self._map.sprint:
+    def _custom_value(self, kind: str, value: Any) -> Any:
+        if kind == "sprint":
             return [entries.sprint_in_field(sprint).name for sprint in value]
         if not isinstance(value, str):
             return plain(value)
-        kind = self._map.type_of(field_id)
         if kind == "textarea":
             return flatten(value).plain
         if kind == "datetime":

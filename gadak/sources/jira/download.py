@@ -1,7 +1,7 @@
 """Fetching one batch of issues whole: Jira cuts the lists that come inline."""
 
-import threading
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from functools import partial
 
 from gadak.derive.text import TOO_DEEP
@@ -12,13 +12,10 @@ from gadak.sources.http import describe, loads
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.dialect import Dialect, Payload, unless_refused
 
-# A parsed reply is ten times the size of its bytes or of its records, so only one exists at a time.
-_PARSING = threading.Lock()
-
 
 class Download:
-    def __init__(self, dialect: Dialect, converter: Converter) -> None:
-        self._dialect, self._converter = dialect, converter
+    def __init__(self, dialect: Dialect, converter: Converter, parser: Executor) -> None:
+        self._dialect, self._converter, self._parser = dialect, converter, parser
         self._batch: Batch[Issue] = Batch()
         self._cut: dict[str, Payload] = {}
         self._waiting: set[str] = set()
@@ -41,23 +38,25 @@ class Download:
         return self._batch
 
     def _read(self, body: bytes) -> set[str]:
-        with _PARSING:
-            reply = loads(body)
-            payloads = _issues_in(reply)
-            for issue_id, payload in payloads.items():
-                if issue_id not in self._waiting:
-                    continue
-                if _has_cut_history(payload) or _cut_lists(payload.get("fields")):
-                    self._cut[issue_id] = payload
-                else:
-                    self._convert(issue_id, payload)
-            self._waiting -= payloads.keys()
-            # These are passing failures and payload limits, never deletions.
-            for error in reply.get("issueErrors") or ():
-                if (issue_id := str(error.get("id"))) in self._waiting:
-                    self._waiting.remove(issue_id)
-                    self._batch.failed[issue_id] = f"Jira said: {error.get('errorMessage')}"
-            return set(payloads)
+        return self._parser.submit(self._parse, body).result()
+
+    def _parse(self, body: bytes) -> set[str]:
+        reply = loads(body)
+        payloads = _issues_in(reply)
+        for issue_id, payload in payloads.items():
+            if issue_id not in self._waiting:
+                continue
+            if _has_cut_history(payload) or _cut_lists(payload.get("fields")):
+                self._cut[issue_id] = payload
+            else:
+                self._convert(issue_id, payload)
+        self._waiting -= payloads.keys()
+        # These are passing failures and payload limits, never deletions.
+        for error in reply.get("issueErrors") or ():
+            if (issue_id := str(error.get("id"))) in self._waiting:
+                self._waiting.remove(issue_id)
+                self._batch.failed[issue_id] = f"Jira said: {error.get('errorMessage')}"
+        return set(payloads)
 
     def _convert(self, issue_id: str, payload: Payload) -> None:
         try:

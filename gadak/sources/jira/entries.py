@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any
 
 from gadak import times
@@ -32,12 +33,21 @@ _SPRINT_KEY = re.compile(
 
 def utc(value: str | int) -> str:
     """A time in any of Jira's spellings: with an offset, or as epoch seconds or milliseconds."""
+    if isinstance(value, str) and len(value) == 28 and value[23] in "+-":
+        # The usual spelling, a dozen times an issue. Times without a zone are quicker to print.
+        moment = datetime.fromisoformat(value[:23]) - _offset(value[23:])
+        return moment.isoformat("T", "milliseconds") + "Z"
     if isinstance(value, int) or value.isdigit():
         number = int(value)
         milliseconds = number if number > 10**11 else number * 1000
         whole = datetime.fromtimestamp(milliseconds // 1000, UTC)
         return times.stamp(whole.replace(microsecond=milliseconds % 1000 * 1000))
     return times.stamp(times.parse(value))
+
+
+@cache
+def _offset(text: str) -> timedelta:
+    return datetime.fromisoformat(f"2000-01-01T00:00{text}").utcoffset() or timedelta()
 
 
 def note(seen: dict[str, Any], entry: Named | None, row: Callable[[Named], Any]) -> Value:

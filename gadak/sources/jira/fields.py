@@ -66,9 +66,16 @@ class FieldMap:
             **dict.fromkeys(self.story_points, "story_points"),
         }
         self.logged_field = cache(self._logged_field)
+        self.custom_field = cache(self._custom_field)
 
-    def type_of(self, field_id: str) -> str:
-        """The last part of the field's type, such as `textarea`."""
+    def _custom_field(self, field_id: str) -> tuple[str, str] | None:
+        """Its alias and the last part of its type, such as `textarea`, if it goes in `custom`."""
+        if not (field_id in self.aliases or field_id.startswith("customfield_")):
+            return None
+        kind = "sprint" if field_id in self.sprint else self._type_of(field_id)
+        return self.aliases.get(field_id, field_id), kind
+
+    def _type_of(self, field_id: str) -> str:
         field = self._fields.get(field_id)
         return (field.type or "").rpartition(":")[2] if field else ""
 
@@ -77,7 +84,7 @@ class FieldMap:
         folded = _fold(name)
         if field_id:
             # Cloud has retired the Epic Link and may no longer list it, but old history has it.
-            if folded == "epic link" and not self.type_of(field_id):
+            if folded == "epic link" and not self._type_of(field_id):
                 return "parent"
             return self._roles.get(field_id) or _BUILT_IN_IDS.get(field_id.lower(), field_id)
         found = [field.id for field in self._named(folded, custom=kind == "custom")]

@@ -1,5 +1,6 @@
 """An issue's changelog, comments, worklogs, attachments and links, as rows."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
@@ -35,7 +36,7 @@ def take_lists(payload: dict[str, Any], field_map: FieldMap, seen: Catalog) -> L
     )
     # Going through a dictionary drops what paging sent twice.
     histories = {entry["id"]: entry for entry in lists["histories"]}
-    changes = [c for entry in histories.values() for c in _changes(seen, entry, field_map)]
+    changes = _changes(seen, histories.values(), field_map)
     comments = {comment["id"]: _comment(seen, comment) for comment in lists["comments"]}
     worklogs = {worklog["id"]: _worklog(seen, worklog) for worklog in lists["worklogs"]}
     attachments = {file["id"]: _attachment(seen, file) for file in lists["attachment"]}
@@ -50,30 +51,31 @@ def take_lists(payload: dict[str, Any], field_map: FieldMap, seen: Catalog) -> L
     )
 
 
-def _changes(seen: Catalog, entry: payloads.Entry, field_map: FieldMap) -> list[Change]:
-    entry_id, at = entry["id"], utc(entry["created"])
-    author_id, author = person(seen, entry.get("author"))
-    changes = []
-    for position, item in enumerate(entry["items"]):
-        field_id, name, kind = item.get("fieldId"), item["field"], item.get("fieldtype")
-        # Jira says "nothing" with null, with "" or by leaving the key out.
-        change = Change(
-            f"{entry_id}:{position}",
-            entry_id,
-            position,
-            at,
-            author,
-            author_id,
-            field_map.logged_field(field_id, name, kind),
-            field_id,
-            name,
-            kind,
-            item.get("from") or None,
-            item.get("fromString") or None,
-            item.get("to") or None,
-            item.get("toString") or None,
-        )
-        changes.append(change)
+def _changes(seen: Catalog, history: Iterable[payloads.Entry], field_map: FieldMap) -> list[Change]:
+    changes, logged_field = [], field_map.logged_field
+    for entry in history:
+        entry_id, at = entry["id"], utc(entry["created"])
+        author_id, author = person(seen, entry.get("author"))
+        for position, item in enumerate(entry["items"]):
+            field_id, name, kind = item.get("fieldId"), item["field"], item.get("fieldtype")
+            # Jira says "nothing" with null, with "" or by leaving the key out.
+            change = Change(
+                f"{entry_id}:{position}",
+                entry_id,
+                position,
+                at,
+                author,
+                author_id,
+                logged_field(field_id, name, kind),
+                field_id,
+                name,
+                kind,
+                item.get("from") or None,
+                item.get("fromString") or None,
+                item.get("to") or None,
+                item.get("toString") or None,
+            )
+            changes.append(change)
     return changes
 
 

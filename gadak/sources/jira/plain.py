@@ -32,9 +32,9 @@ def prune(value: Any, depth: int = 0) -> Any:
         raise ValueError(TOO_DEEP)
     depth += 1
     if type(value) is list:
-        return [prune(v, depth) if type(v) in _CONTAINERS else v for v in value]
-    return {
-        key: prune(v, depth) if type(v) in _CONTAINERS else v
-        for key, v in value.items()
-        if v is not None and key not in _NOISE
-    }
+        return value and [prune(v, depth) if type(v) in _CONTAINERS else v for v in value]
+    kept = {}
+    for key, v in value.items():  # a loop, as a comprehension is a second call for each object
+        if v is not None and key not in _NOISE:
+            kept[key] = prune(v, depth) if type(v) in _CONTAINERS else v
+    return kept

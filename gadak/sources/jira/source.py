@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -68,6 +69,9 @@ class JiraSource:
         self.scope, self._scope = scope.to_json(), scope
         self.account: str | None = None  # the display name of whoever is logged in
         self._workers = workers
+        # A parsed reply is ten times the size of its bytes or its records, and each thread that
+        # has held one keeps that memory. So one thread parses them all, one at a time.
+        self._parser = ThreadPoolExecutor(1)
         scope.query()  # bad JQL should fail before anything is sent
         self._client = Client(
             site, login, login_advice=LOGIN_ADVICE, timeout=timeout, transport=transport
@@ -79,6 +83,7 @@ class JiraSource:
 
     def close(self) -> None:
         self._client.close()
+        self._parser.shutdown(wait=False, cancel_futures=True)
 
     def connect(self, notify: Callable[[str], None]) -> datetime:
         self._client.notify = notify
@@ -184,7 +189,7 @@ class JiraSource:
         batch = fetch_in_parts(
             self._client,
             ids,
-            lambda part, tries: Download(self.dialect, converter).run(part, tries),
+            lambda part, tries: Download(self.dialect, converter, self._parser).run(part, tries),
         )
         records = [Fetched(issue, converter.seen) for issue in batch.records]
         return Batch(records, batch.failed, batch.absent)
