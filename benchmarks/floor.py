@@ -1,6 +1,7 @@
 """The CPU seconds of `json.loads` over a site's issues: `python -m benchmarks.floor URL RUNS KEY…`.
 
-It parses the replies that a sync gets, less the follow-ups for lists that Jira cut short.
+It parses one issue at a time, as a sync gets it, less the follow-ups for lists that Jira cut short.
+Whole replies take half as long again, in garbage collection, and would flatter gadak.
 """
 
 import gc
@@ -8,15 +9,17 @@ import json
 import sys
 import time
 from contextlib import closing
+from statistics import mean
 
 from gadak import settings
 from gadak.config import Config
 from gadak.sources.batches import chunks
 
 
-def parse_time(body: bytes) -> float:
+def parse_time(texts: list[str]) -> float:
     started = time.process_time()
-    json.loads(body)
+    for text in texts:
+        json.loads(text)
     return time.process_time() - started
 
 
@@ -24,10 +27,13 @@ def main(url: str, runs: int, projects: list[str]) -> None:
     seconds, sizes = [], []
 
     def read(body: bytes) -> set[str]:
-        seconds.append(min(parse_time(body) for _ in range(runs)))
-        sizes.append(len(body))
         reply = json.loads(body)
-        return {str(issue["id"]) for issue in reply.get("issues", [reply])}
+        issues = reply.get("issues", [reply])
+        texts = [json.dumps(issue) for issue in issues]
+        # The mean: a sync is too long to fall wholly within a shared machine's quiet moments.
+        seconds.append(mean(parse_time(texts) for _ in range(runs)))
+        sizes.append(len(body))
+        return {str(issue["id"]) for issue in issues}
 
     config = Config()
     scope = settings.jira_scope(config, projects, None)
