@@ -11,8 +11,10 @@ from gadak.cli import (
     fields,
     forecast,
     init,
+    mcp,
     rederive,
     report,
+    schema,
     sql,
     status,
     sync,
@@ -41,6 +43,8 @@ app.command()(demo.demo)
 app.command()(init.init)
 app.command()(sync.sync)
 app.command()(sql.sql)
+app.command()(schema.schema)
+app.command()(mcp.mcp)
 app.command()(report.report)
 app.command()(forecast.forecast)
 app.add_typer(export.app, name="export")

@@ -1,0 +1,61 @@
+"""How much one call may take and give, so that it swamps neither the server nor the model."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from io import StringIO
+from typing import Any
+
+from gadak.query.formats import cell_text, write_tsv
+
+SECONDS = 10.0
+ROWS = 200
+HITS = 50
+BYTES = 40_000
+CELL_CHARACTERS = 4_000
+# SQLite builds a whole row before anything can be cut, so these two bound its memory.
+VALUE_BYTES = 2_000_000
+COLUMNS = 150
+
+
+def limit_values(db: sqlite3.Connection) -> None:
+    db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, VALUE_BYTES)
+    db.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, COLUMNS)
+
+
+def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> tuple[str, int, list[str]]:
+    """As much as fits as TSV, how many rows that is, and what was cut."""
+    text, shown, notes = _line(names), 0, []
+    any_long = False
+    for row in rows:
+        cells = [cell_text(value) for value in row]
+        line = _line([_shortened(cell) for cell in cells])
+        # A first row that is too wide stays, for `clipped` to show its start.
+        if shown == ROWS or (shown and len((text + line).encode()) > BYTES):
+            notes.append(
+                f"cut: Only the first {shown} rows are shown, and there are more. Aggregate,"
+                " select fewer columns, or page with ORDER BY, LIMIT and OFFSET."
+            )
+            break
+        text, shown = text + line, shown + 1
+        any_long |= any(len(cell) > CELL_CHARACTERS for cell in cells)
+    if any_long:
+        notes.append(f"cut: Cells end at {CELL_CHARACTERS:,} characters. substr() reads the rest.")
+    return text, shown, notes
+
+
+def clipped(text: str) -> tuple[str, list[str]]:
+    """The start of the text, and a note if that is not all of it."""
+    data = text.encode(errors="replace")
+    note = f"cut: Only the first {BYTES:,} of {len(data):,} bytes are shown. Ask `sql` for a part."
+    return data[:BYTES].decode(errors="ignore"), [note] if len(data) > BYTES else []
+
+
+def _shortened(cell: str) -> str:
+    over = len(cell) - CELL_CHARACTERS
+    return f"{cell[:CELL_CHARACTERS]}[cut: {over:,} more]" if over > 0 else cell
+
+
+def _line(cells: Sequence[str]) -> str:
+    out = StringIO()
+    write_tsv(out, None, [cells])
+    return out.getvalue()
