@@ -11,6 +11,7 @@ from gadak.cli import (
     fields,
     forecast,
     init,
+    issue,
     mcp,
     rederive,
     report,
@@ -19,6 +20,7 @@ from gadak.cli import (
     status,
     sync,
     verify,
+    views,
 )
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -45,6 +47,8 @@ app.command()(sync.sync)
 app.command()(sql.sql)
 app.command()(schema.schema)
 app.command()(mcp.mcp)
+app.command()(issue.issue)
+app.add_typer(views.app, name="views")
 app.command()(report.report)
 app.command()(forecast.forecast)
 app.add_typer(export.app, name="export")

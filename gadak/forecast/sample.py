@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gadak import times
 from gadak.errors import GadakError
+from gadak.query.keys import find_issue, why_unknown
 
 _IN_SCOPE = """
     hierarchy_level = 0
@@ -51,14 +52,13 @@ def known_projects(db: sqlite3.Connection, typed: Sequence[str]) -> list[str]:
 
 
 def find_epic(db: sqlite3.Connection, typed: str) -> Epic:
-    found = db.execute(
-        """SELECT i.key, summary, hierarchy_level, issue_type, epic_key
-        FROM issue_keys k JOIN issues_full i USING (item_id) WHERE k.key = ?""",
-        [typed.strip().upper()],
+    if not (issue := find_issue(db, typed)):
+        raise GadakError(why_unknown(db, typed))
+    key, summary, level, issue_type, its_epic = db.execute(
+        """SELECT key, summary, hierarchy_level, issue_type, epic_key
+        FROM issues_full WHERE item_id = ?""",
+        [issue.id],
     ).fetchone()
-    if not found:
-        raise GadakError(f"The mirror has no issue {typed!r}. Check the key, or run `gadak sync`.")
-    key, summary, level, issue_type, its_epic = found
     if level != 1:
         step = f"Its epic is {its_epic}." if its_epic else "Name an epic, or use --items."
         raise GadakError(f"{key} is not an epic: its type is {issue_type}. {step}")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gadak import times
 from gadak.errors import GadakError, UsageError
+from gadak.query.keys import find_issue, read_key
 
 DEFAULT_LENGTH = timedelta(weeks=26)
 DORMANT_AFTER = timedelta(days=90)
@@ -41,7 +42,7 @@ def choose_scope(
         _check_projects(db, projects)
         conditions.append(f"i.project_key IN ({', '.join(literal(db, p) for p in projects)})")
     if epic is not None:
-        epic = _find_epic(db, epic.strip().upper())
+        epic = _find_epic(db, read_key(epic).upper())
         conditions.append(f"i.epic_key = {literal(db, epic)}")
     filters = " AND ".join(conditions)
 
@@ -91,8 +92,10 @@ def _check_projects(db: sqlite3.Connection, projects: Sequence[str]) -> None:
 
 def _find_epic(db: sqlite3.Connection, key: str) -> str:
     """Today's key. An epic outside the mirror is known by its children."""
-    query = "SELECT i.key, epic_key FROM issue_keys k JOIN issues i USING (item_id) WHERE k.key = ?"
-    today, its_epic = db.execute(query, [key]).fetchone() or (None, None)
+    today = its_epic = None
+    if issue := find_issue(db, key):
+        query = "SELECT key, epic_key FROM issues WHERE item_id = ?"
+        today, its_epic = db.execute(query, [issue.id]).fetchone()
     query = """SELECT key FROM issues WHERE hierarchy_level = 1
         UNION SELECT epic_key FROM issues WHERE epic_key IS NOT NULL"""
     epics = [each for (each,) in db.execute(query)]

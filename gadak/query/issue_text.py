@@ -1,0 +1,98 @@
+"""A described item as text, for a terminal or a model."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from gadak.query.formats import harmless
+
+Record = dict[str, Any]
+
+_LISTS = ("links", "children", "mentioned_by", "mentions")
+_LABELS = {"issue_type": "type", "status_category": "category", "sprint_name": "sprint"}
+_OMITTED = {
+    "comments": "earlier comments",
+    "changes": "earlier changes",
+    "bookkeeping": "ranks and other bookkeeping",
+}
+
+
+def as_text(described: Record) -> str:
+    """Only headings start at the margin, so that mirrored text cannot pass for one."""
+    return harmless("\n".join(_lines(described)))
+
+
+def _lines(found: Record) -> Iterator[str]:
+    yield _one_line(f"{_name(found)}: {found['title']}")
+    if found["moved_from"]:
+        yield f"{found['moved_from']} is an old key of {found['key']}."
+    if found["url"]:
+        yield _one_line(found["url"])
+    fields = [_field(name, value) for name, value in found["fields"].items()]
+    if found["old_keys"]:
+        fields.append(_field("old_keys", found["old_keys"]))
+    yield " | ".join(fields)
+    if found["custom"]:
+        yield " | ".join(f"{name}: {_value(value)}" for name, value in found["custom"].items())
+    sections = {
+        "description": _indented(found["description"], "  "),
+        **{part: [f"  {_target(each)}" for each in found[part]] for part in _LISTS},
+        "attachments": [f"  {_value(each['filename'])}" for each in found["attachments"]],
+        "timeline (UTC)": [line for event in found["timeline"] for line in _event(event)],
+    }
+    for name, lines in sections.items():
+        if lines:
+            yield f"\n{name[0].upper()}{name[1:].replace('_', ' ')}"
+            yield from lines
+        if more := found["omitted"].get(name):
+            yield f"  [{more:,} more: --full]"
+    omitted = found["omitted"]
+    if left := [f"{label} ({omitted[k]:,})" for k, label in _OMITTED.items() if k in omitted]:
+        yield f"\nShown only by --full: {', '.join(left)}."
+
+
+def _name(item: Record) -> str:
+    return str(item["key"] if item["kind"] == "issue" else f"{item['kind']} {item['key']}")
+
+
+def _field(name: str, value: Any) -> str:
+    if name.endswith("_at"):
+        return f"{name.removesuffix('_at')}: {value[:10]}"
+    return f"{_LABELS.get(name, name.replace('_', ' '))}: {_value(value)}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return _one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _target(item: Record) -> str:
+    status = f"[{item['status']}]" if item["status"] else ""
+    title = "(not in the mirror)" if item["title"] is None else item["title"]
+    return _one_line(f"{item.get('relation', '')} {_name(item)} {status} {title}")
+
+
+def _event(event: Record) -> list[str]:
+    head = "  " + _one_line(f"{event['at'][:16].replace('T', ' ')} {event['author'] or 'someone'}")
+    if event["changes"]:
+        return [f"{head}: {_one_line('; '.join(map(_change, event['changes'])))}"]
+    mark = f" [restricted: {_one_line(event['restricted'])}]" if event["restricted"] else ""
+    return [f"{head} commented{mark}:", *_indented(event["comment"], "    ")]
+
+
+def _change(change: Record) -> str:
+    old, new = change["from"], change["to"]
+    if old and not new:
+        return f"{change['field']} removed {old}"
+    return f"{change['field']} {old or ''} → {new or 'none'}"
+
+
+def _indented(text: str, margin: str) -> list[str]:
+    return [margin + line.rstrip() for line in text.splitlines() if line.strip()]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,98 @@
+"""From a key as someone typed it to the item that it names, or to the reason that none does."""
+
+import difflib
+import re
+import sqlite3
+from typing import NamedTuple
+
+from gadak.derive.refs import find_mentions
+from gadak.errors import GadakError
+
+_WRAPPING = "\ufeff\"'`“”‘’<>[]() \t\r\n"
+_ISSUE_KEY = re.compile(r"([A-Z][A-Z0-9_]*)-([0-9]+)")
+
+
+class Item(NamedTuple):
+    id: str
+    kind: str
+    key: str  # today's
+
+
+def read_key(typed: str) -> str:
+    """The key itself, out of its quotes or a pasted link. An issue's is put in capitals."""
+    # Bytes that the shell could not decode would stop SQLite.
+    text = typed.encode(errors="replace").decode().strip(_WRAPPING)
+    for (_, key), via in find_mentions(text).items():
+        if via == "url":
+            return key
+    return text.upper() if _ISSUE_KEY.fullmatch(text.upper()) else text
+
+
+def find_issue(db: sqlite3.Connection, typed: str) -> Item | None:
+    """By any key that it has had."""
+    query = "SELECT id, kind, i.key FROM issue_keys k JOIN items i ON id = item_id WHERE k.key = ?"
+    row = db.execute(query, [read_key(typed).upper()]).fetchone()
+    return Item(*row) if row else None
+
+
+def find_item(db: sqlite3.Connection, typed: str) -> Item:
+    """An issue or an item of any other kind. `items.id` tells apart two that share a key."""
+    if issue := find_issue(db, typed):
+        return issue
+    key = read_key(typed)
+    query = """SELECT id, kind, key FROM items
+        WHERE key IN (:key, upper(:key), lower(:key)) OR id = :key ORDER BY id"""
+    found = [Item(*row) for row in db.execute(query, {"key": key})]
+    if not found:
+        raise GadakError(why_unknown(db, key))
+    if len(found) > 1:
+        choices = " or ".join(f"{item.id} ({item.kind})" for item in found)
+        raise GadakError(f"Several items have the key {key}. Ask for {choices}.")
+    return found[0]
+
+
+def why_unknown(db: sqlite3.Connection, typed: str) -> str:
+    """The cause and the next step, for a key that names nothing."""
+    key = read_key(typed)
+    if cause := _removed(db, key) or _unread(db, key):
+        return cause
+    if match := _ISSUE_KEY.fullmatch(key):
+        return f"The mirror has no issue {key}. {_advice(db, *match.groups())}"
+    parts = re.fullmatch(r"(.+?)[\W_]*([0-9]+)", key)
+    if parts and (close := find_issue(db, "-".join(parts.groups()))):
+        return f"The mirror has nothing with the key {key!r}. Did you mean {close.key}?"
+    return f"The mirror has nothing with the key {key!r}. `gadak search` finds items by their text."
+
+
+def _removed(db: sqlite3.Connection, key: str) -> str | None:
+    query = "SELECT deleted_at, reason FROM deleted_items WHERE key = ? ORDER BY 1 DESC"
+    if not (row := db.execute(query, [key]).fetchone()):
+        return None
+    cause = "it was deleted, or hidden from the account"
+    if row[1] == "out_of_scope":
+        cause = "it left the scope that is mirrored"
+    return f"{key} was removed from the mirror on {row[0][:10]}: {cause}. See `deleted_items`."
+
+
+def _unread(db: sqlite3.Connection, key: str) -> str | None:
+    if not (row := db.execute("SELECT error FROM fetch_queue WHERE key = ?", [key]).fetchone()):
+        return None
+    cause = f"could not be read ({row[0]})" if row[0] else "has not been fetched yet"
+    return f"{key} {cause}. Run `gadak sync`."
+
+
+def _advice(db: sqlite3.Connection, project: str, number: str) -> str:
+    if close := find_issue(db, f"{project}-{number.lstrip('0')}"):
+        return f"Did you mean {close.key}?"
+    # A project's keys are those between `NMB-` and `NMB.`, which the index can find.
+    query = """SELECT key FROM issues WHERE key > :project || '-' AND key < :project || '.'
+        ORDER BY length(key) DESC, key DESC LIMIT 1"""
+    if last := db.execute(query, {"project": project}).fetchone():
+        return f"The project's highest key here is {last[0]}. Check the key, or run `gadak sync`."
+    listed = [key for (key,) in db.execute("SELECT key FROM projects WHERE key IS NOT NULL")]
+    cause = f"Project {project} is not mirrored"
+    if project not in listed:
+        for other in difflib.get_close_matches(project, listed):
+            if find_issue(db, f"{other}-{number}"):
+                return f"{cause}. Did you mean {other}-{number}?"
+    return f"{cause}; `gadak status` shows what is."
