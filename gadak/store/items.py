@@ -52,6 +52,8 @@ def remove_items(db: sqlite3.Connection, reasons: Mapping[str, str], deleted_at:
         [(deleted_at, reason, item_id) for item_id, reason in reasons.items()],
     )
     _clear(db, list(reasons))
+    # SQLite may give the rowid to the next item, which must not inherit the weight.
+    db.execute(f"DELETE FROM item_weights WHERE item_rowid IN {_ROWIDS}", [array(reasons)])
     db.execute(f"DELETE FROM items WHERE id IN {MEMBERS}", [array(reasons)])
 
 

@@ -446,6 +446,12 @@ CREATE TABLE item_bigrams (
     comments TEXT NOT NULL     -- from its comments
 );
 
+-- Internal: what a search multiplies an item's text score by. No row means 1.
+CREATE TABLE item_weights (
+    item_rowid INTEGER PRIMARY KEY, -- its `items.rowid`
+    weight     REAL NOT NULL        -- above 0; a greater one ranks higher
+);
+
 -- Internal: the text behind `items_fts`, which stores none of its own.
 CREATE VIEW item_texts AS
 SELECT
