@@ -16,6 +16,7 @@ from gadak.cli import (
     rederive,
     report,
     schema,
+    search,
     sql,
     status,
     sync,
@@ -45,6 +46,7 @@ app.command()(demo.demo)
 app.command()(init.init)
 app.command()(sync.sync)
 app.command()(sql.sql)
+app.command()(search.search)
 app.command()(schema.schema)
 app.command()(mcp.mcp)
 app.command()(issue.issue)

@@ -17,23 +17,46 @@ _SQL_SWITCHES = {
     "--allow-formulas": "allow_formulas",
 }
 _SQL_OPTIONS = {"--db": "db", "--as-of": "as_of", "--param": "params"}
-_REPEATED = {"params"}
+_SEARCH_SWITCHES = {"--json": "as_json", "--no-header": "no_header", "--open": "open_only"}
+_SEARCH_OPTIONS = {"--db": "db", "--kind": "kind", "--project": "projects", "--limit": "limit"}
+_REPEATED = {"params", "projects"}
 
 
 def run(args: list[str]) -> bool:
     """False if the call is not one for the short cut."""
-    if args[:1] == ["sql"] and (parsed := _parse(args[1:], _SQL_SWITCHES, _SQL_OPTIONS)):
-        from gadak.cli.answer import answer
+    if args[:1] == ["sql"]:
+        return _sql(args[1:])
+    return args[:1] == ["search"] and _search(args[1:])
 
-        answer(parsed[0], **parsed[1])
-        return True
-    return False
+
+def _sql(args: list[str]) -> bool:
+    texts, found = _parse(args, _SQL_SWITCHES, _SQL_OPTIONS) or ([], {})
+    if len(texts) != 1:
+        return False
+    from gadak.cli.answer import answer
+
+    answer(texts[0], **found)
+    return True
+
+
+def _search(args: list[str]) -> bool:
+    texts, found = _parse(args, _SEARCH_SWITCHES, _SEARCH_OPTIONS) or ([], {})
+    if not texts:
+        return False
+    if "limit" in found:
+        if not found["limit"].isdecimal() or len(found["limit"]) > 18:
+            return False
+        found["limit"] = int(found["limit"])
+    from gadak.cli.hits import show_hits
+
+    show_hits(texts, **found)
+    return True
 
 
 def _parse(
     args: list[str], switches: dict[str, str], options: dict[str, str]
-) -> tuple[str, dict[str, Any]] | None:
-    """The one argument and the options."""
+) -> tuple[list[str], dict[str, Any]] | None:
+    """The arguments and the options."""
     found: dict[str, Any] = {}
     texts: list[str] = []
     rest = iter(args)
@@ -53,4 +76,4 @@ def _parse(
             texts.append(arg)
         else:
             return None
-    return (texts[0], found) if len(texts) == 1 else None
+    return texts, found

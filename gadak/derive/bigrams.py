@@ -19,8 +19,22 @@ def bigrams(text: str) -> str:
     text = unicodedata.normalize("NFC", text)
     if not _CJK_RUN.search(text):
         return ""
-    words = (word for word in _WORD.findall(text) if _CJK_RUN.search(word))
-    return " ".join(token for word in words for run in runs(word) for token in _tokens(run))
+    mixed = (word for word in words(text) if _CJK_RUN.search(word))
+    return " ".join(token for word in mixed for run in runs(word) for token in _tokens(run))
+
+
+def query_tokens(word: str) -> tuple[list[str], bool]:
+    """The phrase that finds `word` inside a longer one, and whether it ends in a prefix."""
+    parts = runs(word)
+    tokens = [token for run in parts for token in _tokens(run)]
+    if not is_cjk(parts[-1]):
+        return tokens, False
+    # The text may go on where the query stops, so its last character may start a pair there.
+    return (tokens, True) if len(parts[-1]) == 1 else (tokens[:-1], False)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text)
 
 
 def runs(word: str) -> list[str]:

@@ -1,0 +1,76 @@
+"""Running a search and printing its hits: `gadak search` less its option parsing."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gadak.cli.messages import say
+from gadak.cli.reading import reading
+from gadak.errors import UsageError
+from gadak.query import formats
+from gadak.query.search import FIELDS, search
+from gadak.query.snippets import END, START
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+_BOLD, _DIM, _KEY, _MATCH, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[1;36m", "\x1b[1;33m", "\x1b[0m"
+
+
+def show_hits(
+    words: Sequence[str],
+    *,
+    db: str | None = None,
+    kind: str | None = None,
+    projects: Sequence[str] = (),
+    open_only: bool = False,
+    limit: int = 20,
+    as_json: bool = False,
+    no_header: bool = False,
+) -> None:
+    if not (text := " ".join(words).strip()):
+        raise UsageError("Give some words to search for.")
+    on_screen = sys.stdout.isatty() and not as_json
+    with reading(db) as mirror:
+        hits = search(
+            mirror,
+            text,
+            kind=kind,
+            projects=projects,
+            open_only=open_only,
+            limit=limit,
+            marks=on_screen,
+        )
+    rows = [list(hit.values()) for hit in hits]
+    if as_json:
+        formats.write_json(sys.stdout, FIELDS, rows)
+    elif not on_screen:
+        formats.write_tsv(sys.stdout, None if no_header else FIELDS, rows)
+    elif hits:
+        print("\n\n".join(map(_entry, hits)))
+    if not hits:
+        filtered = " with these filters" if kind or projects or open_only else ""
+        why = "" if any(map(str.isalnum, text)) else " Punctuation alone is not indexed."
+        say(f"No results for {text}{filtered}.{why}")
+
+
+def _entry(hit: dict[str, Any]) -> str:
+    # Not with rich, which takes longer to import than a search takes to run.
+    state = f"[{hit['status'] or hit['kind']}]"
+    lines = [f"{_paint(hit['key'], _KEY)}  {_paint(hit['title'], _BOLD)}  {_paint(state, _DIM)}"]
+    if hit["matched"] != "title" and hit["snippet"] != hit["title"]:
+        label = "" if hit["matched"] == "key" else _paint(f"{hit['matched']}:", _DIM) + " "
+        lines.append(label + _paint(hit["snippet"], ""))
+    if hit["url"]:
+        lines.append(_paint(hit["url"], _DIM))
+    return "\n    ".join(lines)
+
+
+def _paint(text: str, style: str) -> str:
+    text = formats.harmless(" ".join(text.split()))
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text.replace(START, "«").replace(END, "»")
+    return style + text.replace(START, _MATCH).replace(END, _PLAIN + style) + _PLAIN

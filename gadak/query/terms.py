@@ -1,0 +1,69 @@
+"""What a person typed, as terms for the index. None of it is ever read as FTS syntax."""
+
+from __future__ import annotations
+
+# Marks that a sentence or a habit puts around a word. Others, as in `c++`, are part of it.
+_BEFORE = "([{<'`*“‘「『（¿¡"  # noqa: RUF001
+_AFTER = ")]}>'`*”’」』）.,;:?!…。、？！"  # noqa: RUF001
+
+
+class Term:
+    """A word, or the words between a pair of quotes."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        phrases = _phrases(text)
+        self.cjk = phrases is not None
+        self.query = " AND ".join(phrases or [f'"{text}"'])
+        # The index drops symbols, and keeps CJK words apart from their neighbours. So only the
+        # text itself can tell `c++` from `c`, or that such words stand side by side.
+        self.has_symbol = not (text[0].isalnum() and text[-1].isalnum())
+        self.needs_check = self.cjk and " " in text
+
+    def parts(self) -> list[Term]:
+        """Its words, each as a term."""
+        return parse("".join(c if c.isalnum() else " " for c in self.text))
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where composed `text` says this to the letter, in any case."""
+        import re
+
+        gap = r"[\W_]+"
+        pattern = gap.join(map(re.escape, self.text.split()))
+        if self.text[0].isascii() and self.text[0].isalnum():
+            pattern = f"(?<![a-z0-9]){pattern}"
+        if self.text[-1].isascii() and self.text[-1].isalnum():
+            pattern += "(?![a-z0-9])"
+        return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
+
+
+def parse(text: str) -> list[Term]:
+    """Without those that have no letter or digit, which the index cannot find."""
+    text = "".join(" " if c < " " or "\ud800" <= c <= "\udfff" else c for c in composed(text))
+    parts = text.replace("“", '"').replace("”", '"').split('"')
+    found: list[str] = []
+    for index, part in enumerate(parts):
+        quoted = index % 2 == 1 and index < len(parts) - 1
+        found += [" ".join(part.split())] if quoted else part.split()
+    bare = dict.fromkeys(each.lstrip(_BEFORE + " ").rstrip(_AFTER + " ") for each in found)
+    return [Term(each) for each in bare if any(map(str.isalnum, each))]
+
+
+def composed(text: str) -> str:
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
+
+
+def _phrases(text: str) -> list[str] | None:
+    """One for each word, or None if there is no CJK text."""
+    if text.isascii():  # spares most searches the import
+        return None
+    from gadak.derive.bigrams import bigrams, query_tokens, words
+
+    if not bigrams(text):
+        return None
+    asked = map(query_tokens, words(text))
+    return [f'"{" ".join(tokens)}"' + "*" * is_prefix for tokens, is_prefix in asked]
