@@ -46,6 +46,7 @@ def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Record:
         "fields": {name: row[name] for name in ("author", "created_at", "updated_at")},
         "custom": {},
         "description": row["body_text"],
+        "urls": json.loads(row["link_urls"]),
         "links": [],
         "children": [],
         "mentioned_by": _mentioned_by(db, item, keys),
@@ -136,7 +137,7 @@ def _attachments(db: sqlite3.Connection, item: Item) -> list[Record]:
 
 
 def _event(row: Record, **parts: Any) -> Record:
-    blank = {"changes": [], "comment": None, "restricted": None}
+    blank = {"changes": [], "comment": None, "urls": [], "restricted": None}
     return {"at": row["at"], "author": row["author"], **blank, **parts}
 
 
@@ -150,14 +151,15 @@ def _comments(db: sqlite3.Connection, item: Item) -> Iterator[Record]:
     for row in _rows(db, query, id=item.id):
         audience = " ".join(filter(None, [row["visibility_type"], row["visibility_value"]]))
         restricted = audience or ("internal" if row["jsd_public"] == 0 else None)
-        yield _event(row, comment=row["body_text"], restricted=restricted)
+        urls = json.loads(row["link_urls"])
+        yield _event(row, comment=row["body_text"], urls=urls, restricted=restricted)
 
 
 def _changes(db: sqlite3.Connection, item: Item, full: bool) -> Iterator[Record]:
     query = """SELECT entry_id, at, author, field, field_name, type,
             coalesce(from_value, from_id) AS old, coalesce(to_value, to_id) AS new
         FROM changelog LEFT JOIN fields ON fields.id = field
-        WHERE item_id = :id ORDER BY at, length(entry_id), entry_id, position"""
+        WHERE item_id = :id ORDER BY at, length(entry_id), entry_id, changelog.position"""
     for _, group in groupby(_rows(db, query, id=item.id), lambda row: row["entry_id"]):
         rows = list(group)
         changes = [
@@ -188,6 +190,7 @@ def _drop_bookkeeping(db: sqlite3.Connection, found: Record) -> None:
 
 def _shorten(found: Record) -> None:
     found["description"] = _cut(found["description"], DESCRIPTION)
+    found["urls"] = _cut_value(found["urls"])
     for part in ("fields", "custom"):
         found[part] = {name: _cut_value(value) for name, value in found[part].items()}
     for part in ("links", "children", "mentioned_by", "mentions", "attachments"):
@@ -200,6 +203,7 @@ def _shorten(found: Record) -> None:
     _omit(found, "changes", sum(len(event["changes"]) for event in entries[:-CHANGE_ENTRIES]))
     for event in comments[-COMMENTS:]:
         event["comment"] = _cut(event["comment"], COMMENT)
+        event["urls"] = _cut_value(event["urls"])
     for event in entries[-CHANGE_ENTRIES:]:
         for change in event["changes"]:
             for end in ("from", "to"):

@@ -35,7 +35,7 @@ def _lines(found: Record) -> Iterator[str]:
     if found["custom"]:
         yield " | ".join(f"{name}: {_value(value)}" for name, value in found["custom"].items())
     sections = {
-        "description": _indented(found["description"], "  "),
+        "description": _indented(found["description"], found["urls"], "  "),
         **{part: [f"  {_target(each)}" for each in found[part]] for part in _LISTS},
         "attachments": [f"  {_value(each['filename'])}" for each in found["attachments"]],
         "timeline (UTC)": [line for event in found["timeline"] for line in _event(event)],
@@ -80,7 +80,7 @@ def _event(event: Record) -> list[str]:
     if event["changes"]:
         return [f"{head}: {_one_line('; '.join(map(_change, event['changes'])))}"]
     mark = f" [restricted: {_one_line(event['restricted'])}]" if event["restricted"] else ""
-    return [f"{head} commented{mark}:", *_indented(event["comment"], "    ")]
+    return [f"{head} commented{mark}:", *_indented(event["comment"], event["urls"], "    ")]
 
 
 def _change(change: Record) -> str:
@@ -90,7 +90,9 @@ def _change(change: Record) -> str:
     return f"{change['field']} {old or ''} → {new or 'none'}"
 
 
-def _indented(text: str, margin: str) -> list[str]:
+def _indented(text: str, urls: list[str], margin: str) -> list[str]:
+    if urls:
+        text += f"\n(links to {' '.join(urls)})"
     return [margin + line.rstrip() for line in text.splitlines() if line.strip()]
 
 

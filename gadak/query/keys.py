@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gadak.derive.refs import find_mentions
 from gadak.errors import GadakError
 
-_WRAPPING = "\ufeff\"'`“”‘’<>[]() \t\r\n"
+_WRAPPING = "\ufeff\"'`“”\u2018\u2019<>[]() \t\r\n"
 _ISSUE_KEY = re.compile(r"([A-Z][A-Z0-9_]*)-([0-9]+)")
 
 
@@ -57,7 +57,7 @@ def why_unknown(db: sqlite3.Connection, typed: str) -> str:
     if cause := _removed(db, key) or _unread(db, key):
         return cause
     if match := _ISSUE_KEY.fullmatch(key):
-        return f"The mirror has no issue {key}. {_advice(db, *match.groups())}"
+        return f"The mirror has no issue {key!r}. {_advice(db, *match.groups())}"
     parts = re.fullmatch(r"(.+?)[\W_]*([0-9]+)", key)
     if parts and (close := find_issue(db, "-".join(parts.groups()))):
         return f"The mirror has nothing with the key {key!r}. Did you mean {close.key}?"
