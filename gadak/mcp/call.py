@@ -66,11 +66,11 @@ class Call:
             return harmless(as_text(describe(db, key, full=full)))
 
     def schema(self, table: str | None) -> str:
-        if not os.path.exists(self._path):
+        if missing := not os.path.exists(self._path):
             self.notes.append(f"warning: {mirror_file.no_mirror(self._path)}")
         if table:
             return guide.table_text(guide.one_table(table))
-        if self.notes:
+        if missing:
             return guide.overview_text(guide.overview(None))
         with self._mirror() as db:
             return harmless(guide.overview_text(guide.overview(db)))

@@ -1,5 +1,6 @@
 """The tools as a model sees them. Their docstrings are what it reads."""
 
+import sqlite3
 from collections.abc import Callable
 from inspect import getdoc
 from typing import Annotated
@@ -58,7 +59,9 @@ class _Tools:
     async def search(
         self,
         text: Annotated[str, Field(description="Plain words, or an issue key.")],
-        kind: Annotated[str | None, Field(description="Only this kind: issue or page.")] = None,
+        kind: Annotated[
+            str | None, Field(description="Only this kind, such as issue or page.")
+        ] = None,
         projects: Annotated[list[str] | None, Field(description="Only these project keys.")] = None,
         open_only: Annotated[bool, Field(description="Only issues that are not done.")] = False,
         limit: Annotated[int, Field(ge=1, description=f"At most {caps.HITS}.")] = 10,
@@ -108,6 +111,8 @@ class _Tools:
             )
         except GadakError as error:
             text = str(error)
+        except sqlite3.Error as error:
+            text = f"Cannot read {self._path}: {error}. `gadak verify` checks the file."
         finally:
             call.stop.set()  # also when the client cancels
         text, cuts = caps.clipped(text)

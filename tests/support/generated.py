@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from typer.main import get_command
+
+from gadak.cli.app import app
 from gadak.query.schema import as_markdown, documented_tables
 from tests.support.mirror import gadak
 
@@ -9,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 DEMO_DB = ROOT / "examples" / "demo.db"
 DEMO_DAY = "2026-12-01"
 DATA_MODEL = ROOT / "specs" / "data-model.md"
+CLI = ROOT / "docs" / "CLI.md"
 MARK = "<!-- Below this line: made from the code by `make examples`. -->\n\n"
 
 
@@ -26,6 +30,35 @@ def data_model():
     return with_ending(DATA_MODEL, as_markdown(documented_tables()))
 
 
+def commands(command=None, name="gadak"):
+    """Every command that is not hidden, with its full name."""
+    command = command or get_command(app)
+    yield name, command
+    for word, child in getattr(command, "commands", {}).items():
+        if not child.hidden:
+            yield from commands(child, f"{name} {word}")
+
+
+def cli_page():
+    return with_ending(CLI, "\n".join(_section(*each) for each in commands()))
+
+
+def _section(name, command):
+    """Worded as `--help` words it."""
+    context, rows = command.context_class(command), ""
+    for param in command.params:
+        if not (record := param.get_help_record(context)):
+            continue
+        spelling, meaning = (" ".join(cell.split()).replace("|", r"\|") for cell in record)
+        if param.param_type_name == "argument":
+            spelling = param.name.upper()
+            name += f" {spelling}" if param.required else f" [{spelling}]"
+        rows += f"| `{spelling}` | {meaning} |\n"
+    table = f"\n| Takes | Meaning |\n|---|---|\n{rows}" if rows else ""
+    return f"## `{name}`\n\n{command.help}\n{table}"
+
+
 if __name__ == "__main__":
     make_demo(DEMO_DB)
     DATA_MODEL.write_text(data_model(), "utf-8")
+    CLI.write_text(cli_page(), "utf-8")

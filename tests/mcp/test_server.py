@@ -1,0 +1,167 @@
+import json
+import sys
+from threading import Event
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+from gadak.mcp import caps
+from gadak.mcp.call import Call
+from gadak.mcp.server import make_server
+from tests.support.generated import ROOT
+
+COUNT = "select count(*) as n from issues"
+ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"
+CALLS = {
+    "sql": {"query": COUNT},
+    "search": {"text": "nmb-12", "projects": ["nmb"], "kind": "issue"},
+    "issue": {"key": "nmb-12"},
+    "schema": {},
+    "status": {},
+}
+
+
+def talk(server, conversation):
+    async def run():
+        async with Client(server) as client:
+            return await conversation(client)
+
+    return anyio.run(run)
+
+
+def parts(result):
+    """Whether it failed, the data, and the notes."""
+    data, *notes = (block.text for block in result.content)
+    return result.is_error, data, "".join(notes)
+
+
+def ask(path, tool, **arguments):
+    return parts(talk(make_server(str(path)), lambda client: client.call_tool(tool, arguments)))
+
+
+def test_every_tool_over_stdio(demo):
+    async def conversation(client):
+        tools = (await client.list_tools()).tools
+        assert {tool.name for tool in tools if tool.annotations.read_only_hint} == set(CALLS)
+        return {name: parts(await client.call_tool(name, CALLS[name])) for name in CALLS}
+
+    args = ["-m", "gadak", "mcp", "--db", str(demo.path)]
+    got = talk(StdioServerParameters(command=sys.executable, args=args), conversation)
+    assert not any(failed for failed, _, _ in got.values())
+    assert got["sql"][1:] == (f"n\n{demo.value(COUNT)}\n", "")
+    assert json.loads(got["search"][1].splitlines()[0])["key"] == "NMB-12"
+    assert demo.issue("NMB-12")["summary"] in got["issue"][1]
+    assert got["schema"][1] + "\n" == demo.run("schema").out
+    assert json.loads(got["status"][1]) == demo.run("status", "--json").json
+
+
+def test_as_of(demo):
+    then = demo.value(f"{COUNT} where created_at <= '2026-09-01'")
+    assert 0 < then < demo.value(COUNT)
+    assert ask(demo.path, "sql", query=COUNT, as_of="2026-09-01") == (False, f"n\n{then}\n", "")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("sql", {"query": "delete from issues"}, "read-only"),
+        ("sql", {"query": "vacuum into 'copy.db'"}, "read-only"),
+        ("sql", {"query": "select sumary from issues_full"}, "Did you mean summary?"),
+        ("sql", {"query": "-- nothing"}, "empty"),
+        ("sql", {"query": "select :who"}, "no parameters"),
+        ("sql", {"query": COUNT, "as_of": "soonish"}, "soonish"),
+        ("sql", {"query": "select randomblob(900000000)"}, "over 2,000,000 bytes"),
+        ("sql", {"query": "select zeroblob(900000000)"}, "over 2,000,000 bytes"),
+        ("sql", {"query": "select 1" + ", 1" * caps.COLUMNS}, "150 columns"),
+        ("issue", {"key": "NMB-99999"}, "NMB-99999"),
+        ("schema", {"table": "coments"}, "Did you mean comments?"),
+    ],
+)
+def test_a_failure_is_a_tool_error_with_its_cause(demo, tool, arguments, cause):
+    before = demo.path.read_bytes()
+    failed, text, _ = ask(demo.path, tool, **arguments)
+    assert failed and cause in text
+    assert demo.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("query", "lines", "note"),
+    [
+        (ENDLESS.format("i"), 201, "first 200 rows"),
+        (ENDLESS.format("printf('%.1000c', '결') as wide"), 14, "first 13 rows"),
+        ("select zeroblob(1000000)", 2, "Cells end at 4,000"),
+        ("select " + ", ".join(["zeroblob(2000)"] * 20), 2, "first 40,000 of"),
+    ],
+)
+def test_a_cut_result_says_so(demo, query, lines, note):
+    failed, text, notes = ask(demo.path, "sql", query=query)
+    assert not failed and note in notes
+    assert len(text.splitlines()) == lines and len(text.encode()) <= caps.BYTES
+
+
+def test_a_damaged_mirror_is_named(demo):
+    demo.rows("drop table worklogs")
+    failed, text, _ = ask(demo.path, "status")
+    assert failed and "no such table: worklogs" in text
+
+
+def test_a_result_that_just_fits_is_not_called_cut(demo):
+    assert ask(demo.path, "sql", query=ENDLESS.format("i") + " limit 200")[2] == ""
+
+
+def test_the_other_tools_are_capped_too(demo):
+    _, text, notes = ask(demo.path, "search", text="the", limit=1000)
+    assert len(text.splitlines()) == caps.HITS and "best 50" in notes
+    demo.rows("update items set body_text = ? where key = 'NMB-12'", "결제 " * 20_000)
+    _, text, notes = ask(demo.path, "issue", key="NMB-12", full=True)
+    assert len(text.encode()) <= caps.BYTES and "first 40,000 of" in notes
+
+
+def test_hints_and_warnings_reach_the_model(demo):
+    demo.rows("update sync_state set site = 'https://x.example', last_sync_at = '2020-01-01'")
+    notes = ask(demo.path, "sql", query="select key from issues where status = 'Finished'")[2]
+    assert "hint: No rows. `status` is a display name" in notes
+    for tool, arguments in CALLS.items():
+        assert "warning: The mirror is stale" in ask(demo.path, tool, **arguments)[2]
+
+
+def test_a_runaway_query_is_stopped_and_the_server_lives_on(demo, monkeypatch):
+    ended, sql = Event(), Call.sql
+
+    def watched(*args):
+        try:
+            return sql(*args)
+        finally:
+            ended.set()
+
+    async def conversation(client):
+        with monkeypatch.context() as patch:
+            patch.setattr(caps, "SECONDS", 0.2)
+            patch.setattr(Call, "sql", watched)
+            failed, text, _ = parts(await client.call_tool("sql", {"query": runaway}))
+        assert failed and "Stopped after 0.2 seconds" in text and ended.wait(30)
+        return parts(await client.call_tool("sql", {"query": "select 7 as n"}))
+
+    runaway = ENDLESS.format("count(*)")
+    assert talk(make_server(str(demo.path)), conversation) == (False, "n\n7\n", "")
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_it_starts_with_no_mirror_and_sees_each_sync(mirror, site):
+    async def conversation(client):
+        for tool, arguments in CALLS.items():
+            failed, text, notes = parts(await client.call_tool(tool, arguments))
+            assert "`gadak init`" in text + notes and failed == (tool != "schema")
+        for count in (1, 2):
+            site.create("NMB", "Another")
+            mirror.sync()
+            assert parts(await client.call_tool("sql", {"query": COUNT}))[1] == f"n\n{count}\n"
+
+    talk(make_server(str(mirror.path)), conversation)
+
+
+def test_the_docs_give_the_caps():
+    page = (ROOT / "docs" / "AGENTS.md").read_text("utf-8")
+    for name, value in vars(caps).items():
+        assert not name.isupper() or f" {value:,.0f} " in page, name
