@@ -14,6 +14,7 @@ SLOW_SITE_ISSUES = 2992
 SLOW_SITE_LATENCY = 0.25
 CHANGES = 10
 SLOWEST_SHOWN = 5
+SEARCHES = ("older", "payment", "retry --open", "the")  # from rare to very common
 STARTS_A_RUN = 10  # a start is so short that it takes many to find a quiet one
 
 
@@ -81,6 +82,15 @@ def start(bench: Bench, args: Namespace) -> Lines:
     ours, bare = (best(costs)._replace(peak=0) for costs in zip(*pairs, strict=True))
     yield Line('`python -c "import sqlite3"`', bare)
     yield Line('`gadak sql "select 1"`', ours, f"{ours.wall / bare.wall:.2f} x that wall time")
+
+
+def search(bench: Bench, args: Namespace) -> Lines:
+    bench.fill()
+    calls = [("sql", "select 1"), *(("search", *call.split()) for call in SEARCHES)]
+    rounds = [[bench.gadak(*call) for call in calls] for _ in range(bench.runs * STARTS_A_RUN)]
+    bare, *costs = (best(each)._replace(peak=0) for each in zip(*rounds, strict=True))
+    for call, cost in zip(SEARCHES, costs, strict=True):
+        yield Line(f"`gadak search {call}`", cost, f"{cost.wall / bare.wall:.2f} x `gadak sql`")
 
 
 def export(bench: Bench, args: Namespace) -> Lines:
@@ -163,6 +173,7 @@ ROWS: dict[str, Callable[[Bench, Namespace], Lines]] = {
     "latency": slow_site,
     "jira": jira_package,
     "start": start,
+    "search": search,
     "export": export,
     "as-of": as_of,
     "recipes": recipes,

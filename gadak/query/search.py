@@ -26,6 +26,12 @@ _RANKED = """
     WHERE items_fts MATCH ? {narrowing}
     ORDER BY bm25(items_fts, 4, 2, 1, 4, 2, 1) * coalesce(weight, 1), items_fts.rowid DESC
 """
+# Whether each of `PLACES` has a character. It spares Python nearly every `c` that is no `c++`.
+_HAS = (
+    "instr(title, ?)",
+    "instr(body_text, ?)",
+    "EXISTS (SELECT 1 FROM comments c WHERE item_id = i.id AND instr(c.body_text, ?))",
+)
 _FACTS = """
     SELECT items.key, kind, status, url, status_category
     FROM items LEFT JOIN issues ON item_id = items.id WHERE items.rowid = ?
@@ -96,9 +102,14 @@ class _Scope:
             self._narrowing += " AND (SELECT kind FROM items i WHERE i.rowid = {rowid}) = ?"
             self._values.append(kind.lower())
 
-    def ranked(self, query: str) -> Iterator[int]:
-        sql = _RANKED.format(narrowing=self._narrowing.format(rowid="items_fts.rowid"))
-        return (rowid for (rowid,) in self.db.execute(sql, [query, *self._values]))
+    def ranked(self, query: str, places: int, symbols: Sequence[str]) -> Iterator[int]:
+        """Those that match, and have each symbol, in the first so many of `PLACES`."""
+        columns = " ".join(f"{name} {name}_cjk" for name in PLACES[:places])
+        has = f" AND (SELECT {' OR '.join(_HAS[:places])} FROM items i WHERE i.rowid = {{rowid}})"
+        narrowing = (self._narrowing + has * len(symbols)).format(rowid="items_fts.rowid")
+        values = [f"{{{columns}}}: ({query})", *self._values]
+        values += [symbol for symbol in symbols for _ in range(places)]
+        return (rowid for (rowid,) in self.db.execute(_RANKED.format(narrowing=narrowing), values))
 
     def among(self, rowids: Sequence[int], matched: str) -> Found:
         narrowing = self._narrowing.format(rowid="items.rowid")
@@ -125,11 +136,11 @@ def _named(db: sqlite3.Connection, key: str) -> tuple[list[int], list[str]]:
 def _by_text(scope: _Scope, query: str, terms: Sequence[Term]) -> Found:
     """Tier by tier, so that a common word is ranked only among the titles that have it."""
     required = [term for term in terms if term.needs_check]
-    preferred = [term for term in terms if term.has_symbol]
-    for literal in (required + preferred, required) if preferred else (required,):
+    preferred = [term for term in terms if term.symbol]
+    for wanted in (preferred, []) if preferred else ([],):
+        literal, symbols = required + wanted, list({term.symbol for term in wanted})
         for count, place in enumerate(PLACES, 1):
-            columns = " ".join(f"{name} {name}_cjk" for name in PLACES[:count])
-            for rowid in scope.ranked(f"{{{columns}}}: ({query})"):
+            for rowid in scope.ranked(query, count, symbols):
                 said = texts(scope.db, rowid)[:count] if literal else []
                 if all(any(map(term.spans, said)) for term in literal):
                     yield rowid, place

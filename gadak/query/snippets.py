@@ -63,20 +63,25 @@ def excerpt(marked: str) -> str:
 
 def _mark(text: str, lit: str, lit_pairs: str, terms: Sequence[Term]) -> str:
     text = unmarked(text)
-    spans = _spans(lit)
-    if lit_pairs:
-        # A word with a particle attached, as in `retries를`, is known only among the pairs.
-        pairs = unmarked(lit_pairs)
-        terms = [*terms, *map(Term, {pairs[a:b] for a, b in _spans(lit_pairs) if a < b})]
+    # SQLite drops what follows a NUL, up to the next match, which puts its positions out.
+    spans = _spans(lit) if unmarked(lit) == text else _same_words(lit, text)
+    # A word with a particle attached, as in `retries를`, is known only among the pairs.
+    spans += _same_words(lit_pairs, text)
     for term in terms:
-        if (term.cjk or term.has_symbol or lit_pairs) and (exact := term.spans(text)):
-            if term.has_symbol:  # where `c++` is said, a bare `c` is not the match
+        if (term.cjk or term.symbol) and (exact := term.spans(text)):
+            if term.symbol:  # where `c++` is said, a bare `c` is not the match
                 said = {text[a:b].lower() for a, b in spans if any(x <= a < y for x, y in exact)}
                 spans = [(a, b) for a, b in spans if text[a:b].lower() not in said]
             spans += exact
         elif term.cjk:
             spans += [span for part in term.parts() for span in part.spans(text)]
     return _with_marks(text, spans)
+
+
+def _same_words(marked: str, text: str) -> list[tuple[int, int]]:
+    plain = unmarked(marked)
+    words = {plain[start:end] for start, end in _spans(marked) if start < end}
+    return [span for word in words for span in Term(word).spans(text)]
 
 
 def _spans(marked: str) -> list[tuple[int, int]]:

@@ -17,7 +17,7 @@ class Term:
         self.query = " AND ".join(phrases or [f'"{text}"'])
         # The index drops symbols, and keeps CJK words apart from their neighbours. So only the
         # text itself can tell `c++` from `c`, or that such words stand side by side.
-        self.has_symbol = not (text[0].isalnum() and text[-1].isalnum())
+        self.symbol = next((c for c in (text[-1], text[0]) if not c.isalnum()), "")
         self.needs_check = self.cjk and " " in text
 
     def parts(self) -> list[Term]:

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+from gadak.cli import hits, quick
+from gadak.query.snippets import END, START
+from tests.support.mirror import spawn
+
+
+def test_a_pipe_gets_tsv_with_the_key_first(demo):
+    header, *rows = demo.run("search", "soft", "declines", "--kind", "issue").lines
+    assert header == "key\tkind\tstatus\ttitle\tmatched\tsnippet\turl"
+    assert {row.split("\t")[0] for row in rows} <= demo.keys() and rows
+    assert demo.run("search", "--no-header", "soft declines", "--kind=issue").lines == rows
+
+
+def test_filters_are_the_same_through_typer(demo, monkeypatch):
+    call = ("search", "the", "--json", "--open", "--project", "app,sup", "--limit", "3")
+    result = demo.run(*call)
+    found = [demo.issue(json.loads(line)["key"]) for line in result.lines]
+    assert len(found) == 3
+    assert all(i["project_key"] != "NMB" and i["status_category"] != "done" for i in found)
+    monkeypatch.setattr(quick, "run", lambda args: False)
+    assert demo.run(*call) == result
+
+
+@pytest.mark.parametrize("text", ["zzyzx", "*"])
+def test_no_results_are_no_failure(demo, text):
+    code, out, err = demo.run("search", "--json", text)
+    assert (code, out) == (0, "") and f"No results for {text}." in err
+
+
+@pytest.mark.parametrize("args", [[], [" "], ["x", "--limit", "many"], ["x", "--limit", "-1"]])
+def test_a_wrong_call_is_a_usage_error(demo, args):
+    assert demo.run("search", *args).code == 2
+
+
+def test_a_terminal_gets_highlights_and_no_other_escape(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    hit = dict.fromkeys(("key", "kind", "status", "title", "url"), "\x1b[2J\x9b")
+    entry = hits._entry(hit | {"matched": "body", "snippet": f"\x1b[2J {START}retry{END}"})
+    assert "\x1b[1;33mretry\x1b[0m" in entry
+    assert "\x1b[2J" not in entry and "\x9b" not in entry
+
+
+def test_it_imports_nothing_heavy(demo):
+    out, err = spawn("search", "retry", "--db", demo.path, python=["-Ximporttime"]).communicate()
+    imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
+    assert "retry" in out.lower() and "gadak.query.search" in imported
+    assert not imported & {"typer", "rich", "gadak.derive.bigrams"}
