@@ -1,5 +1,6 @@
 """The committed files that are made from the code. `make examples` runs this."""
 
+import re
 from pathlib import Path
 
 from typer.main import get_command
@@ -55,7 +56,9 @@ def _section(name, command):
             name += f" {spelling}" if param.required else f" [{spelling}]"
         rows += f"| `{spelling}` | {meaning} |\n"
     table = f"\n| Takes | Meaning |\n|---|---|\n{rows}" if rows else ""
-    return f"## `{name}`\n\n{command.help}\n{table}"
+    # In help, a backspace marks a paragraph that is not to be wrapped: an example.
+    text = re.sub(r"\x08\n(.+(?:\n.+)*)", r"```sh\n\1\n```", command.help)
+    return f"## `{name}`\n\n{text}\n{table}"
 
 
 if __name__ == "__main__":
