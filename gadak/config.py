@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,10 +16,14 @@ from gadak.errors import GadakError
 
 def split_keys(value: Any) -> Any:
     """Project keys as people type them: in any case, in a list or between commas."""
+    return _split(value, str.upper)
+
+
+def _split(value: Any, spell: Callable[[str], str] = str) -> Any:
     texts = [value] if isinstance(value, str) else value
     if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
         return value
-    return sorted({key.upper() for text in texts for key in re.findall(r"[^\s,;]+", text)})
+    return sorted({spell(key) for text in texts for key in re.findall(r"[^\s,;]+", text)})
 
 
 def _one_or_many(value: Any) -> Any:
@@ -91,6 +96,10 @@ class Jira(Site):
     clone_link_types: Names = []
 
 
+class Confluence(Site):
+    spaces: Annotated[list[str], BeforeValidator(lambda value: _split(value))] = []
+
+
 class Upload(Site):
     attempts: int = Field(5, ge=1)
 
@@ -116,6 +125,7 @@ class Export(Section):
 
 class Config(Section):
     jira: Jira = Jira()
+    confluence: Confluence = Confluence()
     export: Export = Export()
     fields: dict[str, str] = {}
     statuses: dict[str, Category] = {}

@@ -48,6 +48,15 @@ class Item(NamedTuple):
     link_urls: str = "[]"
 
 
+class Page(NamedTuple):
+    item: Item
+    comments: Sequence[Comment]
+    space_key: str
+    parent_id: str | None
+    version: int
+    status: str
+
+
 class Change(NamedTuple):
     id: str
     entry_id: str

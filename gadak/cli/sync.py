@@ -17,12 +17,17 @@ from gadak.sync.outcome import Outcome, Planned
 
 MOST_FAILURES_SHOWN = 20
 
+Once = Callable[[str, bool], Outcome]  # given a source, and whether this is its first run
+
 
 def sync(
     url: options.Url = None,
     user: options.User = None,
     projects: options.Projects = None,
     jql: Annotated[str | None, Option(metavar="QUERY", help="Only issues that match.")] = None,
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="Only this source: jira or confluence.")
+    ] = None,
     full: Annotated[bool, Option("--full", help="Fetch everything again.")] = False,
     allow_removal: Annotated[
         bool, Option("--allow-removal", help="Remove what is gone, however much it is.")
@@ -43,10 +48,9 @@ def sync(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Bring the mirror up to date. With no project and no JQL: all that the account sees."""
-    from gadak import settings
     from gadak.config import load_config
     from gadak.store.database import open_mirror, rehearse
-    from gadak.sync.jira import sync_jira
+    from gadak.sync.registry import Request, choose
     from gadak.sync.steps import Options
 
     if watch and (dry_run or allow_removal):
@@ -59,45 +63,76 @@ def sync(
         config = Props(props, warn).for_sync(config)
     if _start or _end:
         say("A sync has no window; --start and --end are for `gadak export tsv`.")
-    scope = settings.jira_scope(config, projects or (), jql)
+    request = Request(config, url, user, projects or (), jql)
+    sources = {entry.name: entry for entry in choose(request, source)}
 
-    def once(first: bool) -> bool:
+    def once(name: str, first: bool) -> Outcome:
         started = time.monotonic()
         how = Options(full=full and first, allow_removal=allow_removal, dry_run=dry_run)
-        source = settings.jira_source(config, scope, url=url, user=user)
-        with (
-            (rehearse if dry_run else open_mirror)(mirror_file.locate(db)) as mirror,
-            progress() as shown,
-        ):
-            outcome = sync_jira(mirror, source, config, how, shown)
-        if dry_run:
-            _print_plan(outcome, as_json)
-        else:
+        try:
+            run = sources[name].prepare(request, None)
+            with (
+                (rehearse if dry_run else open_mirror)(mirror_file.locate(db)) as mirror,
+                progress() as shown,
+            ):
+                outcome = run(mirror, how, shown)
+        except GadakError as error:
+            if as_json:
+                failure = {"source": name, "ok": False, "problems": [str(error)]}
+                print(json_line(failure), flush=True)
+            raise
+        if not dry_run:
             print_outcome(outcome, time.monotonic() - started, as_json)
-        return not outcome.problems
+        return outcome
 
     try:
         if watch:
-            _watch(once, interval)
-        if not once(True):
-            raise Exit(1)
+            _watch(once, list(sources), interval)
+        outcomes = _each(once, list(sources))
     except KeyboardInterrupt:
         say("Stopped. The next sync goes on from here.")
         raise
+    if dry_run:
+        _print_plan(outcomes, as_json)
+    if len(outcomes) < len(sources) or any(outcome.problems for outcome in outcomes):
+        raise Exit(1)
 
 
-def _watch(once: Callable[[bool], bool], interval: float) -> NoReturn:
-    first = True
-    while True:
+def _each(once: Once, names: list[str]) -> list[Outcome]:
+    """The outcomes of the sources that ran to their end."""
+    outcomes = []
+    for name in names:
         try:
-            once(first)
-            first = False
+            outcomes.append(once(name, True))
         except GadakError as error:
-            # Waiting mends neither, and repeating a bad login can lock the account.
-            if isinstance(error, UsageError | LoginError) and not isinstance(error, LoginPage):
+            if len(names) == 1:
                 raise
-            say(f"gadak: {error} Trying again in {interval:g} s.")
+            say(f"gadak: {name}: {error}")
+    return outcomes
+
+
+def _watch(once: Once, names: list[str], interval: float) -> NoReturn:
+    is_first = dict.fromkeys(names, True)
+    while True:
+        for name in list(is_first):
+            try:
+                once(name, is_first[name])
+                is_first[name] = False
+            except GadakError as error:
+                said = f"gadak: {name}: {error}" if len(names) > 1 else f"gadak: {error}"
+                if _may_pass(error):
+                    say(f"{said} Trying again in {interval:g} s.")
+                    continue
+                del is_first[name]
+                if not is_first:
+                    raise
+                say(f"{said} Going on without {name}.")
         time.sleep(interval)
+
+
+def _may_pass(error: GadakError) -> bool:
+    # Waiting mends neither, and repeating a bad login can lock the account.
+    return isinstance(error, LoginPage) or not isinstance(error, UsageError | LoginError)
 
 
 def print_outcome(outcome: Outcome, seconds: float, as_json: bool = False) -> None:
@@ -125,10 +160,12 @@ def print_outcome(outcome: Outcome, seconds: float, as_json: bool = False) -> No
         say(f"gadak: {problem}")
 
 
-def _print_plan(outcome: Outcome, as_json: bool) -> None:
-    print_rows(Planned._fields, outcome.planned, "json" if as_json else None)
-    removals = sum(step.action == "remove" for step in outcome.planned)
-    fetches = len(outcome.planned) - removals
-    say(f"Would fetch {fetches:,} {outcome.noun} and remove {removals:,}. Nothing was changed.")
-    for problem in outcome.problems:
-        say(f"gadak: {problem}")
+def _print_plan(outcomes: list[Outcome], as_json: bool) -> None:
+    steps = [step for outcome in outcomes for step in outcome.planned]
+    print_rows(Planned._fields, steps, "json" if as_json else None)
+    for outcome in outcomes:
+        removals = sum(step.action == "remove" for step in outcome.planned)
+        fetches = len(outcome.planned) - removals
+        say(f"Would fetch {fetches:,} {outcome.noun} and remove {removals:,}. Nothing was changed.")
+        for problem in outcome.problems:
+            say(f"gadak: {problem}")

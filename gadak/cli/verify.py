@@ -1,4 +1,6 @@
-from typer import Exit
+from typing import Annotated
+
+from typer import Exit, Option
 
 from gadak import mirror_file
 from gadak.cli import options
@@ -10,6 +12,9 @@ from gadak.cli.progress import progress
 def verify(
     url: options.Url = None,
     user: options.User = None,
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="Only this source: jira or confluence.")
+    ] = None,
     as_json: options.Json = False,
     db: options.Db = None,
     config_file: options.ConfigFile = None,
@@ -17,12 +22,13 @@ def verify(
     """Compare the mirror with the site, and check the file and its search index."""
     from gadak.config import load_config
     from gadak.store.database import rehearse
+    from gadak.sync.registry import Request
     from gadak.sync.verify import Difference, find_differences
 
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
     with rehearse(path) as mirror, progress() as shown:
-        differences = find_differences(mirror, config, shown, url=url, user=user)
+        differences = find_differences(mirror, Request(config, url, user), source, shown)
     if not differences:
         say("No difference found, and the file and its search index are sound.")
         return

@@ -12,13 +12,17 @@ import httpx
 from gadak.config import Config, Jira
 from gadak.demo.cloud import CloudServer
 from gadak.demo.story import build_site
+from gadak.demo.wiki_server import WikiServer
+from gadak.demo.wiki_story import build_wiki
 from gadak.errors import GadakError
 from gadak.mirror_file import DEMO_SITE
 from gadak.query.connection import open_read_only
+from gadak.sources.confluence.source import ConfluenceSource
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
 from gadak.sources.login import Login
 from gadak.store.database import open_mirror
+from gadak.sync.confluence import sync_confluence
 from gadak.sync.jira import sync_jira
 from gadak.sync.outcome import Outcome, Progress
 from gadak.sync.steps import Options
@@ -51,7 +55,14 @@ def _fill(db: sqlite3.Connection, today: date, progress: Progress) -> list[Outco
     server, options = CloudServer(site), Options(clock=lambda: site.now)
     transport = httpx.MockTransport(server)
     source = JiraSource(server.url, Login("demo", "demo"), Scope(), transport=transport)
-    return [sync_jira(db, source, CONFIG, options, progress)]
+    wiki = WikiServer(build_wiki(site), cloud=True)
+    pages = ConfluenceSource(
+        wiki.url, Login("demo", "demo"), wiki.wiki.spaces, transport=httpx.MockTransport(wiki)
+    )
+    return [
+        sync_jira(db, source, CONFIG, options, progress),
+        sync_confluence(db, pages, options, progress),
+    ]
 
 
 def _is_demo(path: str) -> bool:

@@ -1,6 +1,8 @@
 """Finding what a text refers to."""
 
+import base64
 import re
+from urllib.parse import unquote_plus
 
 _REST = r"[A-Z0-9_]+-[1-9][0-9]*"
 _KEY = f"[A-Z]{_REST}"
@@ -16,6 +18,8 @@ _URLS = [
     ("page", "/pages/", re.compile(r"/spaces/[^/\s]+/pages/(?:edit-v2/)?([0-9]+)")),
     ("page", "pageId=", re.compile(r"(?<![A-Za-z])pageId=([0-9]+)")),
 ]
+_TINY_LINK = re.compile(r"(/wiki)?/x/([A-Za-z0-9_-]{1,11})(?![A-Za-z0-9_/-])")
+_TITLE_LINK = re.compile(r'/display/([^/\s"]+)/([^/\s"?#|<>\]\\]+)')
 
 
 def find_mentions(text: str) -> dict[tuple[str, str], str]:
@@ -25,4 +29,30 @@ def find_mentions(text: str) -> dict[tuple[str, str], str]:
         if literal in text:
             for key in pattern.findall(text):
                 found[kind, key.upper() if kind == "issue" else key] = "url"
+    if "/x/" in text:
+        # Many sites have an /x/, so without /wiki it is only a name that a page may have.
+        for wiki, code in _TINY_LINK.findall(text):
+            page_id = _tiny_id(code)
+            found["page", page_id if wiki else _tiny_name(page_id)] = "url"
+    if "/display/" in text:
+        for space, title in _TITLE_LINK.findall(text):
+            found["page", _title_name(unquote_plus(space), unquote_plus(title))] = "url"
     return found
+
+
+def page_names(page_id: str, space: str, title: str) -> list[str]:
+    """The keys that `find_mentions` may give for this page, other than its id. Each has a slash."""
+    return [_tiny_name(page_id), _title_name(space, title)]
+
+
+def _tiny_name(page_id: str) -> str:
+    return f"/x/{page_id}"
+
+
+def _title_name(space: str, title: str) -> str:
+    # A link in prose runs into the punctuation after it.
+    return f"{space}/{title}".casefold().rstrip(".,;:!)")
+
+
+def _tiny_id(code: str) -> str:
+    return str(int.from_bytes(base64.b64decode(code.ljust(12, "A"), altchars=b"_-"), "little"))

@@ -6,7 +6,16 @@ from typing import Any
 
 from gadak.query.freshness import warning
 
-_COUNTED = ("issues", "comments", "changelog", "worklogs", "links", "attachments", "deleted_items")
+_COUNTED = (
+    "issues",
+    "pages",
+    "comments",
+    "changelog",
+    "worklogs",
+    "links",
+    "attachments",
+    "deleted_items",
+)
 _SOURCES = """
     SELECT source_id, site, scope, first_sync_at, last_sync_at, last_full_sync_at, watermark,
         sync_count, unfinished, last_error,

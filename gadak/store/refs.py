@@ -15,9 +15,11 @@ _REFS = f"""
     FROM mentions m
     JOIN items me ON me.id = m.item_id
     LEFT JOIN issue_keys known ON m.target_kind = 'issue' AND known.key = m.target_key
-    LEFT JOIN items target ON target.id = known.item_id
+    LEFT JOIN page_names named ON m.target_kind = 'page' AND named.name = m.target_key
+    LEFT JOIN items target ON target.id = coalesce(known.item_id, named.item_id)
     WHERE m.item_id IN {MEMBERS}
       AND (m.target_kind, coalesce(target.key, m.target_key)) != (me.kind, me.key)
+      AND (m.target_kind != 'page' OR named.name IS NOT NULL OR instr(m.target_key, '/') = 0)
       AND (m.via = 'url' OR known.key IS NOT NULL OR EXISTS (
           SELECT 1 FROM issues WHERE {_IN_PROJECT.format(key="key", project=_MENTIONED_PROJECT)}))
     GROUP BY 1, 2, 3
@@ -30,7 +32,7 @@ def refresh_refs(db: sqlite3.Connection, item_ids: Sequence[str]) -> None:
 
 
 def refresh_refs_to(db: sqlite3.Connection, keys: Iterable[str], projects: Iterable[str]) -> None:
-    """After those keys came to mean another issue, or those projects arrived or left."""
+    """After those keys came to mean another item, or those projects arrived or left."""
     query = f"""
         SELECT item_id FROM mentions WHERE target_key IN {MEMBERS}
         UNION

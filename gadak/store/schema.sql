@@ -6,7 +6,7 @@ CREATE TABLE items (
     kind        TEXT NOT NULL,        -- `issue`, `page`, `dashboard` or `aggregate`
     external_id TEXT NOT NULL,        -- the id at the source; it never changes
     key         TEXT NOT NULL,        -- the name that people use, such as `NMB-12`; it can change
-    title       TEXT NOT NULL,        -- an issue's summary
+    title       TEXT NOT NULL,        -- an issue's summary, or a page's title
     author      TEXT,                 -- display name; an issue's creator, else its reporter
     author_id   TEXT,                 -- the author's id in `users`
     url         TEXT,                 -- where to open it in a browser
@@ -82,6 +82,15 @@ SELECT issues.*,
     substr(cloned_from, 1, instr(cloned_from, '-') - 1) AS source_project -- the project in `cloned_from`
 /* With a join here, SQLite would copy the whole view for every LEFT JOIN to it. */
 FROM issues;
+
+-- One row a Confluence page. Its title and text are in `items`, where `key` is the page's id.
+CREATE TABLE pages (
+    item_id   TEXT PRIMARY KEY REFERENCES items (id), -- the page
+    space_key TEXT NOT NULL,    -- its space, such as `ENG`; a personal one starts with `~`
+    parent_id TEXT,             -- `items.key` of the page above it; NULL at the top
+    version   INTEGER NOT NULL, -- rises with each edit, but not with comments
+    status    TEXT NOT NULL     -- `current` or `archived`
+) WITHOUT ROWID;
 
 -- Every comment that the account may see.
 CREATE TABLE comments (
@@ -423,6 +432,14 @@ CREATE TABLE mentions (
     PRIMARY KEY (item_id, target_kind, target_key)
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_target ON mentions (target_key);
+
+-- Internal: what a link may call a page, other than its id.
+CREATE TABLE page_names (
+    item_id TEXT NOT NULL, -- the page
+    name    TEXT NOT NULL, -- as in `mentions.target_key`
+    PRIMARY KEY (item_id, name)
+) WITHOUT ROWID;
+CREATE INDEX page_names_by_name ON page_names (name);
 
 -- Internal: ids in an issue's history that no catalog knows yet.
 CREATE TABLE catalog_gaps (

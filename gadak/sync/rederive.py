@@ -19,7 +19,7 @@ from gadak.store.loading import load_issues
 from gadak.sync.outcome import Progress
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
-RULES_VERSION = 1
+RULES_VERSION = 2
 BATCH_SIZE = 200
 
 
@@ -77,7 +77,8 @@ def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:
     """Derive everything again, and return the number of issues."""
     rules = Rules(db, config, progress)
     with transaction(db):
-        rules.apply()
+        if state.load_state(db, SOURCE_ID):  # else there are no fields for the config to name
+            rules.apply()
         issues.outdate_all(db)
         # Rewriting an item takes its old text out of the index, which needs the two to agree.
         rebuild_index(db)

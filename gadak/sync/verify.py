@@ -3,15 +3,11 @@
 import sqlite3
 from typing import NamedTuple
 
-from gadak import settings
-from gadak.config import Config
+from gadak.errors import GadakError
 from gadak.mirror_file import DEMO_SITE
-from gadak.sources.jira.convert import SOURCE_ID
-from gadak.sources.jira.scope import Scope
 from gadak.store.database import check_file
-from gadak.store.state import load_state
-from gadak.sync.jira import sync_jira
 from gadak.sync.outcome import Progress
+from gadak.sync.registry import Request, choose
 from gadak.sync.steps import Options
 
 
@@ -21,17 +17,26 @@ class Difference(NamedTuple):
 
 
 def find_differences(
-    db: sqlite3.Connection, config: Config, progress: Progress, *, url: str | None, user: str | None
+    db: sqlite3.Connection, request: Request, name: str | None, progress: Progress
 ) -> list[Difference]:
     """Within the scope that the mirror was synced with. The caller takes back what is written."""
     if faults := check_file(db):
         return [Difference(None, fault) for fault in faults]
-    state = load_state(db, SOURCE_ID)
-    if state and state.site == DEMO_SITE:
+    scopes = dict(db.execute("SELECT source_id, scope FROM sync_state WHERE scope IS NOT NULL"))
+    sources = choose(request, name, scopes)
+    if db.execute("SELECT 1 FROM sync_state WHERE site = ?", [DEMO_SITE]).fetchone():
         progress.note("The demo has no site to compare with, so only the file was checked.")
         return []
-    scope = Scope.from_json(state.scope) if state and state.scope else settings.jira_scope(config)
-    source = settings.jira_source(config, scope, url=url, user=user)
-    outcome = sync_jira(db, source, config, Options(dry_run=True, thorough=True), progress)
-    found = [Difference(step.key, step.reason) for step in outcome.planned]
-    return found + [Difference(None, problem) for problem in outcome.problems]
+    found = []
+    for source in sources:
+        try:
+            run = source.prepare(request, scopes.get(source.name))
+            outcome = run(db, Options(dry_run=True, thorough=True), progress)
+        except GadakError as error:
+            if len(sources) == 1:
+                raise
+            found.append(Difference(None, f"{source.name} was not compared: {error}"))
+            continue
+        found += [Difference(step.key, step.reason) for step in outcome.planned]
+        found += [Difference(None, problem) for problem in outcome.problems]
+    return found

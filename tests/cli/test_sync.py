@@ -40,7 +40,7 @@ def test_watch_survives_outages_and_is_full_only_once(watch, server, site):
 
     result = watch(reply(503), reply(200, html="<p>Maintenance"), recover, args=["--full"])
     assert result.code == 130
-    assert [json.loads(line)["fetched"] for line in result.lines] == [1, 1]
+    assert [json.loads(line).get("fetched") for line in result.lines] == [1, None, None, 1]
     assert result.err.count("Trying again in 60 s.") == 2
 
 

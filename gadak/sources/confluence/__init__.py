@@ -1,0 +1,1 @@
+"""Confluence, on Cloud and Data Center."""

@@ -1,0 +1,180 @@
+import json
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from gadak.cli import sync as command
+from gadak.demo.wiki import Wiki
+from gadak.demo.wiki_server import WikiServer
+from tests.conftest import TOKEN
+from tests.support.mirror import Mirror
+
+cloud_only = pytest.mark.parametrize("dialect", ["cloud"])
+
+
+@pytest.fixture
+def wiki(site):
+    site.create("NMB", "An issue")
+    return Wiki(site)
+
+
+@pytest.fixture
+def served(wiki, dialect, server, configure, monkeypatch):
+    """On Cloud, the address and the login are Jira's."""
+    served = WikiServer(wiki, cloud=dialect == "cloud", token=TOKEN)
+    served.page_cap = 2
+    server.before = lambda r: served(r) if str(r.url).startswith(served.url) else None
+    configure('[confluence]\nspaces = "ENG"')
+    if dialect != "cloud":
+        monkeypatch.setenv("CONFLUENCE_URL", f"{served.url}/display/ENG/Home")
+        monkeypatch.setenv("CONFLUENCE_API_TOKEN", TOKEN)
+    return served
+
+
+def sync(mirror, *args):
+    return mirror.sync("--source", "confluence", *args)
+
+
+@pytest.mark.parametrize(
+    "lacks", ["^$", "scan|/pages/.*comments", "scan|search|v2/[a-z]+-comments$", "child|current"]
+)
+def test_comments_are_followed_and_a_quiet_run_takes_no_body(mirror, wiki, served, lacks):
+    served.lacks, served.next_host = lacks, "https://elsewhere.example"
+    page, *_ = [wiki.page("ENG", f"Page {n}") for n in range(5)]
+    wiki.comment(page, "inline", inline=True)
+    reply = wiki.comment(wiki.comment(wiki.comment(page, "root"), "reply"), "deep")
+    assert sync(mirror)["added"] == 5
+    wiki.edit(reply, "edited")
+    assert sync(mirror)["fetched"] == 1
+    said = "select body_text from comments order by id"
+    assert mirror.column(said) == ["inline", "root", "reply", "edited"]
+    wiki.purge(reply)
+    assert sync(mirror)["fetched"] == 1
+    assert mirror.column(said) == ["inline", "root", "reply"]
+    served.bodies_sent.clear()
+    assert sync(mirror)["fetched"] == 0
+    assert served.bodies_sent == []
+
+
+def test_moves_archiving_and_the_trash(mirror, wiki, served, tmp_path):
+    top, moved, old, trashed, left = (wiki.page("ENG", title) for title in "abcde")
+    wiki.page("OPS", "Outside")
+    sync(mirror)
+    moved.parent, old.status, trashed.status, left.space = top, "archived", "trashed", "OPS"
+    assert len(mirror.run("verify", "--url", mirror.url, "--source", "confluence").lines) == 5
+    sync(mirror)
+    assert mirror.rows("select parent_id, status from pages order by item_id") == [
+        (None, "current"),
+        (top.id, "current"),
+        (None, "archived"),
+    ]
+    assert mirror.column("select reason from deleted_items order by key") == [
+        "gone",
+        "out_of_scope",
+    ]
+    fresh = Mirror(tmp_path / "fresh.db", mirror.url)
+    sync(fresh)
+    assert mirror.dump() == fresh.dump()
+    assert mirror.run("rederive").code == 0
+
+
+@cloud_only
+def test_the_guard_holds(mirror, wiki, served):
+    served.page_cap = 100
+    pages = [wiki.page("ENG", str(n)) for n in range(25)]
+    sync(mirror)
+    for page in pages:
+        wiki.purge(page)
+    assert "25 of 25 pages would be removed" in mirror.try_sync().err
+    assert sync(mirror, "--allow-removal")["removed"] == 25
+
+
+def test_one_bad_body_fails_alone(mirror, wiki, served):
+    pages = [wiki.page("ENG", title) for title in "abc"]
+    served.broken = {pages[1].id}
+    result = mirror.try_sync("--source", "confluence", "--json")
+    assert (result.code, result.json["added"]) == (1, 2)
+    assert [each["key"] for each in result.json["failed"]] == [pages[1].id]
+
+
+def test_a_wrong_token_is_no_empty_site_and_stops_no_other_source(mirror, wiki, served):
+    wiki.page("ENG", "Kept")
+    sync(mirror)
+    served.token = "another"
+    result = mirror.try_sync("--json")
+    assert result.code == 1
+    assert [json.loads(line)["ok"] for line in result.lines] == [True, False]
+    assert "wrong or has expired" in result.err
+    assert mirror.column("select kind from items order by 1") == ["issue", "page"]
+
+
+@cloud_only
+def test_the_wiki_is_synced_when_jira_fails(mirror, wiki, served):
+    wiki.page("ENG", "Page")
+    assert mirror.try_sync("--project", "NONE").code == 1
+    assert mirror.column("select title from items") == ["Page"]
+
+
+def test_space_keys_keep_their_case(mirror, wiki, served, configure):
+    wiki.page("~mina", "Notes")
+    configure('[confluence]\nspaces = ["~MINA"]')
+    assert "Did you mean ~mina?" in mirror.try_sync("--source", "confluence").err
+    configure('[confluence]\nspaces = ["~mina"]')
+    assert sync(mirror)["added"] == 1
+
+
+@pytest.mark.parametrize("dialect", ["datacenter"])
+def test_jiras_token_stays_with_jira(mirror, wiki, served, monkeypatch):
+    wiki.page("ENG", "Page")
+    monkeypatch.delenv("CONFLUENCE_API_TOKEN")
+    assert "needs a login" in mirror.try_sync("--source", "confluence").err
+    assert {request.headers.get("Authorization") for request in served.requests} == {None}
+
+
+@cloud_only
+def test_references_run_both_ways(mirror, site, wiki, served):
+    first = wiki.page("ENG", "First", '<ac:link><ri:page ri:content-title="C++ / Go"/></ac:link>')
+    wiki.comment(first, "See NMB-1")
+    site.create("NMB", "Links", description=f"{served.url}/x/AwAG and https://go.example/x/net")
+    query = "select key, target_key from item_refs join items on id = item_id order by 1, 2"
+    assert mirror.try_sync().code == 0
+    assert mirror.rows(query) == [(first.id, "NMB-1"), ("NMB-2", "393219")]
+    late = wiki.page("ENG", "C++ / Go", '<a href="https://wiki.example/x/AQAG">back</a>')
+    sync(mirror)
+    assert {(first.id, late.id), (late.id, first.id)} < set(mirror.rows(query))
+    wiki.purge(late)
+    sync(mirror)
+    assert (first.id, late.id) not in mirror.rows(query)
+
+
+@pytest.mark.parametrize("dialect", ["datacenter"])
+def test_a_listed_page_that_is_not_sent_is_no_success(mirror, wiki, served):
+    served.lacks = f"content/{wiki.page('ENG', 'Withheld').id}$"
+    result = mirror.try_sync("--source", "confluence")
+    assert result.code == 1
+    assert "does not send it" in result.err
+
+
+@cloud_only
+def test_watch_goes_on_without_a_source_whose_login_fails(mirror, served, monkeypatch):
+    served.token, waits = "another", [None]
+
+    def sleep(_seconds):
+        if not waits:
+            raise KeyboardInterrupt
+        waits.pop()
+
+    monkeypatch.setattr(command, "time", SimpleNamespace(sleep=sleep, monotonic=time.monotonic))
+    lines = mirror.try_sync("--watch", "--json").lines
+    assert [json.loads(line)["source"] for line in lines] == ["jira", "confluence", "jira"]
+
+
+def test_a_mirror_without_jira(mirror, wiki, served, configure, monkeypatch):
+    wiki.page("ENG", "Page")
+    monkeypatch.setenv("CONFLUENCE_API_TOKEN", TOKEN)
+    monkeypatch.setenv("CONFLUENCE_URL", served.url)
+    configure('[confluence]\nspaces = "ENG"\n[fields]\nseverity = "Severity"')
+    assert "Would fetch 1 pages" in mirror.run("sync", "--dry-run").err
+    assert mirror.run("sync", "--json").json["added"] == 1
+    assert [mirror.run(name).code for name in ("rederive", "verify", "status")] == [0, 0, 0]
