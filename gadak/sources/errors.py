@@ -1,6 +1,11 @@
 """How a request can fail. The kind decides what is tried next."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from gadak.errors import GadakError
+
+T = TypeVar("T")
 
 
 class LoginError(GadakError):
@@ -47,3 +52,13 @@ class Faltered(Passing):
     """A timeout, a server error or a broken reply. Asking for less often helps."""
 
     attempts = 5
+
+
+def unless_refused(ask: Callable[[], T], *statuses: int) -> T | None:
+    """None if the site answers with one of these, by default 404."""
+    try:
+        return ask()
+    except Refused as refusal:
+        if refusal.status not in (statuses or (404,)):
+            raise
+        return None

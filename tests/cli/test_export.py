@@ -11,6 +11,7 @@ def export(demo):
     """The demo's last week, unless other dates are given."""
     [(start, end)] = demo.rows(
         "select date(watermark, '-8 days'), date(watermark, '-1 day') from sync_state"
+        " where source_id = 'jira'"
     )
     return lambda *args: demo.run("export", "tsv", "-s", start, "-e", end, *args)
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from gadak.sources.confluence.dialect import Dialect, Threads, optional
+from gadak.sources.confluence.dialect import Dialect, Threads
 from gadak.sources.confluence.payloads import CONTENTS, SPACES, Content, Space
+from gadak.sources.errors import unless_refused
 
 API = "/api/v2"
 _KINDS = ("footer-comments", "inline-comments")
@@ -28,7 +29,7 @@ class Cloud(Dialect):
         # These lists cannot be narrowed to a space.
         comments: dict[str, Content] = {}
         for kind in _KINDS:
-            listed = optional(partial(self._contents, f"/{kind}", bodies=bodies))
+            listed = unless_refused(partial(self._contents, f"/{kind}", bodies=bodies))
             if listed is None and kind == _KINDS[0]:
                 return None
             comments |= {c.id: c.model_copy(update={"type": kind}) for c in listed or ()}
@@ -46,7 +47,7 @@ class Cloud(Dialect):
         for kind in _KINDS if listed is None else sorted({str(c.type) for c in listed}):
             waiting = [f"/pages/{page_id}/{kind}"]
             while waiting:
-                level = optional(partial(self._contents, waiting.pop(), bodies=bodies))
+                level = unless_refused(partial(self._contents, waiting.pop(), bodies=bodies))
                 if level is None and listed is not None:
                     return None
                 for comment in level or ():

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from gadak.sources.confluence.dialect import Dialect, Threads, optional
+from gadak.sources.confluence.dialect import Dialect, Threads
 from gadak.sources.confluence.payloads import CONTENTS, SPACES, Content, Space
+from gadak.sources.errors import unless_refused
 
 API = "/rest/api"
 _PLACE = "version,space,ancestors"
@@ -21,7 +22,7 @@ class DataCenter(Dialect):
 
     def pages_in(self, space: Space) -> list[Content]:
         ask = partial(self._contents, spaceKey=space.key, expand=_PLACE)
-        listed = optional(partial(ask, "/scan"), _NO_SUCH_CALL)
+        listed = unless_refused(partial(ask, "/scan"), *_NO_SUCH_CALL)
         if listed is None:
             listed = ask("", type="page")
         pages = [each for each in listed if each.type in ("page", None)]
@@ -30,7 +31,7 @@ class DataCenter(Dialect):
     def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[Content]:
         params = {"expand": _expand(_PLACE, bodies)}
         asks = (partial(self._get, f"{API}/content/{i}", Content, params, attempts) for i in ids)
-        return [page for ask in asks if (page := optional(ask, (403, 404)))]
+        return [page for ask in asks if (page := unless_refused(ask, 403, 404))]
 
     def all_comments(self, spaces: Sequence[Space], *, bodies: bool) -> Threads | None:
         threads: Threads = {}
@@ -50,7 +51,7 @@ class DataCenter(Dialect):
             partial(ask, "/scan", spaceKey=space.key, type="comment"),
             partial(ask, "/search", cql=f'space="{key}" AND type=comment'),
         ):
-            listed = optional(way, _NO_SUCH_CALL)
+            listed = unless_refused(way, *_NO_SUCH_CALL)
             # A scan that does not know `type` answers with pages.
             if listed is not None and all(c.type == "comment" and c.page_id for c in listed):
                 yield listed
@@ -59,7 +60,7 @@ class DataCenter(Dialect):
         self, page_id: str, listed: Sequence[Content] | None, *, bodies: bool
     ) -> list[Content] | None:
         path, expand = f"/{page_id}/child/comment", _expand("version", bodies)
-        return optional(lambda: self._contents(path, depth="all", expand=expand))
+        return unless_refused(lambda: self._contents(path, depth="all", expand=expand))
 
     def _contents(self, path: str, **params: str) -> list[Content]:
         return self._list(f"{API}/content{path}", CONTENTS, None, **params)

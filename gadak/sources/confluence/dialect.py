@@ -1,17 +1,15 @@
 """What differs between Cloud and Data Center, and the paging that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
 from pydantic import BaseModel
 
 from gadak.sources.confluence.payloads import Content, Entry, Results, Space
-from gadak.sources.errors import Refused
 from gadak.sources.http import Client, loads
 
-T = TypeVar("T")
 E = TypeVar("E", bound=Entry)
 M = TypeVar("M", bound=BaseModel)
 
@@ -77,13 +75,3 @@ class Dialect(ABC):
             # A cursor is base64, so a bare plus sign in it is no space.
             query = parse_qs(reply.next.partition("?")[2].replace("+", "%2B"))
             place = {"cursor": query["cursor"][0]} if "cursor" in query else {"start": read}
-
-
-def optional(ask: Callable[[], T], statuses: Sequence[int] = (404,)) -> T | None:
-    """None if the site does not have what is asked for."""
-    try:
-        return ask()
-    except Refused as refusal:
-        if refusal.status not in statuses:
-            raise
-        return None

@@ -23,9 +23,9 @@ from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
 from gadak.sources.confluence import cloud
 from gadak.sources.confluence.convert import SOURCE_ID, convert, revision, stamp
 from gadak.sources.confluence.datacenter import DataCenter
-from gadak.sources.confluence.dialect import Dialect, Threads, optional
+from gadak.sources.confluence.dialect import Dialect, Threads
 from gadak.sources.confluence.payloads import Content, Space
-from gadak.sources.errors import LoginError, LoginPage, Refused
+from gadak.sources.errors import LoginError, LoginPage, Refused, unless_refused
 from gadak.sources.http import Client
 from gadak.sources.login import Login
 
@@ -92,14 +92,14 @@ class ConfluenceSource:
             return
         failed = f"The login to {self.site} failed"
         try:
-            user = optional(lambda: self._client.get("/rest/api/user/current", _OBJECT))
+            user = unless_refused(lambda: self._client.get("/rest/api/user/current", _OBJECT))
         except Refused as refusal:
             raise LoginError(f"{failed}: {refusal.detail}. {LOGIN_ADVICE}") from refusal
         if user is not None and user.get("type", "known") != "known":
             raise LoginError(f"{failed}: the token is wrong or has expired. {LOGIN_ADVICE}")
 
     def _find_spaces(self) -> list[Space]:
-        listed = optional(lambda: self._dialect.spaces(self._keys))
+        listed = unless_refused(lambda: self._dialect.spaces(self._keys))
         if listed is None and isinstance(self._dialect, DataCenter):
             return [Space(key=key) for key in self._keys]  # listing their pages will tell
         found = {space.key: space for space in listed or ()}
@@ -109,7 +109,9 @@ class ConfluenceSource:
         return [found[key] for key in self._keys]
 
     def _no_space(self, key: str) -> GadakError:
-        visible = {space.key.lower(): space.key for space in optional(self._dialect.spaces) or ()}
+        visible = {
+            space.key.lower(): space.key for space in unless_refused(self._dialect.spaces) or ()
+        }
         who = "this account" if self._client.login.token else "anonymous users"
         lack = f"{self.site} shows no space {key} to {who}"
         if not visible:
@@ -151,7 +153,7 @@ class ConfluenceSource:
         return {page.id: self._placed(page) for pages in lists for page in pages}
 
     def _pages_in(self, space: Space) -> list[Content]:
-        pages = optional(lambda: self._dialect.pages_in(space))
+        pages = unless_refused(lambda: self._dialect.pages_in(space))
         if pages is None:
             raise GadakError(
                 f"No Confluence with a space {space.key} answers at {self.site} (HTTP 404). Check"

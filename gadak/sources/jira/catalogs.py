@@ -8,9 +8,9 @@ import orjson
 
 from gadak.catalog import LinkType, Project, Sprint, User, Version
 from gadak.sources.batches import in_parallel
-from gadak.sources.errors import Faltered, LoginError, Refused
+from gadak.sources.errors import Faltered, LoginError, Refused, unless_refused
 from gadak.sources.jira import entries
-from gadak.sources.jira.dialect import Dialect, unless_refused
+from gadak.sources.jira.dialect import Dialect
 from gadak.sources.jira.payloads import LINK_TYPES, NAMED_LIST, Named
 
 _AGILE = "/rest/agile/1.0"

@@ -6,9 +6,9 @@ from functools import partial
 
 from gadak import times
 from gadak.errors import GadakError
-from gadak.sources.errors import Faltered
+from gadak.sources.errors import Faltered, unless_refused
 from gadak.sources.http import loads
-from gadak.sources.jira.dialect import Dialect, Payload, Reader, unless_refused
+from gadak.sources.jira.dialect import Dialect, Payload, Reader
 from gadak.sources.jira.payloads import LISTING, NAMED_LIST, OBJECT, STUB, Named, Stub
 from gadak.sources.jira.scope import minute_of, quoted, quoted_list
 

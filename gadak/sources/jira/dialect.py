@@ -3,13 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
-from gadak.sources.errors import Refused
 from gadak.sources.http import Client
 from gadak.sources.jira.payloads import OBJECT, PAGE, Named, Stub
 
-T = TypeVar("T")
 Payload = dict[str, Any]
 # Takes a reply that has `issues`, or is one, and returns their ids.
 Reader = Callable[[bytes], set[str]]
@@ -83,12 +81,3 @@ class Dialect(ABC):
             start += len(page["values"])
             if len(found) == known or page.get("isLast", start >= page.get("total", start + 1)):
                 return list(found.values())
-
-
-def unless_refused(ask: Callable[[], T], *statuses: int) -> T | None:
-    try:
-        return ask()
-    except Refused as refusal:
-        if refusal.status not in statuses:
-            raise
-        return None

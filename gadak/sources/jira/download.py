@@ -7,10 +7,10 @@ from functools import partial
 from gadak.derive.text import TOO_DEEP
 from gadak.records import Issue
 from gadak.sources.base import Batch
-from gadak.sources.errors import Faltered, Refused
+from gadak.sources.errors import Faltered, Refused, unless_refused
 from gadak.sources.http import describe, loads
 from gadak.sources.jira.convert import Converter
-from gadak.sources.jira.dialect import Dialect, Payload, unless_refused
+from gadak.sources.jira.dialect import Dialect, Payload
 
 
 class Download:
