@@ -137,7 +137,7 @@ def _attachments(db: sqlite3.Connection, item: Item) -> list[Record]:
 
 
 def _event(row: Record, **parts: Any) -> Record:
-    blank = {"changes": [], "comment": None, "urls": [], "restricted": None}
+    blank: Record = {"changes": [], "comment": None, "urls": [], "restricted": None}
     return {"at": row["at"], "author": row["author"], **blank, **parts}
 
 

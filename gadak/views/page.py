@@ -21,7 +21,7 @@ table { margin: 0; font-size: 14px; }
 
 def render(db: sqlite3.Connection, listing: Listing) -> str:
     source = files("gadak.views").joinpath("list.html").read_text("utf-8")
-    template = jinja2.Template(source, autoescape=True, trim_blocks=True)
+    template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
     style = files("gadak.report").joinpath("page/report.css").read_text("utf-8") + _STYLE
     return template.render(listing=listing, warning=warning(db), style=style)
 
