@@ -2,9 +2,12 @@
 
 import re
 import sqlite3
+from datetime import timedelta
 
 from gadak import times
 from gadak.errors import GadakError
+from gadak.mirror_file import DEMO_SITE
+from gadak.query import past_names
 from gadak.query.connection import authorize, seal
 from gadak.query.past_views import PastViews
 
@@ -13,7 +16,8 @@ REWOUND = (
     *("field_history", "derived_history", "status_spans", "issue_flow"),
 )
 _LOST = {
-    "updated_at": "Jira keeps no history of it; take max(at) from changelog",
+    "updated_at": "Jira keeps no history of it; take max(at) from changelog, or write"
+    " comments.updated_at for a comment's",
     "description_text": "the mirror keeps only today's text; changelog has the edits",
     "custom": "the mirror keeps only today's values; changelog has the changes",
     "raw": "it is today's payload",
@@ -27,45 +31,71 @@ _INSTEAD = {
     "statuses": "issues has status and status_category",
 }
 _INNER = "_as_of_"  # only views with this prefix may read today's tables
-_CLOCK = r"(?i)'now'|\bcurrent_(date|time)|\b(date|datetime|julianday|unixepoch)\s*\(\s*\)"
+_CLOCK = (
+    r"'now'|\bcurrent_(date|time|timestamp)\b"
+    r"|\b(date|time|datetime|julianday|unixepoch)\s*\(\s*\)|\bstrftime\s*\(\s*''\s*\)"
+)
+_GRACE = timedelta(minutes=15)  # so that `--as-of now` after a sync draws no warning
 
 
 class Past:
     """Rewinds and seals a connection. Whatever it cannot rewind, it refuses."""
 
     def __init__(self, db: sqlite3.Connection, time: str) -> None:
-        self._refused = ""
+        self._db, self._refused = db, ""
         self.instant = times.stamp(times.read_instant(time, times.now()))
         self._stored = {name.lower() for (name,) in db.execute("SELECT name FROM sqlite_master")}
         for name, query in PastViews(db, f"'{self.instant}'").queries().items():
             db.execute(f"CREATE TEMP VIEW {_INNER}{name} AS {query}")
             db.execute(f"CREATE TEMP VIEW {name} AS SELECT * FROM {_INNER}{name}")
+        # The authorizer hears nothing of a table that is only joined by USING or NATURAL. It does
+        # hear of the columns of a view in front of that table.
+        others = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+        for (name,) in db.execute(others).fetchall():
+            if name not in REWOUND and not name.startswith("sqlite_"):
+                quoted = '"' + name.replace('"', '""') + '"'
+                db.execute(f"CREATE TEMP VIEW {quoted} AS SELECT * FROM main.{quoted}")
+        reach = """SELECT coalesce(watermark, last_sync_at) FROM main.sync_state
+            WHERE source_id = 'jira' AND site != ?"""
+        synced = db.execute(reach, [DEMO_SITE]).fetchone()
+        self._synced: str | None = synced[0] if synced else None
         seal(db).set_authorizer(self._authorize)
 
     def check(self, query: str) -> list[str]:
-        """Warnings about the query."""
-        # SQLite takes an unknown name in double quotes for text, and would not complain.
-        for alias, name in re.findall(r'(?i)(\bas\s*)?"(\w+)"', re.sub("'[^']*'", "", query)):
-            if not alias and name.lower() in _LOST and not re.search("(?i)comments", query):
-                raise GadakError(_lost(name.lower()))
+        """Warnings about the query. It is refused if it would be misread."""
+        code = past_names.code(query)
+        if not _LOST.keys().isdisjoint(re.findall(r"\w+", code)):
+            self._refuse_lost_columns(query)
+        if re.search(r"\b(using|natural)\b", code):  # no view stands in front of main.TABLE
+            for name in re.findall(r"\bmain\s*\.\s*(\w+)", code):
+                if name in self._stored:
+                    raise GadakError(_refusal(name))
         warnings = []
-        if re.search(_CLOCK, query):
+        if re.search(_CLOCK, code):
             warnings.append(f"'now' is still today. Write :as_of for {self.instant}.")
         if self.instant > times.stamp(times.now()):
-            warnings.append(f"{self.instant} is in the future, so this is today's state.")
+            warnings.append(f"{self.instant} is in the future, so this is the latest state known.")
+        elif self._synced and times.parse(self.instant) - times.parse(self._synced) > _GRACE:
+            warnings.append(
+                f"The mirror reaches only to {self._synced}, so changes from then to"
+                f" {self.instant} are missing. Run `gadak sync`."
+            )
         return warnings
+
+    def _refuse_lost_columns(self, query: str) -> None:
+        if column := past_names.issue_column_named(self._db, REWOUND, query, _LOST):
+            raise GadakError(_lost(column))
+        try:
+            self._db.execute(f"EXPLAIN {past_names.strictly_quoted(query, _LOST)}").close()
+        except sqlite3.Error as error:
+            if cause := self.explain(error):
+                raise GadakError(cause) from error
 
     def explain(self, error: Exception) -> str | None:
         """Why a query failed, if it is because of the rewinding."""
         refused, self._refused = self._refused, ""
-        if refused in REWOUND:
-            return f"main.{refused} is today's. Under --as-of, write {refused} alone."
         if refused:
-            advice = f" ({_INSTEAD[refused]})" if refused in _INSTEAD else ""
-            return (
-                f"{refused} cannot be rewound, as the mirror has only its present state{advice}."
-                f" Under --as-of, use {', '.join(REWOUND)}."
-            )
+            return _refusal(refused)
         missing = re.fullmatch(r"no such column: (?:\w+\.)?(\w+)", str(error))
         return _lost(missing[1].lower()) if missing and missing[1].lower() in _LOST else None
 
@@ -80,13 +110,29 @@ class Past:
         table = (name or "").lower()
         if action != sqlite3.SQLITE_READ or table not in self._stored:
             return authorize(action, name, column)
+        if schema == "temp" and column == "ROWID":  # a view's is NULL
+            self._refused = self._refused or "rowid"
+            return sqlite3.SQLITE_DENY
         # With no column, as in count(*), the schema is reported only if the query names it.
-        shadowed = schema == "temp" or (schema is None and table in REWOUND)
+        # Without one, the name is a temporary view's or the query's own.
+        shadowed = schema == "temp" or (schema is None and not table.startswith("sqlite_"))
         if shadowed or (view or "").startswith(_INNER):
             return sqlite3.SQLITE_OK
         named = view.lower() if view and view.lower() in self._stored else table
         self._refused = self._refused or ("items_fts" if named.startswith("items_fts") else named)
         return sqlite3.SQLITE_DENY
+
+
+def _refusal(name: str) -> str:
+    if name == "rowid":
+        return "Rewound tables have no rowid. Use item_id, or order by a time."
+    if name in REWOUND:
+        return f"main.{name} is today's. Under --as-of, write {name} alone."
+    advice = f" ({_INSTEAD[name]})" if name in _INSTEAD else ""
+    return (
+        f"{name} cannot be rewound, as the mirror has only its present state{advice}."
+        f" Under --as-of, use {', '.join(REWOUND)}."
+    )
 
 
 def _lost(column: str) -> str:

@@ -112,4 +112,5 @@ class PastViews:
     def _again(self, view: str) -> str:
         """A stored view reads stored tables. A temporary copy of it reads the rewound ones."""
         [(sql,)] = self._db.execute("SELECT sql FROM sqlite_master WHERE name = ?", [view])
-        return str(sql).split(" AS", 1)[1].replace("'now'", self._at)
+        query = str(sql).split(" AS", 1)[1].replace("'now'", self._at)
+        return query.replace("JOIN statuses", "JOIN main.statuses")  # a catalog is today's

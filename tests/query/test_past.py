@@ -192,3 +192,53 @@ def test_a_join_on_keys_uses_an_index(demo):
     assert [step for step in plan if step.startswith("SCAN")] == [
         "SCAN k USING COVERING INDEX field_history_by_key"
     ]
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("select count(*) from issues join links using (item_id)", "links cannot"),
+        ("select count(*) from issues natural join sprint_issues", "sprint_issues cannot"),
+        ('select 1 from issues join "main".issues m using (key)', "main.issues is today's"),
+        ("select key from issues order by rowid", "no rowid"),
+        ("select max(c.oid) from comments c", "no rowid"),
+        ('select "custom" from issues join comments using (item_id)', "custom cannot"),
+        ("-- it's\nselect \"RAW\" from (select * from issues) where key > ''", "raw cannot"),
+        ("select updated_at from issues join comments using (item_id)", "updated_at cannot"),
+        ("select (select max(updated_at) from issues) from comments", "updated_at cannot"),
+        ("select created_at updated_at from issues where updated_at > :as_of", "updated_at cannot"),
+    ],
+)
+def test_a_name_that_sqlite_would_misread_is_refused(demo, query, cause):
+    result = demo.run("sql", "--as-of", "2026-06-01", "-", stdin=query)
+    assert (result.code, result.out) == (1, "")
+    assert cause in result.err
+
+
+def test_a_query_may_use_refused_names_for_things_of_its_own(story):
+    for query in (
+        'select count(*) "updated_at" from issues order by "updated_at"',
+        'select count(*) from (select i.*, c."updated_at" from issues i, comments c)',
+        "with sprints as (select distinct sprint_id from issues) select count(*) from sprints",
+        'select count(*) from issues /* "raw" */ where key != \'"custom"\'',
+    ):
+        assert ask(story, "2026-03-05", query) == [["1"]]
+
+
+def test_the_clock_is_found_in_code_and_not_in_text(demo):
+    def warned(expression):
+        return ":as_of" in demo.run("sql", "--as-of", "2026-06-01", f"select {expression}").err
+
+    assert all(map(warned, ['date("now")', "strftime('%s')", "time()", "CURRENT_TIMESTAMP"]))
+    assert not any(map(warned, ["'current_date'", "1 -- 'now'", "strftime('%Y', '2026-01-01')"]))
+
+
+def test_a_time_that_the_mirror_does_not_reach_gets_a_warning(story, demo):
+    def said(mirror, as_of):
+        return mirror.run("sql", "--as-of", as_of, "select count(*) from issues").err
+
+    for each in (story, demo):
+        each.rows("update sync_state set watermark = '2026-03-11T00:00:00.000Z'")
+    assert "reaches only to 2026-03-11T00:00:00.000Z" in said(story, "2026-03-11T01:00")
+    assert said(story, "2026-03-10") == said(story, "2026-03-11T00:05") == ""
+    assert said(demo, "2026-03-12") == ""
