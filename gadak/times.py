@@ -28,10 +28,15 @@ def read_instant(text: str, now: datetime) -> datetime:
         if ago:
             return now - timedelta(hours=int(ago[1]) * _HOURS[ago[2]])
         spelt = iso_spelling(re.sub(r" *utc$", "z", word).upper())
+        # Python would take the sign of `2026-03-01+09:00` for a T, and the offset for the time.
+        if re.match(r"\d{4}-?\d\d-?\d\d[+-]", spelt):
+            raise ValueError(spelt)
+        spelt = re.sub(r"[T ]+(\d\d?):", lambda hour: f"T{hour[1]:0>2}:", spelt, count=1)
         return words.get(word) or parse(spelt.removesuffix("Z")).astimezone(UTC)
     except (ValueError, OverflowError):
         raise UsageError(
-            f"{text} is not a time. Write it year first, as in 2026-03-01 or 2026-03-01T09:00Z,"
+            f"{text.strip() or 'An empty value'} is not a time."
+            " Write it year first, as in 2026-03-01 or 2026-03-01T09:00Z,"
             " or say yesterday, 12h, 30d or 2w."
         ) from None
 

@@ -23,3 +23,13 @@ def test_a_time_as_people_type_it(spellings, instant):
 def test_what_is_unclear_is_refused(text):
     with pytest.raises(UsageError, match="year first"):
         times.read_instant(text, NOW)
+
+
+def test_an_hour_may_have_one_digit_and_an_offset_is_never_taken_for_the_hour():
+    def read(text):
+        return times.stamp(times.read_instant(text, times.now()))
+
+    assert read("2026-03-01 9:00") == read("2026-03-01T18:00+09:00") == "2026-03-01T09:00:00.000Z"
+    for text in ("2026-03-01+09:00", "2026/3/1-05", ""):
+        with pytest.raises(UsageError, match=r"\S is not a time"):
+            read(text)
