@@ -100,6 +100,13 @@ class Confluence(Site):
     spaces: Annotated[list[str], BeforeValidator(lambda value: _split(value))] = []
 
 
+class Mode(Section):
+    workspace: str | None = None
+    url: str | None = None
+    exclude_spaces: Annotated[list[str], BeforeValidator(lambda v: _split(v, str.lower))] = []
+    timeout: float = Field(60, gt=0)
+
+
 class Upload(Site):
     attempts: int = Field(5, ge=1)
 
@@ -126,6 +133,7 @@ class Export(Section):
 class Config(Section):
     jira: Jira = Jira()
     confluence: Confluence = Confluence()
+    mode: Mode = Mode()
     export: Export = Export()
     fields: dict[str, str] = {}
     statuses: dict[str, Category] = {}
