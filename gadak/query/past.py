@@ -96,6 +96,8 @@ class Past:
         refused, self._refused = self._refused, ""
         if refused:
             return _refusal(refused)
+        if str(error) == "'items_fts' is not a function":  # said of the view in front of it
+            return _refusal("items_fts")
         missing = re.fullmatch(r"no such column: (?:\w+\.)?(\w+)", str(error))
         return _lost(missing[1].lower()) if missing and missing[1].lower() in _LOST else None
 

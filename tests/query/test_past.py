@@ -200,6 +200,7 @@ def test_a_join_on_keys_uses_an_index(demo):
         ("select count(*) from issues join links using (item_id)", "links cannot"),
         ("select count(*) from issues natural join sprint_issues", "sprint_issues cannot"),
         ('select 1 from issues join "main".issues m using (key)', "main.issues is today's"),
+        ("select * from items_fts('retry')", "items_fts cannot"),
         ("select key from issues order by rowid", "no rowid"),
         ("select max(c.oid) from comments c", "no rowid"),
         ('select "custom" from issues join comments using (item_id)', "custom cannot"),
