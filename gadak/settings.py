@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from gadak.config import Config, Site, read_text, split_keys
+from gadak.config import Config, Mode, Site, read_text, split_keys
 from gadak.errors import GadakError, UsageError
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
@@ -15,6 +15,7 @@ from gadak.sources.login import Login
 
 if TYPE_CHECKING:
     from gadak.sources.confluence.source import ConfluenceSource
+    from gadak.sources.mode.source import ModeSource
 
 # Where an address from the browser's bar stops being the site's own.
 _PAGE = re.compile(
@@ -98,6 +99,24 @@ def confluence_source(
     if not login.token and urlsplit(jira)[:2] == urlsplit(site)[:2]:
         login = find_login(config, config.jira, jira, user)
     return ConfluenceSource(site, login, spaces, workers=wiki.workers, timeout=wiki.timeout)
+
+
+def mode_source(mode: Mode, exclude_spaces: Sequence[str]) -> "ModeSource":
+    from gadak.sources.mode.source import LOGIN_ADVICE, PACE, URL, ModeSource
+
+    workspace = (mode.workspace or "").lower()
+    if not re.fullmatch(r"[\w-]+", workspace):
+        raise UsageError(
+            f'Set `workspace` under [mode] to the name alone: "acme" for {URL}/acme/reports/….'
+        )
+    if "@" in (address := mode.url or URL):
+        raise UsageError(f"The address has a login in it. {LOGIN_ADVICE}")
+    url = urlsplit(site_url(address))._replace(path="").geturl()
+    token, secret = (os.environ.get(f"MODE_API_{name}", "").strip() for name in ("TOKEN", "SECRET"))
+    if not (token and secret):
+        raise UsageError(f"Mode needs a login. {LOGIN_ADVICE}")
+    login = Login(token, secret)
+    return ModeSource(url, workspace, login, exclude_spaces, pace=PACE, timeout=mode.timeout)
 
 
 def find_login(config: Config, section: Site, site: str, user: str | None = None) -> Login:

@@ -26,7 +26,8 @@ TOKEN = "a-good-token"
 def home(tmp_path, monkeypatch):
     """No test sees the developer's own mirror, login or proxy."""
     for name in list(os.environ):
-        if name.startswith(("JIRA_", "CONFLUENCE_", "GADAK_")) or name.lower().endswith("_proxy"):
+        is_ours = name.startswith(("JIRA_", "CONFLUENCE_", "MODE_", "GADAK_"))
+        if is_ours or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     folder = tmp_path / "home"
     folder.mkdir()

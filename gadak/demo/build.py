@@ -10,7 +10,9 @@ from pathlib import Path
 import httpx
 
 from gadak.config import Config, Jira
+from gadak.demo.builds import add_builds
 from gadak.demo.cloud import CloudServer
+from gadak.demo.mode_story import Dashboards
 from gadak.demo.story import build_site
 from gadak.demo.wiki_server import WikiServer
 from gadak.demo.wiki_story import build_wiki
@@ -59,9 +61,11 @@ def _fill(db: sqlite3.Connection, today: date, progress: Progress) -> list[Outco
     pages = ConfluenceSource(
         wiki.url, Login("demo", "demo"), wiki.wiki.spaces, transport=httpx.MockTransport(wiki)
     )
+    dashboards = Dashboards(site)
     return [
         sync_jira(db, source, CONFIG, options, progress),
         sync_confluence(db, pages, options, progress),
+        dashboards.sync_daily(db),
     ]
 
 

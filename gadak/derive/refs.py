@@ -17,6 +17,7 @@ _URLS = [
     ("issue", "/browse/", re.compile(rf"/browse/((?i:{_KEY}))(?![A-Za-z0-9])")),
     ("page", "/pages/", re.compile(r"/spaces/[^/\s]+/pages/(?:edit-v2/)?([0-9]+)")),
     ("page", "pageId=", re.compile(r"(?<![A-Za-z])pageId=([0-9]+)")),
+    ("dashboard", "/reports/", re.compile(r"/[\w-]+/reports/([0-9a-f]{12})(?![A-Za-z0-9-])")),
 ]
 _TINY_LINK = re.compile(r"(/wiki)?/x/([A-Za-z0-9_-]{1,11})(?![A-Za-z0-9_/-])")
 _TITLE_LINK = re.compile(r'/display/([^/\s"]+)/([^/\s"?#|<>\]\\]+)')
@@ -25,6 +26,8 @@ _TITLE_LINK = re.compile(r'/display/([^/\s"]+)/([^/\s"?#|<>\]\\]+)')
 def find_mentions(text: str) -> dict[tuple[str, str], str]:
     """`via` for each (kind, key). Only the mirror can tell `NMB-8` from `UTF-8`, so both come."""
     found = {("issue", key): "text" for key in _BARE_KEY.findall(text)} if "-" in text else {}
+    if "/" not in text and "=" not in text:  # one character is far quicker to find than a literal
+        return found
     for kind, literal, pattern in _URLS:
         if literal in text:
             for key in pattern.findall(text):

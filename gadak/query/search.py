@@ -20,11 +20,12 @@ KINDS = ("issue", "page", "dashboard", "aggregate")
 FIELDS = ("key", "kind", "status", "title", "matched", "snippet", "url")
 
 # bm25 is negative, and the best is the lowest. The weight is applied before the sort.
+# An item with none counts as one with no views, log10(2), so an unused dashboard is its equal.
 _RANKED = """
     SELECT items_fts.rowid FROM items_fts
     LEFT JOIN item_weights ON item_rowid = items_fts.rowid
     WHERE items_fts MATCH ? {narrowing}
-    ORDER BY bm25(items_fts, 4, 2, 1, 4, 2, 1) * coalesce(weight, 1), items_fts.rowid DESC
+    ORDER BY bm25(items_fts, 4, 2, 1, 4, 2, 1) * coalesce(weight, 0.30103), items_fts.rowid DESC
 """
 # Whether each of `PLACES` has a character. It spares Python nearly every `c` that is no `c++`.
 _HAS = (

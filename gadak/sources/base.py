@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
+from gadak.errors import GadakError
+
 R = TypeVar("R")
+
+
+class Incomplete(GadakError):
+    """Ends a listing of which a part failed. The rest is fetched, and nothing is removed."""
 
 
 class Listed(NamedTuple):

@@ -10,6 +10,7 @@ import time
 import urllib.request
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
@@ -31,7 +32,7 @@ from gadak.sources.errors import (
     Unreachable,
 )
 from gadak.sources.login import Login
-from gadak.sources.pause import Pause
+from gadak.sources.pause import Pace, Pause
 
 T = TypeVar("T")
 
@@ -68,10 +69,11 @@ class Client:
         login_advice: str,
         timeout: float = 60,
         transport: httpx.BaseTransport | None = None,
+        pace: Pace | None = None,
     ) -> None:
         self.base, self.login, self.requests = base, login, 0
         self.date: str | None = None  # the Date header of the last reply
-        self.pause = Pause()
+        self.pause, self._pace = Pause(), pace
         self.notify: Callable[[str], None] = lambda _text: None
         self._login_advice = login_advice
         self._longest_reply = timeout * TIMEOUTS_PER_REPLY
@@ -94,6 +96,10 @@ class Client:
     def close(self) -> None:
         self.pause.cancel()
         self._http.close()
+
+    def clock(self) -> datetime:
+        """The site's time at its last reply, or ours if it did not say."""
+        return parsedate_to_datetime(self.date) if self.date else times.now()
 
     def get(self, path: str, shape: pydantic.TypeAdapter[T], /, **params: Any) -> T:
         return self.request(path, lambda body: shape.validate_python(loads(body)), params=params)
@@ -146,7 +152,10 @@ class Client:
             self.notify(f"{fault} Waiting {seconds:.0f} s to retry.")
 
     def _attempt(self, path: str, read: Callable[[bytes], T], **sent: Any) -> T:
-        self.pause.wait()
+        if self._pace:
+            self._pace.wait(self.pause)
+        else:
+            self.pause.wait()
         with self._counting:
             self.requests += 1
         method = "GET" if sent["json"] is None and sent["files"] is None else "POST"

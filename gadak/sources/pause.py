@@ -1,7 +1,8 @@
-"""Backing off with all workers together."""
+"""Backing off, and keeping to a rate limit, with all workers together."""
 
 import threading
 import time
+from collections import deque
 from concurrent.futures import CancelledError
 
 
@@ -35,3 +36,21 @@ class Pause:
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+
+class Pace:
+    """At most so many requests in any span of so many seconds. Until then, none waits."""
+
+    def __init__(self, requests: int, seconds: float) -> None:
+        self._sent: deque[float] = deque(maxlen=requests)
+        self._seconds = seconds
+        self._lock = threading.Lock()
+
+    def wait(self, pause: Pause) -> None:
+        """Waits out the pause too, so that the time noted is when the request really leaves."""
+        with self._lock:
+            is_full = len(self._sent) == self._sent.maxlen
+            if is_full and (seconds := self._sent[0] + self._seconds - time.monotonic()) > 0:
+                pause.sleep(seconds)
+            pause.wait()
+            self._sent.append(time.monotonic())

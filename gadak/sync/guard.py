@@ -17,6 +17,13 @@ def refusal(going: int, total: int, noun: str) -> str:
     )
 
 
+def expiry_refusal(going: int, total: int, noun: str) -> str:
+    return (
+        f"{going:,} of {total:,} {noun} have expired at once, so none was removed. See them with"
+        " --dry-run; if they should go, run again with --allow-removal."
+    )
+
+
 def short_listing(missing: int, total: int, noun: str) -> str:
     return (
         f"The site did not list {missing:,} of {total:,} {noun} that still exist, so the mirror may"

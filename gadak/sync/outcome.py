@@ -20,7 +20,7 @@ class Progress:
 class Planned(NamedTuple):
     action: str  # `fetch` or `remove`
     key: str
-    reason: str  # `missing`, `changed`, `gone` or `out_of_scope`
+    reason: str  # `missing`, `changed`, `gone`, `out_of_scope` or `expired`
 
 
 @dataclass

@@ -61,7 +61,24 @@ def _confluence(request: Request, stored: str | None) -> Run:
     return lambda db, options, progress: sync_confluence(db, source, options, progress)
 
 
-SOURCES = (Entry("jira", _has_jira, _jira), Entry("confluence", _has_confluence, _confluence))
+def _has_mode(request: Request) -> bool:
+    return bool(request.config.mode.workspace or request.config.mode.url)
+
+
+def _mode(request: Request, stored: str | None) -> Run:
+    from gadak.sync.mode import sync_mode
+
+    mode = request.config.mode
+    excluded = json.loads(stored)["exclude_spaces"] if stored else mode.exclude_spaces
+    source = settings.mode_source(mode, excluded)
+    return lambda db, options, progress: sync_mode(db, source, options, progress)
+
+
+SOURCES = (
+    Entry("jira", _has_jira, _jira),
+    Entry("confluence", _has_confluence, _confluence),
+    Entry("mode", _has_mode, _mode),
+)
 
 
 def choose(request: Request, name: str | None, mirrored: Collection[str] = ()) -> list[Entry]:

@@ -1,18 +1,18 @@
-"""One sync of one source: list, fetch and write, remove what is stale, decorate.
+"""One sync of one source: list, fetch and write, remove what is stale, decorate, expire.
 
 specs/sync.md states what this guarantees.
 """
 
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from gadak import times
 from gadak.errors import GadakError
-from gadak.sources.base import Batch, Sighting, Source
+from gadak.sources.base import Batch, Incomplete, Sighting, Source
 from gadak.sources.batches import chunks, in_parallel
 from gadak.store import state
 from gadak.store.database import transaction, update_statistics
@@ -46,6 +46,15 @@ class Keeper(Protocol[R_contra]):
         """Add whatever is not part of one record."""
 
 
+class Expired(NamedTuple):
+    """Rows of one kind, other than items, that are too old to keep."""
+
+    noun: str
+    names: Sequence[str]  # one a row, for a dry run to show
+    total: int  # rows of that kind, these included
+    remove: Callable[[], None]
+
+
 @dataclass(frozen=True)
 class Options:
     full: bool = False
@@ -63,12 +72,14 @@ class Sync(Generic[R]):
         keeper: Keeper[R],
         options: Options,
         progress: Progress,
+        expired: Callable[[], Iterable[Expired]] = tuple,
     ) -> None:
         self._db, self._source, self._keeper = db, source, keeper
-        self._options, self._progress = options, progress
+        self._options, self._progress, self._expired = options, progress, expired
         self._queue = Queue(db, source.id)
         self._outcome = Outcome(source.id, source.noun)
         self._missing: set[str] = set()  # in the mirror, but not listed or not delivered
+        self._incomplete = False  # a part of the listing failed, so nothing is removed
         self._refused = False  # the guard has spoken, so no later round removes anything
 
     def run(self) -> Outcome:
@@ -96,6 +107,7 @@ class Sync(Generic[R]):
         self._list(since)
         if self._options.dry_run:
             self._remove_stale(began)
+            self._expire()
             self._outcome.planned += [
                 Planned("fetch", key, "changed" if is_mirrored else "missing")
                 for key, _, is_mirrored in self._queue.entries()
@@ -109,8 +121,10 @@ class Sync(Generic[R]):
                 break
         # What an unfinished run meant to add was lost with it.
         self._keeper.decorate(thorough=thorough or before.unfinished)
+        self._expire()
         self._note_failures()
-        self._finish(before, began, thorough=thorough)
+        if not self._incomplete:  # else the watermark would pass what was not listed
+            self._finish(before, began, thorough=thorough)
 
     def _since(self, before: state.State, began: datetime) -> datetime | None:
         """From when to list changes; None to list and compare everything."""
@@ -134,6 +148,8 @@ class Sync(Generic[R]):
             if count == expected and not self._options.allow_removal:
                 return
         self._queue_listed(None, compare=since is None)
+        if self._incomplete:
+            return
         with transaction(self._db):
             queue.drop_unlisted()
         self._missing.update(queue.unlisted())
@@ -143,8 +159,13 @@ class Sync(Generic[R]):
         # An interrupted --full has its place in the queue already.
         force = self._options.full and not queue.has_forced()
         queue.start_listing()
-        for page in source.listing(since):
-            queue.note_listed(page)
+        try:
+            for page in source.listing(since):
+                queue.note_listed(page)
+        except Incomplete as fault:
+            if not self._incomplete:
+                self._outcome.problems.append(f"{fault} Nothing was removed.")
+            self._incomplete = True
         if compare and not force:
             for page in source.revisions(queue.listed_without_revision()):
                 queue.note_listed(page)
@@ -193,7 +214,7 @@ class Sync(Generic[R]):
         self._missing.update(known.keys() & batch.absent)
 
     def _remove_stale(self, began: datetime) -> None:
-        if not self._missing:
+        if self._incomplete or not self._missing:
             return
         source, outcome = self._source, self._outcome
         mirrored = self._queue.mirrored(self._missing)
@@ -211,6 +232,18 @@ class Sync(Generic[R]):
                 self._keeper.remove(reasons, self._now())
                 self._queue.done(stale)
             outcome.removed += len(stale)
+
+    def _expire(self) -> None:
+        if self._incomplete:
+            return
+        for noun, names, total, remove in self._expired():
+            if self._options.dry_run:
+                self._outcome.planned += [Planned("remove", name, "expired") for name in names]
+            elif guard.too_many(len(names), total) and not self._options.allow_removal:
+                self._outcome.problems.append(guard.expiry_refusal(len(names), total, noun))
+            elif names:
+                with transaction(self._db):
+                    remove()
 
     def _may_remove(self, going: int, total: int) -> bool:
         if self._options.allow_removal:

@@ -37,6 +37,7 @@ def find_differences(
                 raise
             found.append(Difference(None, f"{source.name} was not compared: {error}"))
             continue
-        found += [Difference(step.key, step.reason) for step in outcome.planned]
+        # What has merely grown old is no difference from the site.
+        found += [Difference(s.key, s.reason) for s in outcome.planned if s.reason != "expired"]
         found += [Difference(None, problem) for problem in outcome.problems]
     return found

@@ -1,0 +1,1 @@
+"""Dashboards from Mode's REST API."""

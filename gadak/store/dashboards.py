@@ -1,0 +1,178 @@
+"""Dashboards: their rows on the spine, their queries and charts, and what decorates them."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from gadak.derive.refs import find_mentions
+from gadak.derive.usage import WINDOWS, recent_usage, weight
+from gadak.records import Item
+from gadak.store.database import column, delete_rows, insert, replace
+from gadak.store.items import remove_items, write_items
+from gadak.store.refs import refresh_refs
+
+_PARTS = ("dashboard_queries", "dashboard_charts")
+_SIGN = """
+    UPDATE items SET author = d.owner FROM dashboards d
+    WHERE d.item_id = items.id AND items.id = ?
+"""
+
+
+class Group(NamedTuple):
+    group_id: str | None
+    group_name: str | None
+    group_url: str | None
+
+
+class Query(NamedTuple):
+    id: str
+    name: str | None
+    sql: str | None
+    url: str
+
+
+class Chart(NamedTuple):
+    query_id: str
+    id: str
+    title: str | None
+    type: str | None
+
+
+class Dashboard(NamedTuple):
+    item: Item
+    group: Group
+    description: str | None
+    edited_at: str | None
+    queries: Sequence[Query]
+    charts: Sequence[Chart]
+
+
+class Activity(NamedTuple):
+    """What changes without an edit."""
+
+    item_id: str
+    archived: bool
+    last_run_at: str | None
+    last_success_at: str | None
+    views: int | None
+    owner_login: str | None
+
+
+class Known(NamedTuple):
+    last_run_at: str | None
+    last_run_state: str | None
+    owner_login: str | None
+
+
+def write_dashboards(
+    db: sqlite3.Connection, dashboards: Sequence[Dashboard], synced_at: str
+) -> None:
+    """Their decorations stay."""
+    ids = [dashboard.item.id for dashboard in dashboards]
+    write_items(db, [(dashboard.item, ()) for dashboard in dashboards], synced_at)
+    delete_rows(db, _PARTS, ids)
+    for item, group, description, edited_at, queries, charts in dashboards:
+        db.execute("INSERT OR IGNORE INTO dashboards (item_id) VALUES (?)", [item.id])
+        db.execute(
+            "UPDATE dashboards SET group_id = ?, group_name = ?, group_url = ?, description = ?,"
+            " edited_at = ? WHERE item_id = ?",
+            [*group, description, edited_at, item.id],
+        )
+        db.execute(_SIGN, [item.id])
+        for table, fields, parts in zip(
+            _PARTS, (Query._fields, Chart._fields), (queries, charts), strict=True
+        ):
+            replace(db, table, ("item_id", *fields), [(item.id, *part) for part in parts])
+        # The spine looks only at the body.
+        text = "\n".join([item.title, item.body_text, *[query.sql or "" for query in queries]])
+        mentions = [(item.id, *target, via) for target, via in find_mentions(text).items()]
+        delete_rows(db, ["mentions"], [item.id])
+        insert(db, "mentions", ("item_id", "target_kind", "target_key", "via"), mentions)
+    refresh_refs(db, ids)
+
+
+def remove_dashboards(db: sqlite3.Connection, reasons: Mapping[str, str], deleted_at: str) -> None:
+    delete_rows(db, ["dashboards", "dashboard_snapshots", *_PARTS], list(reasons))
+    remove_items(db, reasons, deleted_at)
+
+
+def known(db: sqlite3.Connection) -> dict[str, Known]:
+    rows = db.execute(f"SELECT item_id, {', '.join(Known._fields)} FROM dashboards")
+    return {item_id: Known(*rest) for item_id, *rest in rows}
+
+
+def note_activity(db: sqlite3.Connection, activity: Sequence[Activity], today: date) -> None:
+    """A new run or a new owner takes with it what was known of the old one."""
+    db.executemany(
+        """
+        UPDATE dashboards SET archived = :archived, last_success_at = :last_success_at,
+            views = :views, last_run_at = :last_run_at, owner_login = :owner_login,
+            last_run_state = iif(last_run_at IS :last_run_at, last_run_state, NULL),
+            owner = iif(owner_login IS :owner_login, owner, NULL),
+            owner_email = iif(owner_login IS :owner_login, owner_email, NULL),
+            owner_lost_at = iif(owner_login IS :owner_login, owner_lost_at, NULL)
+        WHERE item_id = :item_id
+        """,
+        [each._asdict() for each in activity],
+    )
+    db.executemany(_SIGN, [[each.item_id] for each in activity])
+    day = today.isoformat()
+    rows = [(each.item_id, day, each.views) for each in activity if each.views is not None]
+    replace(db, "dashboard_snapshots", ("item_id", "day", "views"), rows)
+
+
+def refresh_usage(db: sqlite3.Connection, today: date) -> None:
+    """For every dashboard, as the windows move on even for one that has no new snapshot."""
+    settings = ", ".join(f"views_{days}d = ?, covered_{days}d = ?" for days in WINDOWS)
+    history = "SELECT day, views FROM dashboard_snapshots WHERE item_id = ? ORDER BY day"
+    for item_id in column(db, "SELECT item_id FROM dashboards"):
+        snapshots = [(date.fromisoformat(day), n) for day, n in db.execute(history, [item_id])]
+        usage = [recent_usage(snapshots, today, days) for days in WINDOWS]
+        values = [value for each in usage for value in each]
+        db.execute(f"UPDATE dashboards SET {settings} WHERE item_id = ?", [*values, item_id])
+        db.execute(
+            "REPLACE INTO item_weights SELECT rowid, ? FROM items WHERE id = ?",
+            [weight(usage[0].views), item_id],
+        )
+
+
+def set_run_state(db: sqlite3.Connection, item_id: str, state: str | None) -> None:
+    db.execute("UPDATE dashboards SET last_run_state = ? WHERE item_id = ?", [state, item_id])
+
+
+def set_owner(
+    db: sqlite3.Connection, item_ids: Iterable[str], name: str | None, email: str | None
+) -> None:
+    query = (
+        "UPDATE dashboards SET owner = ?, owner_email = ?, owner_lost_at = NULL WHERE item_id = ?"
+    )
+    for item_id in item_ids:
+        db.execute(query, [name, email, item_id])
+        db.execute(_SIGN, [item_id])
+
+
+def lose_owner(db: sqlite3.Connection, item_ids: Iterable[str], now: str) -> None:
+    db.executemany(
+        "UPDATE dashboards SET owner_lost_at = coalesce(owner_lost_at, ?)"
+        " WHERE item_id = ? AND owner IS NOT NULL",
+        [(now, item_id) for item_id in item_ids],
+    )
+
+
+def lost_owners(db: sqlite3.Connection, before: str) -> tuple[dict[str, str], int]:
+    """The keys, by item id, of those whose owner was lost by then; and how many have one."""
+    query = "SELECT id, key FROM dashboards JOIN items ON id = item_id WHERE owner_lost_at < ?"
+    [total] = column(db, "SELECT count(owner) FROM dashboards")
+    return dict(db.execute(query, [before])), total
+
+
+def old_snapshots(db: sqlite3.Connection, before: date) -> tuple[list[tuple[str, str]], int]:
+    """The key and day of each, and how many snapshots there are."""
+    query = "SELECT key, day FROM dashboard_snapshots JOIN items ON id = item_id WHERE day < ?"
+    [total] = column(db, "SELECT count(*) FROM dashboard_snapshots")
+    return db.execute(query, [before.isoformat()]).fetchall(), total
+
+
+def remove_snapshots(db: sqlite3.Connection, before: date) -> None:
+    db.execute("DELETE FROM dashboard_snapshots WHERE day < ?", [before.isoformat()])

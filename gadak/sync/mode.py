@@ -1,0 +1,143 @@
+"""How Mode's reports go into the store."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, date, timedelta
+
+from gadak import times
+from gadak.records import Item
+from gadak.sources.batches import in_parallel
+from gadak.sources.mode.payloads import Report
+from gadak.sources.mode.source import Content, ModeSource
+from gadak.store import dashboards
+from gadak.store.dashboards import Activity, Chart, Dashboard, Group, Known, Query
+from gadak.store.database import transaction
+from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.steps import Expired, Options, Sync
+
+KEEP_LOST_OWNERS = timedelta(days=30)
+# Far longer than any window, so that a pause of a fortnight does not trip the guard.
+KEEP_SNAPSHOTS = timedelta(days=365)
+_ENDED = ("succeeded", "completed", "failed", "cancelled")
+
+
+def sync_mode(
+    db: sqlite3.Connection, source: ModeSource, options: Options, progress: Progress
+) -> Outcome:
+    keeper = DashboardKeeper(db, source, progress)
+    return Sync(db, source, keeper, options, progress, expired=keeper.expired).run()
+
+
+class DashboardKeeper:
+    def __init__(self, db: sqlite3.Connection, source: ModeSource, progress: Progress) -> None:
+        self._db, self._source, self._progress = db, source, progress
+
+    def prepare(self, *, thorough: bool) -> None:
+        """A dashboard needs no catalog."""
+
+    def write(self, records: Sequence[Content], now: str, *, full: bool) -> dict[str, str | None]:
+        site = self._source.site
+        dashboards.write_dashboards(self._db, [_dashboard(r, site, now) for r in records], now)
+        return dict.fromkeys(content.report.token for content in records)
+
+    def remove(self, reasons: Mapping[str, str], now: str) -> None:
+        dashboards.remove_dashboards(self._db, reasons, now)
+
+    def decorate(self, *, thorough: bool) -> None:
+        known = dashboards.known(self._db)
+        seen = {_item_id(report): report for report in self._source.reports.values()}
+        reports = {item_id: report for item_id, report in seen.items() if item_id in known}
+        # First what needs no request: a day's snapshot cannot be made up later.
+        with transaction(self._db):
+            dashboards.note_activity(self._db, list(map(_activity, reports.values())), self._today)
+            dashboards.refresh_usage(self._db, self._today)
+        self._add_owners(reports, known, thorough=thorough)
+        self._add_runs(reports, known, thorough=thorough)
+
+    def _add_owners(
+        self, reports: Mapping[str, Report], known: Mapping[str, Known], *, thorough: bool
+    ) -> None:
+        owned = defaultdict(list)
+        for item_id, report in reports.items():
+            if report.creator_link and (thorough or known[item_id].owner_login != _login(report)):
+                owned[report.creator_link].append(item_id)
+        users = in_parallel(self._source.user, owned, self._source.workers)
+        for item_ids, user in zip(owned.values(), users, strict=True):
+            with transaction(self._db):
+                if user:
+                    dashboards.set_owner(self._db, item_ids, user.name or user.username, user.email)
+                else:
+                    dashboards.lose_owner(self._db, item_ids, times.stamp(self._source.now))
+
+    def _add_runs(
+        self, reports: Mapping[str, Report], known: Mapping[str, Known], *, thorough: bool
+    ) -> None:
+        def is_due(report: Report, before: Known) -> bool:
+            if report.last_run_at != before.last_run_at:
+                return True
+            return before.last_run_state not in _ENDED if before.last_run_state else thorough
+
+        links = {i: r.run_link for i, r in reports.items() if r.run_link and is_due(r, known[i])}
+        progress = self._progress if len(links) > self._source.batch_size else Progress()
+        progress.start("Reading runs", len(links))
+        states = in_parallel(self._source.run_state, links.values(), self._source.workers)
+        for item_id, state in zip(links, states, strict=True):
+            dashboards.set_run_state(self._db, item_id, state)
+            progress.advance(1)
+
+    def expired(self) -> Iterator[Expired]:
+        db, oldest = self._db, self._today - KEEP_SNAPSHOTS
+        lost, total = dashboards.lost_owners(db, times.stamp(self._source.now - KEEP_LOST_OWNERS))
+        names = [f"{key} owner" for key in lost.values()]
+        yield Expired("owners", names, total, lambda: dashboards.set_owner(db, lost, None, None))
+        old, total = dashboards.old_snapshots(db, oldest)
+        names = [f"{key} snapshot {day}" for key, day in old]
+        yield Expired("snapshots", names, total, lambda: dashboards.remove_snapshots(db, oldest))
+
+    @property
+    def _today(self) -> date:
+        return self._source.now.astimezone(UTC).date()
+
+
+def _item_id(report: Report) -> str:
+    return f"{ModeSource.id}:{report.token}"
+
+
+def _login(report: Report) -> str | None:
+    return report.creator_link and report.creator_link.rpartition("/")[2]
+
+
+def _activity(report: Report) -> Activity:
+    runs = report.last_run_at, report.last_successfully_run_at
+    return Activity(
+        _item_id(report), bool(report.archived), *runs, report.view_count, _login(report)
+    )
+
+
+def _dashboard(content: Content, site: str, now: str) -> Dashboard:
+    report, space, revision, parts = content
+    url = f"{site}/reports/{report.token}"
+    queries = [Query(q.token, q.name, q.raw_query, f"{url}/queries/{q.token}") for q, _ in parts]
+    charts = [Chart(q.token, c.token, c.title, c.type) for q, drawn in parts for c in drawn]
+    lines = [report.description, *([space.name, space.description] if space else [])]
+    lines += [query.name for query in queries] + [chart.title for chart in charts]
+    created_at = report.created_at or report.edited_at or now
+    item = Item(
+        id=_item_id(report),
+        source_id=ModeSource.id,
+        kind="dashboard",
+        external_id=report.token,
+        key=report.token,
+        title=report.name or "Untitled",
+        author=None,
+        author_id=None,
+        url=url,
+        created_at=created_at,
+        updated_at=report.edited_at or created_at,
+        revision=revision,
+        body_text="\n".join(dict.fromkeys(filter(None, lines))),
+    )
+    group_id = report.space_token
+    group = Group(group_id, space.name if space else None, group_id and f"{site}/spaces/{group_id}")
+    return Dashboard(item, group, report.description, report.edited_at, queries, charts)
