@@ -8,6 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.bench import Bench, Sync
+from benchmarks.events import write_events
 from benchmarks.process import Cost, Failed, best
 
 SLOW_SITE_ISSUES = 2992
@@ -130,6 +131,22 @@ def recipes(bench: Bench, args: Namespace) -> Lines:
     yield Line(f"Median of {len(timed)} recipes", Cost(cpu, wall, 0, ""))
 
 
+def events(bench: Bench, args: Namespace) -> Lines:
+    file, db = bench.folder / "events.jsonl", bench.folder / "events.db"
+
+    def run() -> Cost:
+        db.unlink(missing_ok=True)
+        return bench.gadak("events", "ingest", str(file), "--db", str(db))
+
+    for order in ("in order", "each before its object"):
+        write_events(file, bench.issues, backwards=order != "in order")
+        cost = bench.repeat(run)
+        size = f"file of {db.stat().st_size / 1e6:.0f} MB"
+        yield Line(f"`events ingest`, {bench.issues:,} events, {order}", cost, size)
+    query = "SELECT count(passed) FROM issue_artifacts WHERE issue_key = 'NMB-1'"
+    yield Line("Every build of the oldest issue", _query(bench, query, "--db", str(db)))
+
+
 def jira_package(bench: Bench, args: Namespace) -> Lines:
     work = "`jira` package, download only"
     if not find_spec("jira"):
@@ -177,6 +194,7 @@ ROWS: dict[str, Callable[[Bench, Namespace], Lines]] = {
     "export": export,
     "as-of": as_of,
     "recipes": recipes,
+    "events": events,
     "idle": idle_sync,
     "changes": changes,
 }

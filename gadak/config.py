@@ -130,10 +130,15 @@ class Export(Section):
     upload: Upload = Upload()
 
 
+class Events(Section):
+    wait_days: float = Field(30, ge=0, le=36_500)
+
+
 class Config(Section):
     jira: Jira = Jira()
     confluence: Confluence = Confluence()
     mode: Mode = Mode()
+    events: Events = Events()
     export: Export = Export()
     fields: dict[str, str] = {}
     statuses: dict[str, Category] = {}

@@ -7,6 +7,7 @@ import typer
 import gadak
 from gadak.cli import (
     demo,
+    events,
     export,
     fields,
     forecast,
@@ -54,6 +55,7 @@ app.add_typer(views.app, name="views")
 app.command()(report.report)
 app.command()(forecast.forecast)
 app.add_typer(export.app, name="export")
+app.add_typer(events.app, name="events")
 app.command()(fields.fields)
 app.command()(status.status)
 app.command()(verify.verify)

@@ -62,11 +62,13 @@ def _fill(db: sqlite3.Connection, today: date, progress: Progress) -> list[Outco
         wiki.url, Login("demo", "demo"), wiki.wiki.spaces, transport=httpx.MockTransport(wiki)
     )
     dashboards = Dashboards(site)
-    return [
+    outcomes = [
         sync_jira(db, source, CONFIG, options, progress),
         sync_confluence(db, pages, options, progress),
         dashboards.sync_daily(db),
     ]
+    add_builds(db, site.now)
+    return outcomes
 
 
 def _is_demo(path: str) -> bool:

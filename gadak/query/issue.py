@@ -49,6 +49,7 @@ def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Record:
         "urls": json.loads(row["link_urls"]),
         "links": [],
         "children": [],
+        "builds": [],
         "mentioned_by": _mentioned_by(db, item, keys),
         "mentions": _mentions(db, item),
         "attachments": _attachments(db, item),
@@ -88,7 +89,16 @@ def _issue_parts(db: sqlite3.Connection, item: Item, keys: str) -> Record:
         "custom": {k: v for k, v in custom.items() if k not in fields or fields[k] != v},
         "links": list(_links(db, issue)),
         "children": [_target(db, "issue", key) for (key,) in db.execute(query, {"keys": keys})],
+        "builds": _builds(db, item),
     }
+
+
+def _builds(db: sqlite3.Connection, item: Item) -> list[Record]:
+    """The earliest first, as every later build contains the issue too."""
+    query = """SELECT artifact_id, identity, built_at, confidence_levels, claim
+        FROM issue_artifacts WHERE issue_key = :key ORDER BY built_at, artifact_id"""
+    rows = _rows(db, query, key=item.key)
+    return [row | {"confidence_levels": json.loads(row["confidence_levels"])} for row in rows]
 
 
 def _target(db: sqlite3.Connection, kind: str, key: str) -> Record:
@@ -193,7 +203,7 @@ def _shorten(found: Record) -> None:
     found["urls"] = _cut_value(found["urls"])
     for part in ("fields", "custom"):
         found[part] = {name: _cut_value(value) for name, value in found[part].items()}
-    for part in ("links", "children", "mentioned_by", "mentions", "attachments"):
+    for part in ("links", "children", "mentioned_by", "mentions", "builds", "attachments"):
         _omit(found, part, len(found[part][LIST:]))
         del found[part][LIST:]
     # Each sort has its own limit, so that a run of edits does not push out the discussion.

@@ -37,6 +37,7 @@ def _lines(found: Record) -> Iterator[str]:
     sections = {
         "description": _indented(found["description"], found["urls"], "  "),
         **{part: [f"  {_target(each)}" for each in found[part]] for part in _LISTS},
+        "builds": [f"  {_build(each)}" for each in found["builds"]],
         "attachments": [f"  {_value(each['filename'])}" for each in found["attachments"]],
         "timeline (UTC)": [line for event in found["timeline"] for line in _event(event)],
     }
@@ -73,6 +74,13 @@ def _target(item: Record) -> str:
     status = f"[{item['status']}]" if item["status"] else ""
     title = "(not in the mirror)" if item["title"] is None else item["title"]
     return _one_line(f"{item.get('relation', '')} {_name(item)} {status} {title}")
+
+
+def _build(build: Record) -> str:
+    levels = ", ".join(f"{name} {value}" for name, value in build["confidence_levels"].items())
+    name = build["identity"] or build["artifact_id"]
+    partly = "(in part)" if build["claim"] == "partial" else ""
+    return _one_line(f"{build['built_at'][:10]} {name} [{levels or 'no verdict'}] {partly}")
 
 
 def _event(event: Record) -> list[str]:

@@ -14,6 +14,7 @@ _COUNTED = (
     "worklogs",
     "links",
     "attachments",
+    "events",
     "deleted_items",
 )
 _SOURCES = """

@@ -27,6 +27,10 @@ def find_differences(
     if db.execute("SELECT 1 FROM sync_state WHERE site = ?", [DEMO_SITE]).fetchone():
         progress.note("The demo has no site to compare with, so only the file was checked.")
         return []
+    has_events = db.execute("SELECT 1 FROM events").fetchone()
+    if has_events and name is None and not db.execute("SELECT 1 FROM sync_state").fetchone():
+        progress.note("Events have no site to compare with, so only the file was checked.")
+        return []
     found = []
     for source in sources:
         try:

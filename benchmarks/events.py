@@ -1,0 +1,44 @@
+"""Eiffel events for one long line of builds, ten to a build."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+EVENTS_A_BUILD = 10
+
+
+def write_events(path: Path, count: int, *, backwards: bool) -> None:
+    """Backwards, every event comes before the object that it belongs to."""
+    numbers = range(count // EVENTS_A_BUILD)
+    with path.open("w", encoding="utf-8") as file:
+        for number in reversed(numbers) if backwards else numbers:
+            events = list(build(number))
+            file.writelines(json.dumps(e) + "\n" for e in (events[::-1] if backwards else events))
+
+
+def build(number: int) -> Iterator[dict[str, Any]]:
+    # A link's target is given by its distance back.
+    steps: list[tuple[str, dict[str, Any], dict[str, int]]] = [
+        ("IssueDefined", {"id": f"NMB-{number + 1}"}, {}),
+        ("SourceChangeCreated", {}, {"RESOLVED_ISSUE": 1, "BASE": 9}),
+        ("SourceChangeSubmitted", {}, {"CHANGE": 1, "PREVIOUS_VERSION": 10}),
+        ("CompositionDefined", {"name": "shop"}, {"ELEMENT": 1, "PREVIOUS_VERSION": 10}),
+        ("ArtifactCreated", {"identity": f"pkg:generic/shop@{number}"}, {"COMPOSITION": 1}),
+        ("ArtifactPublished", {"locations": [{"uri": "https://example.com"}]}, {"ARTIFACT": 1}),
+        ("TestCaseTriggered", {"testCase": {"id": "smoke"}}, {"IUT": 2}),
+        ("TestCaseStarted", {}, {"TEST_CASE_EXECUTION": 1}),
+        ("TestCaseFinished", {"outcome": {"verdict": "PASSED"}}, {"TEST_CASE_EXECUTION": 2}),
+        ("ConfidenceLevelModified", {"name": "stable", "value": "SUCCESS"}, {"SUBJECT": 5}),
+    ]
+    for at, (kind, data, links) in enumerate(steps, number * EVENTS_A_BUILD):
+        yield {
+            "meta": {"id": _id(at), "type": f"Eiffel{kind}Event", "time": 1_767_225_600_000 + at},
+            "data": data,
+            "links": [{"type": name, "target": _id(at - back)} for name, back in links.items()],
+        }
+
+
+def _id(number: int) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, str(number)))

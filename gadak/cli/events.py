@@ -1,0 +1,148 @@
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+from gadak import mirror_file, times
+from gadak.cli import options
+from gadak.cli.collector import collect_seldom
+from gadak.cli.messages import say, warn
+from gadak.cli.reading import reading
+from gadak.query.formats import harmless, json_line
+
+if TYPE_CHECKING:
+    from gadak.events.ingest import Summary
+
+app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Follow builds by Eiffel events.")
+
+_SHOWN = 20
+Rules = Annotated[
+    str | None,
+    Option(
+        metavar="FILE",
+        help="An Eiffel Intelligence rule file, or `default` for gadak's own."
+        " Default: the rules in force.",
+    ),
+]
+
+
+@app.command()
+def ingest(
+    files: Annotated[
+        list[str],
+        Argument(metavar="FILE...", help="One event, an array or JSON Lines; - reads stdin."),
+    ],
+    rules: Rules = None,
+    as_json: options.Json = False,
+    db: options.Db = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Store events, and fold them into objects. Needs no Jira.
+
+    A repeated event changes nothing. A bad one is named, the others are kept, and the exit code
+    is 1.
+    """
+    from gadak.config import load_config
+    from gadak.events.ingest import Run
+    from gadak.events.reading import read_events
+    from gadak.store.database import open_mirror
+
+    wait_days = load_config(config_file).events.wait_days
+    faults: list[str] = []
+    contents = list(_read(files, faults))  # first, so that a slow pipe does not lock the mirror
+    received = (each for name, data in contents for each in read_events(name, data, faults.append))
+    collect_seldom()
+    with open_mirror(mirror_file.locate(db)) as mirror:
+        summary = Run(mirror, times.now(), wait_days).ingest(received, rules)
+    summary.problems[:0] = faults
+    _report(f"{summary.new:,} new events, {summary.repeated:,} repeated", summary, as_json)
+
+
+@app.command()
+def show(
+    name: Annotated[str, Argument(metavar="ID", help="An object's id, or an artifact's identity.")],
+    db: options.Db = None,
+) -> None:
+    """Print one aggregated object as JSON."""
+    from gadak.query.events import find_object
+
+    with reading(db, quiet=True) as mirror:
+        print(json.dumps(find_object(mirror, name), indent=2))
+
+
+@app.command()
+def status(as_json: options.Json = False, db: options.Db = None) -> None:
+    """Show the rules in force, what waits for its object, and what expired."""
+    from gadak.query.events import events_status
+
+    with reading(db, quiet=True) as mirror:
+        found = events_status(mirror)
+    print(json_line(found) if as_json else harmless("\n".join(_status_lines(found))))
+
+
+@app.command()
+def rebuild(
+    rules: Rules = None,
+    keep_going: Annotated[
+        bool, Option("--keep-going", help="Pass over the events that a rule fails on.")
+    ] = False,
+    as_json: options.Json = False,
+    db: options.Db = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Make every object again from the stored events. If a rule fails, nothing changes."""
+    from gadak.config import load_config
+    from gadak.events.ingest import Run
+    from gadak.store.database import open_mirror
+
+    wait_days, path = load_config(config_file).events.wait_days, mirror_file.locate(db)
+    mirror_file.require(path)
+    collect_seldom()
+    with open_mirror(path) as mirror:
+        summary = Run(mirror, times.now(), wait_days).rebuild(rules, keep_going=keep_going)
+    _report("Rebuilt", summary, as_json)
+
+
+def _read(files: list[str], faults: list[str]) -> Iterator[tuple[str, bytes]]:
+    for name in files:
+        try:
+            if name == "-":
+                yield "stdin", sys.stdin.buffer.read()
+            else:
+                yield name, Path(name).expanduser().read_bytes()
+        except OSError as error:
+            faults.append(f"Cannot read {name}: {error.strerror}.")
+
+
+def _report(done: str, summary: "Summary", as_json: bool) -> None:
+    for line in summary.warnings:
+        warn(line)
+    for line in summary.problems:
+        say(f"gadak: {line}")
+    if summary.expired:
+        warn(f"{summary.expired:,} waited too long and expired. `gadak events status` lists them.")
+    if as_json:
+        print(json_line(vars(summary)))
+    else:
+        say(f"{done}; {summary.objects:,} objects written, {summary.waiting:,} waiting.")
+    if summary.problems:
+        raise Exit(1)
+
+
+def _status_lines(found: dict[str, Any]) -> Iterator[str]:
+    yield f"Rules:   {found['rules'] or 'none yet'}"
+    yield f"Events:  {found['events']:,}"
+    if found["not_aggregated"]:
+        yield f"  {found['not_aggregated']:,} are not aggregated yet. Run `gadak events rebuild`."
+    yield f"Objects: {found['objects']:,}"
+    for part in ("waiting", "expired"):
+        yield f"{part.title()}: {len(found[part]):,}"
+        for each in found[part][:_SHOWN]:
+            yield "  {type} {event_id}, for {target}, since {since}".format_map(each)
+        if more := len(found[part][_SHOWN:]):
+            yield f"  [{more:,} more: --json]"
+    if found["expired"]:
+        yield "Expired events are kept. `gadak events rebuild` places those whose object has come."

@@ -1,0 +1,1 @@
+"""Eiffel events, and the objects that rules fold them into."""

@@ -1,0 +1,87 @@
+"""What the protocol says that an event means, whatever the rules are."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from gadak import times
+from gadak.derive.refs import find_mentions
+from gadak.events.reading import Json
+from gadak.store.events import Claim, Event, Link
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_KEY = re.compile(r"[A-Z][A-Z0-9_]*-[0-9]+")
+_CHANGE, _VERIFIED = "EiffelSourceChangeCreatedEvent", "EiffelIssueVerifiedEvent"
+
+# An artifact's or a composition's PREVIOUS_VERSION is not here: the next may leave a part out.
+_HOLDS = {
+    ("EiffelArtifactCreatedEvent", "COMPOSITION"): "part",
+    ("EiffelCompositionDefinedEvent", "ELEMENT"): "part",
+    ("EiffelSourceChangeSubmittedEvent", "CHANGE"): "part",
+    ("EiffelSourceChangeSubmittedEvent", "PREVIOUS_VERSION"): "ancestor",
+    (_CHANGE, "PREVIOUS_VERSION"): "ancestor",
+    (_CHANGE, "BASE"): "ancestor",
+}
+# The words of `data.issues`, and the links that took their place.
+_CLAIMS = {
+    _CHANGE: {
+        **dict.fromkeys(["RESOLVED", "RESOLVED_ISSUE", ""], "resolved"),
+        **dict.fromkeys(["PARTIAL", "PARTIALLY_RESOLVED_ISSUE"], "partial"),
+        **dict.fromkeys(["REMOVED", "DERESOLVED_ISSUE"], "removed"),
+    },
+    _VERIFIED: dict.fromkeys(["SUCCESS", "SUCCESSFUL_ISSUE"], "verified"),
+}
+
+
+def describe(event: Json, text: str) -> Event:
+    meta, data = event["meta"], event.get("data") or {}
+    pairs = dict.fromkeys((link["type"], link["target"]) for link in event.get("links") or [])
+    links = [Link(kind, target, _HOLDS.get((meta["type"], kind))) for kind, target in pairs]
+    at = times.stamp(_EPOCH + timedelta(milliseconds=meta["time"]))
+    name, value = _name_and_value(meta["type"], data)
+    claims = list(_claims(meta, data, links))
+    return Event(meta["id"], meta["type"], at, name, value, text, links, claims)
+
+
+def _name_and_value(kind: str, data: Json) -> tuple[str | None, str | None]:
+    if kind == "EiffelIssueDefinedEvent":
+        return _issue(data)
+    if kind == "EiffelArtifactCreatedEvent":
+        identity = _text(data.get("identity"))
+        if not identity and isinstance(gav := data.get("gav"), dict):  # before version 2
+            identity = ":".join(_text(gav.get(k)) for k in ("groupId", "artifactId", "version"))
+        return identity or None, None
+    if kind == "EiffelConfidenceLevelModifiedEvent":
+        return _text(data.get("name")) or None, _text(data.get("value")).upper() or None
+    return None, None
+
+
+def _claims(meta: Json, data: Json, links: list[Link]) -> Iterator[Claim]:
+    if not (words := _CLAIMS.get(meta["type"])):
+        return
+    tested = [link.target for link in links if link.type == "IUT"]
+    listed = data["issues"] if isinstance(data.get("issues"), list) else []
+    for subject in tested if meta["type"] == _VERIFIED else [meta["id"]]:
+        for link in links:
+            if link.type in words:
+                yield Claim(subject, words[link.type], None, None, link.target)
+        for issue in (each for each in listed if isinstance(each, dict)):
+            key, url = _issue(issue)
+            word = _text(issue.get("transition") or issue.get("value")).upper()
+            if key and word in words:
+                yield Claim(subject, words[word], key, url, None)
+
+
+def _issue(named: Json) -> tuple[str | None, str | None]:
+    """Its key and a link to it. An issue of a tracker without such keys has neither."""
+    key, uri = _text(named.get("id")).upper(), _text(named.get("uri"))
+    mentions = find_mentions(uri).items()
+    linked = [found for (kind, found), via in mentions if (kind, via) == ("issue", "url")]
+    if _KEY.fullmatch(key):
+        return key, uri if key in linked else f"/browse/{key}"
+    return (linked[0], uri) if linked else (None, None)
+
+
+def _text(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else ""

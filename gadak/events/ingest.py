@@ -1,0 +1,104 @@
+"""One run of `events ingest` or `events rebuild`. Each is one transaction."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from gadak import times
+from gadak.errors import GadakError
+from gadak.events.aggregator import Aggregator
+from gadak.events.facts import describe
+from gadak.events.reading import Received
+from gadak.events.rules import RuleSet, load_rules
+from gadak.store import aggregates, events
+from gadak.store.builds import write_builds
+from gadak.store.database import transaction
+
+
+@dataclass
+class Summary:
+    new: int = 0
+    repeated: int = 0
+    objects: int = 0  # made or changed
+    waiting: int = 0
+    expired: int = 0  # in this run
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+class Run:
+    def __init__(self, db: sqlite3.Connection, now: datetime, wait_days: float) -> None:
+        self._db, self._now = db, times.stamp(now)
+        self._cutoff = times.stamp(now - timedelta(days=wait_days)) if wait_days else ""
+        self._places: dict[str, str] = {}
+        self.summary = Summary()
+
+    def ingest(self, received: Iterable[Received], rules_file: str | None = None) -> Summary:
+        with transaction(self._db):
+            # All are stored first, so that an object's history does not depend on their order.
+            for each in received:
+                self._store(each)
+            state = events.load_state(self._db)
+            try:
+                rules = _choose_rules(state, rules_file)
+                if state and rules.text != state.rules:
+                    raise GadakError(
+                        f"{rules.name} differs from the rules in force ({state.rules_name}). Run"
+                        f" `gadak events rebuild --rules {rules.name}` to change them, or leave"
+                        " out --rules."
+                    )
+            except GadakError as error:
+                # A pipe cannot be read twice, so its events stay.
+                kept = "The events are stored, and the next ingest or rebuild aggregates them."
+                self.summary.problems.append(f"{error}\n{kept}")
+            else:
+                self._aggregate(rules, state.aggregated_to if state else 0)
+            self.summary.waiting = aggregates.count_waiting(self._db)
+        return self.summary
+
+    def rebuild(self, rules_file: str | None = None, *, keep_going: bool = False) -> Summary:
+        rules = _choose_rules(events.load_state(self._db), rules_file)
+        with transaction(self._db):
+            aggregates.clear(self._db)
+            self._aggregate(rules, 0)
+            if (problems := self.summary.problems) and not keep_going:
+                raise GadakError(
+                    f"{problems[0]}\nNothing was changed, as the rules failed ({len(problems):,}"
+                    " in all). Mend them, or add --keep-going to pass over those events."
+                )
+            aggregates.remove_orphans(self._db, self._now)
+            self.summary.waiting = aggregates.count_waiting(self._db)
+        return self.summary
+
+    def _store(self, received: Received) -> None:
+        event = describe(received.event, received.text)
+        if events.add_event(self._db, event, self._now):
+            self._places[event.id] = received.place
+            self.summary.new += 1
+            return
+        self.summary.repeated += 1
+        if events.load_event(self._db, event.id) != received.event:
+            self.summary.warnings.append(
+                f"{received.place}: a different event has the id {event.id}. The first is kept."
+            )
+
+    def _aggregate(self, rules: RuleSet, after: int) -> None:
+        aggregator, last = Aggregator(self._db, rules, self._complain), after
+        for last, event in events.events_after(self._db, after):
+            aggregator.handle(last, event)
+        write_builds(self._db, aggregator.changed, after, self._now)
+        events.save_state(self._db, events.State(rules.name, rules.text, last))
+        self.summary.objects = len(aggregator.changed)
+        # Last, so that a long pause between runs does not expire what this run could place.
+        self.summary.expired = aggregates.expire(self._db, self._cutoff)
+
+    def _complain(self, event_id: str, fault: str) -> None:
+        place = f" ({self._places[event_id]})" if event_id in self._places else ""
+        self.summary.problems.append(f"{fault}, on event {event_id}{place}")
+
+
+def _choose_rules(state: events.State | None, rules_file: str | None) -> RuleSet:
+    if rules_file is not None:
+        return load_rules(rules_file)
+    return RuleSet(state.rules_name, state.rules) if state else load_rules()

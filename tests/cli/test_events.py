@@ -1,0 +1,45 @@
+import json
+
+import pytest
+
+from benchmarks.events import build
+from tests.support.eiffel import event
+from tests.support.mirror import spawn
+
+pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
+LINES = "".join(json.dumps(each) + "\n" for each in build(0))
+
+
+def test_a_mirror_of_events_alone_and_then_with_jira(mirror, site, tmp_path):
+    file = tmp_path / "events.jsonl"
+    lost = event("ArtifactPublished", "p", "ARTIFACT never")
+    file.write_text(LINES.replace("NMB-1", "OLD-1") + "{oops\n" + json.dumps(lost))
+    done = mirror.run("events", "ingest", file, tmp_path / "absent")
+    assert done.code == 1 and "events.jsonl, line 11" in done.err and "Cannot read" in done.err
+    for command, shown in {
+        ("sql", "select issue_key from issue_artifacts"): "OLD-1",
+        ("search", "old-1"): "shop@0",
+        ("search", "pkg:generic/shop@0"): "aggregate",
+        ("issue", next(e for e in build(0) if "identity" in e["data"])["meta"]["id"]): "OLD-1",
+        ("status",): "11 events",
+        ("events", "show", "pkg:generic/shop@0"): '"verdict": "PASSED"',
+        ("events", "status"): "Waiting: 1\n  EiffelArtifactPublishedEvent p, for never",
+        ("events", "rebuild"): "1 objects written",
+        ("rederive",): "0 issues",
+        ("verify",): "sound",
+    }.items():
+        done = mirror.run(*command)
+        assert done.code == 0 and shown in done.out + done.err and "warning" not in done.err, done
+    assert "began no object" in mirror.run("events", "show", "p").err
+    site.create("OLD", "Retry").move("NMB")
+    mirror.sync()
+    assert mirror.column("select issue_key from issue_artifacts") == ["NMB-1"]
+    assert mirror.column("select target_key from item_refs") == ["NMB-1"]
+    shown = mirror.run("issue", "NMB-1").out
+    assert "Builds\n  2026-01-01 pkg:generic/shop@0 [stable SUCCESS]" in shown
+
+
+def test_stdin(tmp_path, dialect):
+    with spawn("events", "ingest", "-", "--json", "--db", tmp_path / "m.db", stdin=-1) as process:
+        summary = json.loads(process.communicate("\ufeff" + LINES * 2)[0])
+    assert (process.returncode, summary["new"], summary["repeated"]) == (0, 10, 10)

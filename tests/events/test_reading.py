@@ -1,0 +1,37 @@
+import json
+
+import pytest
+
+from gadak.events.reading import read_events
+from tests.support.eiffel import event
+
+EVENTS = [event("ArtifactCreated", name, "CAUSE x", identity="é") for name in "abc"]
+LAYOUTS = {
+    "lines": "\n".join(map(json.dumps, EVENTS)),
+    "pretty events": "\n\n".join(json.dumps(each, indent=2) for each in EVENTS),
+    "array": json.dumps(EVENTS, ensure_ascii=False),
+    "pretty array": json.dumps(EVENTS, indent=2),
+}
+
+
+def read(data):
+    faults = []
+    return [each.event for each in read_events("f", data, faults.append)], faults
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_and_a_fault_costs_one_event(layout):
+    text = LAYOUTS[layout]
+    assert read(text.replace("\n", "\r\n").encode("utf-8-sig")) == (EVENTS, [])
+    line = text[: text.index('"b"')].count("\n") + 1 - 2 * ("pretty" in layout)
+    for broken in (b"b", b'"b', b'"\xff"', b"7"):
+        events, [fault] = read(text.encode().replace(b'"b"', broken))
+        assert events == EVENTS[::2] and fault.startswith(f"f, line {line}")
+
+
+def test_each_bad_line_is_named():
+    events, faults = read(b'oops\n{"meta": {"id": "x", "type": "y"}}\n{"meta": {\n[' + b"1")
+    assert not events and [fault[:9] for fault in faults[:3]] == [f"f, line {n}" for n in "123"]
+    assert "meta.time" in faults[1]
+    events, [fault] = read(LAYOUTS["array"][:-1].encode())
+    assert events == EVENTS and "cut short" in fault

@@ -1,0 +1,48 @@
+"""Eiffel events in brief, and a mirror in memory to feed them to."""
+
+import json
+import sqlite3
+import weakref
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from importlib import resources
+
+from gadak.events.ingest import Run
+from gadak.events.reading import Received
+from gadak.query.events import find_object
+
+START = datetime(2026, 3, 1, tzinfo=UTC)
+
+
+def event(kind, event_id, *links, time=0, **data):
+    """A link is written as `TYPE target`."""
+    return {
+        "meta": {"id": event_id, "type": f"Eiffel{kind}Event", "time": time},
+        "data": data,
+        "links": [dict(zip(("type", "target"), link.split(" ", 1), strict=True)) for link in links],
+    }
+
+
+@cache
+def _schema():
+    return resources.files("gadak.store").joinpath("schema.sql").read_text("utf-8")
+
+
+class Events:
+    def __init__(self):
+        self.db = sqlite3.connect(":memory:", isolation_level=None)
+        weakref.finalize(self, self.db.close)
+        self.db.executescript(_schema())
+
+    def run(self, day=0):
+        return Run(self.db, START + timedelta(days=day), wait_days=30)
+
+    def ingest(self, events, rules=None, day=0):
+        received = [Received("here", each, json.dumps(each)) for each in events]
+        return self.run(day).ingest(received, rules and str(rules))
+
+    def object(self, name):
+        return find_object(self.db, name)
+
+    def rows(self, query):
+        return self.db.execute(query).fetchall()
