@@ -83,6 +83,8 @@ def _check(event: Any) -> None:
             raise ValueError(f"`meta.{name}` must be text")
     if type(time := meta.get("time")) not in (int, float) or not 0 <= meta["time"] <= _LAST_TIME:
         raise ValueError(f"`meta.time` must be milliseconds since 1970, not {json.dumps(time)}")
+    if 1e9 <= meta["time"] < 1e10:
+        raise ValueError(f"`meta.time` must be in milliseconds, and {time} looks like seconds")
     if not isinstance(event.get("data") or {}, dict):
         raise ValueError("`data` must be an object")
     if not isinstance(links := event.get("links") or [], list) or not all(map(_is_link, links)):

@@ -33,5 +33,7 @@ def test_each_bad_line_is_named():
     events, faults = read(b'oops\n{"meta": {"id": "x", "type": "y"}}\n{"meta": {\n[' + b"1")
     assert not events and [fault[:9] for fault in faults[:3]] == [f"f, line {n}" for n in "123"]
     assert "meta.time" in faults[1]
+    events, [fault] = read(json.dumps(event("Any", "a", time=1_767_225_600)).encode())
+    assert not events and "looks like seconds" in fault
     events, [fault] = read(LAYOUTS["array"][:-1].encode())
     assert events == EVENTS and "cut short" in fault
