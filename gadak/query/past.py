@@ -43,6 +43,7 @@ class Past:
 
     def __init__(self, db: sqlite3.Connection, time: str) -> None:
         self._db, self._refused = db, ""
+        self._words: list[str] = []
         self.instant = times.stamp(times.read_instant(time, times.now()))
         self._stored = {name.lower() for (name,) in db.execute("SELECT name FROM sqlite_master")}
         for name, query in PastViews(db, f"'{self.instant}'").queries().items():
@@ -64,7 +65,8 @@ class Past:
     def check(self, query: str) -> list[str]:
         """Warnings about the query. It is refused if it would be misread."""
         code = past_names.code(query)
-        if not _LOST.keys().isdisjoint(re.findall(r"\w+", code)):
+        self._words = re.findall(r"\w+", code)
+        if not _LOST.keys().isdisjoint(self._words):
             self._refuse_lost_columns(query)
         if re.search(r"\b(using|natural)\b", code):  # no view stands in front of main.TABLE
             for name in re.findall(r"\bmain\s*\.\s*(\w+)", code):
@@ -95,11 +97,17 @@ class Past:
         """Why a query failed, if it is because of the rewinding."""
         refused, self._refused = self._refused, ""
         if refused:
-            return _refusal(refused)
+            return _refusal(self._as_written(refused))
         if str(error) == "'items_fts' is not a function":  # said of the view in front of it
             return _refusal("items_fts")
         missing = re.fullmatch(r"no such column: (?:\w+\.)?(\w+)", str(error))
         return _lost(missing[1].lower()) if missing and missing[1].lower() in _LOST else None
+
+    def _as_written(self, refused: str) -> str:
+        """SQLite reports the innermost view, which the query may reach only through another."""
+        if refused == "rowid" or refused in self._words:
+            return refused
+        return next((w for w in self._words if w in self._stored and w not in REWOUND), refused)
 
     def _authorize(
         self,
