@@ -11,6 +11,7 @@ from gadak.cli.messages import say, warn
 from gadak.errors import GadakError, UsageError
 from gadak.query import formats
 from gadak.query.asking import Question
+from gadak.query.rows import column_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def answer(
         question.db.set_progress_handler(lambda: None, 100_000)
         cursor = question.run(values)
         first = cursor.fetchmany(1)
-        names = [column[0] for column in cursor.description or ()]
+        names = column_names(cursor)
         if not names:
             from gadak.query.hints import is_blank
 

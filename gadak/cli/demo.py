@@ -1,7 +1,6 @@
 import os
 import shutil
 import sys
-import time
 from datetime import datetime
 from typing import Annotated
 
@@ -9,11 +8,12 @@ from typer import Option
 
 from gadak import times
 from gadak.cli.messages import say
+from gadak.cli.outcomes import print_outcome
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
 from gadak.cli.shell import quoted
-from gadak.cli.sync import print_outcome
 from gadak.errors import UsageError
+from gadak.query.rows import column_names
 
 _ANSWERS = {
     "What keeps coming back, and why?": """
@@ -30,12 +30,14 @@ _ANSWERS = {
     """,
 }
 _NEXT = [
-    'sql {db} "select epic_key, sum(reopen_count) reopens from issues where epic_key not null'
-    ' group by 1 order by 2 desc limit 5"',
     "sql {db} \"select custom ->> 'severity' severity, count(*) open from issues"
     " where status_category != 'done' and severity not null group by 1\"",
-    "fields {db}",
-    "status {db}",
+    'sql {db} --as-of 90d "select status, count(*) from issues group by status_id"',
+    "search {db} retrying",
+    "issue {db} NMB-254",
+    "forecast {db} --items 20 --project NMB",
+    "report {db}",
+    "schema {db}",
 ]
 
 
@@ -50,19 +52,19 @@ def demo(
     from gadak.demo.build import build_demo
     from gadak.query.table import write_table
 
-    path, started = os.path.expanduser(db), time.monotonic()
+    path = os.path.expanduser(db)
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder. Give --db the name of a file.")
     say("Syncing Nimbus, an invented payments company. None of its people or issues is real.")
     with progress() as shown:
         outcomes = build_demo(path, (today or times.now()).date(), shown)
     for outcome in outcomes:
-        print_outcome(outcome, time.monotonic() - started)
+        print_outcome(outcome)
     with reading(path) as mirror:
         for question, query in _ANSWERS.items():
             rows = mirror.execute(query)
             print(f"\n{question}\n")
-            write_table(sys.stdout, [column[0] for column in rows.description], rows)
+            write_table(sys.stdout, column_names(rows), rows)
     sys.stdout.flush()
     say("\nTry next:")
     for command in _NEXT:

@@ -7,6 +7,7 @@ from gadak.cli import options
 from gadak.cli.reading import reading
 from gadak.errors import UsageError
 from gadak.query.formats import harmless, json_line
+from gadak.wording import counted
 
 
 def forecast(
@@ -19,13 +20,14 @@ def forecast(
     db: options.Db = None,
 ) -> None:
     """Forecast when an epic, or a number of issues, will be finished."""
+    from gadak.config import split_keys
     from gadak.forecast.predict import predict
 
     work = items if epic is None else epic
     if work is None or (epic is not None and items is not None):
         raise UsageError("Give exactly one of --epic KEY and --items N.")
     with reading(db) as mirror:
-        found = predict(mirror, work, projects or [], days, seed)
+        found = predict(mirror, work, split_keys(projects or []), days, seed)
     print(json_line(found) if as_json else harmless("\n".join(_lines(found))))
 
 
@@ -34,7 +36,7 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
 
     epic, sample = found["epic"], found["sample"]
     if epic:
-        yield f"{epic['key']}: {epic['summary']}"
+        yield f"{epic['key']}: {epic['summary'] or '(not in the mirror)'}"
     if not sample:
         yield f"Nothing to forecast: {epic['issues']:,} of {epic['issues']:,} issues are finished."
         return
@@ -43,8 +45,7 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     yield ""
     for row in found["forecast"]:
         if row["date"]:
-            unit = "day" if row["days"] == 1 else "days"
-            yield f"  {row['percent']}%  by {row['date']}  ({row['days']:,} {unit})"
+            yield f"  {row['percent']}%  by {row['date']}  ({counted(row['days'], 'days')})"
         else:
             yield f"  {row['percent']}%  more than {HORIZON_YEARS} years away"
     yield ""

@@ -25,7 +25,7 @@ def init(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Ask for the site, login and projects, check them, and write the config."""
-    from gadak import settings, setup
+    from gadak import onboarding, settings
     from gadak.config import Config, config_path, load_config, split_keys
     from gadak.sources.jira.source import check_keys
     from gadak.sources.login import Login
@@ -34,7 +34,7 @@ def init(
     old = load_config(str(path)) if path.exists() else Config()
     # Someone who gives the site as a flag is a script, or knows the other flags too.
     asking = sys.stdin.isatty() and not url
-    url = url or os.environ.get("JIRA_URL") or old.jira.url
+    url = settings.jira_address(old, url)
     if asking:
         url = typer.prompt("Jira site (any link into it will do)", url, err=True)
     if not url:
@@ -53,13 +53,13 @@ def init(
     if user and not token:
         raise UsageError(f"There is no token for {user}. Set JIRA_API_TOKEN or --token-command.")
     login = Login(user or None, token or None)
-    visible = setup.visible_projects(site, login, say)
+    visible = onboarding.visible_projects(site, login, say)
     keys = split_keys(projects or (old.jira.projects if same_site else []))
     if asking and not projects:
         say(f"Projects: {', '.join(visible[:40])}{', ...' * (len(visible) > 40)}")
         keys = split_keys(_ask("Projects to mirror, or nothing for all", ", ".join(keys)))
     check_keys(site, login, keys, visible)
-    setup.write_config(path, site, login, keys, token_command, save_token=save_token)
+    onboarding.write_config(path, site, login, keys, token_command, save_token=save_token)
     flags = "".join(
         f" --{n} {quoted(value)}" for n, value in (("config", config_file), ("db", db)) if value
     )

@@ -23,6 +23,10 @@ Projects = Annotated[
     list[str] | None,
     Option("--project", metavar="KEY", help="Only this project. Repeat it, or use commas."),
 ]
+Source = Annotated[
+    str | None, Option(metavar="NAME", help="Only this source: jira, confluence or mode.")
+]
+NoHeader = Annotated[bool, Option("--no-header", help="Leave out the column names.")]
 Props = Annotated[
     str | None,
     Option("--props", "-p", metavar="FILE", help="The Imhotep builder's .properties file."),

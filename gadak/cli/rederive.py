@@ -3,6 +3,7 @@ from gadak.cli import options
 from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say
 from gadak.cli.progress import progress
+from gadak.wording import counted
 
 
 def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> None:
@@ -16,4 +17,4 @@ def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> N
     collect_seldom()
     with open_mirror(path) as mirror, progress() as shown:
         count = rederive(mirror, config, shown)
-    say(f"Derived {count:,} issues again.")
+    say(f"Derived {counted(count, 'issues')} again.")

@@ -16,7 +16,7 @@ def search(
     open_only: Annotated[bool, Option("--open", help="Leave out issues that are done.")] = False,
     limit: Annotated[int, Option(metavar="N", help="The most results to show.")] = 20,
     as_json: options.Json = False,
-    no_header: Annotated[bool, Option("--no-header", help="Leave out the column names.")] = False,
+    no_header: options.NoHeader = False,
 ) -> None:
     """Search titles, bodies and comments: a list on a terminal, TSV in a pipe."""
     from gadak.cli.hits import show_hits

@@ -19,7 +19,7 @@ def sql(
     ] = None,
     as_json: options.Json = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
-    no_header: Annotated[bool, Option("--no-header", help="Leave out the column names.")] = False,
+    no_header: options.NoHeader = False,
     allow_formulas: Annotated[
         bool,
         Option("--allow-formulas", help="In CSV, put no ' before text that starts with = + - @."),

@@ -6,16 +6,14 @@ from typer import Exit, Option
 
 from gadak import mirror_file
 from gadak.cli import options
-from gadak.cli.answer import print_rows
 from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
+from gadak.cli.outcomes import print_outcome, print_plan
 from gadak.cli.progress import progress
 from gadak.errors import GadakError, UsageError
 from gadak.query.formats import json_line
 from gadak.sources.errors import LoginError, LoginPage
-from gadak.sync.outcome import Outcome, Planned
-
-MOST_FAILURES_SHOWN = 20
+from gadak.sync.outcome import Outcome
 
 Once = Callable[[str, bool], Outcome]  # given a source, and whether this is its first run
 
@@ -25,9 +23,7 @@ def sync(
     user: options.User = None,
     projects: options.Projects = None,
     jql: Annotated[str | None, Option(metavar="QUERY", help="Only issues that match.")] = None,
-    source: Annotated[
-        str | None, Option(metavar="NAME", help="Only this source: jira or confluence.")
-    ] = None,
+    source: options.Source = None,
     full: Annotated[bool, Option("--full", help="Fetch everything again.")] = False,
     allow_removal: Annotated[
         bool, Option("--allow-removal", help="Remove what is gone, however much it is.")
@@ -67,7 +63,6 @@ def sync(
     sources = {entry.name: entry for entry in choose(request, source)}
 
     def once(name: str, first: bool) -> Outcome:
-        started = time.monotonic()
         how = Options(full=full and first, allow_removal=allow_removal, dry_run=dry_run)
         try:
             run = sources[name].prepare(request, None)
@@ -82,7 +77,7 @@ def sync(
                 print(json_line(failure), flush=True)
             raise
         if not dry_run:
-            print_outcome(outcome, time.monotonic() - started, as_json)
+            print_outcome(outcome, as_json)
         return outcome
 
     try:
@@ -93,7 +88,7 @@ def sync(
         say("Stopped. The next sync goes on from here.")
         raise
     if dry_run:
-        _print_plan(outcomes, as_json)
+        print_plan(outcomes, as_json)
     if len(outcomes) < len(sources) or any(outcome.problems for outcome in outcomes):
         raise Exit(1)
 
@@ -133,39 +128,3 @@ def _watch(once: Once, names: list[str], interval: float) -> NoReturn:
 def _may_pass(error: GadakError) -> bool:
     # Waiting mends neither, and repeating a bad login can lock the account.
     return isinstance(error, LoginPage) or not isinstance(error, UsageError | LoginError)
-
-
-def print_outcome(outcome: Outcome, seconds: float, as_json: bool = False) -> None:
-    counts = {name: getattr(outcome, name) for name in ("added", "updated", "removed")}
-    if as_json:
-        summary = {
-            "source": outcome.source,
-            "ok": not outcome.problems,
-            "fetched": outcome.fetched,
-            **counts,
-            "total": outcome.total,
-            "failed": [{"key": key, "error": cause} for key, cause in outcome.failed.items()],
-            "problems": outcome.problems,
-            "requests": outcome.requests,
-            "seconds": round(seconds, 3),
-        }
-        print(json_line(summary), flush=True)
-    else:
-        changes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-        cost = f"{outcome.requests:,} requests, {seconds:.1f} s"
-        say(f"{outcome.total:,} {outcome.noun} in the mirror: {changes or 'no change'} ({cost}).")
-    for key, cause in list(outcome.failed.items())[:MOST_FAILURES_SHOWN]:
-        say(f"{key}: {cause}")
-    for problem in outcome.problems:
-        say(f"gadak: {problem}")
-
-
-def _print_plan(outcomes: list[Outcome], as_json: bool) -> None:
-    steps = [step for outcome in outcomes for step in outcome.planned]
-    print_rows(Planned._fields, steps, "json" if as_json else None)
-    for outcome in outcomes:
-        removals = sum(step.action == "remove" for step in outcome.planned)
-        fetches = len(outcome.planned) - removals
-        say(f"Would fetch {fetches:,} {outcome.noun} and remove {removals:,}. Nothing was changed.")
-        for problem in outcome.problems:
-            say(f"gadak: {problem}")

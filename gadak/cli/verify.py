@@ -1,6 +1,4 @@
-from typing import Annotated
-
-from typer import Exit, Option
+from typer import Exit
 
 from gadak import mirror_file
 from gadak.cli import options
@@ -12,9 +10,7 @@ from gadak.cli.progress import progress
 def verify(
     url: options.Url = None,
     user: options.User = None,
-    source: Annotated[
-        str | None, Option(metavar="NAME", help="Only this source: jira or confluence.")
-    ] = None,
+    source: options.Source = None,
     as_json: options.Json = False,
     db: options.Db = None,
     config_file: options.ConfigFile = None,

@@ -10,8 +10,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from gadak.drafts import draft_of
 from gadak.errors import GadakError, UsageError
 from gadak.export.tables import Shard
+from gadak.wording import counted
 
 
 class Written(NamedTuple):
@@ -69,13 +71,8 @@ def one_table(shards: Sequence[Shard]) -> Iterator[str]:
 
 
 def write_file(path: Path, shards: Sequence[Shard]) -> Written:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    with _explaining(path):
-        try:
-            lines = _write(draft, one_table(shards), gzipped=path.suffix.lower() == ".gz")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+    with _explaining(path), draft_of(path) as draft:
+        lines = _write(draft, one_table(shards), gzipped=path.suffix.lower() == ".gz")
     return Written(path, shards[0].dataset, lines - 1)
 
 
@@ -83,7 +80,7 @@ def summary(written: Sequence[Written]) -> str:
     rows: Counter[str] = Counter()
     for file in written:
         rows[file.dataset] += file.rows
-    return " and ".join(f"{count:,} rows of {dataset}" for dataset, count in rows.items())
+    return " and ".join(f"{counted(count, 'rows')} of {dataset}" for dataset, count in rows.items())
 
 
 def _write(path: Path, lines: Iterable[str], *, gzipped: bool) -> int:

@@ -1,7 +1,6 @@
 """The builder's `.properties` file, laid over the config."""
 
 import codecs
-import difflib
 import os
 import re
 from collections.abc import Callable
@@ -14,6 +13,7 @@ import pydantic
 from gadak.config import Config, Export, Site, load_config, split_keys
 from gadak.errors import GadakError
 from gadak.settings import site_url
+from gadak.wording import did_you_mean
 
 S = TypeVar("S", bound=Site)
 
@@ -69,8 +69,8 @@ class Props:
                 # It may be a password that slipped onto a line of its own.
                 warn(f"{self._file}: a line that sets nothing is ignored.")
                 continue
-            close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, _KEYS, 1))
-            warn(f"{self._file}: {key} is no setting, and is ignored.{close}")
+            advice = did_you_mean(key, _KEYS)
+            warn(f"{self._file}: {key} is no setting, and is ignored. {advice}".rstrip())
 
     def for_export(self, config: Config) -> Config:
         given: dict[str, Any] = {"groups": _wants_groups(config)}

@@ -1,6 +1,5 @@
 """Making the export's files, as rows that wait on disk until they are written out."""
 
-import difflib
 import sqlite3
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -17,6 +16,7 @@ from gadak.export.reading import active_issues
 from gadak.export.snapshot import Snapshot
 from gadak.store.database import column
 from gadak.store.loading import load_catalog
+from gadak.wording import did_you_mean
 
 _SNAPSHOT = 0  # its number in the spool; the days follow
 
@@ -97,8 +97,8 @@ def _check_mirror(
     keys = [project.key for project in catalog.projects.values() if project.key]
     for key in job.settings.projects:
         if key not in keys:
-            close = "".join(f" Did you mean {k}?" for k in difflib.get_close_matches(key, keys, 1))
-            raise GadakError(f"The mirror knows no project {key}.{close}")
+            advice = did_you_mean(key, keys, "`gadak status` shows what is mirrored.")
+            raise GadakError(f"The mirror knows no project {key}. {advice}")
         if not column(db, "SELECT 1 FROM issues WHERE project_key = ? LIMIT 1", key):
             warn(f"The mirror has no issue of {key}. Is that project in the scope of the sync?")
     for key in job.settings.exclude_projects:

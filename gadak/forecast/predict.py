@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from typing import Any
 
 from gadak.errors import GadakError
-from gadak.forecast.sample import Epic, Sample, find_epic, known_projects, sample, synced_on
+from gadak.forecast.sample import Epic, Sample, find_epic, sample, synced_on
 from gadak.forecast.simulate import HORIZON_YEARS, TRIALS, days_needed
+from gadak.query.filters import check_projects
 
 MIN_DAYS = 14
 MIN_FINISHED = 10
@@ -19,7 +20,8 @@ def predict(
     db: sqlite3.Connection, work: str | int, projects: Sequence[str], days: int, seed: int
 ) -> dict[str, Any]:
     """`work` is an epic's key or a number of issues. The result is what `--json` prints."""
-    today, scope = synced_on(db), known_projects(db, projects)
+    today = synced_on(db)
+    check_projects(db, projects)
     epic = find_epic(db, work) if isinstance(work, str) else None
     items = epic.open if epic else int(work)
     answer: dict[str, Any] = {
@@ -31,7 +33,7 @@ def predict(
     }
     if not items:
         return answer
-    scope = scope or (epic.projects if epic else [])
+    scope = list(projects) or (epic.projects if epic else [])
     history = sample(db, scope, today, days, epic)
     _require_enough(history, days, epic, scope)
     own = history.of_epic if epic else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gadak import times
 from gadak.errors import GadakError
-from gadak.query.keys import find_issue, why_unknown
+from gadak.query.filters import epic_key
 
 _IN_SCOPE = """
     hierarchy_level = 0
@@ -18,7 +18,7 @@ _IN_SCOPE = """
 
 class Epic(NamedTuple):
     key: str
-    summary: str
+    summary: str | None  # None if only its issues are mirrored
     issues: int
     open: int
     projects: list[str]
@@ -40,28 +40,9 @@ def synced_on(db: sqlite3.Connection) -> date:
     return times.parse(synced).date()
 
 
-def known_projects(db: sqlite3.Connection, typed: Sequence[str]) -> list[str]:
-    asked = {key.upper() for each in typed for key in each.replace(",", " ").split()}
-    known = {key for (key,) in db.execute("SELECT DISTINCT project_key FROM issues")}
-    if missing := asked - known:
-        raise GadakError(
-            f"The mirror has no issue in {', '.join(sorted(missing))}."
-            f" Its projects are: {', '.join(sorted(known)) or 'none'}."
-        )
-    return sorted(asked)
-
-
 def find_epic(db: sqlite3.Connection, typed: str) -> Epic:
-    if not (issue := find_issue(db, typed)):
-        raise GadakError(why_unknown(db, typed))
-    key, summary, level, issue_type, its_epic = db.execute(
-        """SELECT key, summary, hierarchy_level, issue_type, epic_key
-        FROM issues_full WHERE item_id = ?""",
-        [issue.id],
-    ).fetchone()
-    if level != 1:
-        step = f"Its epic is {its_epic}." if its_epic else "Name an epic, or use --items."
-        raise GadakError(f"{key} is not an epic: its type is {issue_type}. {step}")
+    key = epic_key(db, typed)
+    [(summary,)] = db.execute("SELECT (SELECT summary FROM issues_full WHERE key = ?)", [key])
     issues, still_open, projects, first = db.execute(
         """SELECT count(*), sum(status_category != 'done'),
             json_group_array(DISTINCT project_key), min(created_at)

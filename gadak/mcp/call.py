@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from threading import Event
 
 from gadak import mirror_file
-from gadak.cli.reading import reading
 from gadak.errors import GadakError
 from gadak.mcp import caps
 from gadak.query import guide
@@ -17,7 +16,9 @@ from gadak.query.freshness import warning
 from gadak.query.hints import is_blank
 from gadak.query.issue import describe
 from gadak.query.issue_text import as_text
+from gadak.query.rows import column_names
 from gadak.query.search import search
+from gadak.query.snapshot import snapshot
 from gadak.query.status import mirror_status
 
 
@@ -38,8 +39,7 @@ class Call:
             caps.limit_values(question.db)
             try:
                 cursor = question.run({})
-                names = [column[0] for column in cursor.description or ()]
-                text, shown, cuts = caps.table(names, cursor)
+                text, shown, cuts = caps.table(column_names(cursor), cursor)
             except (sqlite3.Error, UnicodeError) as error:
                 raise GadakError(_explain(question, error)) from error
             self.notes += cuts
@@ -63,7 +63,7 @@ class Call:
 
     def issue(self, key: str, full: bool) -> str:
         with self._mirror() as db:
-            return harmless(as_text(describe(db, key, full=full)))
+            return as_text(describe(db, key, full=full))
 
     def schema(self, table: str | None) -> str:
         if missing := not os.path.exists(self._path):
@@ -81,7 +81,7 @@ class Call:
 
     @contextmanager
     def _mirror(self) -> Iterator[sqlite3.Connection]:
-        with reading(self._path, quiet=True) as db:
+        with snapshot(self._path) as db:
             self._watch(db)
             if line := warning(db):
                 self.notes.append(f"warning: {line}")

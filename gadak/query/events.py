@@ -5,7 +5,7 @@ import sqlite3
 from typing import Any
 
 from gadak.errors import GadakError
-from gadak.query.status import records
+from gadak.query.rows import records
 
 _COUNTS = """
     SELECT (SELECT rules_name FROM event_state) AS rules,

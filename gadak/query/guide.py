@@ -1,14 +1,14 @@
 """`gadak schema`: what to know before writing a query, in few tokens."""
 
-import difflib
 import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
 from gadak.errors import GadakError
 from gadak.query.past import REWOUND
+from gadak.query.rows import records
 from gadak.query.schema import Table, documented_tables
-from gadak.query.status import records
+from gadak.wording import did_you_mean
 
 START = "issues_full"
 MOST_LISTED = 30
@@ -69,9 +69,8 @@ def one_table(name: str) -> dict[str, Any]:
     wanted = name.strip().lower()
     if wanted in tables:
         return _described(tables[wanted])
-    close = difflib.get_close_matches(wanted, tables, 1)
     public = ", ".join(table.name for table in tables.values() if not table.is_internal)
-    advice = f"Did you mean {close[0]}?" if close else f"The tables are {public}."
+    advice = did_you_mean(wanted, tables, f"The tables are {public}.")
     raise GadakError(f"There is no table {name}. {advice}")
 
 

@@ -4,6 +4,8 @@ import difflib
 import re
 import sqlite3
 
+from gadak.wording import did_you_mean
+
 _NAME_FILTER = re.compile(
     r"\b(status|priority|issue_type)\b[\"`\])\s]*(?:==?|in\b|like\b|glob\b|is\s+')", re.I
 )
@@ -91,8 +93,7 @@ def _tables(db: sqlite3.Connection) -> list[str]:
 
 
 def _suggest_table(db: sqlite3.Connection, name: str, _query: str) -> str:
-    close = difflib.get_close_matches(name, _tables(db), 1)
-    return f"Did you mean {close[0]}?" if close else "`gadak schema` lists the tables."
+    return did_you_mean(name, _tables(db), "`gadak schema` lists the tables.")
 
 
 def _suggest_column(db: sqlite3.Connection, name: str, query: str) -> str:

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from gadak.query.keys import Item, find_item, read_key
+from gadak.query.rows import records
 
 Record = dict[str, Any]
 
@@ -20,6 +21,13 @@ _COLUMNS = (
     *("labels", "components", "fix_versions", "affects_versions", "sprint_name", "story_points"),
     *("duedate", "created_at", "updated_at", "resolved_at", "reopen_count"),
 )
+_DETAILS = {
+    "page": """SELECT space_key AS space, parent_id AS parent, version, status
+        FROM pages WHERE item_id = ?""",
+    "dashboard": """SELECT group_name AS space, iif(archived, 'archived', NULL) AS status,
+            views, views_30d, last_run_at, last_run_state
+        FROM dashboards WHERE item_id = ?""",
+}
 _ARRAYS = {"labels", "components", "fix_versions", "affects_versions"}
 _BOOKKEEPING = {"worklogid", "timespent", "timeestimate", "workflow", "custom:Rank"}
 _BOOKKEEPING_TYPES = ("gh-lexo-rank", "gh-global-rank", "devsummary", "devsummarycf")
@@ -32,7 +40,7 @@ def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Record:
     Unless `full`, long texts are cut, saying so in place, and `omitted` counts what lists lost.
     """
     item = find_item(db, key)
-    (row,) = _rows(db, "SELECT * FROM items WHERE id = :id", id=item.id)
+    (row,) = records(db, "SELECT * FROM items WHERE id = ?", [item.id])
     query = "SELECT key FROM issue_keys WHERE item_id = ? AND key != ?"
     old_keys = [old for (old,) in db.execute(query, [item.id, item.key])]
     keys = json.dumps([item.key, *old_keys])
@@ -58,6 +66,7 @@ def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Record:
     }
     if item.kind == "issue":
         found |= _issue_parts(db, item, keys)
+    found["fields"] |= _details(db, item)
     for part in ("fields", "custom"):
         found[part] = {k: v for k, v in found[part].items() if v not in (None, "", [], {})}
     if not full:
@@ -66,14 +75,15 @@ def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Record:
     return found
 
 
-def _rows(db: sqlite3.Connection, query: str, **parameters: str) -> list[Record]:
-    cursor = db.execute(query, parameters)
-    names = [column[0] for column in cursor.description]
-    return [dict(zip(names, row, strict=True)) for row in cursor]
+def _details(db: sqlite3.Connection, item: Item) -> Record:
+    """What a page or a dashboard has beyond the spine."""
+    query = _DETAILS.get(item.kind)
+    found = records(db, query, [item.id]) if query else []
+    return found[0] if found else {}
 
 
 def _issue_parts(db: sqlite3.Connection, item: Item, keys: str) -> Record:
-    (issue,) = _rows(db, "SELECT * FROM issues WHERE item_id = :id", id=item.id)
+    (issue,) = records(db, "SELECT * FROM issues WHERE item_id = ?", [item.id])
     fields = {
         name: json.loads(issue[name]) if name in _ARRAYS else issue[name] for name in _COLUMNS
     }
@@ -97,7 +107,7 @@ def _builds(db: sqlite3.Connection, item: Item) -> list[Record]:
     """The earliest first, as every later build contains the issue too."""
     query = """SELECT artifact_id, identity, built_at, confidence_levels, claim
         FROM issue_artifacts WHERE issue_key = :key ORDER BY built_at, artifact_id"""
-    rows = _rows(db, query, key=item.key)
+    rows = records(db, query, {"key": item.key})
     return [row | {"confidence_levels": json.loads(row["confidence_levels"])} for row in rows]
 
 
@@ -108,7 +118,7 @@ def _target(db: sqlite3.Connection, kind: str, key: str) -> Record:
         WHERE t.id = coalesce(
             (SELECT item_id FROM issue_keys WHERE key = :key AND :kind = 'issue'),
             (SELECT id FROM items WHERE key = :key AND kind = :kind))"""
-    found = _rows(db, query, kind=kind, key=key)
+    found = records(db, query, {"kind": kind, "key": key})
     return found[0] if found else {"key": key, "kind": kind, "status": None, "title": None}
 
 
@@ -132,7 +142,7 @@ def _mentioned_by(db: sqlite3.Connection, item: Item, keys: str) -> list[Record]
         WHERE t.id IN (
             SELECT item_id FROM item_refs WHERE target_key IN {_KEYS} AND target_kind = :kind)
         ORDER BY kind = 'issue', t.updated_at DESC, t.key"""
-    return _rows(db, query, keys=keys, kind=item.kind)
+    return records(db, query, {"keys": keys, "kind": item.kind})
 
 
 def _mentions(db: sqlite3.Connection, item: Item) -> list[Record]:
@@ -142,8 +152,8 @@ def _mentions(db: sqlite3.Connection, item: Item) -> list[Record]:
 
 
 def _attachments(db: sqlite3.Connection, item: Item) -> list[Record]:
-    query = "SELECT filename, size FROM attachments WHERE item_id = :id ORDER BY created_at DESC"
-    return _rows(db, query, id=item.id)
+    query = "SELECT filename, size FROM attachments WHERE item_id = ? ORDER BY created_at DESC"
+    return records(db, query, [item.id])
 
 
 def _event(row: Record, **parts: Any) -> Record:
@@ -156,9 +166,9 @@ def _when(event: Record) -> str:
 
 
 def _comments(db: sqlite3.Connection, item: Item) -> Iterator[Record]:
-    query = """SELECT *, created_at AS at FROM comments WHERE item_id = :id
+    query = """SELECT *, created_at AS at FROM comments WHERE item_id = ?
         ORDER BY created_at, length(id), id"""
-    for row in _rows(db, query, id=item.id):
+    for row in records(db, query, [item.id]):
         audience = " ".join(filter(None, [row["visibility_type"], row["visibility_value"]]))
         restricted = audience or ("internal" if row["jsd_public"] == 0 else None)
         urls = json.loads(row["link_urls"])
@@ -169,8 +179,8 @@ def _changes(db: sqlite3.Connection, item: Item, full: bool) -> Iterator[Record]
     query = """SELECT entry_id, at, author, field, field_name, type,
             coalesce(from_value, from_id) AS old, coalesce(to_value, to_id) AS new
         FROM changelog LEFT JOIN fields ON fields.id = field
-        WHERE item_id = :id ORDER BY at, length(entry_id), entry_id, changelog.position"""
-    for _, group in groupby(_rows(db, query, id=item.id), lambda row: row["entry_id"]):
+        WHERE item_id = ? ORDER BY at, length(entry_id), entry_id, changelog.position"""
+    for _, group in groupby(records(db, query, [item.id]), lambda row: row["entry_id"]):
         rows = list(group)
         changes = [
             {"field": row["field_name"], "from": row["old"], "to": row["new"]}

@@ -92,7 +92,7 @@ class PastViews:
             ORDER BY h.valid_from DESC LIMIT 1)"""
 
     def _key_then(self, key: str) -> str:
-        """History names other issues by today's keys."""
+        """What another issue was called at the instant, given any key that it has had."""
         return f"""coalesce((SELECT was.value
             FROM main.issue_keys known CROSS JOIN main.field_history was USING (item_id)
             WHERE known.key = {key} AND was.field = 'key' AND {self._holds("was")}), {key})"""

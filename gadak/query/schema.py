@@ -39,14 +39,3 @@ def documented_tables() -> list[Table]:
         )
         for comment, kind, name, body in _OBJECT.findall(script)
     ]
-
-
-def as_markdown(tables: list[Table]) -> str:
-    sections = []
-    for table in tables:
-        rows = "".join(f"| `{c.name}` | {c.type} | {c.meaning} |\n" for c in table.columns)
-        sections.append(
-            f"### `{table.name}`{' (view)' * table.is_view}\n\n{table.meaning}\n\n"
-            f"| Column | Type | Meaning |\n|---|---|---|\n{rows}"
-        )
-    return "\n".join(sections)

@@ -5,10 +5,12 @@ import sqlite3
 from typing import Any
 
 from gadak.query.freshness import warning
+from gadak.query.rows import records
 
 _COUNTED = (
     "issues",
     "pages",
+    "dashboards",
     "comments",
     "changelog",
     "worklogs",
@@ -66,9 +68,3 @@ def mirror_status(db: sqlite3.Connection) -> dict[str, Any]:
 def custom_fields(db: sqlite3.Connection) -> list[dict[str, Any]]:
     """Alias, id, name and how often each is filled, the most used first."""
     return records(db, _FIELDS)
-
-
-def records(db: sqlite3.Connection, query: str, params: Any = ()) -> list[dict[str, Any]]:
-    cursor = db.execute(query, params)
-    names = [column[0] for column in cursor.description]
-    return [dict(zip(names, row, strict=True)) for row in cursor]

@@ -7,6 +7,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from gadak import times
+from gadak.query.rows import records
 from gadak.report.scope import Scope, literal
 
 # The most rows that each chart draws, so that a large mirror still gives a small page.
@@ -44,7 +45,8 @@ def read_charts(db: sqlite3.Connection, scope: Scope, stale_days: float) -> dict
     }
     parts = {name: literal(db, value) for name, value in values.items()}
     parts["filters"] = scope.filters
-    return {name: _run(db, _sql(name, parts | {"most": str(n)})) for name, n in MOST.items()}
+    queries = {name: _sql(name, parts | {"most": str(n)}) for name, n in MOST.items()}
+    return {name: Chart(sql, records(db, sql)) for name, sql in queries.items()}
 
 
 def _sql(name: str, parts: dict[str, str]) -> str:
@@ -52,9 +54,3 @@ def _sql(name: str, parts: dict[str, str]) -> str:
     text = "".join((folder / f"{part}.sql").read_text("utf-8") for part in ("scope", name))
     # One pass, so that a value is never taken for a placeholder.
     return re.sub(r":([a-z_]+)", lambda found: parts[found[1]], text).strip()
-
-
-def _run(db: sqlite3.Connection, sql: str) -> Chart:
-    cursor = db.execute(sql)
-    names = [column[0] for column in cursor.description]
-    return Chart(sql, [dict(zip(names, row, strict=True)) for row in cursor])

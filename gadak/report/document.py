@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 import sqlite3
 from datetime import datetime
 from importlib.resources import files
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import jinja2
 
+from gadak.drafts import draft_of
 from gadak.errors import GadakError
 from gadak.mirror_file import DEMO_SITE
 from gadak.query.freshness import warning
@@ -48,17 +48,12 @@ def render(db: sqlite3.Connection, scope: Scope, stale_days: float) -> str:
 
 
 def save(path: Path, page: str) -> None:
-    """The file appears whole or not at all."""
-    draft = path.parent / f".{path.name}.{os.getpid()}.part"
     try:
         if path.exists() and not path.is_file():
             raise GadakError(f"{path} is not a file. Give --out a name such as report.html.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with draft_of(path) as draft:
             draft.write_bytes(page.encode())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise GadakError(f"Cannot write to {path}: {error.strerror}. Try another --out.") from error
 

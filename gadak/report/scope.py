@@ -1,14 +1,13 @@
 """Which issues and which period a report covers."""
 
-import difflib
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from gadak import times
-from gadak.errors import GadakError, UsageError
-from gadak.query.keys import find_issue, read_key
+from gadak.errors import UsageError
+from gadak.query.filters import check_projects, epic_key
 
 DEFAULT_LENGTH = timedelta(weeks=26)
 DORMANT_AFTER = timedelta(days=90)
@@ -39,10 +38,10 @@ def choose_scope(
 ) -> Scope:
     conditions = ["i.hierarchy_level = 0"]
     if projects:
-        _check_projects(db, projects)
+        check_projects(db, projects)
         conditions.append(f"i.project_key IN ({', '.join(literal(db, p) for p in projects)})")
     if epic is not None:
-        epic = _find_epic(db, read_key(epic).upper())
+        epic = epic_key(db, epic)
         conditions.append(f"i.epic_key = {literal(db, epic)}")
     filters = " AND ".join(conditions)
 
@@ -81,34 +80,3 @@ def _is_stuck(db: sqlite3.Connection, filters: str, recently: datetime) -> bool:
 
 def _midnight(moment: datetime) -> datetime:
     return moment.replace(hour=0, minute=0, second=0, microsecond=0)
-
-
-def _check_projects(db: sqlite3.Connection, projects: Sequence[str]) -> None:
-    known = [key for (key,) in db.execute("SELECT DISTINCT project_key FROM issues ORDER BY 1")]
-    for key in projects:
-        if key not in known:
-            raise GadakError(f"The mirror has no issues in project {key}. {_suggest(key, known)}")
-
-
-def _find_epic(db: sqlite3.Connection, key: str) -> str:
-    """Today's key. An epic outside the mirror is known by its children."""
-    today = its_epic = None
-    if issue := find_issue(db, key):
-        query = "SELECT key, epic_key FROM issues WHERE item_id = ?"
-        today, its_epic = db.execute(query, [issue.id]).fetchone()
-    query = """SELECT key FROM issues WHERE hierarchy_level = 1
-        UNION SELECT epic_key FROM issues WHERE epic_key IS NOT NULL"""
-    epics = [each for (each,) in db.execute(query)]
-    if (today or key) in epics:
-        return today or key
-    advice = f"Did you mean its epic, {its_epic}?" if its_epic else _suggest(key, epics)
-    fault = f"{key} is not an epic." if today else f"The mirror has no epic {key}."
-    raise GadakError(f"{fault} {advice}")
-
-
-def _suggest(key: str, known: Sequence[str]) -> str:
-    if close := difflib.get_close_matches(key, known, 1):
-        return f"Did you mean {close[0]}?"
-    if not known:
-        return "It has none at all; `gadak status` shows what is mirrored."
-    return f"It has {', '.join(known[:10])}{' and more' * (len(known) > 10)}."

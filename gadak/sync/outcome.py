@@ -32,6 +32,7 @@ class Outcome:
     removed: int = 0
     total: int = 0
     requests: int = 0
+    seconds: float = 0
     failed: dict[str, str] = field(default_factory=dict)  # the cause, by key
     problems: list[str] = field(default_factory=list)  # why the run is no success
     planned: list[Planned] = field(default_factory=list)  # what a dry run would do

@@ -19,7 +19,7 @@ from gadak.store.loading import load_issues
 from gadak.sync.outcome import Progress
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
-RULES_VERSION = 2
+RULES_VERSION = 1
 BATCH_SIZE = 200
 
 

@@ -4,6 +4,7 @@ specs/sync.md states what this guarantees.
 """
 
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -84,6 +85,7 @@ class Sync(Generic[R]):
 
     def run(self) -> Outcome:
         db, source, outcome = self._db, self._source, self._outcome
+        started = time.monotonic()
         state.check_site(db, source.id, source.site)
         with transaction(db):
             run_id = state.start_run(db, source.id, source.site, self._now())
@@ -96,6 +98,7 @@ class Sync(Generic[R]):
             raise
         self._end(run_id, " ".join(outcome.problems) or None)
         outcome.total, outcome.requests = count_items(db, source.id), source.requests
+        outcome.seconds = time.monotonic() - started
         return outcome
 
     def _run(self) -> None:

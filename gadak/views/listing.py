@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gadak.query.keys import find_issue, read_key, why_unknown
+from gadak.query.rows import records
 
 # Finding a cause takes several queries, and a wrong column piped in would flood the screen.
 EXPLAINED = 10
@@ -30,10 +31,8 @@ def split(text: str) -> list[str]:
 def list_issues(db: sqlite3.Connection, keys: Sequence[str]) -> Listing:
     found = {key: find_issue(db, key) for key in keys}
     query = f"SELECT {', '.join(_COLUMNS)} FROM issues_full WHERE item_id = ?"
-    issues = [
-        dict(zip(_COLUMNS, db.execute(query, [item.id]).fetchone(), strict=True))
-        for item in dict.fromkeys(filter(None, found.values()))
-    ]
+    items = dict.fromkeys(filter(None, found.values()))
+    issues = [records(db, query, [item.id])[0] for item in items]
     unknown = [key for key, item in found.items() if not item]
     complaints = [_complaint(db, key) for key in unknown[:EXPLAINED]]
     if rest := unknown[EXPLAINED:]:

@@ -1,4 +1,5 @@
 import shlex
+from pathlib import Path
 
 from tests.support import generated
 from tests.support.mirror import Mirror, gadak
@@ -19,7 +20,7 @@ def test_the_committed_demo_is_up_to_date_and_the_printed_commands_work(demo, tm
         answer = gadak(*words[words.index("gadak") + 1 :])
         assert answer.code == 0, answer.err
         assert "warning" not in answer.err
-        assert len(answer.lines) > 1 or "Wrote" in answer.err, line
+        assert len(answer.lines) > 1 or Path(answer.out.strip()).is_file(), line
 
 
 def test_the_committed_demo_is_small():

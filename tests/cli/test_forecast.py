@@ -54,6 +54,13 @@ def test_an_old_key_in_any_case(demo):
     assert "4 of 7" in shown and "keeps its share" in shown
 
 
+def test_an_epic_outside_the_mirror_is_known_by_its_issues(demo):
+    expected = demo.run("forecast", "--epic", "NMB-238", "--json").json["forecast"]
+    demo.rows("update issues set epic_key = 'FAR-1' where epic_key = 'NMB-238'")
+    assert demo.run("forecast", "--epic", "far-1", "--json").json["forecast"] == expected
+    assert demo.run("forecast", "--epic", "far-1").lines[0] == "FAR-1: (not in the mirror)"
+
+
 def test_an_epic_that_is_finished_unstarted_or_empty(demo):
     done = demo.run("forecast", "--epic", "NMB-11")
     assert done.code == 0 and "6 of 6 issues are finished" in done.out
@@ -68,7 +75,7 @@ def test_an_epic_that_is_finished_unstarted_or_empty(demo):
         ("", 2, "exactly one"),
         ("--epic NMB-238 --items 3", 2, "exactly one"),
         ("--items 0", 2, "--items"),
-        ("--epic NMB-9999", 1, "no issue 'NMB-9999'"),
+        ("--epic NMB-9999", 1, "no epic NMB-9999"),
         ("--epic SUP-1", 1, "not an epic"),
         ("--items 5 --project nope", 1, "APP, NMB, SUP"),
         ("--items 5 --days 13", 1, "whole days: 13, of 14"),

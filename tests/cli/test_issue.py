@@ -69,6 +69,14 @@ def test_children_and_an_item_of_another_kind(demo, dialect):
     assert demo.run("issue", "y:77", "--json").json["kind"] == "aggregate"
 
 
+def test_a_page_and_a_dashboard_show_what_their_own_tables_have(demo, dialect):
+    page = demo.run("issue", "393217", "--json").json["fields"]
+    assert (page["space"], page["version"], page["status"]) == ("ENG", 1, "current")
+    [(views,)] = demo.rows("select views from dashboards where item_id = 'mode:3fa91c07be52'")
+    shown = demo.run("issue", "3fa91c07be52").out
+    assert f"space: Payments platform | views: {views} | views 30d: " in shown
+
+
 def test_an_unknown_key_names_the_cause(demo, dialect):
     demo.rows("insert into deleted_items values ('j:1', 'jira', 'NMB-9000', '2026-01-02', 'gone')")
     for key, cause in {

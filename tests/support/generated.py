@@ -6,7 +6,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from gadak.cli.app import app
-from gadak.query.schema import as_markdown, documented_tables
+from gadak.query.schema import documented_tables
 from tests.support.mirror import gadak
 
 ROOT = Path(__file__).parents[2]
@@ -28,7 +28,15 @@ def with_ending(page, ending):
 
 
 def data_model():
-    return with_ending(DATA_MODEL, as_markdown(documented_tables()))
+    return with_ending(DATA_MODEL, "\n".join(map(_table, documented_tables())))
+
+
+def _table(table):
+    rows = "".join(f"| `{c.name}` | {c.type} | {c.meaning} |\n" for c in table.columns)
+    return (
+        f"### `{table.name}`{' (view)' * table.is_view}\n\n{table.meaning}\n\n"
+        f"| Column | Type | Meaning |\n|---|---|---|\n{rows}"
+    )
 
 
 def commands(command=None, name="gadak"):

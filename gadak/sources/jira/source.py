@@ -1,11 +1,9 @@
 """Jira as a source for the sync."""
 
-import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime, timedelta
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple, TypeVar
 
 import httpx
@@ -29,6 +27,7 @@ from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.payloads import OBJECT, Stub
 from gadak.sources.jira.scope import Scope
 from gadak.sources.login import Login, is_loopback
+from gadak.wording import did_you_mean
 
 T = TypeVar("T")
 
@@ -96,10 +95,10 @@ class JiraSource:
             raise GadakError(
                 f"No Jira answers at {self.site} (HTTP {refusal.status}). {advice}"
             ) from refusal
-        now = self._server_time(info.get("serverTime"))
-        self.dialect = (Cloud if info.get("deploymentType") == "Cloud" else DataCenter)(
-            self._client
-        )
+        stated = info.get("serverTime")
+        now = times.parse(stated) if stated else self._client.clock()
+        dialect = Cloud if info.get("deploymentType") == "Cloud" else DataCenter
+        self.dialect = dialect(self._client)
         self.lookback, self.workers = self.dialect.lookback, self._workers or self.dialect.workers
         self.catalogs = Catalogs(self.dialect, self.workers)
         if self.site.startswith(GATEWAY):
@@ -117,11 +116,6 @@ class JiraSource:
             with suppress(LoginError, Refused):
                 return ask()
             raise refusal
-
-    def _server_time(self, stated: str | None) -> datetime:
-        if stated:
-            return times.parse(stated)
-        return parsedate_to_datetime(self._client.date) if self._client.date else times.now()
 
     def _switch_to_gateway(self) -> bool:
         """A scoped Cloud token is good only at Atlassian's gateway, under the site's cloud id."""
@@ -202,8 +196,7 @@ def check_keys(site: str, login: Login, wanted: Sequence[str], visible: Sequence
         raise LoginError(f"{site} shows no project to {who}, so it needs a login. {LOGIN_ADVICE}")
     for key in wanted:
         if key not in visible:
-            close = difflib.get_close_matches(key, visible, 1)
-            advice = f"Did you mean {close[0]}?" if close else "Check its key and your permissions."
+            advice = did_you_mean(key, visible, "Check its key and your permissions.")
             raise GadakError(f"{site} shows no project {key} to {who}. {advice}")
 
 

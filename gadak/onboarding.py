@@ -1,6 +1,5 @@
 """The work behind `gadak init`: trying a login, and writing the config."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import tomlkit
 
 from gadak.config import read_text
+from gadak.drafts import draft_of
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
 from gadak.sources.login import Login
@@ -54,10 +54,6 @@ def write_config(
 
 
 def _write_private(path: Path, text: str) -> None:
-    draft = path.with_name(path.name + ".new")
-    draft.unlink(missing_ok=True)
-    with open(
-        draft, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
-    ) as file:
-        file.write(text)
-    draft.replace(path.resolve())
+    with draft_of(path.resolve()) as draft:
+        draft.touch(mode=0o600, exist_ok=False)
+        draft.write_text(text, "utf-8")

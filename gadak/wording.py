@@ -1,0 +1,14 @@
+"""Turns of phrase that many messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    close = difflib.get_close_matches(word, known, 1)
+    return f"Did you mean {close[0]}?" if close else otherwise
+
+
+def counted(count: int, nouns: str) -> str:
+    """`1 issue` or `1,200 issues`, given a plural in -s."""
+    return f"{count:,} {nouns.removesuffix('s') if count == 1 else nouns}"
