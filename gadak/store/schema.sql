@@ -83,144 +83,6 @@ SELECT issues.*,
 /* With a join here, SQLite would copy the whole view for every LEFT JOIN to it. */
 FROM issues;
 
--- One row a Confluence page. Its title and text are in `items`, where `key` is the page's id.
-CREATE TABLE pages (
-    item_id   TEXT PRIMARY KEY REFERENCES items (id), -- the page
-    space_key TEXT NOT NULL,    -- its space, such as `ENG`; a personal one starts with `~`
-    parent_id TEXT,             -- `items.key` of the page above it; NULL at the top
-    version   INTEGER NOT NULL, -- rises with each edit, but not with comments
-    status    TEXT NOT NULL     -- `current` or `archived`
-) WITHOUT ROWID;
-
--- Every Eiffel event that was ingested, whether or not a rule uses it.
-CREATE TABLE events (
-    seq         INTEGER PRIMARY KEY,  -- rises in the order of arrival
-    id          TEXT NOT NULL UNIQUE, -- `meta.id`
-    type        TEXT NOT NULL,        -- `meta.type`, such as `EiffelArtifactCreatedEvent`
-    at          TEXT NOT NULL,        -- `meta.time`
-    received_at TEXT NOT NULL,        -- when it was ingested
-    name        TEXT,                 -- an artifact's identity, a confidence level's name or a defined issue's key
-    value       TEXT,                 -- a confidence level's value, or a link to a defined issue
-    raw         TEXT NOT NULL         -- the event's JSON
-);
-
--- Links between events. They point to what came before.
-CREATE TABLE event_links (
-    event_id TEXT NOT NULL, -- id in `events`
-    type     TEXT NOT NULL, -- such as `COMPOSITION`
-    target   TEXT NOT NULL, -- another event's id; it need not have arrived
-    holds    TEXT,          -- `part` or `ancestor` if the event contains its target; else NULL
-    PRIMARY KEY (event_id, type, target)
-) WITHOUT ROWID;
-CREATE INDEX event_links_by_target ON event_links (target, type, holds);
-
--- The objects that rules made of events. Each is also in `items`, where `key` is its id.
-CREATE TABLE aggregates (
-    id         TEXT PRIMARY KEY, -- the object's `_id`
-    event_id   TEXT NOT NULL,    -- the event that began it
-    updated_at TEXT NOT NULL,    -- the time of the latest event in it
-    body       TEXT NOT NULL     -- the object's JSON
-);
-CREATE INDEX aggregates_by_event ON aggregates (event_id);
-
--- One row a build, from the events themselves.
-CREATE VIEW artifacts AS
-SELECT
-    artifact_id AS artifact_id,             -- the id of its ArtifactCreated event
-    identity AS identity,                   -- such as `pkg:maven/com.example/shop@1.1.0`
-    built_at AS built_at,                   -- the time of that event
-    confidence_levels AS confidence_levels, -- JSON object: the latest value of each name
-    (SELECT min(value IS 'SUCCESS') FROM json_each(confidence_levels)) AS passed -- 1 if all of them are `SUCCESS`, else 0; NULL if it has none
-FROM (
-    SELECT a.id artifact_id, a.name identity, a.at built_at, (
-        SELECT json_group_object(name, value) FROM (
-            SELECT c.name, c.value, max(c.at || c.id)
-            FROM event_links l CROSS JOIN events c ON c.id = l.event_id
-            WHERE l.target = a.id AND l.type = 'SUBJECT'
-              AND c.type = 'EiffelConfidenceLevelModifiedEvent' AND c.name IS NOT NULL
-            GROUP BY c.name)) confidence_levels
-    FROM events a WHERE a.type = 'EiffelArtifactCreatedEvent');
-
--- What events say of issues, in the old and the new form alike.
-CREATE VIEW issue_claims AS
-SELECT
-    coalesce((SELECT i.key FROM issue_keys k CROSS JOIN items i ON i.id = k.item_id
-              WHERE k.key = coalesce(c.issue_key, d.name)),
-             c.issue_key, d.name) AS issue_key,   -- today's key; the issue need not be in the mirror
-    coalesce(c.issue_key, d.name) AS written_key, -- the key in the event
-    coalesce(c.url, d.value) AS url,              -- a link to the issue
-    c.claim AS claim,                             -- `resolved`, `partial`, `removed` or `verified`
-    c.subject_id AS subject_id,                   -- the change, or what the issue was verified in
-    c.event_id AS event_id,                       -- the event that says so
-    (SELECT at FROM events WHERE id = c.event_id) AS at -- its time
-FROM event_claims c
-LEFT JOIN events d ON d.id = c.definition_id AND d.type = 'EiffelIssueDefinedEvent'
-WHERE coalesce(c.issue_key, d.name) IS NOT NULL;
-
--- Each issue with every build that contains it. It is worked out an issue at a time, so filter on `issue_key`.
-CREATE VIEW issue_artifacts AS
-SELECT
-    claimed.issue_key AS issue_key,           -- today's key; the issue need not be in the mirror
-    a.artifact_id AS artifact_id,             -- as in `artifacts`
-    a.identity AS identity,                   -- as in `artifacts`
-    a.built_at AS built_at,                   -- as in `artifacts`
-    a.confidence_levels AS confidence_levels, -- as in `artifacts`
-    a.passed AS passed,                       -- as in `artifacts`
-    holder.value AS claim                     -- the latest in this build: `resolved`, `partial` or `verified`
-/* Stored, these rows would grow with issues times builds. The walk is an argument of json_each
-   because only there does a filter on the key come before it. */
-FROM (SELECT issue_key, json_group_array(json_array(subject_id, claim, at || event_id)) claims
-      FROM issue_claims GROUP BY issue_key) claimed
-CROSS JOIN json_each((
-    WITH RECURSIVE holding (id, claim, turn) AS (
-        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
-        FROM json_each(claimed.claims)
-        UNION
-        SELECT l.event_id, claim, turn FROM holding CROSS JOIN event_links l ON l.target = holding.id
-        WHERE l.holds IS NOT NULL)
-    SELECT json_group_object(id, claim) FROM (SELECT id, claim, max(turn) FROM holding GROUP BY id)
-    WHERE claim != 'removed')) holder
-CROSS JOIN artifacts a ON a.artifact_id = holder.key;
-
--- Internal: the rows behind `issue_claims`, as each event has them.
-CREATE TABLE event_claims (
-    event_id      TEXT NOT NULL,    -- id in `events`
-    position      INTEGER NOT NULL, -- place among that event's claims, from 0
-    subject_id    TEXT NOT NULL,    -- as in `issue_claims`
-    claim         TEXT NOT NULL,    -- as in `issue_claims`
-    issue_key     TEXT,             -- in the old form, the key
-    url           TEXT,             -- in the old form, a link to the issue
-    definition_id TEXT,             -- in the new form, the IssueDefined event
-    PRIMARY KEY (event_id, position)
-) WITHOUT ROWID;
-CREATE INDEX event_claims_by_subject ON event_claims (subject_id);
-
--- Internal: the values by which the rules look for objects.
-CREATE TABLE aggregate_terms (
-    term         TEXT NOT NULL, -- `path=value`
-    aggregate_id TEXT NOT NULL, -- an object that has or had it
-    PRIMARY KEY (term, aggregate_id)
-) WITHOUT ROWID;
-
--- Internal: events whose object has not come, once for each id that they name.
-CREATE TABLE event_waits (
-    term     TEXT NOT NULL,    -- what the object will have in `aggregate_terms`
-    seq      INTEGER NOT NULL, -- as in `events`
-    target   TEXT NOT NULL,    -- the id that it waits for
-    event_id TEXT NOT NULL,    -- its own id
-    since    TEXT NOT NULL,    -- when it was ingested
-    expired  INTEGER NOT NULL, -- 1 once it has waited too long
-    PRIMARY KEY (term, seq)
-) WITHOUT ROWID;
-
--- Internal: the rules in force. One row, from the first ingest on.
-CREATE TABLE event_state (
-    id            INTEGER PRIMARY KEY, -- always 1
-    rules_name    TEXT NOT NULL,       -- the file that they came from, or `default`
-    rules         TEXT NOT NULL,       -- their JSON
-    aggregated_to INTEGER NOT NULL     -- the last `events.seq` that they were applied to
-);
-
 -- Every comment that the account may see.
 CREATE TABLE comments (
     item_id          TEXT NOT NULL REFERENCES items (id), -- what it comments on
@@ -311,6 +173,18 @@ CREATE TABLE issue_keys (
 ) WITHOUT ROWID;
 CREATE INDEX issue_keys_by_item ON issue_keys (item_id);
 
+-- Full-text index of `items`, by `rowid`: stemmed, and blind to case and accents.
+CREATE VIRTUAL TABLE items_fts USING fts5 (
+    title,        -- `items.title`
+    body,         -- `items.body_text`
+    comments,     -- all of the item's comments
+    title_cjk,    -- the title's Chinese, Japanese and Korean text as pairs of characters
+    body_cjk,     -- the same for the body
+    comments_cjk, -- the same for the comments
+    content = 'item_texts', content_rowid = 'rowid',
+    tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
 -- Each field's value over time, from creation on, without gap or overlap.
 CREATE TABLE field_history (
     item_id    TEXT NOT NULL REFERENCES items (id), -- the issue
@@ -324,6 +198,23 @@ CREATE TABLE field_history (
 CREATE INDEX field_history_by_key ON field_history (value, valid_to) WHERE field = 'key';
 CREATE INDEX field_history_by_parent ON field_history (value)
     WHERE field = 'parent_key' AND value IS NOT NULL;
+
+-- The derived fields over time, which `--as-of` and `issue_flow` select from.
+CREATE TABLE derived_history (
+    item_id             TEXT NOT NULL,    -- the issue
+    valid_from          TEXT NOT NULL,    -- when these values began to hold
+    valid_to            TEXT,             -- when one of them changed; NULL while they hold
+    status_changed_at   TEXT,             -- as in `issues`
+    assignee_changed_at TEXT,             -- as in `issues`
+    resolved_at         TEXT,             -- as in `issues`
+    reopen_count        INTEGER NOT NULL, -- as in `issues`
+    reopened_at         TEXT,             -- as in `issues`
+    reopen_reason       TEXT NOT NULL,    -- as in `issues`
+    cloned_from         TEXT NOT NULL,    -- as in `issues`
+    started_at          TEXT,             -- as in `issue_flow`
+    finished_at         TEXT,             -- as in `issue_flow`
+    PRIMARY KEY (item_id, valid_from)
+) WITHOUT ROWID;
 
 -- One row a stay in a status, the one that creation begins included.
 CREATE VIEW status_spans AS
@@ -369,71 +260,6 @@ CREATE TABLE sprint_issues (
     PRIMARY KEY (item_id, sprint_id)
 ) WITHOUT ROWID;
 CREATE INDEX sprint_issues_by_sprint ON sprint_issues (sprint_id);
-
--- One row a dashboard. Its name and searchable text are in `items`, where `key` is Mode's token.
-CREATE TABLE dashboards (
-    item_id         TEXT PRIMARY KEY REFERENCES items (id), -- the dashboard
-    description     TEXT,    -- its own description
-    group_id        TEXT,    -- the token of its space, which Mode also calls a collection
-    group_name      TEXT,    -- that space's name
-    group_url       TEXT,    -- where to open the space
-    owner           TEXT,    -- its creator's display name; NULL if unknown
-    owner_login     TEXT,    -- the creator's user name
-    owner_email     TEXT,    -- the creator's e-mail
-    owner_lost_at   TEXT,    -- since when the site has not told of the creator; NULL while it does
-    archived        INTEGER, -- 1 once archived
-    edited_at       TEXT,    -- its last edit
-    last_run_at     TEXT,    -- when it last ran
-    last_run_state  TEXT,    -- such as `succeeded`, `failed` or `enqueued`; NULL if unknown
-    last_success_at TEXT,    -- when it last ran successfully
-    views           INTEGER, -- in its whole life
-    views_30d       INTEGER, -- in the 30 days up to the last sync; NULL until there are two snapshots
-    covered_30d     INTEGER, -- the days that `views_30d` really covers: fewer at first, more after a gap
-    views_60d       INTEGER, -- the same for 60 days
-    covered_60d     INTEGER, -- the days that `views_60d` really covers
-    views_90d       INTEGER, -- the same for 90 days
-    covered_90d     INTEGER  -- the days that `views_90d` really covers
-) WITHOUT ROWID;
-
--- The queries behind dashboards.
-CREATE TABLE dashboard_queries (
-    item_id TEXT NOT NULL REFERENCES items (id), -- the dashboard
-    id      TEXT NOT NULL, -- Mode's token
-    name    TEXT,          -- display name
-    sql     TEXT,          -- as written, with its templating; not in the search index
-    url     TEXT NOT NULL, -- where to open it in a browser
-    PRIMARY KEY (item_id, id)
-) WITHOUT ROWID;
-
--- The charts of those queries.
-CREATE TABLE dashboard_charts (
-    item_id  TEXT NOT NULL REFERENCES items (id), -- the dashboard
-    query_id TEXT NOT NULL, -- id in `dashboard_queries`
-    id       TEXT NOT NULL, -- Mode's token
-    title    TEXT,          -- display name
-    type     TEXT,          -- such as `line` or `table`
-    PRIMARY KEY (item_id, query_id, id)
-) WITHOUT ROWID;
-
--- Each dashboard's lifetime views on each day with a sync, for a year.
-CREATE TABLE dashboard_snapshots (
-    item_id TEXT NOT NULL REFERENCES items (id), -- the dashboard
-    day     TEXT NOT NULL,    -- in UTC, by the site's clock
-    views   INTEGER NOT NULL, -- the total at that day's last sync
-    PRIMARY KEY (item_id, day)
-) WITHOUT ROWID;
-
--- Full-text index of `items`, by `rowid`: stemmed, and blind to case and accents.
-CREATE VIRTUAL TABLE items_fts USING fts5 (
-    title,        -- `items.title`
-    body,         -- `items.body_text`
-    comments,     -- all of the item's comments
-    title_cjk,    -- the title's Chinese, Japanese and Korean text as pairs of characters
-    body_cjk,     -- the same for the body
-    comments_cjk, -- the same for the comments
-    content = 'item_texts', content_rowid = 'rowid',
-    tokenize = 'porter unicode61 remove_diacritics 2'
-);
 
 -- Every status that the site lists or has listed.
 CREATE TABLE statuses (
@@ -533,6 +359,158 @@ CREATE TABLE sprints (
     completed_at TEXT              -- when it was closed
 );
 
+-- One row a Confluence page. Its title and text are in `items`, where `key` is the page's id.
+CREATE TABLE pages (
+    item_id   TEXT PRIMARY KEY REFERENCES items (id), -- the page
+    space_key TEXT NOT NULL,    -- its space, such as `ENG`; a personal one starts with `~`
+    parent_id TEXT,             -- `items.key` of the page above it; NULL at the top
+    version   INTEGER NOT NULL, -- rises with each edit, but not with comments
+    status    TEXT NOT NULL     -- `current` or `archived`
+) WITHOUT ROWID;
+
+-- One row a dashboard. Its name and searchable text are in `items`, where `key` is Mode's token.
+CREATE TABLE dashboards (
+    item_id         TEXT PRIMARY KEY REFERENCES items (id), -- the dashboard
+    description     TEXT,    -- its own description
+    group_id        TEXT,    -- the token of its space, which Mode also calls a collection
+    group_name      TEXT,    -- that space's name
+    group_url       TEXT,    -- where to open the space
+    owner           TEXT,    -- its creator's display name; NULL if unknown
+    owner_login     TEXT,    -- the creator's user name
+    owner_email     TEXT,    -- the creator's e-mail
+    owner_lost_at   TEXT,    -- since when the site has not told of the creator; NULL while it does
+    archived        INTEGER, -- 1 once archived
+    edited_at       TEXT,    -- its last edit
+    last_run_at     TEXT,    -- when it last ran
+    last_run_state  TEXT,    -- such as `succeeded`, `failed` or `enqueued`; NULL if unknown
+    last_success_at TEXT,    -- when it last ran successfully
+    views           INTEGER, -- in its whole life
+    views_30d       INTEGER, -- in the 30 days up to the last sync; NULL until there are two snapshots
+    covered_30d     INTEGER, -- the days that `views_30d` really covers: fewer at first, more after a gap
+    views_60d       INTEGER, -- the same for 60 days
+    covered_60d     INTEGER, -- the days that `views_60d` really covers
+    views_90d       INTEGER, -- the same for 90 days
+    covered_90d     INTEGER  -- the days that `views_90d` really covers
+) WITHOUT ROWID;
+
+-- The queries behind dashboards.
+CREATE TABLE dashboard_queries (
+    item_id TEXT NOT NULL REFERENCES items (id), -- the dashboard
+    id      TEXT NOT NULL, -- Mode's token
+    name    TEXT,          -- display name
+    sql     TEXT,          -- as written, with its templating; not in the search index
+    url     TEXT NOT NULL, -- where to open it in a browser
+    PRIMARY KEY (item_id, id)
+) WITHOUT ROWID;
+
+-- The charts of those queries.
+CREATE TABLE dashboard_charts (
+    item_id  TEXT NOT NULL REFERENCES items (id), -- the dashboard
+    query_id TEXT NOT NULL, -- id in `dashboard_queries`
+    id       TEXT NOT NULL, -- Mode's token
+    title    TEXT,          -- display name
+    type     TEXT,          -- such as `line` or `table`
+    PRIMARY KEY (item_id, query_id, id)
+) WITHOUT ROWID;
+
+-- Each dashboard's lifetime views on each day with a sync, for a year.
+CREATE TABLE dashboard_snapshots (
+    item_id TEXT NOT NULL REFERENCES items (id), -- the dashboard
+    day     TEXT NOT NULL,    -- in UTC, by the site's clock
+    views   INTEGER NOT NULL, -- the total at that day's last sync
+    PRIMARY KEY (item_id, day)
+) WITHOUT ROWID;
+
+-- Every Eiffel event that was ingested, whether or not a rule uses it.
+CREATE TABLE events (
+    seq         INTEGER PRIMARY KEY,  -- rises in the order of arrival
+    id          TEXT NOT NULL UNIQUE, -- `meta.id`
+    type        TEXT NOT NULL,        -- `meta.type`, such as `EiffelArtifactCreatedEvent`
+    at          TEXT NOT NULL,        -- `meta.time`
+    received_at TEXT NOT NULL,        -- when it was ingested
+    name        TEXT,                 -- an artifact's identity, a confidence level's name or a defined issue's key
+    value       TEXT,                 -- a confidence level's value, or a link to a defined issue
+    raw         TEXT NOT NULL         -- the event's JSON
+);
+
+-- Links between events. They point to what came before.
+CREATE TABLE event_links (
+    event_id TEXT NOT NULL, -- id in `events`
+    type     TEXT NOT NULL, -- such as `COMPOSITION`
+    target   TEXT NOT NULL, -- another event's id; it need not have arrived
+    holds    TEXT,          -- `part` or `ancestor` if the event contains its target; else NULL
+    PRIMARY KEY (event_id, type, target)
+) WITHOUT ROWID;
+CREATE INDEX event_links_by_target ON event_links (target, type, holds);
+
+-- The objects that rules made of events. Each is also in `items`, where `key` is its id.
+CREATE TABLE aggregates (
+    id         TEXT PRIMARY KEY, -- the object's `_id`
+    event_id   TEXT NOT NULL,    -- the event that began it
+    updated_at TEXT NOT NULL,    -- the time of the latest event in it
+    body       TEXT NOT NULL     -- the object's JSON
+);
+CREATE INDEX aggregates_by_event ON aggregates (event_id);
+
+-- One row a build, from the events themselves.
+CREATE VIEW artifacts AS
+SELECT
+    artifact_id AS artifact_id,             -- the id of its ArtifactCreated event
+    identity AS identity,                   -- such as `pkg:maven/com.example/shop@1.1.0`
+    built_at AS built_at,                   -- the time of that event
+    confidence_levels AS confidence_levels, -- JSON object: the latest value of each name
+    (SELECT min(value IS 'SUCCESS') FROM json_each(confidence_levels)) AS passed -- 1 if all of them are `SUCCESS`, else 0; NULL if it has none
+FROM (
+    SELECT a.id artifact_id, a.name identity, a.at built_at, (
+        SELECT json_group_object(name, value) FROM (
+            SELECT c.name, c.value, max(c.at || c.id)
+            FROM event_links l CROSS JOIN events c ON c.id = l.event_id
+            WHERE l.target = a.id AND l.type = 'SUBJECT'
+              AND c.type = 'EiffelConfidenceLevelModifiedEvent' AND c.name IS NOT NULL
+            GROUP BY c.name)) confidence_levels
+    FROM events a WHERE a.type = 'EiffelArtifactCreatedEvent');
+
+-- What events say of issues, in the old and the new form alike.
+CREATE VIEW issue_claims AS
+SELECT
+    coalesce((SELECT i.key FROM issue_keys k CROSS JOIN items i ON i.id = k.item_id
+              WHERE k.key = coalesce(c.issue_key, d.name)),
+             c.issue_key, d.name) AS issue_key,   -- today's key; the issue need not be in the mirror
+    coalesce(c.issue_key, d.name) AS written_key, -- the key in the event
+    coalesce(c.url, d.value) AS url,              -- a link to the issue
+    c.claim AS claim,                             -- `resolved`, `partial`, `removed` or `verified`
+    c.subject_id AS subject_id,                   -- the change, or what the issue was verified in
+    c.event_id AS event_id,                       -- the event that says so
+    (SELECT at FROM events WHERE id = c.event_id) AS at -- its time
+FROM event_claims c
+LEFT JOIN events d ON d.id = c.definition_id AND d.type = 'EiffelIssueDefinedEvent'
+WHERE coalesce(c.issue_key, d.name) IS NOT NULL;
+
+-- Each issue with every build that contains it. It is worked out an issue at a time, so filter on `issue_key`.
+CREATE VIEW issue_artifacts AS
+SELECT
+    claimed.issue_key AS issue_key,           -- today's key; the issue need not be in the mirror
+    a.artifact_id AS artifact_id,             -- as in `artifacts`
+    a.identity AS identity,                   -- as in `artifacts`
+    a.built_at AS built_at,                   -- as in `artifacts`
+    a.confidence_levels AS confidence_levels, -- as in `artifacts`
+    a.passed AS passed,                       -- as in `artifacts`
+    holder.value AS claim                     -- the latest in this build: `resolved`, `partial` or `verified`
+/* Stored, these rows would grow with issues times builds. The walk is an argument of json_each
+   because only there does a filter on the key come before it. */
+FROM (SELECT issue_key, json_group_array(json_array(subject_id, claim, at || event_id)) claims
+      FROM issue_claims GROUP BY issue_key) claimed
+CROSS JOIN json_each((
+    WITH RECURSIVE holding (id, claim, turn) AS (
+        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+        FROM json_each(claimed.claims)
+        UNION
+        SELECT l.event_id, claim, turn FROM holding CROSS JOIN event_links l ON l.target = holding.id
+        WHERE l.holds IS NOT NULL)
+    SELECT json_group_object(id, claim) FROM (SELECT id, claim, max(turn) FROM holding GROUP BY id)
+    WHERE claim != 'removed')) holder
+CROSS JOIN artifacts a ON a.artifact_id = holder.key;
+
 -- One row a source: how far the mirror has come.
 CREATE TABLE sync_state (
     source_id         TEXT PRIMARY KEY, -- such as `jira`
@@ -579,22 +557,19 @@ CREATE TABLE fetch_queue (
     PRIMARY KEY (source_id, external_id)
 ) WITHOUT ROWID;
 
--- The derived fields over time, which `--as-of` and `issue_flow` select from.
-CREATE TABLE derived_history (
-    item_id             TEXT NOT NULL,    -- the issue
-    valid_from          TEXT NOT NULL,    -- when these values began to hold
-    valid_to            TEXT,             -- when one of them changed; NULL while they hold
-    status_changed_at   TEXT,             -- as in `issues`
-    assignee_changed_at TEXT,             -- as in `issues`
-    resolved_at         TEXT,             -- as in `issues`
-    reopen_count        INTEGER NOT NULL, -- as in `issues`
-    reopened_at         TEXT,             -- as in `issues`
-    reopen_reason       TEXT NOT NULL,    -- as in `issues`
-    cloned_from         TEXT NOT NULL,    -- as in `issues`
-    started_at          TEXT,             -- as in `issue_flow`
-    finished_at         TEXT,             -- as in `issue_flow`
-    PRIMARY KEY (item_id, valid_from)
+-- Internal: issues whose derived fields wait to be computed again. Empty after a finished sync.
+CREATE TABLE outdated_issues (
+    item_id TEXT PRIMARY KEY -- the issue
 ) WITHOUT ROWID;
+
+-- Internal: ids in an issue's history that no catalog knows yet.
+CREATE TABLE catalog_gaps (
+    item_id TEXT NOT NULL, -- the issue to derive again once the id is known
+    catalog TEXT NOT NULL, -- a table, such as `statuses`
+    id      TEXT NOT NULL, -- the unknown id
+    PRIMARY KEY (item_id, catalog, id)
+) WITHOUT ROWID;
+CREATE INDEX catalog_gaps_by_id ON catalog_gaps (catalog, id);
 
 -- Internal: `issues.epic_key` over time. Time without an epic has no row.
 CREATE TABLE epic_history (
@@ -623,20 +598,6 @@ CREATE TABLE page_names (
 ) WITHOUT ROWID;
 CREATE INDEX page_names_by_name ON page_names (name);
 
--- Internal: ids in an issue's history that no catalog knows yet.
-CREATE TABLE catalog_gaps (
-    item_id TEXT NOT NULL, -- the issue to derive again once the id is known
-    catalog TEXT NOT NULL, -- a table, such as `statuses`
-    id      TEXT NOT NULL, -- the unknown id
-    PRIMARY KEY (item_id, catalog, id)
-) WITHOUT ROWID;
-CREATE INDEX catalog_gaps_by_id ON catalog_gaps (catalog, id);
-
--- Internal: issues whose derived fields wait to be computed again. Empty after a finished sync.
-CREATE TABLE outdated_issues (
-    item_id TEXT PRIMARY KEY -- the issue
-) WITHOUT ROWID;
-
 -- Internal: the `_cjk` columns of `items_fts`, for the items that have such text.
 CREATE TABLE item_bigrams (
     item_id  TEXT PRIMARY KEY, -- the item
@@ -663,3 +624,42 @@ SELECT
     b.body AS body_cjk,        -- as in `items_fts`
     b.comments AS comments_cjk -- as in `items_fts`
 FROM items LEFT JOIN item_bigrams b ON b.item_id = items.id;
+
+-- Internal: the rows behind `issue_claims`, as each event has them.
+CREATE TABLE event_claims (
+    event_id      TEXT NOT NULL,    -- id in `events`
+    position      INTEGER NOT NULL, -- place among that event's claims, from 0
+    subject_id    TEXT NOT NULL,    -- as in `issue_claims`
+    claim         TEXT NOT NULL,    -- as in `issue_claims`
+    issue_key     TEXT,             -- in the old form, the key
+    url           TEXT,             -- in the old form, a link to the issue
+    definition_id TEXT,             -- in the new form, the IssueDefined event
+    PRIMARY KEY (event_id, position)
+) WITHOUT ROWID;
+CREATE INDEX event_claims_by_subject ON event_claims (subject_id);
+
+-- Internal: the values by which the rules look for objects.
+CREATE TABLE aggregate_terms (
+    term         TEXT NOT NULL, -- `path=value`
+    aggregate_id TEXT NOT NULL, -- an object that has or had it
+    PRIMARY KEY (term, aggregate_id)
+) WITHOUT ROWID;
+
+-- Internal: events whose object has not come, once for each id that they name.
+CREATE TABLE event_waits (
+    term     TEXT NOT NULL,    -- what the object will have in `aggregate_terms`
+    seq      INTEGER NOT NULL, -- as in `events`
+    target   TEXT NOT NULL,    -- the id that it waits for
+    event_id TEXT NOT NULL,    -- its own id
+    since    TEXT NOT NULL,    -- when it was ingested
+    expired  INTEGER NOT NULL, -- 1 once it has waited too long
+    PRIMARY KEY (term, seq)
+) WITHOUT ROWID;
+
+-- Internal: the rules in force. One row, from the first ingest on.
+CREATE TABLE event_state (
+    id            INTEGER PRIMARY KEY, -- always 1
+    rules_name    TEXT NOT NULL,       -- the file that they came from, or `default`
+    rules         TEXT NOT NULL,       -- their JSON
+    aggregated_to INTEGER NOT NULL     -- the last `events.seq` that they were applied to
+);
