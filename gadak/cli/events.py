@@ -1,6 +1,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,9 @@ from gadak.cli import options
 from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
+from gadak.errors import GadakError
 from gadak.query.formats import harmless, json_line
+from gadak.wording import counted
 
 if TYPE_CHECKING:
     from gadak.events.ingest import Summary
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Follow builds by Eiffel events.")
 
 _SHOWN = 20
+_STDIN = "stdin"
 Rules = Annotated[
     str | None,
     Option(
@@ -55,10 +59,13 @@ def ingest(
     contents = list(_read(files, faults))  # first, so that a slow pipe does not lock the mirror
     received = (each for name, data in contents for each in read_events(name, data, faults.append))
     collect_seldom()
-    with open_mirror(mirror_file.locate(db)) as mirror:
+    piped = b"".join(data for name, data in contents if name == _STDIN)
+    with _saving_on_failure(piped), open_mirror(mirror_file.locate(db)) as mirror:
         summary = Run(mirror, times.now(), wait_days).ingest(received, rules)
     summary.problems[:0] = faults
-    _report(f"{summary.new:,} new events, {summary.repeated:,} repeated", summary, as_json)
+    _report(
+        f"{counted(summary.new, 'new events')}, {summary.repeated:,} repeated", summary, as_json
+    )
 
 
 @app.command()
@@ -75,7 +82,7 @@ def show(
 
 @app.command()
 def status(as_json: options.Json = False, db: options.Db = None) -> None:
-    """Show the rules in force, what waits for its object, and what expired."""
+    """Show the rules in force, what waits and what expired."""
     from gadak.query.events import events_status
 
     with reading(db, quiet=True) as mirror:
@@ -103,18 +110,34 @@ def rebuild(
     collect_seldom()
     with open_mirror(path) as mirror:
         summary = Run(mirror, times.now(), wait_days).rebuild(rules, keep_going=keep_going)
-    _report("Rebuilt", summary, as_json)
+    done = f"Rebuilt by {rules}" if rules else "Rebuilt by the stored rules (--rules reads others)"
+    _report(done, summary, as_json)
 
 
 def _read(files: list[str], faults: list[str]) -> Iterator[tuple[str, bytes]]:
     for name in files:
         try:
             if name == "-":
-                yield "stdin", sys.stdin.buffer.read()
+                yield _STDIN, sys.stdin.buffer.read()
             else:
                 yield name, Path(name).expanduser().read_bytes()
         except OSError as error:
             faults.append(f"Cannot read {name}: {error.strerror}.")
+
+
+@contextmanager
+def _saving_on_failure(piped: bytes) -> Iterator[None]:
+    """A pipe cannot be read twice, and a sync may have the mirror just now."""
+    import tempfile
+
+    try:
+        yield
+    except GadakError as error:
+        if not piped:
+            raise
+        with tempfile.NamedTemporaryFile(prefix="gadak-", suffix=".json", delete=False) as file:
+            file.write(piped)
+        raise GadakError(f"{error}\nIngest what was piped in again from {file.name}") from error
 
 
 def _report(done: str, summary: "Summary", as_json: bool) -> None:
@@ -127,7 +150,7 @@ def _report(done: str, summary: "Summary", as_json: bool) -> None:
     if as_json:
         print(json_line(vars(summary)))
     else:
-        say(f"{done}; {summary.objects:,} objects written, {summary.waiting:,} waiting.")
+        say(f"{done}; {counted(summary.objects, 'objects')} written, {summary.waiting:,} waiting.")
     if summary.problems:
         raise Exit(1)
 

@@ -19,7 +19,7 @@ class Lookup(NamedTuple):
 def find_lookup(condition: Any) -> Lookup | None:
     """Also checks the condition. With no placeholder it has no lookup, and matches nothing."""
     found = None
-    for path, value in list(_equalities(condition, "")):
+    for path, value in _equalities(condition, ""):
         if isinstance(value, str) and PLACEHOLDER.search(value):
             found = found or Lookup(path, value)
     if not found and PLACEHOLDER.search(str(condition)):

@@ -13,6 +13,7 @@ from gadak.store.events import Claim, Event, Link
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _KEY = re.compile(r"[A-Z][A-Z0-9_]*-[0-9]+")
 _CHANGE, _VERIFIED = "EiffelSourceChangeCreatedEvent", "EiffelIssueVerifiedEvent"
+_LEVEL = "EiffelConfidenceLevelModifiedEvent"
 
 # An artifact's or a composition's PREVIOUS_VERSION is not here: the next may leave a part out.
 _HOLDS = {
@@ -38,10 +39,30 @@ def describe(event: Json, text: str) -> Event:
     meta, data = event["meta"], event.get("data") or {}
     pairs = dict.fromkeys((link["type"], link["target"]) for link in event.get("links") or [])
     links = [Link(kind, target, _HOLDS.get((meta["type"], kind))) for kind, target in pairs]
-    at = times.stamp(_EPOCH + timedelta(milliseconds=meta["time"]))
     name, value = _name_and_value(meta["type"], data)
     claims = list(_claims(meta, data, links))
-    return Event(meta["id"], meta["type"], at, name, value, text, links, claims)
+    return Event(meta["id"], meta["type"], _stamp(meta["time"]), name, value, text, links, claims)
+
+
+def left_out(event: Json) -> str | None:
+    """What it seems to say of a build or an issue, in a way that `describe` cannot use."""
+    kind, data = event["meta"]["type"], event.get("data") or {}
+    if kind == _LEVEL and not _text(data.get("name")):
+        return "a confidence level does not count without `data.name`"
+    if kind == "EiffelIssueDefinedEvent" and not _issue(data)[0]:
+        return "an issue does not count without a Jira key in its `id` or `uri`"
+    if kind == _CHANGE and not all(key and word in _CLAIMS[kind] for key, _, word in _listed(data)):
+        return (
+            "an entry of `data.issues` does not count without a Jira key in its `id` or `uri`,"
+            " or with a `transition` other than RESOLVED, PARTIAL or REMOVED"
+        )
+    return None
+
+
+def _stamp(time: float) -> str:
+    # Some senders write seconds. As milliseconds, ten digits would be in the first months of 1970.
+    milliseconds = time * 1000 if 1e9 <= time < 1e10 else time
+    return times.stamp(_EPOCH + timedelta(milliseconds=milliseconds))
 
 
 def _name_and_value(kind: str, data: Json) -> tuple[str | None, str | None]:
@@ -52,7 +73,7 @@ def _name_and_value(kind: str, data: Json) -> tuple[str | None, str | None]:
         if not identity and isinstance(gav := data.get("gav"), dict):  # before version 2
             identity = ":".join(_text(gav.get(k)) for k in ("groupId", "artifactId", "version"))
         return identity or None, None
-    if kind == "EiffelConfidenceLevelModifiedEvent":
+    if kind == _LEVEL:
         return _text(data.get("name")) or None, _text(data.get("value")).upper() or None
     return None, None
 
@@ -61,16 +82,21 @@ def _claims(meta: Json, data: Json, links: list[Link]) -> Iterator[Claim]:
     if not (words := _CLAIMS.get(meta["type"])):
         return
     tested = [link.target for link in links if link.type == "IUT"]
-    listed = data["issues"] if isinstance(data.get("issues"), list) else []
     for subject in tested if meta["type"] == _VERIFIED else [meta["id"]]:
         for link in links:
             if link.type in words:
                 yield Claim(subject, words[link.type], None, None, link.target)
-        for issue in (each for each in listed if isinstance(each, dict)):
-            key, url = _issue(issue)
-            word = _text(issue.get("transition") or issue.get("value")).upper()
+        for key, url, word in _listed(data):
             if key and word in words:
                 yield Claim(subject, words[word], key, url, None)
+
+
+def _listed(data: Json) -> Iterator[tuple[str | None, str | None, str]]:
+    """Each entry of `data.issues`: its key, a link to it, and the word for what became of it."""
+    issues = data.get("issues") or []
+    for entry in issues if isinstance(issues, list) else [issues]:
+        issue = entry if isinstance(entry, dict) else {}
+        yield *_issue(issue), _text(issue.get("transition") or issue.get("value")).upper()
 
 
 def _issue(named: Json) -> tuple[str | None, str | None]:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from gadak import times
 from gadak.errors import GadakError
 from gadak.events.aggregator import Aggregator
-from gadak.events.facts import describe
+from gadak.events.facts import describe, left_out
 from gadak.events.reading import Received
 from gadak.events.rules import RuleSet, load_rules
 from gadak.store import aggregates, events
@@ -32,6 +32,7 @@ class Run:
         self._db, self._now = db, times.stamp(now)
         self._cutoff = times.stamp(now - timedelta(days=wait_days)) if wait_days else ""
         self._places: dict[str, str] = {}
+        self._left_out: dict[str, list[str]] = {}  # places, by cause
         self.summary = Summary()
 
     def ingest(self, received: Iterable[Received], rules_file: str | None = None) -> Summary:
@@ -39,15 +40,13 @@ class Run:
             # All are stored first, so that an object's history does not depend on their order.
             for each in received:
                 self._store(each)
+            for cause, (first, *others) in self._left_out.items():
+                more = f" and {len(others):,} more" if others else ""
+                self.summary.warnings.append(f"{first}{more}: {cause}.")
             state = events.load_state(self._db)
             try:
                 rules = _choose_rules(state, rules_file)
-                if state and rules.text != state.rules:
-                    raise GadakError(
-                        f"{rules.name} differs from the rules in force ({state.rules_name}). Run"
-                        f" `gadak events rebuild --rules {rules.name}` to change them, or leave"
-                        " out --rules."
-                    )
+                _refuse_mixing(state, rules)
             except GadakError as error:
                 # A pipe cannot be read twice, so its events stay.
                 kept = "The events are stored, and the next ingest or rebuild aggregates them."
@@ -76,6 +75,8 @@ class Run:
         if events.add_event(self._db, event, self._now):
             self._places[event.id] = received.place
             self.summary.new += 1
+            if cause := left_out(received.event):
+                self._left_out.setdefault(cause, []).append(received.place)
             return
         self.summary.repeated += 1
         if events.load_event(self._db, event.id) != received.event:
@@ -102,3 +103,12 @@ def _choose_rules(state: events.State | None, rules_file: str | None) -> RuleSet
     if rules_file is not None:
         return load_rules(rules_file)
     return RuleSet(state.rules_name, state.rules) if state else load_rules()
+
+
+def _refuse_mixing(state: events.State | None, rules: RuleSet) -> None:
+    if state and state.aggregated_to and rules.text != state.rules:
+        raise GadakError(
+            f"{rules.name} differs from the rules in force, which were read from"
+            f" {state.rules_name}. Run `gadak events rebuild --rules {rules.name}` to change them,"
+            " or leave out --rules."
+        )

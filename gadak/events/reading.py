@@ -38,7 +38,7 @@ def read_events(name: str, data: bytes, complain: Callable[[str], None]) -> Iter
             complain(f"{place}: cannot be stored: {error}.")
 
 
-def _values(name: str, text: str, complain: Callable[[str], None]) -> Iterator[tuple[str, Any]]:
+def _values(name: str, text: str, complain: Callable[[str], None]) -> Iterator[tuple[str, Json]]:
     """An array is read element by element, so that one fault does not cost the rest."""
     at = counted = arrays = number = 0
     line, sound = 1, True
@@ -50,9 +50,12 @@ def _values(name: str, text: str, complain: Callable[[str], None]) -> Iterator[t
         line, counted, number = line + text.count("\n", counted, at), at, number + 1
         place = f"{name}, line {line}" + (f", event {number}" if arrays else "")
         try:
+            # The decoder would take a line of a log for several numbers, each a fault of its own.
+            if text[at] != "{":
+                raise ValueError("an event begins with `{`")
             value, at = _DECODER.raw_decode(text, at)
         except (ValueError, RecursionError) as error:
-            complain(f"{place}: not valid JSON: {error}.")
+            complain(f"{place}: not a JSON object: {error}.")
             at, sound = _resume(text, at), False
         else:
             yield place, value
@@ -75,16 +78,14 @@ def _resume(text: str, start: int) -> int:
     return end
 
 
-def _check(event: Any) -> None:
-    if not isinstance(event, dict) or not isinstance(meta := event.get("meta"), dict):
-        raise ValueError("it must be an object with `meta`")
+def _check(event: Json) -> None:
+    if not isinstance(meta := event.get("meta"), dict):
+        raise ValueError("it must have a `meta` object")
     for name in ("id", "type"):
         if not _is_text(meta.get(name)):
             raise ValueError(f"`meta.{name}` must be text")
     if type(time := meta.get("time")) not in (int, float) or not 0 <= meta["time"] <= _LAST_TIME:
         raise ValueError(f"`meta.time` must be milliseconds since 1970, not {json.dumps(time)}")
-    if 1e9 <= meta["time"] < 1e10:
-        raise ValueError(f"`meta.time` must be in milliseconds, and {time} looks like seconds")
     if not isinstance(event.get("data") or {}, dict):
         raise ValueError("`data` must be an object")
     if not isinstance(links := event.get("links") or [], list) or not all(map(_is_link, links)):

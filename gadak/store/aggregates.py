@@ -12,18 +12,19 @@ from gadak.store.items import remove_items
 SOURCE_ID = "eiffel"
 
 
-def create(db: sqlite3.Connection, object_id: str, event_id: str) -> bool:
-    """False if there is one with this id."""
-    query = "INSERT OR IGNORE INTO aggregates SELECT ?, id, at, '{}' FROM events WHERE id = ?"
-    return bool(db.execute(query, [object_id, event_id]).rowcount)
+def start_event(db: sqlite3.Connection, object_id: str) -> str | None:
+    """The id of the event that began the object, if there is such an object."""
+    return next(iter(column(db, "SELECT event_id FROM aggregates WHERE id = ?", object_id)), None)
 
 
 def save(
-    db: sqlite3.Connection, object_id: str, body: str, event_id: str, new_terms: Iterable[str]
+    db: sqlite3.Connection, object_id: str, document: Any, event_id: str, new_terms: Iterable[str]
 ) -> None:
-    query = """UPDATE aggregates SET body = ?,
-        updated_at = max(updated_at, (SELECT at FROM events WHERE id = ?)) WHERE id = ?"""
-    db.execute(query, [body, event_id, object_id])
+    """As it is after that event, which begins the object if it is new."""
+    query = """INSERT INTO aggregates SELECT ?, id, at, ? FROM events WHERE id = ?
+        ON CONFLICT (id) DO UPDATE
+        SET body = excluded.body, updated_at = max(updated_at, excluded.updated_at)"""
+    db.execute(query, [object_id, orjson.dumps(document).decode(), event_id])
     rows = [(term, object_id) for term in new_terms]
     db.executemany("INSERT OR IGNORE INTO aggregate_terms VALUES (?, ?)", rows)
 

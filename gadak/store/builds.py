@@ -18,13 +18,15 @@ _BUILT = """EXISTS (
     WHERE element.target = l.target AND element.type = 'ELEMENT' AND made.type = 'COMPOSITION')"""
 _STEP = f"(l.holds = 'part' OR l.holds = 'ancestor' AND NOT {_BUILT})"
 
-_CLAIMS = f"""
+_ISSUES = f"""
     WITH RECURSIVE held (id) AS (
         SELECT ? UNION
         SELECT l.target FROM held CROSS JOIN event_links l ON l.event_id = held.id WHERE {_STEP}
         LIMIT {_MOST_EVENTS})
-    SELECT written_key, url, claim FROM held CROSS JOIN issue_claims ON subject_id = held.id
-    ORDER BY at, event_id
+    SELECT written_key, url FROM (
+        SELECT written_key, url, claim, max(at || event_id)
+        FROM held CROSS JOIN issue_claims ON subject_id = held.id GROUP BY issue_key)
+    WHERE claim != 'removed' ORDER BY written_key
 """
 # The objects whose issues or confidence levels the events after a number may have changed.
 _AFFECTED = f"""
@@ -64,8 +66,7 @@ def write_builds(db: sqlite3.Connection, changed: Iterable[str], after: int, now
 
 def _item(db: sqlite3.Connection, row: tuple[str, ...]) -> Item:
     object_id, event_id, event_type, name, created_at, updated_at, confidence = row
-    latest = {key: (url, claim) for key, url, claim in db.execute(_CLAIMS, [event_id])}
-    urls = {key: url for key, (url, claim) in sorted(latest.items()) if claim != "removed"}
+    urls = dict(db.execute(_ISSUES, [event_id]))
     levels = [f"{level} {value}" for level, value in json.loads(confidence or "{}").items()]
     title = name or f"{event_type.removeprefix('Eiffel').removesuffix('Event')} {object_id}"
     parts = {"Issues": list(urls), "Confidence": levels}

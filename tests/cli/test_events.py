@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from benchmarks.events import build
+from gadak.store.database import open_mirror
 from tests.support.eiffel import event
 from tests.support.mirror import spawn
 
@@ -24,7 +26,7 @@ def test_a_mirror_of_events_alone_and_then_with_jira(mirror, site, tmp_path):
         ("status",): "11 events",
         ("events", "show", "pkg:generic/shop@0"): '"verdict": "PASSED"',
         ("events", "status"): "Waiting: 1\n  EiffelArtifactPublishedEvent p, for never",
-        ("events", "rebuild"): "1 objects written",
+        ("events", "rebuild"): "by the stored rules (--rules reads others); 1 object written",
         ("rederive",): "0 issues",
         ("verify",): "sound",
     }.items():
@@ -43,3 +45,12 @@ def test_stdin(tmp_path, dialect):
     with spawn("events", "ingest", "-", "--json", "--db", tmp_path / "m.db", stdin=-1) as process:
         summary = json.loads(process.communicate("\ufeff" + LINES * 2)[0])
     assert (process.returncode, summary["new"], summary["repeated"]) == (0, 10, 10)
+
+
+def test_piped_events_are_saved_when_a_sync_has_the_mirror(tmp_path, monkeypatch, dialect):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    db = str(tmp_path / "m.db")
+    with open_mirror(db), spawn("events", "ingest", "-", "--db", db, stdin=-1) as process:
+        message = process.communicate(LINES)[1]
+    assert process.returncode == 1 and "Another sync" in message
+    assert Path(message.rpartition(" again from ")[2].strip()).read_text() == LINES

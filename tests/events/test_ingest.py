@@ -62,6 +62,48 @@ def test_what_builds_contain_in_any_order_and_across_runs(seed):
     }
 
 
+def test_a_time_in_seconds_takes_its_place_among_milliseconds():
+    mirror, noon = Events(), 1_767_268_800
+    mirror.ingest([level("l1", "SUCCESS", noon * 1000, "a"), level("l2", "FAILURE", noon + 1, "a")])
+    mirror.ingest([event("ArtifactCreated", "a", time=noon)])
+    assert mirror.rows("SELECT built_at, passed FROM artifacts") == [
+        ("2026-01-01T12:00:00.000Z", 0)
+    ]
+
+
+def test_what_cannot_count_is_warned_of_once_for_each_cause():
+    unusable = [["AB-1"], [{"id": "#7"}], [{"id": "AB-1", "transition": "FIXED"}]]
+    events = [event("SourceChangeCreated", f"x{n}", issues=each) for n, each in enumerate(unusable)]
+    events += [event("ConfidenceLevelModified", "y", value="FAILURE"), event("IssueDefined", "z")]
+    listed, unnamed, keyless = Events().ingest(events + STORY).warnings
+    assert "event 1 and 2 more: an entry of `data.issues`" in listed
+    assert "event 4: a confidence level" in unnamed and "event 5: an issue" in keyless
+
+
+def test_an_issue_removed_under_its_new_key_leaves_the_item():
+    mirror = Events()
+    mirror.ingest(built("other"))
+    # Any item will do to give the two keys one owner.
+    mirror.db.executemany("INSERT INTO issue_keys VALUES (?, 'eiffel:other')", [["A-1"], ["B-1"]])
+    removed = [{"id": "B-1", "transition": "REMOVED"}]
+    events = [
+        event("SourceChangeCreated", "c1", issues=[{"id": "A-1"}, {"id": "A-2"}], time=1),
+        event("SourceChangeCreated", "c2", "PREVIOUS_VERSION c1", issues=removed, time=2),
+    ]
+    mirror.ingest(events + built("a", "c2"))
+    assert mirror.rows("SELECT body_text FROM items WHERE key = 'a'") == [("Issues: A-2",)]
+    assert '"transition": "REMOVED"' in json.dumps(mirror.object("a"))
+
+
+def test_an_id_from_the_data_clashes_only_with_another_events_object(tmp_path):
+    rule = {"Type": "EiffelXEvent", "TypeRule": "meta.type", "StartEvent": "YES"}
+    rule |= {"IdRule": "data.name", "IdentifyRules": "links[].target"}
+    (tmp_path / "r").write_text(json.dumps([rule]))
+    events = [event("X", "x1", "L a", "L b", name="n"), event("X", "x2", "L a", name="n")]
+    [problem] = Events().ingest(events, tmp_path / "r").problems
+    assert "another object, on event x2" in problem
+
+
 def test_each_target_waits_and_expires_on_its_own():
     mirror = Events()
     assert mirror.ingest([level("l", "SUCCESS", 0, "a", "b")]).waiting == 2
@@ -81,7 +123,8 @@ def test_rules_are_kept_and_never_mixed(tmp_path):
         return str(tmp_path / name)
 
     mirror, keys = Events(), "SELECT group_concat(key) FROM (SELECT key FROM items ORDER BY 1)"
-    mirror.ingest(built("a"), rules("one", "{n: `1`}"))
+    mirror.ingest([])  # binds the mirror to no rules
+    assert not mirror.ingest(built("a"), rules("one", "{n: `1`}")).problems
     [problem] = mirror.ingest(built("b"), "default").problems
     assert "gadak events rebuild --rules default" in problem and mirror.rows(keys) == [("ac",)]
     mirror.ingest([])

@@ -33,7 +33,10 @@ def test_each_bad_line_is_named():
     events, faults = read(b'oops\n{"meta": {"id": "x", "type": "y"}}\n{"meta": {\n[' + b"1")
     assert not events and [fault[:9] for fault in faults[:3]] == [f"f, line {n}" for n in "123"]
     assert "meta.time" in faults[1]
-    events, [fault] = read(json.dumps(event("Any", "a", time=1_767_225_600)).encode())
-    assert not events and "looks like seconds" in fault
     events, [fault] = read(LAYOUTS["array"][:-1].encode())
     assert events == EVENTS and "cut short" in fault
+
+
+def test_a_line_of_a_log_is_one_fault():
+    events, faults = read(f"2026-01-01 12:00 up\n12:01 got {json.dumps(EVENTS[0])}".encode())
+    assert events == EVENTS[:1] and [fault[:9] for fault in faults] == ["f, line 1", "f, line 2"]

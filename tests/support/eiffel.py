@@ -7,8 +7,10 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib import resources
 
+import pytest
+
 from gadak.events.ingest import Run
-from gadak.events.reading import Received
+from gadak.events.reading import read_events
 from gadak.query.events import find_object
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -38,7 +40,7 @@ class Events:
         return Run(self.db, START + timedelta(days=day), wait_days=30)
 
     def ingest(self, events, rules=None, day=0):
-        received = [Received("here", each, json.dumps(each)) for each in events]
+        received = read_events("here", json.dumps(events).encode(), pytest.fail)
         return self.run(day).ingest(received, rules and str(rules))
 
     def object(self, name):

@@ -175,6 +175,6 @@ def test_a_mirror_without_jira(mirror, wiki, served, configure, monkeypatch):
     monkeypatch.setenv("CONFLUENCE_API_TOKEN", TOKEN)
     monkeypatch.setenv("CONFLUENCE_URL", served.url)
     configure('[confluence]\nspaces = "ENG"\n[fields]\nseverity = "Severity"')
-    assert "Would fetch 1 pages" in mirror.run("sync", "--dry-run").err
+    assert "Would fetch 1 page " in mirror.run("sync", "--dry-run").err
     assert mirror.run("sync", "--json").json["added"] == 1
     assert [mirror.run(name).code for name in ("rederive", "verify", "status")] == [0, 0, 0]
