@@ -72,7 +72,7 @@ class Client:
         pace: Pace | None = None,
     ) -> None:
         self.base, self.login, self.requests = base, login, 0
-        self.date: str | None = None  # the Date header of the last reply
+        self._date: str | None = None  # the Date header of the last reply
         self.pause, self._pace = Pause(), pace
         self.notify: Callable[[str], None] = lambda _text: None
         self._login_advice = login_advice
@@ -99,7 +99,7 @@ class Client:
 
     def clock(self) -> datetime:
         """The site's time at its last reply, or ours if it did not say."""
-        return parsedate_to_datetime(self.date) if self.date else times.now()
+        return parsedate_to_datetime(self._date) if self._date else times.now()
 
     def get(self, path: str, shape: pydantic.TypeAdapter[T], /, **params: Any) -> T:
         return self.request(path, lambda body: shape.validate_python(loads(body)), params=params)
@@ -164,7 +164,7 @@ class Client:
                 body = self._download(reply)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise self._network_error(error) from error
-        self.date = reply.headers.get("Date")
+        self._date = reply.headers.get("Date")
         self._check_login(reply)
         self._check_status(reply, body, path)
         try:

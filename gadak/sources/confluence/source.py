@@ -8,14 +8,12 @@ import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
 
 import httpx
 from pydantic import TypeAdapter
 
-from gadak import times
 from gadak.errors import GadakError
 from gadak.records import Page
 from gadak.sources.base import Batch, Listed, Sighting
@@ -78,7 +76,7 @@ class ConfluenceSource:
         self.batch_size = self._dialect.batch_size
         self.workers = self._workers or self._dialect.workers
         self._spaces = self._find_spaces()
-        return parsedate_to_datetime(client.date) if client.date else times.now()
+        return client.clock()
 
     def _is_cloud(self) -> bool:
         try:
