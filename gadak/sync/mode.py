@@ -14,7 +14,8 @@ from gadak.store import dashboards
 from gadak.store.dashboards import Activity, Chart, Dashboard, Group, Known, Query
 from gadak.store.database import transaction
 from gadak.sync.outcome import Outcome, Progress
-from gadak.sync.steps import Expired, Options, Sync
+from gadak.sync.removal import Expired
+from gadak.sync.steps import Options, Sync
 
 KEEP_LOST_OWNERS = timedelta(days=30)
 # Far longer than any window, so that a pause of a fortnight does not trip the guard.

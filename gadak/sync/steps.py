@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from gadak import times
 from gadak.errors import GadakError
-from gadak.sources.base import Batch, Incomplete, Sighting, Source
+from gadak.sources.base import Batch, Incomplete, Source
 from gadak.sources.batches import chunks, in_parallel
 from gadak.store import state
 from gadak.store.database import transaction, update_statistics
 from gadak.store.items import count_items
 from gadak.store.queue import Queue
-from gadak.sync import guard
 from gadak.sync.outcome import Outcome, Planned, Progress
+from gadak.sync.removal import Expired, Removal
 
 R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
@@ -47,15 +47,6 @@ class Keeper(Protocol[R_contra]):
         """Add whatever is not part of one record."""
 
 
-class Expired(NamedTuple):
-    """Rows of one kind, other than items, that are too old to keep."""
-
-    noun: str
-    names: Sequence[str]  # one a row, for a dry run to show
-    total: int  # rows of that kind, these included
-    remove: Callable[[], None]
-
-
 @dataclass(frozen=True)
 class Options:
     full: bool = False
@@ -79,9 +70,16 @@ class Sync(Generic[R]):
         self._options, self._progress, self._expired = options, progress, expired
         self._queue = Queue(db, source.id)
         self._outcome = Outcome(source.id, source.noun)
-        self._missing: set[str] = set()  # in the mirror, but not listed or not delivered
+        self._removal = Removal(
+            db,
+            source,
+            self._queue,
+            self._outcome,
+            remove=lambda reasons: keeper.remove(reasons, self._now()),
+            allowed=options.allow_removal,
+            dry_run=options.dry_run,
+        )
         self._incomplete = False  # a part of the listing failed, so nothing is removed
-        self._refused = False  # the guard has spoken, so no later round removes anything
 
     def run(self) -> Outcome:
         db, source, outcome = self._db, self._source, self._outcome
@@ -155,7 +153,7 @@ class Sync(Generic[R]):
             return
         with transaction(self._db):
             queue.drop_unlisted()
-        self._missing.update(queue.unlisted())
+        self._removal.missing.update(queue.unlisted())
 
     def _queue_listed(self, since: datetime | None, *, compare: bool) -> None:
         source, queue = self._source, self._queue
@@ -214,67 +212,15 @@ class Sync(Generic[R]):
         updated = len(known.keys() & written)
         outcome.added += len(written) - updated
         outcome.updated += updated
-        self._missing.update(known.keys() & batch.absent)
+        self._removal.missing.update(known.keys() & batch.absent)
 
     def _remove_stale(self, began: datetime) -> None:
-        if self._incomplete or not self._missing:
-            return
-        source, outcome = self._source, self._outcome
-        mirrored = self._queue.mirrored(self._missing)
-        self._missing.clear()
-        sightings = list(source.look_up(sorted(mirrored), began))
-        source.check_login()  # a login that lapsed makes everything look deleted
-        total = count_items(self._db, source.id)
-        self._keep([s for s in sightings if s.verdict == "present"], mirrored, began, total)
-        stale = {s.id: s.verdict for s in sightings if s.verdict != "present"}
-        if self._options.dry_run:
-            outcome.planned += [Planned("remove", mirrored[i][0], why) for i, why in stale.items()]
-        elif stale and self._may_remove(len(stale), total):
-            with transaction(self._db):
-                reasons = {f"{source.id}:{each}": why for each, why in stale.items()}
-                self._keeper.remove(reasons, self._now())
-                self._queue.done(stale)
-            outcome.removed += len(stale)
+        if not self._incomplete:
+            self._removal.remove_stale(began)
 
     def _expire(self) -> None:
-        if self._incomplete:
-            return
-        for noun, names, total, remove in self._expired():
-            if self._options.dry_run:
-                self._outcome.planned += [Planned("remove", name, "expired") for name in names]
-            elif guard.too_many(len(names), total) and not self._options.allow_removal:
-                self._outcome.problems.append(guard.expiry_refusal(len(names), total, noun))
-            elif names:
-                with transaction(self._db):
-                    remove()
-
-    def _may_remove(self, going: int, total: int) -> bool:
-        if self._options.allow_removal:
-            return True
-        gone = self._outcome.removed
-        if not self._refused and guard.too_many(gone + going, gone + total):
-            self._refused = True
-            self._outcome.problems.append(guard.refusal(going, total, self._source.noun))
-        return not self._refused
-
-    def _keep(
-        self,
-        present: Sequence[Sighting],
-        mirrored: Mapping[str, tuple[str, str]],
-        began: datetime,
-        total: int,
-    ) -> None:
-        """Unlisted items that exist stay, and are brought up to date."""
-        changed = [seen.id for seen in present if seen.revision != mirrored[seen.id][1]]
-        with transaction(self._db):
-            self._queue.add(changed)
-        # A lagging index explains only those that changed lately.
-        lately = times.stamp(began - self._source.lookback)
-        unexplained = sum((seen.updated_at or lately) < lately for seen in present)
-        if guard.too_many(unexplained, total):
-            self._outcome.problems.append(
-                guard.short_listing(unexplained, total, self._source.noun)
-            )
+        if not self._incomplete:
+            self._removal.expire(self._expired())
 
     def _note_failures(self) -> None:
         outcome = self._outcome
