@@ -12,18 +12,17 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from gadak import mirror_file
 from gadak.errors import GadakError
+from gadak.key_lists import split_words
 
 
-def split_keys(value: Any) -> Any:
-    """Project keys as people type them: in any case, in a list or between commas."""
-    return _split(value, str.upper)
+def _split(spell: Callable[[str], str]) -> BeforeValidator:
+    def split(value: Any) -> Any:
+        texts = _one_or_many(value)
+        if isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts):
+            return split_words(texts, spell)
+        return value  # for pydantic to say what is wrong with it
 
-
-def _split(value: Any, spell: Callable[[str], str] = str) -> Any:
-    texts = [value] if isinstance(value, str) else value
-    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
-        return value
-    return sorted({spell(key) for text in texts for key in re.findall(r"[^\s,;]+", text)})
+    return BeforeValidator(split)
 
 
 def _one_or_many(value: Any) -> Any:
@@ -42,7 +41,7 @@ def _dataset(name: str) -> str:
 
 
 Dataset = Annotated[str, pydantic.AfterValidator(_dataset)]
-Keys = Annotated[list[str], BeforeValidator(split_keys)]
+Keys = Annotated[list[str], _split(str.upper)]
 Names = Annotated[list[str], BeforeValidator(_one_or_many)]
 Category = Annotated[Literal["new", "inprogress", "done"], BeforeValidator(_category)]
 
@@ -97,13 +96,13 @@ class Jira(Site):
 
 
 class Confluence(Site):
-    spaces: Annotated[list[str], BeforeValidator(lambda value: _split(value))] = []
+    spaces: Annotated[list[str], _split(str)] = []
 
 
 class Mode(Section):
     workspace: str | None = None
     url: str | None = None
-    exclude_spaces: Annotated[list[str], BeforeValidator(lambda v: _split(v, str.lower))] = []
+    exclude_spaces: Annotated[list[str], _split(str.lower)] = []
     timeout: float = Field(60, gt=0)
 
 

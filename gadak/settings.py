@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from gadak.config import Config, Mode, Site, read_text, split_keys
+from gadak.config import Config, Mode, Site, read_text
 from gadak.errors import GadakError, UsageError
+from gadak.key_lists import split_keys
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
 from gadak.sources.login import Login

@@ -6,6 +6,7 @@ from typer import Option
 from gadak.cli import options
 from gadak.cli.reading import reading
 from gadak.errors import UsageError
+from gadak.key_lists import split_keys
 from gadak.query.formats import harmless, json_line
 from gadak.wording import counted
 
@@ -20,7 +21,6 @@ def forecast(
     db: options.Db = None,
 ) -> None:
     """Forecast when an epic, or a number of issues, will be finished."""
-    from gadak.config import split_keys
     from gadak.forecast.predict import predict
 
     work = items if epic is None else epic

@@ -9,6 +9,7 @@ from gadak.cli import options
 from gadak.cli.messages import say
 from gadak.cli.shell import quoted
 from gadak.errors import UsageError
+from gadak.key_lists import split_keys
 
 
 def init(
@@ -26,7 +27,7 @@ def init(
 ) -> None:
     """Ask for the site, login and projects, check them, and write the config."""
     from gadak import onboarding, settings
-    from gadak.config import Config, config_path, load_config, split_keys
+    from gadak.config import Config, config_path, load_config
     from gadak.sources.jira.source import check_keys
     from gadak.sources.login import Login
 

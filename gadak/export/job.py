@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from gadak.config import Config, Export, split_keys
+from gadak.config import Config, Export
 from gadak.errors import GadakError
 from gadak.export.definitions import Definition, load_definitions
 from gadak.export.window import Window, read_window, read_zone
+from gadak.key_lists import split_keys
 
 
 class Job(NamedTuple):

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 import javaproperties
 import pydantic
 
-from gadak.config import Config, Export, Site, load_config, split_keys
+from gadak.config import Config, Export, Site, load_config
 from gadak.errors import GadakError
+from gadak.key_lists import split_keys
 from gadak.settings import site_url
 from gadak.wording import did_you_mean
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import chain
 
 from gadak.errors import UsageError
+from gadak.key_lists import split_keys
 from gadak.query.snippets import PLACES, excerpt, marked_texts, texts, unmarked
 from gadak.query.terms import Term, parse
 
@@ -92,7 +93,7 @@ class _Scope:
         self.db = db
         self._narrowing = ""
         self._values: list[str] = []
-        if keys := [key for each in projects for key in each.upper().replace(",", " ").split()]:
+        if keys := split_keys(projects):
             # A project's keys lie between `NMB-` and `NMB.`, so the index alone lists its items.
             ranges = " OR ".join(["key > ? AND key < ?"] * len(keys))
             self._narrowing += f" AND +{{rowid}} IN (SELECT rowid FROM items WHERE {ranges})"

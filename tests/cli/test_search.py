@@ -24,6 +24,13 @@ def test_filters_are_the_same_through_typer(demo, monkeypatch):
     assert demo.run(*call) == result
 
 
+def test_projects_are_split_as_in_other_commands(demo):
+    commas = demo.run("search", "the", "--project", "app,sup", "--no-header").lines
+    assert (
+        commas and demo.run("search", "the", "--project", "SUP; app", "--no-header").lines == commas
+    )
+
+
 @pytest.mark.parametrize("text", ["zzyzx", "*"])
 def test_no_results_are_no_failure(demo, text):
     code, out, err = demo.run("search", "--json", text)
