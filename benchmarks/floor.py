@@ -12,7 +12,7 @@ from contextlib import closing
 from statistics import mean
 
 from gadak import settings
-from gadak.config import Config
+from gadak.config.file import Config
 from gadak.sources.batches import chunks
 
 

@@ -6,12 +6,12 @@ The Python API is `connect` and `GadakError`. Everything else in the package may
 import os
 import sqlite3
 
-from gadak import mirror_file
-from gadak.errors import GadakError
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
+from gadak.base.version import __version__ as __version__
 from gadak.query.asking import Question
 
 __all__ = ["GadakError", "connect"]
-__version__ = "0.1.0"
 
 
 def connect(

@@ -4,9 +4,9 @@ import io
 import os
 import sys
 
+from gadak.base.errors import GadakError
 from gadak.cli import quick
 from gadak.cli.messages import say
-from gadak.errors import GadakError
 
 
 def main() -> None:

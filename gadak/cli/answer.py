@@ -6,9 +6,9 @@ import sqlite3
 import sys
 from itertools import chain
 
-from gadak import mirror_file
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError, UsageError
 from gadak.cli.messages import say, warn
-from gadak.errors import GadakError, UsageError
 from gadak.query import formats
 from gadak.query.asking import Question
 from gadak.query.rows import column_names

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-import gadak
+from gadak.base.version import __version__
 from gadak.cli import (
     demo,
     events,
@@ -30,7 +30,7 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"gadak {gadak.__version__}")
+        print(f"gadak {__version__}")
         raise typer.Exit
 
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Option
 
-from gadak import times
+from gadak.base import times
+from gadak.base.errors import UsageError
 from gadak.cli.messages import say
 from gadak.cli.outcomes import print_outcome
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
 from gadak.cli.shell import quoted
-from gadak.errors import UsageError
 from gadak.query.rows import column_names
 
 _ANSWERS = {

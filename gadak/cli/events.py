@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from gadak import mirror_file, times
+from gadak.base import mirror_file, times
+from gadak.base.errors import GadakError
+from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
-from gadak.errors import GadakError
 from gadak.query.formats import harmless, json_line
-from gadak.wording import counted
 
 if TYPE_CHECKING:
     from gadak.events.ingest import Summary
@@ -49,7 +49,7 @@ def ingest(
     A repeated event changes nothing. A bad one is named, the others are kept, and the exit code
     is 1.
     """
-    from gadak.config import load_config
+    from gadak.config.file import load_config
     from gadak.events.ingest import Run
     from gadak.events.reading import read_events
     from gadak.store.database import open_mirror
@@ -101,7 +101,7 @@ def rebuild(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Make every object again from the stored events. If a rule fails, nothing changes."""
-    from gadak.config import load_config
+    from gadak.config.file import load_config
     from gadak.events.ingest import Run
     from gadak.store.database import open_mirror
 

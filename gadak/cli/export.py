@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gadak import times
+from gadak.base import times
 from gadak.cli import options
 from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
@@ -51,11 +51,11 @@ def tsv(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Write Imhotep's files: each day's actions, and the issues at the window's end."""
-    from gadak.export import files
-    from gadak.export.job import plan
-    from gadak.export.props import load_for_export
-    from gadak.export.tables import make_shards
-    from gadak.export.upload import Uploader
+    from gadak.export.imhotep import files
+    from gadak.export.imhotep.job import plan
+    from gadak.export.imhotep.props import load_for_export
+    from gadak.export.imhotep.tables import make_shards
+    from gadak.export.imhotep.upload import Uploader
 
     collect_seldom()
     config = load_for_export(config_file, props, warn)

@@ -3,12 +3,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from gadak.base.errors import UsageError
+from gadak.base.key_lists import split_keys
+from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.reading import reading
-from gadak.errors import UsageError
-from gadak.key_lists import split_keys
 from gadak.query.formats import harmless, json_line
-from gadak.wording import counted
 
 
 def forecast(

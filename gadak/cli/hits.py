@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
+from gadak.base.errors import UsageError
 from gadak.cli.messages import say
 from gadak.cli.reading import reading
-from gadak.errors import UsageError
 from gadak.query import formats
 from gadak.query.search import FIELDS, search
 from gadak.query.snippets import END, START

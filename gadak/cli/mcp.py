@@ -1,6 +1,6 @@
-from gadak import mirror_file
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
 from gadak.cli import options
-from gadak.errors import GadakError
 
 
 def mcp(db: options.Db = None) -> None:

@@ -1,10 +1,10 @@
 """Printing what a sync did, or would do."""
 
+from gadak.base.wording import counted
 from gadak.cli.answer import print_rows
 from gadak.cli.messages import say
 from gadak.query.formats import json_line
 from gadak.sync.outcome import Outcome, Planned
-from gadak.wording import counted
 
 MOST_FAILURES_SHOWN = 20
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gadak.base.progress import Progress
 from gadak.cli.messages import say
-from gadak.sync.outcome import Progress
 
 SECONDS_BETWEEN_LINES = 5
 

@@ -6,8 +6,8 @@ from rich import progress
 from rich.console import Console
 from rich.text import Text
 
+from gadak.base.progress import Progress
 from gadak.query.formats import harmless
-from gadak.sync.outcome import Progress
 
 
 class Bar(Progress):

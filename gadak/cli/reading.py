@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gadak import mirror_file
+from gadak.base import mirror_file
 from gadak.cli.messages import warn
 from gadak.query.freshness import warning
 from gadak.query.snapshot import snapshot

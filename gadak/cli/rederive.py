@@ -1,14 +1,14 @@
-from gadak import mirror_file
+from gadak.base import mirror_file
+from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say
 from gadak.cli.progress import progress
-from gadak.wording import counted
 
 
 def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> None:
     """Compute every derived field again from the mirror alone, as after a change of config."""
-    from gadak.config import load_config
+    from gadak.config.file import load_config
     from gadak.store.database import open_mirror
     from gadak.sync.rederive import rederive
 

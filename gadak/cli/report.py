@@ -2,11 +2,11 @@ from typing import Annotated
 
 from typer import Option
 
-from gadak import mirror_file, times
+from gadak.base import mirror_file, times
+from gadak.base.errors import UsageError
+from gadak.base.key_lists import split_keys
 from gadak.cli import options
 from gadak.cli.reading import reading
-from gadak.errors import UsageError
-from gadak.key_lists import split_keys
 
 
 def report(
@@ -29,7 +29,7 @@ def report(
     """Write flow charts to one HTML file that needs no network."""
     from pathlib import Path
 
-    from gadak.config import load_config
+    from gadak.config.file import load_config
     from gadak.report.document import render, save
     from gadak.report.scope import choose_scope
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from gadak import mirror_file
+from gadak.base import mirror_file
 from gadak.cli import options
 from gadak.cli.messages import warn
 from gadak.cli.reading import reading

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gadak import times
+from gadak.base import times
 from gadak.cli import options
 from gadak.cli.reading import reading
 from gadak.query.formats import harmless, json_line

@@ -4,13 +4,13 @@ from typing import Annotated, NoReturn
 
 from typer import Exit, Option
 
-from gadak import mirror_file
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError, UsageError
 from gadak.cli import options
 from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
 from gadak.cli.outcomes import print_outcome, print_plan
 from gadak.cli.progress import progress
-from gadak.errors import GadakError, UsageError
 from gadak.query.formats import json_line
 from gadak.sources.errors import LoginError, LoginPage
 from gadak.sync.outcome import Outcome
@@ -44,7 +44,7 @@ def sync(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Bring the mirror up to date. With no project and no JQL: all that the account sees."""
-    from gadak.config import load_config
+    from gadak.config.file import load_config
     from gadak.store.database import open_mirror, rehearse
     from gadak.sync.registry import Request, choose
     from gadak.sync.steps import Options
@@ -54,7 +54,7 @@ def sync(
     collect_seldom()
     config = load_config(config_file)
     if props:
-        from gadak.export.props import Props
+        from gadak.export.imhotep.props import Props
 
         config = Props(props, warn).for_sync(config)
     if _start or _end:

@@ -1,6 +1,6 @@
 from typer import Exit
 
-from gadak import mirror_file
+from gadak.base import mirror_file
 from gadak.cli import options
 from gadak.cli.answer import print_rows
 from gadak.cli.messages import say
@@ -16,7 +16,7 @@ def verify(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Compare the mirror with the site, and check the file and its search index."""
-    from gadak.config import load_config
+    from gadak.config.file import load_config
     from gadak.store.database import rehearse
     from gadak.sync.registry import Request
     from gadak.sync.verify import Difference, find_differences

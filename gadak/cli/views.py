@@ -3,10 +3,10 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from gadak.base.errors import GadakError
 from gadak.cli import options
 from gadak.cli.messages import warn
 from gadak.cli.reading import reading
-from gadak.errors import GadakError
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Look at issues in a browser.")
 
@@ -35,8 +35,8 @@ def open_view(
     """
     import webbrowser
 
-    from gadak.views.listing import list_issues, split
-    from gadak.views.page import render, save
+    from gadak.report.key_list import list_issues, split
+    from gadak.report.key_list_page import render, save
 
     asked = split(" ".join(sys.stdin.read() if each == "-" else each for each in keys))
     if not asked:

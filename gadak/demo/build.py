@@ -9,24 +9,25 @@ from pathlib import Path
 
 import httpx
 
-from gadak.config import Config, Jira
+from gadak.base.errors import GadakError
+from gadak.base.mirror_file import DEMO_SITE
+from gadak.base.progress import Progress
+from gadak.config.credentials import Login
+from gadak.config.file import Config, Jira
 from gadak.demo.builds import add_builds
 from gadak.demo.cloud import CloudServer
 from gadak.demo.mode_story import Dashboards
 from gadak.demo.story import build_site
 from gadak.demo.wiki_server import WikiServer
 from gadak.demo.wiki_story import build_wiki
-from gadak.errors import GadakError
-from gadak.mirror_file import DEMO_SITE
 from gadak.query.connection import open_read_only
 from gadak.sources.confluence.source import ConfluenceSource
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
-from gadak.sources.login import Login
 from gadak.store.database import open_mirror
 from gadak.sync.confluence import sync_confluence
 from gadak.sync.jira import sync_jira
-from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.outcome import Outcome
 from gadak.sync.steps import Options
 
 CONFIG = Config(jira=Jira(body_fields=["Steps to reproduce"]))

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from gadak import times
+from gadak.base import times
 from gadak.events.ingest import Run
 from gadak.events.reading import Received
 

@@ -8,9 +8,9 @@ from email.utils import format_datetime
 
 import httpx
 
-from gadak import times
+from gadak.base import times
+from gadak.config.credentials import Login
 from gadak.demo.adf import Json
-from gadak.sources.login import Login
 
 URL = "https://mode.nimbus.example"
 WORKSPACE = "nimbus"

@@ -7,12 +7,13 @@ from importlib.resources import files
 
 import httpx
 
+from gadak.base.progress import Progress
 from gadak.demo.mode_server import LOGIN, URL, WORKSPACE, ModeServer, Report
 from gadak.demo.script import Dice
 from gadak.demo.site import Site
 from gadak.sources.mode.source import ModeSource
 from gadak.sync.mode import sync_mode
-from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.outcome import Outcome
 from gadak.sync.steps import Options
 
 _DAYS = 42

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from gadak import times
+from gadak.base import times
 from gadak.demo.adf import Json
 from gadak.demo.server import Refusal
 from gadak.demo.site import URL

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
-from gadak.records import UNSET, Change, Issue, Members, Value
+from gadak.model.records import UNSET, Change, Issue, Members, Value, number_text
 
 T = TypeVar("T")
 
@@ -78,14 +78,6 @@ def intervals(steps: Sequence[tuple[str, T]]) -> list[tuple[str, str | None, T]]
 def value_at(steps: Sequence[Step[T]], instant: str) -> T:
     """The value in force at `instant`; the first one if that is before creation."""
     return next((step.value for step in reversed(steps) if step.at <= instant), steps[0].value)
-
-
-def number_text(text: object) -> str | None:
-    """One spelling for a number, so that the changelog's `5` equals the field's `5.0`."""
-    try:
-        return repr(float(str(text).replace(",", ".")))
-    except ValueError:
-        return None
 
 
 def logged_steps(field: str, changes: Sequence[Change], created: str) -> list[Step[Value]]:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from gadak.catalog import Catalog
 from gadak.derive.history import History, intervals, replay, value_at
 from gadak.derive.links import Phrases, link_spells
 from gadak.derive.rules import Derived, clone_links, derived_history
 from gadak.derive.sprints import SprintIssue, current_sprint, sprint_issues
-from gadak.records import Issue, Link, Members, Value
+from gadak.model.catalog import Catalog
+from gadak.model.records import Issue, Link, Members, Value
 
 # For each field of `field_history`: its name in the changelog, and the catalog of its ids.
 VALUE_FIELDS = {

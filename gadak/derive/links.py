@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from gadak.catalog import LinkType
-from gadak.records import Change, Link
+from gadak.model.catalog import LinkType
+from gadak.model.records import Change, Link
 
 Role = tuple[str, str]  # a link type's id, and `inward` or `outward`
 _EXACT = 3  # the likeness of two mentions of one target by one phrase

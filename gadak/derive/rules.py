@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gadak.derive.history import History, Step, intervals
 from gadak.derive.links import LinkSpell
-from gadak.records import Comment, Issue, Value
+from gadak.model.records import Comment, Issue, Value
 
 REASON_BYTES = 1000
 

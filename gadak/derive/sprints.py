@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from gadak.catalog import Sprint
 from gadak.derive.history import History, intervals, value_at
 from gadak.derive.rules import CategoryOf
-from gadak.records import UNSET, Members, Value, id_order
+from gadak.model.catalog import Sprint
+from gadak.model.records import UNSET, Members, Value, id_order
 
 _NEVER = "9999"  # sorts after every time
 _PRECEDENCE = {"active": 3, "future": 2, "closed": 1}

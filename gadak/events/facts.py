@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from gadak import times
-from gadak.derive.refs import find_mentions
+from gadak.base import times
 from gadak.events.reading import Json
 from gadak.store.events import Claim, Event, Link
+from gadak.text.mentions import find_mentions
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _KEY = re.compile(r"[A-Z][A-Z0-9_]*-[0-9]+")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from gadak import times
-from gadak.errors import GadakError
+from gadak.base import times
+from gadak.base.errors import GadakError
 from gadak.events.aggregator import Aggregator
 from gadak.events.facts import describe, left_out
 from gadak.events.reading import Received

@@ -6,8 +6,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from gadak.config import read_text
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
+from gadak.config.file import read_text
 from gadak.events.conditions import find_lookup
 from gadak.events.expressions import RuleError, compile_expression
 from gadak.events.reading import Json

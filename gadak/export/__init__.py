@@ -1,1 +1,1 @@
-"""Imhotep's actions and issues files, from the mirror alone. docs/IMHOTEP.md has the format."""
+"""Writing the mirror out for other tools."""

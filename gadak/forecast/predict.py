@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 from gadak.forecast.sample import Epic, Sample, find_epic, sample, synced_on
 from gadak.forecast.simulate import HORIZON_YEARS, TRIALS, days_needed
 from gadak.query.filters import check_projects

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import date, time, timedelta
 from typing import NamedTuple
 
-from gadak import times
-from gadak.errors import GadakError
+from gadak.base import times
+from gadak.base.errors import GadakError
 from gadak.query.filters import epic_key
 
 _IN_SCOPE = """

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from threading import Event
 
-from gadak import mirror_file
-from gadak.errors import GadakError
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
 from gadak.mcp import caps
 from gadak.query import guide
 from gadak.query.asking import Question

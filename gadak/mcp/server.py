@@ -11,8 +11,8 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-import gadak
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
+from gadak.base.version import __version__
 from gadak.mcp import caps
 from gadak.mcp.call import Call
 
@@ -30,7 +30,7 @@ _READ_ONLY = ToolAnnotations(
 
 def make_server(path: str) -> MCPServer:
     server = MCPServer(
-        "gadak", instructions=_INSTRUCTIONS, version=gadak.__version__, log_level="WARNING"
+        "gadak", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     tools = _Tools(path)
     for tool in (tools.sql, tools.search, tools.issue, tools.schema, tools.status):

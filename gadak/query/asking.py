@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 
-from gadak import mirror_file
+from gadak.base import mirror_file
 from gadak.query.connection import authorize, open_read_only, seal
 from gadak.query.freshness import warning
 

@@ -3,8 +3,8 @@
 import os
 import sqlite3
 
-from gadak import mirror_file
-from gadak.errors import GadakError
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
 
 # Pragmas that describe the file. Their argument names a table or an index; it sets nothing.
 _DESCRIBING = {

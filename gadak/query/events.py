@@ -4,7 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 from gadak.query.rows import records
 
 _COUNTS = """

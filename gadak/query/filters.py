@@ -3,9 +3,9 @@
 import sqlite3
 from collections.abc import Sequence
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
+from gadak.base.wording import did_you_mean
 from gadak.query.keys import find_issue, read_key
-from gadak.wording import did_you_mean
 
 MOST_LISTED = 10
 

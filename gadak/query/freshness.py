@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from gadak.mirror_file import DEMO_SITE
+from gadak.base.mirror_file import DEMO_SITE
 
 STALE_AFTER_DAYS = 1
 

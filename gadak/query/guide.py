@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
+from gadak.base.wording import did_you_mean
 from gadak.query.past import REWOUND
 from gadak.query.rows import records
 from gadak.query.schema import Table, documented_tables
-from gadak.wording import did_you_mean
 
 START = "issues_full"
 MOST_LISTED = 30

@@ -4,7 +4,7 @@ import difflib
 import re
 import sqlite3
 
-from gadak.wording import did_you_mean
+from gadak.base.wording import did_you_mean
 
 _NAME_FILTER = re.compile(
     r"\b(status|priority|issue_type)\b[\"`\])\s]*(?:==?|in\b|like\b|glob\b|is\s+')", re.I

@@ -5,8 +5,8 @@ import re
 import sqlite3
 from typing import NamedTuple
 
-from gadak.derive.refs import find_mentions
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
+from gadak.text.mentions import find_mentions
 
 _WRAPPING = "\ufeff\"'`“”\u2018\u2019<>[]() \t\r\n"
 _ISSUE_KEY = re.compile(r"([A-Z][A-Z0-9_]*)-([0-9]+)")

@@ -4,9 +4,9 @@ import re
 import sqlite3
 from datetime import timedelta
 
-from gadak import times
-from gadak.errors import GadakError
-from gadak.mirror_file import DEMO_SITE
+from gadak.base import times
+from gadak.base.errors import GadakError
+from gadak.base.mirror_file import DEMO_SITE
 from gadak.query import past_names
 from gadak.query.connection import authorize, seal
 from gadak.query.past_views import PastViews

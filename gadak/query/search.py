@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from itertools import chain
 
-from gadak.errors import UsageError
-from gadak.key_lists import split_keys
+from gadak.base.errors import UsageError
+from gadak.base.key_lists import split_keys
 from gadak.query.snippets import PLACES, excerpt, marked_texts, texts, unmarked
 from gadak.query.terms import Term, parse
 

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from gadak import mirror_file
-from gadak.errors import GadakError
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
 from gadak.query.connection import open_read_only
 
 

@@ -61,7 +61,7 @@ def _phrases(text: str) -> list[str] | None:
     """One for each word, or None if there is no CJK text."""
     if text.isascii():  # spares most searches the import
         return None
-    from gadak.derive.bigrams import bigrams, query_tokens, words
+    from gadak.text.bigrams import bigrams, query_tokens, words
 
     if not bigrams(text):
         return None

@@ -6,7 +6,7 @@ from importlib.resources import files
 from math import ceil
 from typing import Any, NamedTuple
 
-from gadak import times
+from gadak.base import times
 from gadak.query.rows import records
 from gadak.report.scope import Scope, literal
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import jinja2
 
-from gadak.drafts import draft_of
-from gadak.errors import GadakError
-from gadak.mirror_file import DEMO_SITE
+from gadak.base.atomic_write import atomic_write
+from gadak.base.errors import GadakError
+from gadak.base.mirror_file import DEMO_SITE
 from gadak.query.freshness import warning
 from gadak.report.charts import Chart, read_charts, steps
 from gadak.report.scope import Scope
@@ -52,7 +52,7 @@ def save(path: Path, page: str) -> None:
         if path.exists() and not path.is_file():
             raise GadakError(f"{path} is not a file. Give --out a name such as report.html.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft_of(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_bytes(page.encode())
     except OSError as error:
         raise GadakError(f"Cannot write to {path}: {error.strerror}. Try another --out.") from error

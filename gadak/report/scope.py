@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from gadak import times
-from gadak.errors import UsageError
+from gadak.base import times
+from gadak.base.errors import UsageError
 from gadak.query.filters import check_projects, epic_key
 
 DEFAULT_LENGTH = timedelta(weeks=26)

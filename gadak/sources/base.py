@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 
 R = TypeVar("R")
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 
 T = TypeVar("T")
 

@@ -19,9 +19,10 @@ import orjson
 import pydantic
 import tenacity
 
-import gadak
-from gadak import times
-from gadak.errors import GadakError
+from gadak.base import times
+from gadak.base.errors import GadakError
+from gadak.base.version import __version__
+from gadak.config.credentials import Login
 from gadak.sources.errors import (
     Busy,
     Faltered,
@@ -31,7 +32,6 @@ from gadak.sources.errors import (
     Refused,
     Unreachable,
 )
-from gadak.sources.login import Login
 from gadak.sources.pause import Pace, Pause
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ class Client:
         self._login_advice = login_advice
         self._longest_reply = timeout * TIMEOUTS_PER_REPLY
         self._counting = threading.Lock()
-        headers = {"Accept": "application/json", "User-Agent": f"gadak/{gadak.__version__}"}
+        headers = {"Accept": "application/json", "User-Agent": f"gadak/{__version__}"}
         try:
             # Redirects are not followed, so the token cannot be led to another host.
             self._http = httpx.Client(

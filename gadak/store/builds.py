@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable
 
-from gadak.records import Item
+from gadak.model.records import Item
 from gadak.store.aggregates import SOURCE_ID
 from gadak.store.database import MEMBERS, array, column
 from gadak.store.items import write_items

@@ -7,8 +7,8 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from gadak.catalog import ROW_TYPES, Catalog, IssueType, Status
 from gadak.derive.issue import LIST_FIELDS, VALUE_FIELDS
+from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Status
 from gadak.store.database import MEMBERS, array, replace
 from gadak.store.loading import load_catalog
 

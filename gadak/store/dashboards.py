@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from gadak.derive.refs import find_mentions
 from gadak.derive.usage import WINDOWS, recent_usage, weight
-from gadak.records import Item
+from gadak.model.records import Item
 from gadak.store.database import column, delete_rows, insert, replace
 from gadak.store.items import remove_items, write_items
 from gadak.store.refs import refresh_refs
+from gadak.text.mentions import find_mentions
 
 _PARTS = ("dashboard_queries", "dashboard_charts")
 _SIGN = """

@@ -9,8 +9,8 @@ from typing import Any
 
 import orjson
 
-from gadak import mirror_file
-from gadak.errors import GadakError
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
 
 # For `column IN {MEMBERS}`, with `array(values)` as its parameter: any number of values, one plan.
 MEMBERS = "(SELECT value FROM json_each(?))"

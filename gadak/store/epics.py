@@ -3,9 +3,9 @@
 import sqlite3
 from collections.abc import Iterable
 
-from gadak.catalog import Catalog
 from gadak.derive.epics import Lineage, epic_history, epic_types
 from gadak.derive.history import Step
+from gadak.model.catalog import Catalog
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
 
 _CHILDREN = f"""

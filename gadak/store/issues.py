@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gadak.derive.issue import Derivation, Deriver, keys_of, related_keys
 from gadak.derive.rules import Derived
 from gadak.derive.sprints import SprintIssue
-from gadak.records import Attachment, Change, Issue, Link, Value, Worklog
+from gadak.model.records import Attachment, Change, Issue, Link, Value, Worklog
 from gadak.store import refs
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert, replace
 from gadak.store.epics import place_in_epics

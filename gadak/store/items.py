@@ -3,11 +3,11 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 
-from gadak.derive.bigrams import bigrams
-from gadak.derive.refs import find_mentions
-from gadak.records import Comment, Item
+from gadak.model.records import Comment, Item
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
 from gadak.store.refs import refresh_refs
+from gadak.text.bigrams import bigrams
+from gadak.text.mentions import find_mentions
 
 _PARTS = ("comments", "item_bigrams", "mentions", "item_refs")
 _FTS_COLUMNS = "rowid, title, body, comments, title_cjk, body_cjk, comments_cjk"

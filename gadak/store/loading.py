@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from gadak.catalog import ROW_TYPES, Catalog
-from gadak.records import (
+from gadak.model.catalog import ROW_TYPES, Catalog
+from gadak.model.records import (
     Attachment,
     Change,
     Comment,

@@ -5,7 +5,7 @@ from importlib import resources
 
 from sqlite_utils import Database, Migrations
 
-from gadak.mirror_file import APPLICATION_ID
+from gadak.base.mirror_file import APPLICATION_ID
 
 migrations = Migrations("gadak")
 

@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from gadak.derive.refs import page_names
-from gadak.records import Comment, Item, Page
+from gadak.model.records import Comment, Item, Page
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
 from gadak.store.items import remove_items, write_items
 from gadak.store.refs import refresh_refs_to
+from gadak.text.mentions import page_names
 
 Written = TypeVar("Written", Item, Comment)
 

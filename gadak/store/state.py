@@ -3,7 +3,7 @@
 import sqlite3
 from typing import NamedTuple
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 
 RUNS_KEPT = 1000
 

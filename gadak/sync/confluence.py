@@ -3,10 +3,11 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 
-from gadak.records import Page
+from gadak.base.progress import Progress
+from gadak.model.records import Page
 from gadak.sources.base import Source
 from gadak.store import pages
-from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.outcome import Outcome
 from gadak.sync.steps import Options, Sync
 
 

@@ -2,11 +2,11 @@
 
 import sqlite3
 
+from gadak.base.progress import Progress
 from gadak.sources.errors import LoginError, Refused
 from gadak.sources.jira.catalogs import Catalogs
 from gadak.store.catalogs import CatalogStore
 from gadak.store.database import column, transaction
-from gadak.sync.outcome import Progress
 
 # Someone who held an issue without ever acting on one is known only by an id in its history.
 _WANTED = """

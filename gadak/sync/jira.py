@@ -3,16 +3,17 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 
-from gadak.catalog import Catalog
-from gadak.config import Config
+from gadak.base.progress import Progress
+from gadak.config.file import Config
 from gadak.derive.issue import Derivation, keys_of
-from gadak.records import Issue
+from gadak.model.catalog import Catalog
+from gadak.model.records import Issue
 from gadak.sources.jira.source import Fetched, JiraSource
 from gadak.store import issues
 from gadak.store.database import MEMBERS, array, column, transaction
 from gadak.store.queue import Queue
 from gadak.sync.groups import refresh_groups
-from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.outcome import Outcome
 from gadak.sync.rederive import Rules
 from gadak.sync.steps import Options, Sync
 

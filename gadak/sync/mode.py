@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, timedelta
 
-from gadak import times
-from gadak.records import Item
+from gadak.base import times
+from gadak.base.progress import Progress
+from gadak.model.records import Item
 from gadak.sources.batches import in_parallel
 from gadak.sources.mode.payloads import Report
 from gadak.sources.mode.source import Content, ModeSource
 from gadak.store import dashboards
 from gadak.store.dashboards import Activity, Chart, Dashboard, Group, Known, Query
 from gadak.store.database import transaction
-from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.outcome import Outcome
 from gadak.sync.removal import Expired
 from gadak.sync.steps import Options, Sync
 

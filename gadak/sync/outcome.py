@@ -1,20 +1,7 @@
-"""What a sync tells its caller, while it runs and when it ends."""
+"""What a sync tells its caller, when it ends."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-
-class Progress:
-    """Says nothing. The command line has versions that do."""
-
-    def start(self, label: str, total: int) -> None:
-        pass
-
-    def advance(self, count: int) -> None:
-        pass
-
-    def note(self, text: str) -> None:
-        pass
 
 
 class Planned(NamedTuple):

@@ -5,9 +5,10 @@ import sqlite3
 
 import orjson
 
-from gadak.catalog import Field
-from gadak.config import Config
+from gadak.base.progress import Progress
+from gadak.config.file import Config
 from gadak.derive.issue import Deriver
+from gadak.model.catalog import Field
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
 from gadak.store import issues, state
@@ -16,7 +17,6 @@ from gadak.store.database import column, transaction
 from gadak.store.epics import find_epic_types
 from gadak.store.items import rebuild_index
 from gadak.store.loading import load_issues
-from gadak.sync.outcome import Progress
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
 RULES_VERSION = 1

@@ -5,12 +5,14 @@ import sqlite3
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from gadak import settings
-from gadak.config import Config
-from gadak.errors import UsageError
+from gadak.base.errors import UsageError
+from gadak.base.progress import Progress
+from gadak.config.addresses import jira_address
+from gadak.config.file import Config
 from gadak.sources.jira.scope import Scope
+from gadak.sync import sites
 from gadak.sync.jira import sync_jira
-from gadak.sync.outcome import Outcome, Progress
+from gadak.sync.outcome import Outcome
 from gadak.sync.steps import Options
 
 Run = Callable[[sqlite3.Connection, Options, Progress], Outcome]
@@ -34,7 +36,7 @@ class Entry(NamedTuple):
 
 
 def _has_jira(request: Request) -> bool:
-    return bool(settings.jira_address(request.config, request.url) or _narrows_jira(request))
+    return bool(jira_address(request.config, request.url) or _narrows_jira(request))
 
 
 def _narrows_jira(request: Request) -> bool:
@@ -43,8 +45,8 @@ def _narrows_jira(request: Request) -> bool:
 
 def _jira(request: Request, stored: str | None) -> Run:
     config, url, user, projects, jql = request
-    scope = Scope.from_json(stored) if stored else settings.jira_scope(config, projects, jql)
-    source = settings.jira_source(config, scope, url=url, user=user)
+    scope = Scope.from_json(stored) if stored else sites.jira_scope(config, projects, jql)
+    source = sites.jira_source(config, scope, url=url, user=user)
     return lambda db, options, progress: sync_jira(db, source, config, options, progress)
 
 
@@ -57,7 +59,7 @@ def _confluence(request: Request, stored: str | None) -> Run:
 
     config = request.config
     spaces = json.loads(stored)["spaces"] if stored else config.confluence.spaces
-    source = settings.confluence_source(config, spaces, jira_url=request.url, user=request.user)
+    source = sites.confluence_source(config, spaces, jira_url=request.url, user=request.user)
     return lambda db, options, progress: sync_confluence(db, source, options, progress)
 
 
@@ -70,7 +72,7 @@ def _mode(request: Request, stored: str | None) -> Run:
 
     mode = request.config.mode
     excluded = json.loads(stored)["exclude_spaces"] if stored else mode.exclude_spaces
-    source = settings.mode_source(mode, excluded)
+    source = sites.mode_source(mode, excluded)
     return lambda db, options, progress: sync_mode(db, source, options, progress)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from gadak import times
+from gadak.base import times
 from gadak.sources.base import Sighting, Source
 from gadak.store.database import transaction
 from gadak.store.items import count_items

@@ -11,15 +11,16 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Generic, Protocol, TypeVar
 
-from gadak import times
-from gadak.errors import GadakError
+from gadak.base import times
+from gadak.base.errors import GadakError
+from gadak.base.progress import Progress
 from gadak.sources.base import Batch, Incomplete, Source
 from gadak.sources.batches import chunks, in_parallel
 from gadak.store import state
 from gadak.store.database import transaction, update_statistics
 from gadak.store.items import count_items
 from gadak.store.queue import Queue
-from gadak.sync.outcome import Outcome, Planned, Progress
+from gadak.sync.outcome import Outcome, Planned
 from gadak.sync.removal import Expired, Removal
 
 R = TypeVar("R")

@@ -3,10 +3,10 @@
 import sqlite3
 from typing import NamedTuple
 
-from gadak.errors import GadakError
-from gadak.mirror_file import DEMO_SITE
+from gadak.base.errors import GadakError
+from gadak.base.mirror_file import DEMO_SITE
+from gadak.base.progress import Progress
 from gadak.store.database import check_file
-from gadak.sync.outcome import Progress
 from gadak.sync.registry import Request, choose
 from gadak.sync.steps import Options
 

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from gadak.config import load_config
+from gadak.config.file import load_config
 from tests.support.mirror import gadak
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gadak import times
+from gadak.base import times
 from tests.report.pages import Page, play_march
 
 

@@ -55,4 +55,4 @@ def test_it_imports_nothing_heavy(demo):
     out, err = spawn("search", "retry", "--db", demo.path, python=["-Ximporttime"]).communicate()
     imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
     assert "retry" in out.lower() and "gadak.query.search" in imported
-    assert not imported & {"typer", "rich", "gadak.derive.bigrams"}
+    assert not imported & {"typer", "rich", "gadak.text.bigrams"}

@@ -1,7 +1,7 @@
 """One issue's JSON, taken through conversion and derivation with no site and no database."""
 
-from gadak.catalog import Catalog, LinkType, Status
 from gadak.derive.issue import Deriver
+from gadak.model.catalog import Catalog, LinkType, Status
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.fields import FieldMap
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gadak.catalog import LinkType
+from gadak.model.catalog import LinkType
 from tests.derive.payloads import (
     CLONERS,
     CLOSED,

@@ -1,9 +1,9 @@
 import pytest
 
-from gadak.catalog import Sprint
 from gadak.derive.history import History, Step
 from gadak.derive.sprints import current_sprint, sprint_issues
-from gadak.records import UNSET, Value
+from gadak.model.catalog import Sprint
+from gadak.model.records import UNSET, Value
 from tests.derive.payloads import CATEGORIES, CLOSED, NEW, at
 
 SPRINT = Sprint("7", "S", "closed", start_at=at(20), end_at=at(35), completed_at=at(40))

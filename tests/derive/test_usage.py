@@ -2,8 +2,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from gadak.derive.refs import find_mentions
 from gadak.derive.usage import recent_usage, weight
+from gadak.text.mentions import find_mentions
 
 TODAY = date(2026, 12, 1)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from benchmarks.events import build
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 from tests.support.eiffel import Events, event
 
 

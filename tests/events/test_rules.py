@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 from gadak.events.conditions import matches
 from gadak.events.expressions import compile_expression
 from gadak.events.merge import deep_merge, merge

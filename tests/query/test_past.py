@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import gadak
-from gadak import times
+from gadak.base import times
 from gadak.demo.site import Site
 from gadak.query.past import REWOUND
 from tests.support.mirror import Mirror

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gadak.errors import UsageError
+from gadak.base.errors import UsageError
+from gadak.model.records import Comment, Item
 from gadak.query.search import search
 from gadak.query.snippets import END, START, WIDTH
-from gadak.records import Comment, Item
 from gadak.store.items import remove_items, write_items
 
 NOW = "2026-01-01T00:00:00.000Z"

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
+from gadak.config.credentials import Login
 from gadak.sources import http
 from gadak.sources.jira.payloads import OBJECT
-from gadak.sources.login import Login
 
 SITE = "https://nimbus.example"
 DATE = "Thu, 01 Jan 2015 00:00:00 GMT"

@@ -6,7 +6,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from gadak import times
+from gadak.base import times
 from tests.support.mirror import Mirror
 
 LOOKBACK = {"cloud": timedelta(hours=12), "datacenter": timedelta(hours=1)}

@@ -4,10 +4,10 @@ from itertools import count
 
 import pytest
 
+from gadak.config.credentials import Login
 from gadak.sources.http import Client
 from gadak.sources.jira.cloud import Cloud
 from gadak.sources.jira.datacenter import DataCenter
-from gadak.sources.login import Login
 
 
 def on_page(server, number, action):

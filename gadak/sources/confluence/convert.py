@@ -6,10 +6,10 @@ from datetime import datetime
 
 import orjson
 
-from gadak import times
-from gadak.derive.storage import flatten_storage
-from gadak.records import Comment, Item, Page, comment_order
+from gadak.base import times
+from gadak.model.records import Comment, Item, Page, comment_order
 from gadak.sources.confluence.payloads import Content
+from gadak.text.confluence import flatten_storage
 
 SOURCE_ID = "confluence"
 

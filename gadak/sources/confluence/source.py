@@ -14,8 +14,9 @@ from typing import Any
 import httpx
 from pydantic import TypeAdapter
 
-from gadak.errors import GadakError
-from gadak.records import Page
+from gadak.base.errors import GadakError
+from gadak.config.credentials import Login
+from gadak.model.records import Page
 from gadak.sources.base import Batch, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
 from gadak.sources.confluence import cloud
@@ -25,7 +26,6 @@ from gadak.sources.confluence.dialect import Dialect, Threads
 from gadak.sources.confluence.payloads import Content, Space
 from gadak.sources.errors import LoginError, LoginPage, Refused, unless_refused
 from gadak.sources.http import Client
-from gadak.sources.login import Login
 
 LOGIN_ADVICE = (
     "Cloud needs CONFLUENCE_USER (your e-mail) and CONFLUENCE_API_TOKEN;"

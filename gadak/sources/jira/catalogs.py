@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from gadak.catalog import LinkType, Project, Sprint, User, Version
+from gadak.model.catalog import LinkType, Project, Sprint, User, Version
 from gadak.sources.batches import in_parallel
 from gadak.sources.errors import Faltered, LoginError, Refused, unless_refused
 from gadak.sources.jira import entries

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
 from gadak.sources.batches import chunks
 from gadak.sources.errors import Faltered, LoginError, Refused
 from gadak.sources.jira.dialect import Dialect, Payload, Reader

@@ -9,15 +9,14 @@ from typing import Any
 
 import orjson
 
-from gadak.catalog import Catalog, Component
-from gadak.derive.history import number_text
-from gadak.derive.text import flatten
-from gadak.records import UNSET, Issue, Item, Lists, Members, StoredIssue, Value
+from gadak.model.catalog import Catalog, Component
+from gadak.model.records import UNSET, Issue, Item, Lists, Members, StoredIssue, Value, number_text
 from gadak.sources.jira import entries, payloads
 from gadak.sources.jira.entries import note, person, utc
 from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.lists import take_lists
 from gadak.sources.jira.plain import is_adf, plain, prune
+from gadak.text.markup import flatten
 
 SOURCE_ID = "jira"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 
-from gadak import times
-from gadak.errors import GadakError
+from gadak.base import times
+from gadak.base.errors import GadakError
 from gadak.sources.errors import Faltered, unless_refused
 from gadak.sources.http import loads
 from gadak.sources.jira.dialect import Dialect, Payload, Reader

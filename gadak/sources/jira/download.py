@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
 
-from gadak.derive.text import TOO_DEEP
-from gadak.records import Issue
+from gadak.model.records import Issue
 from gadak.sources.base import Batch
 from gadak.sources.errors import Faltered, Refused, unless_refused
 from gadak.sources.http import describe, loads
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.dialect import Dialect, Payload
+from gadak.text.markup import TOO_DEEP
 
 
 class Download:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
-from gadak import times
-from gadak.catalog import (
+from gadak.base import times
+from gadak.model.catalog import (
     Catalog,
     Choice,
     Field,
@@ -19,7 +19,7 @@ from gadak.catalog import (
     User,
     Version,
 )
-from gadak.records import UNSET, Value
+from gadak.model.records import UNSET, Value
 from gadak.sources.jira.payloads import NAMED, Named, Person
 
 _CATEGORIES = {"new": "new", "indeterminate": "inprogress", "done": "done"}

@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from gadak.catalog import Field
-from gadak.errors import GadakError
-from gadak.records import id_order
+from gadak.base.errors import GadakError
+from gadak.model.catalog import Field
+from gadak.model.records import id_order
 
 _GREENHOPPER = "com.pyxis.greenhopper.jira:"
 _STORY_POINT_NAMES = ("story points", "story point estimate", "story point")

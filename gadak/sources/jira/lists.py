@@ -5,9 +5,8 @@ from typing import Any
 
 import orjson
 
-from gadak.catalog import Catalog
-from gadak.derive.text import flatten
-from gadak.records import (
+from gadak.model.catalog import Catalog
+from gadak.model.records import (
     Attachment,
     Change,
     Comment,
@@ -20,6 +19,7 @@ from gadak.records import (
 from gadak.sources.jira import entries, payloads
 from gadak.sources.jira.entries import note, person, utc
 from gadak.sources.jira.fields import FieldMap
+from gadak.text.markup import flatten
 
 
 def take_lists(payload: dict[str, Any], field_map: FieldMap, seen: Catalog) -> Lists:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gadak.derive.text import MAX_ADF_DEPTH, TOO_DEEP, flatten
+from gadak.text.markup import MAX_ADF_DEPTH, TOO_DEEP, flatten
 
 _NOISE = frozenset({"self", "iconUrl", "avatarUrls"})
 _CONTAINERS = frozenset({dict, list})

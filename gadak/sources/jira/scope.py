@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
-from gadak.errors import UsageError
+from gadak.base.errors import UsageError
 
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[()"']|\border\s+by\b""", re.I | re.S)
 

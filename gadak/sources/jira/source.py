@@ -8,10 +8,12 @@ from typing import NamedTuple, TypeVar
 
 import httpx
 
-from gadak import times
-from gadak.catalog import Catalog, Project
-from gadak.errors import GadakError
-from gadak.records import Issue
+from gadak.base import times
+from gadak.base.errors import GadakError
+from gadak.base.wording import did_you_mean
+from gadak.config.credentials import Login, is_loopback
+from gadak.model.catalog import Catalog, Project
+from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
 from gadak.sources.errors import LoginError, Refused
@@ -26,8 +28,6 @@ from gadak.sources.jira.entries import utc
 from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.payloads import OBJECT, Stub
 from gadak.sources.jira.scope import Scope
-from gadak.sources.login import Login, is_loopback
-from gadak.wording import did_you_mean
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasPath, BaseModel, Field, TypeAdapter
 
-from gadak import times
+from gadak.base import times
 
 Stamp = Annotated[str, AfterValidator(lambda text: times.stamp(times.parse(text)))]
 

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple, TypeVar
 import httpx
 from pydantic import TypeAdapter
 
-from gadak.errors import GadakError
+from gadak.base.errors import GadakError
+from gadak.config.credentials import Login
 from gadak.sources.base import Batch, Incomplete, Listed, Sighting
 from gadak.sources.batches import fetch_in_parts, in_parallel
 from gadak.sources.errors import Faltered, Refused, unless_refused
 from gadak.sources.http import Client, loads
-from gadak.sources.login import Login
 from gadak.sources.mode import payloads
 from gadak.sources.mode.payloads import LISTS, Chart, Entry, Lists, Query, Report, Space, User
 from gadak.sources.pause import Pace

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gadak.catalog import Field
+from gadak.model.catalog import Field
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.fields import FieldMap
 

@@ -3,10 +3,10 @@ import unicodedata
 
 import pytest
 
-from gadak.catalog import Field
+from gadak.base.errors import GadakError
 from gadak.demo import defaults
 from gadak.demo.site import Site
-from gadak.errors import GadakError
+from gadak.model.catalog import Field
 from gadak.sources.jira.fields import FieldMap
 
 AGILE = "com.pyxis.greenhopper.jira:"

@@ -1,0 +1,69 @@
+"""Where the mirror lives, and how it is told from other files.
+
+`gadak sql` imports this at start-up, so it uses `os.path` and not `pathlib`.
+"""
+
+import os
+import sqlite3
+
+from gadak.base.errors import GadakError
+
+APPLICATION_ID = 0x6764616B  # "gdak"
+VERSION = 1
+DEMO_SITE = "the demo"  # its `sync_state.site`
+
+
+def home() -> str:
+    return os.path.expanduser(os.environ.get("GADAK_HOME") or "~/.gadak")
+
+
+def locate(path: str | os.PathLike[str] | None = None) -> str:
+    chosen = path or os.environ.get("GADAK_DB") or os.path.join(home(), "mirror.db")
+    return os.path.expanduser(chosen)
+
+
+def require(path: str) -> None:
+    if not os.path.exists(path):
+        raise no_mirror(path)
+
+
+def no_mirror(path: str) -> GadakError:
+    if os.path.exists("gadak-demo.db"):
+        other = "pass `--db gadak-demo.db` to use the demo"
+    else:
+        other = "try `gadak demo`"
+    return GadakError(
+        f"There is no mirror at {path}. Make one with `gadak init` and `gadak sync`, or {other}."
+    )
+
+
+def explain(error: sqlite3.Error, path: str) -> GadakError | None:
+    """Words for a fault of the file or the disk; None for any other error."""
+    advice = {
+        sqlite3.SQLITE_FULL: "Free some disk space and run it again; nothing is lost.",
+        sqlite3.SQLITE_IOERR: "Check the disk and its free space, then run it again.",
+        sqlite3.SQLITE_BUSY: "Another program is writing to it. Close that, or try again.",
+        sqlite3.SQLITE_READONLY: "Check the permissions of the file and its folder.",
+        sqlite3.SQLITE_CANTOPEN: "Check the path, and the permissions of the file and its folder.",
+        sqlite3.SQLITE_CORRUPT: "Move it aside and run `gadak sync` to make a new one.",
+    }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+    return GadakError(f"Cannot use {path}: {error}. {advice}") if advice else None
+
+
+def read_version(db: sqlite3.Connection, path: str) -> int:
+    """The file's format version, 0 if it is empty. Refuses what this release cannot use."""
+    foreign = GadakError(f"{path} is not a gadak mirror. Name another file with --db.")
+    try:
+        [(application_id,)] = db.execute("PRAGMA application_id")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+            raise foreign from error
+        raise
+    if application_id == 0 and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        return 0
+    if application_id != APPLICATION_ID:
+        raise foreign
+    [(version,)] = db.execute("PRAGMA user_version")
+    if version > VERSION:
+        raise GadakError(f"{path} was written by a newer gadak (format {version}). Upgrade gadak.")
+    return int(version)

@@ -1,0 +1,192 @@
+"""`config.toml`."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pydantic
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
+from gadak.base.key_lists import split_words
+
+
+def _split(spell: Callable[[str], str]) -> BeforeValidator:
+    def split(value: Any) -> Any:
+        texts = _one_or_many(value)
+        if isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts):
+            return split_words(texts, spell)
+        return value  # for pydantic to say what is wrong with it
+
+    return BeforeValidator(split)
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _category(value: Any) -> Any:
+    word = re.sub(r"[\s_-]", "", value.lower()) if isinstance(value, str) else value
+    return {"indeterminate": "inprogress", "todo": "new"}.get(str(word), word)
+
+
+def _dataset(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError(f"{name} cannot name a dataset; use letters alone, as in jiraactions")
+    return name
+
+
+Dataset = Annotated[str, pydantic.AfterValidator(_dataset)]
+Keys = Annotated[list[str], _split(str.upper)]
+Names = Annotated[list[str], BeforeValidator(_one_or_many)]
+Category = Annotated[Literal["new", "inprogress", "done"], BeforeValidator(_category)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        data = {key.lower().replace("-", "_"): value for key, value in data.items()}
+        for key in data.keys() - cls.model_fields.keys():
+            if key in ("token", "api_token", "password"):
+                raise ValueError(f"`{key}` is not read from here; use token_file or token_command")
+            if key == "stale_days":
+                raise ValueError("`stale_days` belongs at the top, before any [section]")
+            close = difflib.get_close_matches(key, cls.model_fields, 1)
+            advice = (
+                f"did you mean `{close[0]}`?" if close else f"known: {', '.join(cls.model_fields)}"
+            )
+            raise ValueError(f"unknown setting `{key}`; {advice}")
+        return data
+
+
+class Site(Section):
+    url: str | None = None
+    user: str | None = None
+    token_file: str | None = None
+    token_command: str | None = None
+    workers: int | None = Field(None, ge=1, le=32)
+    timeout: float = Field(60, gt=0)
+
+    _password: str = pydantic.PrivateAttr("")
+
+    @property
+    def password(self) -> str:
+        """From the Imhotep builder's file. The config itself holds no secret."""
+        return self._password
+
+    def use_password(self, password: str) -> None:
+        self._password = password
+
+
+class Jira(Site):
+    projects: Keys = []
+    exclude_projects: Keys = []
+    jql: str | None = None
+    body_fields: Names = []
+    clone_link_types: Names = []
+
+
+class Confluence(Site):
+    spaces: Annotated[list[str], _split(str)] = []
+
+
+class Mode(Section):
+    workspace: str | None = None
+    url: str | None = None
+    exclude_spaces: Annotated[list[str], _split(str.lower)] = []
+    timeout: float = Field(60, gt=0)
+
+
+class Upload(Site):
+    attempts: int = Field(5, ge=1)
+
+
+class Export(Section):
+    timezone: str = "UTC-6"
+    projects: Keys = []
+    exclude_projects: Keys = []
+    actions_dataset: Dataset = "jiraactions"
+    issues_dataset: Dataset = "jiraissues"
+    snapshot: bool = True
+    lookback_months: int | None = Field(None, ge=0, le=12_000)
+    max_length: int | None = Field(None, ge=11)
+    custom_fields: str | None = None
+    closed_statuses: Names = []
+    lead_time_types: Names = []
+    lead_time_statuses: Names = []
+    lead_time_resolutions: Names = []
+    groups: bool | None = None
+    keep_files: bool = True
+    upload: Upload = Upload()
+
+
+class Events(Section):
+    wait_days: float = Field(30, ge=0, le=36_500)
+
+
+class Config(Section):
+    jira: Jira = Jira()
+    confluence: Confluence = Confluence()
+    mode: Mode = Mode()
+    events: Events = Events()
+    export: Export = Export()
+    fields: dict[str, str] = {}
+    statuses: dict[str, Category] = {}
+    stale_days: float = Field(14, gt=0)
+
+    _folder: Path = pydantic.PrivateAttr(default_factory=Path)
+
+    def path_to(self, name: str) -> Path:
+        """A path in the config is relative to the config."""
+        return self._folder / Path(name).expanduser()
+
+    @pydantic.field_validator("statuses")
+    @classmethod
+    def _refuse_names(cls, statuses: dict[str, Category]) -> dict[str, Category]:
+        for key in statuses:
+            if not key.isdigit():
+                raise ValueError(f'"{key}" is not a status id; `gadak status` lists the ids')
+        return statuses
+
+
+def config_path(path: str | None) -> Path:
+    return Path(path).expanduser() if path else Path(mirror_file.home(), "config.toml")
+
+
+def load_config(path: str | None = None) -> Config:
+    """The default file is optional; one that is named must exist."""
+    file = config_path(path)
+    if not path and not file.exists():
+        return Config()
+    try:
+        config = Config.model_validate(tomllib.loads(read_text(file)))
+    except tomllib.TOMLDecodeError as error:
+        raise GadakError(f"{file} is not valid TOML: {error}.") from error
+    except pydantic.ValidationError as error:
+        raise GadakError(f"{file}: {first_fault(error)}") from error
+    config._folder = file.parent
+    return config
+
+
+def first_fault(error: pydantic.ValidationError) -> str:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return f"{place}: " * bool(place) + first["msg"].removeprefix("Value error, ")
+
+
+def read_text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise GadakError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise GadakError(f"Cannot read {file}: {error.strerror}.") from error

@@ -1,0 +1,85 @@
+"""Setting up each source. A flag beats the environment, which beats the config."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from gadak.base.errors import UsageError
+from gadak.base.key_lists import split_keys
+from gadak.config.addresses import jira_address, site_url, wiki_url
+from gadak.config.credentials import Login
+from gadak.config.file import Config, Mode
+from gadak.config.logins import find_login, section_login
+from gadak.sources.jira.scope import Scope
+from gadak.sources.jira.source import JiraSource
+
+if TYPE_CHECKING:
+    from gadak.sources.confluence.source import ConfluenceSource
+    from gadak.sources.mode.source import ModeSource
+
+
+def jira_scope(config: Config, projects: Sequence[str] = (), jql: str | None = None) -> Scope:
+    """Either flag replaces the whole of the config's scope, as someone typing it expects."""
+    if projects or jql:
+        keys = split_keys(projects)
+        excluded = [key for key in config.jira.exclude_projects if key not in keys]
+        return Scope(tuple(keys), tuple(excluded), jql or None)
+    jira = config.jira
+    return Scope(tuple(jira.projects), tuple(jira.exclude_projects), jira.jql or None)
+
+
+def jira_source(
+    config: Config,
+    scope: Scope,
+    *,
+    url: str | None = None,
+    user: str | None = None,
+) -> JiraSource:
+    jira = config.jira
+    if not (address := jira_address(config, url)):
+        raise UsageError("No site is set. Run `gadak init`, set JIRA_URL, or pass --url.")
+    site = site_url(address)
+    login = find_login(config, jira, site, user)
+    return JiraSource(site, login, scope, workers=jira.workers, timeout=jira.timeout)
+
+
+def confluence_source(
+    config: Config, spaces: Sequence[str], *, jira_url: str | None = None, user: str | None = None
+) -> "ConfluenceSource":
+    """`jira_url` and `user` are Jira's flags."""
+    from gadak.sources.confluence.source import ConfluenceSource  # a sync of Jira does without
+
+    wiki = config.confluence
+    if not spaces:
+        raise UsageError('No space is set. Add spaces = ["KEY"] under [confluence] in the config.')
+    jira = site_url(address) if (address := jira_address(config, jira_url)) else ""
+    address = os.environ.get("CONFLUENCE_URL") or wiki.url or (jira and f"{jira}/wiki")
+    if not address:
+        raise UsageError("No wiki is set. Set `url` under [confluence], or CONFLUENCE_URL.")
+    site = wiki_url(address)
+    login = section_login(
+        config, wiki, "CONFLUENCE", is_ours=not wiki.url or wiki_url(wiki.url) == site
+    )
+    if not login.token and urlsplit(jira)[:2] == urlsplit(site)[:2]:
+        login = find_login(config, config.jira, jira, user)
+    return ConfluenceSource(site, login, spaces, workers=wiki.workers, timeout=wiki.timeout)
+
+
+def mode_source(mode: Mode, exclude_spaces: Sequence[str]) -> "ModeSource":
+    from gadak.sources.mode.source import LOGIN_ADVICE, PACE, URL, ModeSource
+
+    workspace = (mode.workspace or "").lower()
+    if not re.fullmatch(r"[\w-]+", workspace):
+        raise UsageError(
+            f'Set `workspace` under [mode] to the name alone: "acme" for {URL}/acme/reports/….'
+        )
+    if "@" in (address := mode.url or URL):
+        raise UsageError(f"The address has a login in it. {LOGIN_ADVICE}")
+    url = urlsplit(site_url(address))._replace(path="").geturl()
+    token, secret = (os.environ.get(f"MODE_API_{name}", "").strip() for name in ("TOKEN", "SECRET"))
+    if not (token and secret):
+        raise UsageError(f"Mode needs a login. {LOGIN_ADVICE}")
+    login = Login(token, secret)
+    return ModeSource(url, workspace, login, exclude_spaces, pace=PACE, timeout=mode.timeout)

@@ -1,0 +1,1 @@
+"""Turning rich text into plain text, and finding what that text refers to."""

@@ -1,1 +1,0 @@
-"""A local page that lists chosen issues."""

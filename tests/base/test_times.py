@@ -1,0 +1,35 @@
+import pytest
+
+from gadak.base import times
+from gadak.base.errors import UsageError
+
+NOW = times.parse("2026-03-31T10:30Z")
+
+
+@pytest.mark.parametrize(
+    ("spellings", "instant"),
+    [
+        (["2026-03-01", " 2026/3/1 ", "20260301", "2026.03.01 UTC"], "2026-03-01T00:00"),
+        (["2026-03-01 09:00", "2026-03-01t09:00z", "2026-03-01T18:00+09:00"], "2026-03-01T09:00"),
+        (["30d", "30D", "-30d", "30 days ago", "720h"], "2026-03-01T10:30"),
+        (["Yesterday"], "2026-03-30T00:00"),
+    ],
+)
+def test_a_time_as_people_type_it(spellings, instant):
+    assert {times.read_instant(text, NOW) for text in spellings} == {times.parse(instant)}
+
+
+@pytest.mark.parametrize("text", ["", "01/03/2026", "2026-02-30", "3m", "30", "999999y", "x'; --"])
+def test_what_is_unclear_is_refused(text):
+    with pytest.raises(UsageError, match="year first"):
+        times.read_instant(text, NOW)
+
+
+def test_an_hour_may_have_one_digit_and_an_offset_is_never_taken_for_the_hour():
+    def read(text):
+        return times.stamp(times.read_instant(text, times.now()))
+
+    assert read("2026-03-01 9:00") == read("2026-03-01T18:00+09:00") == "2026-03-01T09:00:00.000Z"
+    for text in ("2026-03-01+09:00", "2026/3/1-05", ""):
+        with pytest.raises(UsageError, match=r"\S is not a time"):
+            read(text)

@@ -1,6 +1,0 @@
-from gadak.export.people import People
-from gadak.records import Value
-
-
-def test_someone_with_no_name_anywhere_is_an_unknown_user():
-    assert People({}).look_up(Value("k1", None)) == ("Unknown User k1", "k1", "")
