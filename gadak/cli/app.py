@@ -5,25 +5,7 @@ from typing import Annotated
 import typer
 
 from gadak.base.version import __version__
-from gadak.cli import (
-    demo,
-    events,
-    export,
-    fields,
-    forecast,
-    init,
-    issue,
-    mcp,
-    rederive,
-    report,
-    schema,
-    search,
-    sql,
-    status,
-    sync,
-    verify,
-    views,
-)
+from gadak.cli import ask, demo, events, export, init, maintain, report, sync
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -46,17 +28,17 @@ def _gadak(
 app.command()(demo.demo)
 app.command()(init.init)
 app.command()(sync.sync)
-app.command()(sql.sql)
-app.command()(search.search)
-app.command()(schema.schema)
-app.command()(mcp.mcp)
-app.command()(issue.issue)
-app.add_typer(views.app, name="views")
+app.command()(ask.sql)
+app.command()(ask.search)
+app.command()(ask.schema)
+app.command()(ask.mcp)
+app.command()(ask.issue)
+app.add_typer(report.views, name="views")
 app.command()(report.report)
-app.command()(forecast.forecast)
+app.command()(report.forecast)
 app.add_typer(export.app, name="export")
 app.add_typer(events.app, name="events")
-app.command()(fields.fields)
-app.command()(status.status)
-app.command()(verify.verify)
-app.command()(rederive.rederive)
+app.command()(ask.fields)
+app.command()(maintain.status)
+app.command()(maintain.verify)
+app.command()(maintain.rederive)

@@ -8,11 +8,10 @@ from typer import Option
 
 from gadak.base import times
 from gadak.base.errors import UsageError
-from gadak.cli.messages import say
-from gadak.cli.outcomes import print_outcome
+from gadak.cli.messages import quoted, say
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
-from gadak.cli.shell import quoted
+from gadak.cli.sync import print_outcome
 from gadak.query.rows import column_names
 
 _ANSWERS = {

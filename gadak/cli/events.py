@@ -9,9 +9,9 @@ from typer import Argument, Exit, Option, Typer
 
 from gadak.base import mirror_file, times
 from gadak.base.errors import GadakError
+from gadak.base.memory import reduce_garbage_collection
 from gadak.base.wording import counted
 from gadak.cli import options
-from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
 from gadak.query.formats import harmless, json_line
@@ -58,7 +58,7 @@ def ingest(
     faults: list[str] = []
     contents = list(_read(files, faults))  # first, so that a slow pipe does not lock the mirror
     received = (each for name, data in contents for each in read_events(name, data, faults.append))
-    collect_seldom()
+    reduce_garbage_collection()
     piped = b"".join(data for name, data in contents if name == _STDIN)
     with _saving_on_failure(piped), open_mirror(mirror_file.locate(db)) as mirror:
         summary = Run(mirror, times.now(), wait_days).ingest(received, rules)
@@ -107,7 +107,7 @@ def rebuild(
 
     wait_days, path = load_config(config_file).events.wait_days, mirror_file.locate(db)
     mirror_file.require(path)
-    collect_seldom()
+    reduce_garbage_collection()
     with open_mirror(path) as mirror:
         summary = Run(mirror, times.now(), wait_days).rebuild(rules, keep_going=keep_going)
     done = f"Rebuilt by {rules}" if rules else "Rebuilt by the stored rules (--rules reads others)"

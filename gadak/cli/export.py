@@ -6,8 +6,8 @@ import typer
 from typer import Option
 
 from gadak.base import times
+from gadak.base.memory import reduce_garbage_collection
 from gadak.cli import options
-from gadak.cli.collector import collect_seldom
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
 from gadak.query.formats import harmless
@@ -57,7 +57,7 @@ def tsv(
     from gadak.export.imhotep.tables import make_shards
     from gadak.export.imhotep.upload import Uploader
 
-    collect_seldom()
+    reduce_garbage_collection()
     config = load_for_export(config_file, props, warn)
     target = files.read_target(out, gzipped=gzipped)
     job = plan(config, start, end, timezone, projects or (), only or target.table, times.now())

@@ -8,8 +8,7 @@ from typer import Option
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
 from gadak.cli import options
-from gadak.cli.messages import say
-from gadak.cli.shell import quoted
+from gadak.cli.messages import quoted, say
 
 
 def init(

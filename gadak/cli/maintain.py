@@ -1,8 +1,17 @@
+"""The commands that check and repair a mirror."""
+
 from collections.abc import Iterator
 from typing import Any
 
-from gadak.base import times
+from typer import Exit
+
+from gadak.base import mirror_file, times
+from gadak.base.memory import reduce_garbage_collection
+from gadak.base.wording import counted
 from gadak.cli import options
+from gadak.cli.answer import print_rows
+from gadak.cli.messages import say
+from gadak.cli.progress import progress
 from gadak.cli.reading import reading
 from gadak.query.formats import harmless, json_line
 from gadak.query.status import mirror_status
@@ -48,3 +57,43 @@ def _source_lines(source: dict[str, Any]) -> Iterator[str]:
     yield f"  Items:      {source['items']:,}{waiting}"
     if source["last_error"]:
         yield f"  Last error: {source['last_error']}"
+
+
+def verify(
+    url: options.Url = None,
+    user: options.User = None,
+    source: options.Source = None,
+    as_json: options.Json = False,
+    db: options.Db = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Compare the mirror with the site, and check the file and its search index."""
+    from gadak.config.file import load_config
+    from gadak.store.database import rehearse
+    from gadak.sync.registry import Request
+    from gadak.sync.verify import Difference, find_differences
+
+    config, path = load_config(config_file), mirror_file.locate(db)
+    mirror_file.require(path)
+    with rehearse(path) as mirror, progress() as shown:
+        differences = find_differences(mirror, Request(config, url, user), source, shown)
+    if not differences:
+        say("No difference found, and the file and its search index are sound.")
+        return
+    print_rows(Difference._fields, differences, "json" if as_json else None)
+    say(f"gadak: {len(differences):,} found. `gadak sync --full` mends those with the site.")
+    raise Exit(1)
+
+
+def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> None:
+    """Compute every derived field again from the mirror alone, as after a change of config."""
+    from gadak.config.file import load_config
+    from gadak.store.database import open_mirror
+    from gadak.sync.rederive import rederive
+
+    config, path = load_config(config_file), mirror_file.locate(db)
+    mirror_file.require(path)
+    reduce_garbage_collection()
+    with open_mirror(path) as mirror, progress() as shown:
+        count = rederive(mirror, config, shown)
+    say(f"Derived {counted(count, 'issues')} again.")

@@ -3,7 +3,7 @@
 import gc
 
 
-def collect_seldom() -> None:
-    """Parsing makes millions of objects and no cycles, so the usual rate finds nothing to free."""
+def reduce_garbage_collection() -> None:
+    """Collect less often. Parsing makes millions of objects but no cycles to free."""
     gc.freeze()
     gc.set_threshold(100_000, 5, 10)

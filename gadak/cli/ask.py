@@ -1,0 +1,146 @@
+"""The commands that ask the mirror a question."""
+
+import os
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
+from gadak.cli import options
+from gadak.cli.answer import answer, print_rows
+from gadak.cli.messages import warn
+from gadak.cli.reading import reading
+from gadak.query.formats import harmless, json_line
+from gadak.query.status import custom_fields
+
+
+def sql(
+    query: Annotated[str, Argument(help="One SQLite statement, or - to read it from stdin.")],
+    db: options.Db = None,
+    as_of: Annotated[
+        str | None,
+        Option(metavar="TIME", help="Answer as at this time: 2026-03-01 (00:00 UTC), or 30d ago."),
+    ] = None,
+    params: Annotated[
+        list[str] | None,
+        Option("--param", metavar="NAME=VALUE", help="The value of :NAME in the query."),
+    ] = None,
+    as_json: options.Json = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    no_header: options.NoHeader = False,
+    allow_formulas: Annotated[
+        bool,
+        Option("--allow-formulas", help="In CSV, put no ' before text that starts with = + - @."),
+    ] = False,
+) -> None:
+    """Run a read-only query: a table on a terminal, TSV in a pipe."""
+    answer(
+        query,
+        db=db,
+        as_of=as_of,
+        params=params or (),
+        as_json=as_json,
+        as_csv=as_csv,
+        no_header=no_header,
+        allow_formulas=allow_formulas,
+    )
+
+
+def search(
+    text: Annotated[list[str], Argument(help='Words that must all occur, a "phrase", or a key.')],
+    db: options.Db = None,
+    kind: Annotated[
+        str | None,
+        Option("--kind", metavar="KIND", help="Only issue, page, dashboard or aggregate."),
+    ] = None,
+    projects: options.Projects = None,
+    open_only: Annotated[bool, Option("--open", help="Leave out issues that are done.")] = False,
+    limit: Annotated[int, Option(metavar="N", help="The most results to show.")] = 20,
+    as_json: options.Json = False,
+    no_header: options.NoHeader = False,
+) -> None:
+    """Search titles, bodies and comments: a list on a terminal, TSV in a pipe."""
+    from gadak.cli.hits import show_hits
+
+    show_hits(
+        text,
+        db=db,
+        kind=kind,
+        projects=projects or (),
+        open_only=open_only,
+        limit=limit,
+        as_json=as_json,
+        no_header=no_header,
+    )
+
+
+def issue(
+    key: Annotated[
+        str,
+        Argument(
+            metavar="KEY",
+            help="An issue's key in any case, an old key, a pasted link, or any other key that"
+            " `gadak search` shows, such as a page's id.",
+        ),
+    ],
+    full: Annotated[
+        bool, Option("--full", help="Cut no text or list, and keep bookkeeping such as Rank.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    db: options.Db = None,
+) -> None:
+    """Show one issue or page, with its links and timeline.
+
+    Prints its fields, text, links, children, what mentions it and what it mentions, then its
+    changes and comments in time order. Long texts and lists are cut, and each cut is marked.
+    An unknown key exits with 1 and the cause.
+    """
+    from gadak.query.issue import describe
+    from gadak.query.issue_text import as_text
+
+    with reading(db) as mirror:
+        found = describe(mirror, key, full=full)
+    print(json_line(found) if as_json else as_text(found))
+
+
+def schema(
+    table: Annotated[str | None, Argument(help="Explain each column of this table.")] = None,
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Explain the tables, and list this mirror's custom fields, statuses and projects."""
+    from gadak.query import guide
+
+    if table:
+        found = guide.one_table(table)
+    elif os.path.exists(path := mirror_file.locate(db)):
+        with reading(db) as mirror:
+            found = guide.overview(mirror)
+    else:
+        warn(str(mirror_file.no_mirror(path)))
+        found = guide.overview(None)
+    as_text = guide.table_text if table else guide.overview_text
+    print(json_line(found) if as_json else harmless(as_text(found)))
+
+
+def fields(db: options.Db = None, as_json: options.Json = False) -> None:
+    """List the custom fields: their aliases in `issues.custom`, and how often each is filled."""
+    with reading(db) as mirror:
+        rows = [list(field.values()) for field in custom_fields(mirror)]
+    print_rows(["alias", "id", "name", "filled", "percent"], rows, "json" if as_json else None)
+
+
+def mcp(db: options.Db = None) -> None:
+    """Serve the mirror to an agent over MCP, on stdin and stdout. It cannot write."""
+    try:
+        import mcp.server.mcpserver  # noqa: F401
+    except ImportError as error:
+        raise GadakError(
+            f"`gadak mcp` needs the extra `mcp` ({error}). In a clone of gadak, run"
+            " `pipx install --force '.[mcp]'` or `uv tool install --force '.[mcp]'`."
+            " With no clone, write 'gadak[mcp] @ git+URL' for '.[mcp]'."
+        ) from error
+    from gadak.mcp.server import make_server
+
+    make_server(mirror_file.locate(db)).run("stdio")
