@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-MOST_OUTPUT_KEPT = 2**20
+MAX_OUTPUT_KEPT = 2**20
 
 
 class Failed(Exception):
@@ -42,7 +42,7 @@ def measure(command: Sequence[str], env: Mapping[str, str], stdin: str = "") -> 
         child.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        printed = out.read(MOST_OUTPUT_KEPT).decode(errors="replace")
+        printed = out.read(MAX_OUTPUT_KEPT).decode(errors="replace")
         if child.returncode:
             said = (err.read().decode(errors="replace") or printed).strip().splitlines()
             raise Failed(said[-1] if said else f"{shlex.join(command)}: exit {child.returncode}")

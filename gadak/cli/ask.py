@@ -11,7 +11,7 @@ from gadak.cli import options
 from gadak.cli.answer import answer, print_rows
 from gadak.cli.messages import warn
 from gadak.cli.reading import reading
-from gadak.query.formats import harmless, json_line
+from gadak.query.formats import escape_controls, json_line
 from gadak.query.status import custom_fields
 
 
@@ -121,7 +121,7 @@ def schema(
         warn(str(mirror_file.no_mirror(path)))
         found = guide.overview(None)
     as_text = guide.table_text if table else guide.overview_text
-    print(json_line(found) if as_json else harmless(as_text(found)))
+    print(json_line(found) if as_json else escape_controls(as_text(found)))
 
 
 def fields(db: options.Db = None, as_json: options.Json = False) -> None:

@@ -14,7 +14,7 @@ from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
-from gadak.query.formats import harmless, json_line
+from gadak.query.formats import escape_controls, json_line
 
 if TYPE_CHECKING:
     from gadak.events.ingest import Summary
@@ -87,7 +87,7 @@ def status(as_json: options.Json = False, db: options.Db = None) -> None:
 
     with reading(db, quiet=True) as mirror:
         found = events_status(mirror)
-    print(json_line(found) if as_json else harmless("\n".join(_status_lines(found))))
+    print(json_line(found) if as_json else escape_controls("\n".join(_status_lines(found))))
 
 
 @app.command()

@@ -10,7 +10,7 @@ from gadak.base.memory import reduce_garbage_collection
 from gadak.cli import options
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import reading
-from gadak.query.formats import harmless
+from gadak.query.formats import escape_controls
 
 app = typer.Typer(no_args_is_help=True, help="Write the mirror out for other tools.")
 
@@ -67,7 +67,7 @@ def tsv(
         with make_shards(mirror, job, warn) as shards:
             if target.kind == "stdout":
                 lines = files.one_table(shards)
-                sys.stdout.writelines(map(harmless, lines) if sys.stdout.isatty() else lines)
+                sys.stdout.writelines(map(escape_controls, lines) if sys.stdout.isatty() else lines)
                 return
             written = target.write(shards)
     say(f"{job.window}: {files.summary(written)} in {target}.")

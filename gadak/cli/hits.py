@@ -70,7 +70,7 @@ def _entry(hit: dict[str, Any]) -> str:
 
 
 def _paint(text: str, style: str) -> str:
-    text = formats.harmless(" ".join(text.split()))
+    text = formats.escape_controls(" ".join(text.split()))
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text.replace(START, "«").replace(END, "»")
     return style + text.replace(START, _MATCH).replace(END, _PLAIN + style) + _PLAIN

@@ -13,7 +13,7 @@ from gadak.cli.answer import print_rows
 from gadak.cli.messages import say
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
-from gadak.query.formats import harmless, json_line
+from gadak.query.formats import escape_controls, json_line
 from gadak.query.status import mirror_status
 
 
@@ -21,7 +21,7 @@ def status(db: options.Db = None, as_json: options.Json = False) -> None:
     """Show how fresh and how complete the mirror is."""
     with reading(db, quiet=True) as mirror:
         found = mirror_status(mirror)
-    print(json_line(found) if as_json else harmless("\n".join(_lines(found))))
+    print(json_line(found) if as_json else escape_controls("\n".join(_lines(found))))
 
 
 def _lines(found: dict[str, Any]) -> Iterator[str]:
@@ -69,13 +69,13 @@ def verify(
 ) -> None:
     """Compare the mirror with the site, and check the file and its search index."""
     from gadak.config.file import load_config
-    from gadak.store.database import rehearse
+    from gadak.store.database import dry_run_mirror
     from gadak.sync.registry import Request
     from gadak.sync.verify import Difference, find_differences
 
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
-    with rehearse(path) as mirror, progress() as shown:
+    with dry_run_mirror(path) as mirror, progress() as shown:
         differences = find_differences(mirror, Request(config, url, user), source, shown)
     if not differences:
         say("No difference found, and the file and its search index are sound.")

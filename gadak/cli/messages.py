@@ -2,12 +2,12 @@
 
 import sys
 
-from gadak.query.formats import harmless
+from gadak.query.formats import escape_controls
 
 
 def say(text: str) -> None:
     # Messages quote Jira's text and servers' errors.
-    print(harmless(text), file=sys.stderr, flush=True)
+    print(escape_controls(text), file=sys.stderr, flush=True)
 
 
 def warn(text: str) -> None:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from gadak.base.progress import Progress
-from gadak.query.formats import harmless
+from gadak.query.formats import escape_controls
 
 
 class Bar(Progress):
@@ -38,4 +38,4 @@ class Bar(Progress):
         self._bar.advance(self._task, count)
 
     def note(self, text: str) -> None:
-        self._bar.console.print(Text(harmless(text)))
+        self._bar.console.print(Text(escape_controls(text)))

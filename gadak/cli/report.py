@@ -13,7 +13,7 @@ from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.messages import warn
 from gadak.cli.reading import reading
-from gadak.query.formats import harmless, json_line
+from gadak.query.formats import escape_controls, json_line
 
 
 def report(
@@ -118,7 +118,7 @@ def forecast(
         raise UsageError("Give exactly one of --epic KEY and --items N.")
     with reading(db) as mirror:
         found = predict(mirror, work, split_keys(projects or []), days, seed)
-    print(json_line(found) if as_json else harmless("\n".join(_forecast_lines(found))))
+    print(json_line(found) if as_json else escape_controls("\n".join(_forecast_lines(found))))
 
 
 def _forecast_lines(found: dict[str, Any]) -> Iterator[str]:

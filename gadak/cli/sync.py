@@ -15,7 +15,7 @@ from gadak.cli.answer import print_rows
 from gadak.cli.messages import say, warn
 from gadak.cli.progress import progress
 from gadak.query.formats import json_line
-from gadak.sources.errors import LoginError, LoginPage
+from gadak.sources.errors import LoginError, LoginPageError
 from gadak.sync.outcome import Outcome, Planned
 
 Once = Callable[[str, bool], Outcome]  # given a source, and whether this is its first run
@@ -48,7 +48,7 @@ def sync(
 ) -> None:
     """Bring the mirror up to date. With no project and no JQL: all that the account sees."""
     from gadak.config.file import load_config
-    from gadak.store.database import open_mirror, rehearse
+    from gadak.store.database import dry_run_mirror, open_mirror
     from gadak.sync.registry import Request, choose
     from gadak.sync.steps import Options
 
@@ -70,7 +70,7 @@ def sync(
         try:
             run = sources[name].prepare(request, None)
             with (
-                (rehearse if dry_run else open_mirror)(mirror_file.locate(db)) as mirror,
+                (dry_run_mirror if dry_run else open_mirror)(mirror_file.locate(db)) as mirror,
                 progress() as shown,
             ):
                 outcome = run(mirror, how, shown)
@@ -130,10 +130,10 @@ def _watch(once: Once, names: list[str], interval: float) -> NoReturn:
 
 def _may_pass(error: GadakError) -> bool:
     # Waiting mends neither, and repeating a bad login can lock the account.
-    return isinstance(error, LoginPage) or not isinstance(error, UsageError | LoginError)
+    return isinstance(error, LoginPageError) or not isinstance(error, UsageError | LoginError)
 
 
-MOST_FAILURES_SHOWN = 20
+MAX_FAILURES_SHOWN = 20
 
 
 def print_outcome(outcome: Outcome, as_json: bool = False) -> None:
@@ -156,7 +156,7 @@ def print_outcome(outcome: Outcome, as_json: bool = False) -> None:
         total = counted(outcome.total, outcome.noun)
         cost = f"{counted(outcome.requests, 'requests')}, {outcome.seconds:.1f} s"
         say(f"{total} in the mirror: {changes or 'no change'} ({cost}).")
-    for key, cause in list(outcome.failed.items())[:MOST_FAILURES_SHOWN]:
+    for key, cause in list(outcome.failed.items())[:MAX_FAILURES_SHOWN]:
         say(f"{key}: {cause}")
     _print_problems(outcome)
 

@@ -11,7 +11,7 @@ from gadak.base.errors import GadakError
 from gadak.mcp import caps
 from gadak.query import guide
 from gadak.query.asking import Question
-from gadak.query.formats import harmless, json_line
+from gadak.query.formats import escape_controls, json_line
 from gadak.query.freshness import warning
 from gadak.query.hints import is_blank
 from gadak.query.issue import describe
@@ -73,7 +73,7 @@ class Call:
         if missing:
             return guide.overview_text(guide.overview(None))
         with self._mirror() as db:
-            return harmless(guide.overview_text(guide.overview(db)))
+            return escape_controls(guide.overview_text(guide.overview(db)))
 
     def status(self) -> str:
         with self._mirror() as db:

@@ -7,7 +7,7 @@ from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
 from gadak.query.keys import find_issue, read_key
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 
 _EPICS = """SELECT key FROM issues WHERE hierarchy_level = 1
     UNION SELECT epic_key FROM issues WHERE epic_key IS NOT NULL"""
@@ -43,4 +43,4 @@ def _suggest(key: str, known: Sequence[str]) -> str:
 def _listed(known: Sequence[str]) -> str:
     if not known:
         return "The mirror has none at all; `gadak status` shows what is mirrored."
-    return f"It has {', '.join(known[:MOST_LISTED])}{' and more' * (len(known) > MOST_LISTED)}."
+    return f"It has {', '.join(known[:MAX_LISTED])}{' and more' * (len(known) > MAX_LISTED)}."

@@ -17,7 +17,7 @@ _SCREEN = _CONTROLS | {ord("\t"): "\t", ord("\n"): "\n", ord("\r"): ""}
 _JSON = {code: f"\\u{code:04x}" for code in _CONTROLS if code >= 0x7F}
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Text that a terminal shows and does not obey."""
     return text if text.isprintable() else text.translate(_SCREEN)
 
@@ -62,7 +62,7 @@ def write_csv(out: TextIO, header: Sequence[str] | None, rows: Rows, *, formulas
         text = cell_text(value)
         if not formulas and isinstance(value, str) and _is_formula(text):
             text = "'" + text
-        return harmless(text) if on_screen else text
+        return escape_controls(text) if on_screen else text
 
     if header:
         writer.writerow(map(cell, header))

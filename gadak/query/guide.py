@@ -11,7 +11,7 @@ from gadak.query.rows import records
 from gadak.query.schema import Table, documented_tables
 
 START = "issues_full"
-MOST_LISTED = 30
+MAX_LISTED = 30
 SAMPLE = 5_000  # reading every issue of a large mirror would take seconds
 
 RULES = [
@@ -93,8 +93,8 @@ def _contents(db: sqlite3.Connection) -> dict[str, Any]:
     return {
         "issues": issues,
         "sampled_one_in": step,
-        **{name: rows[:MOST_LISTED] for name, rows in lists.items()},
-        "left_out": {name: len(rows[MOST_LISTED:]) for name, rows in lists.items()},
+        **{name: rows[:MAX_LISTED] for name, rows in lists.items()},
+        "left_out": {name: len(rows[MAX_LISTED:]) for name, rows in lists.items()},
     }
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from gadak.query.formats import harmless
+from gadak.query.formats import escape_controls
 
 Record = dict[str, Any]
 
@@ -19,7 +19,7 @@ _OMITTED = {
 
 def as_text(described: Record) -> str:
     """Only headings start at the margin, so that mirrored text cannot pass for one."""
-    return harmless("\n".join(_lines(described)))
+    return escape_controls("\n".join(_lines(described)))
 
 
 def _lines(found: Record) -> Iterator[str]:

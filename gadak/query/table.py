@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from gadak.query.formats import cell_text, harmless
+from gadak.query.formats import cell_text, escape_controls
 
 ROWS_A_TABLE = 500  # a long result comes as several tables, so that it starts at once
 NARROWEST_WRAPPED = 24  # a time, so that those never wrap
@@ -29,8 +29,8 @@ def write_table(
 
 def _layout(names: Sequence[str], rows: list[Sequence[Any]], width: int, header: bool) -> Table:
     # `Text` is never read as markup.
-    titles = [Text(harmless(name)) for name in names]
-    cells = [[Text(harmless(cell_text(value))) for value in row] for row in rows]
+    titles = [Text(escape_controls(name)) for name in names]
+    cells = [[Text(escape_controls(cell_text(value))) for value in row] for row in rows]
     widths = [
         max(cell_len(cell.plain) for cell in column) for column in zip(titles, *cells, strict=True)
     ]

@@ -10,7 +10,7 @@ from gadak.base.errors import GadakError
 R = TypeVar("R")
 
 
-class Incomplete(GadakError):
+class IncompleteListingError(GadakError):
     """Ends a listing of which a part failed. The rest is fetched, and nothing is removed."""
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TypeVar
 
 from gadak.sources.base import Batch
-from gadak.sources.errors import Faltered
+from gadak.sources.errors import ServerError
 from gadak.sources.http import Client
 
 T = TypeVar("T")
@@ -15,7 +15,7 @@ R = TypeVar("R")
 
 PARTS = 4
 ATTEMPTS_ALONE = 3
-MOST_FAILURES_IN_A_ROW = 4
+MAX_FAILURES_IN_A_ROW = 4
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -50,16 +50,16 @@ def fetch_in_parts(
     batch: Batch[R] = Batch()
     waiting = [list(ids)]
     failures_in_a_row = 0
-    while waiting and failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+    while waiting and failures_in_a_row < MAX_FAILURES_IN_A_ROW:
         part = waiting.pop()
         alone = len(part) == 1
         try:
             got = fetch(part, ATTEMPTS_ALONE if alone else 1)
-        except Faltered as fault:
+        except ServerError as fault:
             client.back_off(fault)
             got = Batch(failed=dict.fromkeys(part, str(fault)))
             failures_in_a_row += alone
-            if alone and failures_in_a_row == MOST_FAILURES_IN_A_ROW // 2:
+            if alone and failures_in_a_row == MAX_FAILURES_IN_A_ROW // 2:
                 waiting.reverse()  # neighbours often share a defect, such as a bad import
         else:
             failures_in_a_row = 0

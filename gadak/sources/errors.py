@@ -16,11 +16,11 @@ class LoginError(GadakError):
         self.status = status
 
 
-class LoginPage(LoginError):
+class LoginPageError(LoginError):
     """Something in front of the site answered in its place."""
 
 
-class Refused(GadakError):
+class RefusedError(GadakError):
     """A 4xx answer, which asking again will not change."""
 
     def __init__(self, message: str, status: int, detail: str) -> None:
@@ -28,7 +28,7 @@ class Refused(GadakError):
         self.status, self.detail = status, detail
 
 
-class Passing(GadakError):
+class TransientError(GadakError):
     """A fault that may pass."""
 
     attempts = 1
@@ -38,17 +38,17 @@ class Passing(GadakError):
         self.retry_after = retry_after
 
 
-class Unreachable(Passing):
+class UnreachableError(TransientError):
     attempts = 4
 
 
-class Busy(Passing):
+class BusyError(TransientError):
     """The site is limiting requests, or is down for now."""
 
     attempts = 7
 
 
-class Faltered(Passing):
+class ServerError(TransientError):
     """A timeout, a server error or a broken reply. Asking for less often helps."""
 
     attempts = 5
@@ -58,7 +58,7 @@ def unless_refused(ask: Callable[[], T], *statuses: int) -> T | None:
     """None if the site answers with one of these, by default 404."""
     try:
         return ask()
-    except Refused as refusal:
+    except RefusedError as refusal:
         if refusal.status not in (statuses or (404,)):
             raise
         return None

@@ -24,21 +24,21 @@ from gadak.base.errors import GadakError
 from gadak.base.version import __version__
 from gadak.config.credentials import Login
 from gadak.sources.errors import (
-    Busy,
-    Faltered,
+    BusyError,
     LoginError,
-    LoginPage,
-    Passing,
-    Refused,
-    Unreachable,
+    LoginPageError,
+    RefusedError,
+    ServerError,
+    TransientError,
+    UnreachableError,
 )
 from gadak.sources.pause import Pace, Pause
 
 T = TypeVar("T")
 
 MAX_REPLY_BYTES = 256 * 2**20
-LONGEST_BACKOFF = 30
-LONGEST_RETRY_AFTER = 600
+MAX_BACKOFF_SECONDS = 30
+MAX_RETRY_AFTER_SECONDS = 600
 TIMEOUTS_PER_REPLY = 10  # the timeout is for silence, and a reply that trickles is never silent
 
 # Jira cuts long text in the middle of an emoji, and JSON parsers refuse the half that is left.
@@ -126,15 +126,15 @@ class Client:
         files: Mapping[str, Any] | None = None,
         attempts: int | None = None,
     ) -> T:
-        """GET, or POST if there is a body. `attempts` limits the tries that end in `Faltered`."""
+        """GET, or POST if there is a body. `attempts` limits the retries of a `ServerError`."""
 
         def give_up(state: tenacity.RetryCallState) -> bool:
             fault = _fault(state)
-            limit = attempts if attempts and isinstance(fault, Faltered) else fault.attempts
+            limit = attempts if attempts and isinstance(fault, ServerError) else fault.attempts
             return state.attempt_number >= limit
 
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(Passing),
+            retry=tenacity.retry_if_exception_type(TransientError),
             stop=give_up,
             before_sleep=lambda state: self.back_off(_fault(state), state.attempt_number),
             sleep=lambda _seconds: None,  # the next attempt waits, along with every other worker
@@ -145,8 +145,8 @@ class Client:
         )
         return result
 
-    def back_off(self, fault: Passing, attempt: int = 1) -> None:
-        backoff = min(2 ** (attempt - 1) * random.uniform(1, 1.25), LONGEST_BACKOFF)
+    def back_off(self, fault: TransientError, attempt: int = 1) -> None:
+        backoff = min(2 ** (attempt - 1) * random.uniform(1, 1.25), MAX_BACKOFF_SECONDS)
         seconds = max(fault.retry_after, backoff)
         if self.pause.extend(seconds):
             self.notify(f"{fault} Waiting {seconds:.0f} s to retry.")
@@ -171,7 +171,7 @@ class Client:
             return read(body)
         except ValueError as error:
             cause = describe(error)
-            raise Faltered(f"{self.base} sent a broken reply to {path} ({cause}).") from error
+            raise ServerError(f"{self.base} sent a broken reply to {path} ({cause}).") from error
 
     def _download(self, reply: httpx.Response) -> bytes:
         chunks, size, deadline = [], 0, time.monotonic() + self._longest_reply
@@ -179,9 +179,9 @@ class Client:
             chunks.append(chunk)
             if (size := size + len(chunk)) > MAX_REPLY_BYTES:
                 limit = f"{MAX_REPLY_BYTES // 2**20} MiB"
-                raise Faltered(f"{self.base} sent a reply larger than the limit of {limit}.")
+                raise ServerError(f"{self.base} sent a reply larger than the limit of {limit}.")
             if time.monotonic() > deadline:
-                raise Faltered(f"{self.base} took over {self._longest_reply:g} s for one reply.")
+                raise ServerError(f"{self.base} took over {self._longest_reply:g} s for one reply.")
         return b"".join(chunks)
 
     def _network_error(self, error: Exception) -> GadakError:
@@ -198,10 +198,10 @@ class Client:
             suspects = (
                 "the address and the proxy settings" if proxied else "the address and network"
             )
-            return Unreachable(f"Cannot connect to {self.base} ({cause}). Check {suspects}.")
+            return UnreachableError(f"Cannot connect to {self.base} ({cause}). Check {suspects}.")
         if isinstance(error, httpx.TimeoutException):
-            return Faltered(f"{self.base} timed out.")
-        return Faltered(f"The connection to {self.base} broke ({cause}).")
+            return ServerError(f"{self.base} timed out.")
+        return ServerError(f"The connection to {self.base} broke ({cause}).")
 
     def _check_login(self, reply: httpx.Response) -> None:
         status, headers = reply.status_code, reply.headers
@@ -232,13 +232,15 @@ class Client:
         if 300 <= status < 400:
             target = reply.headers.get("Location", "").partition("?")[0]
             advice = "That is a login page (single sign-on or a proxy), or the site has moved."
-            raise LoginPage(f"{self.base} redirects to {target}. {advice}", status)
+            raise LoginPageError(f"{self.base} redirects to {target}. {advice}", status)
         if status in (200, 403) and body[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
             advice = "That is usually the login page of single sign-on or a proxy, or a wrong URL."
-            raise LoginPage(f"{self.base} sent a web page in place of JSON. {advice}", status)
+            raise LoginPageError(f"{self.base} sent a web page in place of JSON. {advice}", status)
         if status >= 400:
             detail = self._detail(body) or reply.reason_phrase
-            raise Refused(f"{self.base} refused {path} (HTTP {status}): {detail}.", status, detail)
+            raise RefusedError(
+                f"{self.base} refused {path} (HTTP {status}): {detail}.", status, detail
+            )
 
     def _server_fault(self, status: int, wait: float, body: bytes) -> GadakError:
         if status == 429:
@@ -246,9 +248,9 @@ class Client:
         else:
             said = f": {detail}" if (detail := self._detail(body)) else ""
             cause = f"{self.base} failed with HTTP {status}{said}."
-        if wait > LONGEST_RETRY_AFTER:
+        if wait > MAX_RETRY_AFTER_SECONDS:
             return GadakError(f"{cause} It asks for {wait / 60:.0f} minutes of rest; sync then.")
-        return (Busy if status in (429, 503) else Faltered)(cause, wait)
+        return (BusyError if status in (429, 503) else ServerError)(cause, wait)
 
     def _detail(self, body: bytes) -> str:
         """The server's own words for an error, if it sent any."""
@@ -260,9 +262,9 @@ class Client:
         return ""
 
 
-def _fault(state: tenacity.RetryCallState) -> Passing:
+def _fault(state: tenacity.RetryCallState) -> TransientError:
     fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, Passing)
+    assert isinstance(fault, TransientError)
     return fault
 
 

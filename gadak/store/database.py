@@ -38,7 +38,7 @@ def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def rehearse(path: str) -> Iterator[sqlite3.Connection]:
+def dry_run_mirror(path: str) -> Iterator[sqlite3.Connection]:
     """The mirror, or an empty one in its place. Whatever is written to it is taken back."""
     if not Path(path).exists():
         with closing(_connect(":memory:")) as db:

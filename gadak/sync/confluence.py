@@ -14,10 +14,10 @@ from gadak.sync.steps import Options, Sync
 def sync_confluence(
     db: sqlite3.Connection, source: Source[Page], options: Options, progress: Progress
 ) -> Outcome:
-    return Sync(db, source, PageKeeper(db), options, progress).run()
+    return Sync(db, source, PageWriter(db), options, progress).run()
 
 
-class PageKeeper:
+class PageWriter:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

@@ -3,7 +3,7 @@
 import sqlite3
 
 from gadak.base.progress import Progress
-from gadak.sources.errors import LoginError, Refused
+from gadak.sources.errors import LoginError, RefusedError
 from gadak.sources.jira.catalogs import Catalogs
 from gadak.store.catalogs import CatalogStore
 from gadak.store.database import column, transaction
@@ -33,7 +33,7 @@ def refresh_groups(
             for user in site.users(batch):
                 users.append(user)
                 progress.advance(1)
-    except (Refused, LoginError) as refusal:
+    except (RefusedError, LoginError) as refusal:
         progress.note(f"warning: Groups need the permission to browse users. {refusal}")
     finally:
         with transaction(db):

@@ -1,12 +1,12 @@
 """The guard on removal. A source that suddenly shows much less has more often lost a permission
 than its data."""
 
-MOST_ITEMS = 20
-MOST_PERCENT = 5
+MAX_ITEMS = 20
+MAX_PERCENT = 5
 
 
 def too_many(going: int, total: int) -> bool:
-    return going > MOST_ITEMS and going * 100 > total * MOST_PERCENT
+    return going > MAX_ITEMS and going * 100 > total * MAX_PERCENT
 
 
 def refusal(going: int, total: int, noun: str) -> str:

@@ -23,10 +23,10 @@ _SHORTER_HISTORY = "Jira sent a shorter changelog than the mirror has; `sync --f
 def sync_jira(
     db: sqlite3.Connection, source: JiraSource, config: Config, options: Options, progress: Progress
 ) -> Outcome:
-    return Sync(db, source, JiraKeeper(db, source, config, progress), options, progress).run()
+    return Sync(db, source, JiraWriter(db, source, config, progress), options, progress).run()
 
 
-class JiraKeeper:
+class JiraWriter:
     def __init__(
         self, db: sqlite3.Connection, source: JiraSource, config: Config, progress: Progress
     ) -> None:

@@ -27,11 +27,11 @@ _ENDED = ("succeeded", "completed", "failed", "cancelled")
 def sync_mode(
     db: sqlite3.Connection, source: ModeSource, options: Options, progress: Progress
 ) -> Outcome:
-    keeper = DashboardKeeper(db, source, progress)
-    return Sync(db, source, keeper, options, progress, expired=keeper.expired).run()
+    writer = DashboardWriter(db, source, progress)
+    return Sync(db, source, writer, options, progress, expired=writer.expired).run()
 
 
-class DashboardKeeper:
+class DashboardWriter:
     def __init__(self, db: sqlite3.Connection, source: ModeSource, progress: Progress) -> None:
         self._db, self._source, self._progress = db, source, progress
 

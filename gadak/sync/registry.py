@@ -28,7 +28,7 @@ class Request(NamedTuple):
     jql: str | None = None
 
 
-class Entry(NamedTuple):
+class SourceKind(NamedTuple):
     name: str  # `items.source_id`
     is_configured: Callable[[Request], bool]
     # Checks the settings, and gives one run. A scope from `sync_state` replaces the configured one.
@@ -77,13 +77,13 @@ def _mode(request: Request, stored: str | None) -> Run:
 
 
 SOURCES = (
-    Entry("jira", _has_jira, _jira),
-    Entry("confluence", _has_confluence, _confluence),
-    Entry("mode", _has_mode, _mode),
+    SourceKind("jira", _has_jira, _jira),
+    SourceKind("confluence", _has_confluence, _confluence),
+    SourceKind("mode", _has_mode, _mode),
 )
 
 
-def choose(request: Request, name: str | None, mirrored: Collection[str] = ()) -> list[Entry]:
+def choose(request: Request, name: str | None, mirrored: Collection[str] = ()) -> list[SourceKind]:
     """The source of that name, else all that are configured or `mirrored`."""
     if name is None:
         chosen = [s for s in SOURCES if s.name in mirrored or s.is_configured(request)]

@@ -14,7 +14,7 @@ from typing import Generic, Protocol, TypeVar
 from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
-from gadak.sources.base import Batch, Incomplete, Source
+from gadak.sources.base import Batch, IncompleteListingError, Source
 from gadak.sources.batches import chunks, in_parallel
 from gadak.store import state
 from gadak.store.database import transaction, update_statistics
@@ -27,11 +27,11 @@ R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
 
 THOROUGH_EVERY = timedelta(days=1)
-MOST_BARREN_BATCHES = 3
-MOST_ROUNDS = 4
+MAX_EMPTY_BATCHES = 3
+MAX_ROUNDS = 4
 
 
-class Keeper(Protocol[R_contra]):
+class Writer(Protocol[R_contra]):
     """Puts one source's records into the store. `thorough` is true about once a day."""
 
     def prepare(self, *, thorough: bool) -> None: ...
@@ -62,12 +62,12 @@ class Sync(Generic[R]):
         self,
         db: sqlite3.Connection,
         source: Source[R],
-        keeper: Keeper[R],
+        writer: Writer[R],
         options: Options,
         progress: Progress,
         expired: Callable[[], Iterable[Expired]] = tuple,
     ) -> None:
-        self._db, self._source, self._keeper = db, source, keeper
+        self._db, self._source, self._writer = db, source, writer
         self._options, self._progress, self._expired = options, progress, expired
         self._queue = Queue(db, source.id)
         self._outcome = Outcome(source.id, source.noun)
@@ -76,7 +76,7 @@ class Sync(Generic[R]):
             source,
             self._queue,
             self._outcome,
-            remove=lambda reasons: keeper.remove(reasons, self._now()),
+            remove=lambda reasons: writer.remove(reasons, self._now()),
             allowed=options.allow_removal,
             dry_run=options.dry_run,
         )
@@ -105,7 +105,7 @@ class Sync(Generic[R]):
         before = state.load_state(self._db, self._source.id) or state.State(self._source.site)
         since = self._since(before, began)
         thorough = since is None
-        self._keeper.prepare(thorough=thorough)
+        self._writer.prepare(thorough=thorough)
         self._list(since)
         if self._options.dry_run:
             self._remove_stale(began)
@@ -116,13 +116,13 @@ class Sync(Generic[R]):
             ]
             return
         # Each round can show more to be out of date, such as the neighbours of what moved or went.
-        for round_number in range(MOST_ROUNDS):
+        for round_number in range(MAX_ROUNDS):
             self._fetch(retry=round_number == 0)
             self._remove_stale(began)
             if not self._queue.size("error IS NULL"):
                 break
         # What an unfinished run meant to add was lost with it.
-        self._keeper.decorate(thorough=thorough or before.unfinished)
+        self._writer.decorate(thorough=thorough or before.unfinished)
         self._expire()
         self._note_failures()
         if not self._incomplete:  # else the watermark would pass what was not listed
@@ -164,7 +164,7 @@ class Sync(Generic[R]):
         try:
             for page in source.listing(since):
                 queue.note_listed(page)
-        except Incomplete as fault:
+        except IncompleteListingError as fault:
             if not self._incomplete:
                 self._outcome.problems.append(f"{fault} Nothing was removed.")
             self._incomplete = True
@@ -194,7 +194,7 @@ class Sync(Generic[R]):
             self._progress.advance(len(ids))
             gave_up = len(batch.records) + len(batch.absent) + len(batch.failed) < len(ids)
             barren = barren + 1 if gave_up and not batch.records else 0
-            if barren and (barren >= MOST_BARREN_BATCHES or not self._outcome.fetched):
+            if barren and (barren >= MAX_EMPTY_BATCHES or not self._outcome.fetched):
                 if not queue.size("error IS NULL"):
                     return  # only the retry list is left, and it must not hold up every sync
                 cause = next(iter(batch.failed.values()))
@@ -204,7 +204,7 @@ class Sync(Generic[R]):
         now, queue, outcome = self._now(), self._queue, self._outcome
         with transaction(self._db):
             known = queue.mirrored(ids)
-            results = self._keeper.write(batch.records, now, full=full)
+            results = self._writer.write(batch.records, now, full=full)
             written = [each for each, cause in results.items() if cause is None]
             queue.done(written + batch.absent)
             queue.fail(

@@ -25,7 +25,7 @@ def test_the_examples_run(demo):
 
 
 def test_a_large_mirror_is_sampled_and_cut_and_says_so(demo, monkeypatch):
-    monkeypatch.setattr(guide, "MOST_LISTED", 2)
+    monkeypatch.setattr(guide, "MAX_LISTED", 2)
     monkeypatch.setattr(guide, "SAMPLE", 200)
     shown = demo.run("schema").out
     assert "cut: 1 more are in the table projects" in shown and "one issue in 2," in shown

@@ -24,7 +24,7 @@ from gadak.sources.confluence.convert import SOURCE_ID, convert, revision, stamp
 from gadak.sources.confluence.datacenter import DataCenter
 from gadak.sources.confluence.dialect import Dialect, Threads
 from gadak.sources.confluence.payloads import Content, Space
-from gadak.sources.errors import LoginError, LoginPage, Refused, unless_refused
+from gadak.sources.errors import LoginError, LoginPageError, RefusedError, unless_refused
 from gadak.sources.http import Client
 
 LOGIN_ADVICE = (
@@ -81,7 +81,10 @@ class ConfluenceSource:
     def _is_cloud(self) -> bool:
         try:
             return "results" in self._client.get(f"{cloud.API}/spaces", _OBJECT, limit=1)
-        except (Refused, LoginPage):  # Data Center may answer an unknown path with a web page
+        except (
+            RefusedError,
+            LoginPageError,
+        ):  # Data Center may answer an unknown path with a web page
             return False
 
     def check_login(self) -> None:
@@ -91,7 +94,7 @@ class ConfluenceSource:
         failed = f"The login to {self.site} failed"
         try:
             user = unless_refused(lambda: self._client.get("/rest/api/user/current", _OBJECT))
-        except Refused as refusal:
+        except RefusedError as refusal:
             raise LoginError(f"{failed}: {refusal.detail}. {LOGIN_ADVICE}") from refusal
         if user is not None and user.get("type", "known") != "known":
             raise LoginError(f"{failed}: the token is wrong or has expired. {LOGIN_ADVICE}")
@@ -210,7 +213,7 @@ class ConfluenceSource:
         batch: Batch[Page] = Batch()
         try:
             found = self._ask(ids, bodies=True, attempts=attempts)
-        except Refused as refusal:
+        except RefusedError as refusal:
             return Batch(failed=dict.fromkeys(ids, str(refusal)))
         for page_id in ids:
             page = found.get(page_id)
@@ -224,6 +227,6 @@ class ConfluenceSource:
                 continue
             try:
                 batch.records.append(convert(page, self._comments(page_id, bodies=True), self.site))
-            except (Refused, ValueError) as error:
+            except (RefusedError, ValueError) as error:
                 batch.failed[page_id] = str(error)
         return batch

@@ -8,7 +8,7 @@ import orjson
 
 from gadak.model.catalog import LinkType, Project, Sprint, User, Version
 from gadak.sources.batches import in_parallel
-from gadak.sources.errors import Faltered, LoginError, Refused, unless_refused
+from gadak.sources.errors import LoginError, RefusedError, ServerError, unless_refused
 from gadak.sources.jira import entries
 from gadak.sources.jira.dialect import Dialect
 from gadak.sources.jira.payloads import LINK_TYPES, NAMED_LIST, Named
@@ -80,7 +80,7 @@ class Catalogs:
         path = f"{self._api}/{name}"
         try:
             found = self._get(path, NAMED_LIST)
-        except Refused as refusal:
+        except RefusedError as refusal:
             # Cloud has deprecated the plain lists of these two.
             if refusal.status not in (404, 410) or name not in ("priority", "resolution"):
                 raise
@@ -97,8 +97,8 @@ class Catalogs:
         """Boards can be private, broken or beyond a token's scope. Issues still name sprints."""
         try:
             return self._dialect.pages(_AGILE + path, **params)
-        except (Refused, LoginError):
+        except (RefusedError, LoginError):
             return []
-        except Faltered as fault:
+        except ServerError as fault:
             self._dialect.client.notify(f"warning: Sprints may be out of date: {fault}")
             return []

@@ -6,11 +6,11 @@ from typing import Any
 
 from gadak.base.errors import GadakError
 from gadak.sources.batches import chunks
-from gadak.sources.errors import Faltered, LoginError, Refused
+from gadak.sources.errors import LoginError, RefusedError, ServerError
 from gadak.sources.jira.dialect import Dialect, Payload, Reader
 from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, OBJECTS, Named, Stub
 
-MOST_RESTARTS = 3
+MAX_RESTARTS = 3
 
 
 class Cloud(Dialect):
@@ -33,10 +33,10 @@ class Cloud(Dialect):
             "fields": ["key"],
             "maxResults": 5000,
         }
-        for _ in range(MOST_RESTARTS):
+        for _ in range(MAX_RESTARTS):
             try:
                 yield from self._listing(query)
-            except Refused as refusal:
+            except RefusedError as refusal:
                 if "page token" not in refusal.detail.lower():
                     raise
             else:
@@ -62,7 +62,7 @@ class Cloud(Dialect):
         asked = {"issueIdsOrKeys": list(ids), "fields": ["updated"]}
         try:
             reply = self.client.post(f"{self.api}/issue/bulkfetch", LISTING, asked)
-        except Refused as refusal:
+        except RefusedError as refusal:
             # Not every site takes 1,000 at a time.
             if refusal.status != 400 or len(ids) <= 100:
                 raise
@@ -80,7 +80,7 @@ class Cloud(Dialect):
         if self._has_bulk_changelog and self.client.login.token:
             try:
                 return self._bulk_histories(ids)
-            except (Refused, LoginError) as refusal:
+            except (RefusedError, LoginError) as refusal:
                 if refusal.status not in (401, 403, 404):
                     raise
                 self._has_bulk_changelog = False
@@ -98,7 +98,7 @@ class Cloud(Dialect):
             if not (token := page.get("nextPageToken")):
                 return found
             if token in tokens:
-                raise Faltered("Jira sent the same page of the changelog twice.")
+                raise ServerError("Jira sent the same page of the changelog twice.")
             tokens.add(token)
             query["nextPageToken"] = token
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from gadak.base import times
 from gadak.base.errors import GadakError
-from gadak.sources.errors import Faltered, unless_refused
+from gadak.sources.errors import ServerError, unless_refused
 from gadak.sources.http import loads
 from gadak.sources.jira.dialect import Dialect, Payload, Reader
 from gadak.sources.jira.payloads import LISTING, NAMED_LIST, OBJECT, STUB, Named, Stub
@@ -84,7 +84,7 @@ class DataCenter(Dialect):
                 json={"jql": jql, "maxResults": size, "fields": ["created", "updated"]},
                 attempts=2 if size > SMALLEST_PAGE else None,
             )
-        except Faltered:
+        except ServerError:
             if size <= SMALLEST_PAGE:
                 raise
             self._page_size = max(size // 5, SMALLEST_PAGE)
@@ -102,7 +102,7 @@ class DataCenter(Dialect):
         try:
             # 403 is how some releases say that the issue is hidden from the account.
             return unless_refused(ask, 403, 404)
-        except Faltered:
+        except ServerError:
             return Stub(id=issue_id)
 
     def download(self, ids: Sequence[str], attempts: int, read: Reader) -> None:

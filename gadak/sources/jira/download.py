@@ -6,7 +6,7 @@ from functools import partial
 
 from gadak.model.records import Issue
 from gadak.sources.base import Batch
-from gadak.sources.errors import Faltered, Refused, unless_refused
+from gadak.sources.errors import RefusedError, ServerError, unless_refused
 from gadak.sources.http import describe, loads
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.dialect import Dialect, Payload
@@ -24,13 +24,13 @@ class Download:
         self._waiting = set(ids)
         try:
             self._dialect.download(ids, attempts, self._read)
-        except Refused as refusal:
-            raise Faltered(str(refusal)) from refusal
+        except RefusedError as refusal:
+            raise ServerError(str(refusal)) from refusal
         self._complete_histories()
         for issue_id, payload in self._cut.items():
             try:
                 self._complete_lists(issue_id, payload["fields"])
-            except (Faltered, Refused) as fault:
+            except (ServerError, RefusedError) as fault:
                 self._fail(issue_id, fault)
             else:
                 self._convert(issue_id, payload)
@@ -75,9 +75,9 @@ class Download:
             return
         try:
             histories = self._dialect.histories(cut)
-        except (Faltered, Refused) as fault:
+        except (ServerError, RefusedError) as fault:
             if len(cut) > 1:
-                fault = Faltered(str(fault))  # whose fault it is shows when they are asked apart
+                fault = ServerError(str(fault))  # whose fault it is shows when they are asked apart
             for issue_id in cut:
                 del self._cut[issue_id]
                 self._fail(issue_id, fault)
@@ -101,10 +101,10 @@ class Download:
             # A reply that is shorter than the inline list must not take entries away.
             fields[name] = {key: inline + (fetched or [])}
 
-    def _fail(self, issue_id: str, fault: Faltered | Refused) -> None:
+    def _fail(self, issue_id: str, fault: ServerError | RefusedError) -> None:
         # Only the issue's own absence is a deletion; a proxy or a plug-in can say 404 too.
         if (
-            isinstance(fault, Refused)
+            isinstance(fault, RefusedError)
             and fault.status == 404
             and not self._dialect.stubs([issue_id])
         ):

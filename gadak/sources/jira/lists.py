@@ -51,7 +51,9 @@ def take_lists(payload: dict[str, Any], field_map: FieldMap, seen: Catalog) -> L
     )
 
 
-def _changes(seen: Catalog, history: Iterable[payloads.Entry], field_map: FieldMap) -> list[Change]:
+def _changes(
+    seen: Catalog, history: Iterable[payloads.HistoryEntry], field_map: FieldMap
+) -> list[Change]:
     changes, logged_field = [], field_map.logged_field
     for entry in history:
         entry_id, at = entry["id"], utc(entry["created"])

@@ -64,7 +64,7 @@ ChangeItem = TypedDict(
 
 
 @_lenient
-class Entry(TypedDict):
+class HistoryEntry(TypedDict):
     id: str
     author: NotRequired[Person | None]
     created: int | str
@@ -114,7 +114,7 @@ class LinkPayload(TypedDict, total=False):
 
 
 class ListsPayload(TypedDict):
-    histories: list[Entry]
+    histories: list[HistoryEntry]
     comments: list[CommentPayload]
     worklogs: list[WorklogPayload]
     attachment: list[AttachmentPayload]

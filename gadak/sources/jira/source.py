@@ -16,7 +16,7 @@ from gadak.model.catalog import Catalog, Project
 from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
-from gadak.sources.errors import LoginError, Refused
+from gadak.sources.errors import LoginError, RefusedError
 from gadak.sources.http import Client
 from gadak.sources.jira.catalogs import Catalogs
 from gadak.sources.jira.cloud import Cloud
@@ -90,7 +90,7 @@ class JiraSource:
             info = self._here_or_at_gateway(
                 lambda: self._client.get("/rest/api/2/serverInfo", OBJECT)
             )
-        except Refused as refusal:
+        except RefusedError as refusal:
             advice = "Check the address; Data Center may be under a path such as /jira."
             raise GadakError(
                 f"No Jira answers at {self.site} (HTTP {refusal.status}). {advice}"
@@ -113,7 +113,7 @@ class JiraSource:
             if not self._switch_to_gateway():
                 raise
             # If the gateway refuses too, name the address that the user knows.
-            with suppress(LoginError, Refused):
+            with suppress(LoginError, RefusedError):
                 return ask()
             raise refusal
 
@@ -139,7 +139,7 @@ class JiraSource:
     def count(self) -> int | None:
         try:
             return self.dialect.count(self._scope.query())
-        except Refused:
+        except RefusedError:
             return None  # if the query is at fault, the listing says so
 
     def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
@@ -147,7 +147,7 @@ class JiraSource:
         try:
             for page in self.dialect.listing(jql):
                 yield [_listed(stub) for stub in page]
-        except Refused as refusal:
+        except RefusedError as refusal:
             if refusal.status != 400:
                 raise
             message = f"Jira rejected the JQL: {refusal.detail}. The query was: {jql}"

@@ -17,9 +17,9 @@ from pydantic import TypeAdapter
 
 from gadak.base.errors import GadakError
 from gadak.config.credentials import Login
-from gadak.sources.base import Batch, Incomplete, Listed, Sighting
+from gadak.sources.base import Batch, IncompleteListingError, Listed, Sighting
 from gadak.sources.batches import fetch_in_parts, in_parallel
-from gadak.sources.errors import Faltered, Refused, unless_refused
+from gadak.sources.errors import RefusedError, ServerError, unless_refused
 from gadak.sources.http import Client, loads
 from gadak.sources.mode import payloads
 from gadak.sources.mode.payloads import LISTS, Chart, Entry, Lists, Query, Report, Space, User
@@ -86,7 +86,7 @@ class ModeSource:
             spaces = unless_refused(lambda: self._list_spaces(filter="all"), 403)
             if spaces is None:  # only an admin may list the spaces of others
                 spaces = self._list_spaces()
-        except Refused as refusal:
+        except RefusedError as refusal:
             advice = "Check `workspace` under [mode], and that the token is that workspace's."
             raise GadakError(f"{refusal} {advice}") from refusal
         self._spaces = {space.token: space for space in spaces}
@@ -119,7 +119,7 @@ class ModeSource:
         yield [Listed(token, token, self._revision(r)) for token, r in self.reports.items()]
         if faults:
             advice = "To leave a space out, add its token to `exclude_spaces` under [mode]."
-            raise Incomplete(" ".join([*faults, advice]))
+            raise IncompleteListingError(" ".join([*faults, advice]))
 
     @cached_property
     def _listing_faults(self) -> list[str]:
@@ -136,7 +136,7 @@ class ModeSource:
             for report in self._paged(f"/spaces/{space.token}/reports", lambda page: page.reports):
                 report.space_token = report.space_token or space.token
                 self.reports[report.token] = report
-        except (Refused, Faltered) as fault:
+        except (RefusedError, ServerError) as fault:
             return f"The space {space.name or space.token} could not be listed: {fault}"
         return None
 
@@ -181,7 +181,7 @@ class ModeSource:
                     batch.records.append(self._content(self.reports[token], attempts))
                 else:
                     batch.absent.append(token)
-            except Refused as refusal:
+            except RefusedError as refusal:
                 if self._sighting(token).verdict == "present":
                     batch.failed[token] = str(refusal)
                 else:
@@ -213,9 +213,9 @@ class ModeSource:
             return None
         try:
             return self._ask(path, shape, 2)
-        except Refused:
+        except RefusedError:
             return None
-        except Faltered as fault:
+        except ServerError as fault:
             self._client.notify(f"{fault} Going on without {path}.")
             return None
 
