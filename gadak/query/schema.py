@@ -1,8 +1,9 @@
 """What every table and column means, read from the comments in the schema itself."""
 
 import re
-from importlib import resources
 from typing import NamedTuple
+
+from gadak.model.schema import schema_script
 
 _OBJECT = re.compile(
     r"((?:^--.*\n)+)CREATE (?:VIRTUAL )?(TABLE|VIEW) (\w+)((?:.*\n)*?.*;$)", re.MULTILINE
@@ -29,13 +30,13 @@ class Table(NamedTuple):
 
 
 def documented_tables() -> list[Table]:
-    script = resources.files("gadak.store").joinpath("schema.sql").read_text("utf-8")
-    return [
+    tables = [
         Table(
             name,
             kind == "VIEW",
             " ".join(comment.replace("--", " ", 1).replace("\n--", " ").split()),
             [Column(*c) for c in (_VIEW_COLUMN if kind == "VIEW" else _TABLE_COLUMN).findall(body)],
         )
-        for comment, kind, name, body in _OBJECT.findall(script)
+        for comment, kind, name, body in _OBJECT.findall(schema_script())
     ]
+    return sorted(tables, key=lambda table: table.is_internal)

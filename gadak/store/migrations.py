@@ -1,18 +1,18 @@
 """How a file gets to the present format. Each step ends by setting the version that it reaches."""
 
 import sqlite3
-from importlib import resources
 
 from sqlite_utils import Database, Migrations
 
 from gadak.base.mirror_file import APPLICATION_ID
+from gadak.model.schema import schema_script
 
 migrations = Migrations("gadak")
 
 
 @migrations()
 def first_schema(db: Database) -> None:
-    _run_script(db, "schema.sql")
+    _run_script(db, schema_script())
     db.execute("PRAGMA user_version = 1")
 
 
@@ -24,10 +24,10 @@ def migrate(connection: sqlite3.Connection) -> None:
         migrations.apply(db)
 
 
-def _run_script(db: Database, name: str) -> None:
+def _run_script(db: Database, script: str) -> None:
     # `executescript` would commit the transaction.
     statement = ""
-    for line in resources.files(__package__).joinpath(name).read_text("utf-8").splitlines(True):
+    for line in script.splitlines(True):
         statement += line
         if sqlite3.complete_statement(statement):
             db.execute(statement)

@@ -1,7 +1,6 @@
 import sqlite3
 import unicodedata
 from contextlib import closing
-from importlib.resources import files
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 
 from gadak.base.errors import UsageError
 from gadak.model.records import Comment, Item
+from gadak.model.schema import schema_script
 from gadak.query.search import search
 from gadak.query.snippets import END, START, WIDTH
 from gadak.store.items import remove_items, write_items
@@ -19,7 +19,7 @@ NOW = "2026-01-01T00:00:00.000Z"
 @pytest.fixture
 def db():
     with closing(sqlite3.connect(":memory:")) as db:
-        db.executescript((files("gadak.store") / "schema.sql").read_text(encoding="utf-8"))
+        db.executescript(schema_script())
         yield db
 
 

@@ -4,13 +4,12 @@ import json
 import sqlite3
 import weakref
 from datetime import UTC, datetime, timedelta
-from functools import cache
-from importlib import resources
 
 import pytest
 
 from gadak.events.ingest import Run
 from gadak.events.reading import read_events
+from gadak.model.schema import schema_script
 from gadak.query.events import find_object
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -25,16 +24,11 @@ def event(kind, event_id, *links, time=0, **data):
     }
 
 
-@cache
-def _schema():
-    return resources.files("gadak.store").joinpath("schema.sql").read_text("utf-8")
-
-
 class Events:
     def __init__(self):
         self.db = sqlite3.connect(":memory:", isolation_level=None)
         weakref.finalize(self, self.db.close)
-        self.db.executescript(_schema())
+        self.db.executescript(schema_script())
 
     def run(self, day=0):
         return Run(self.db, START + timedelta(days=day), wait_days=30)

@@ -1,0 +1,45 @@
+-- One row a source: how far the mirror has come.
+CREATE TABLE sync_state (
+    source_id         TEXT PRIMARY KEY, -- such as `jira`
+    site              TEXT NOT NULL,    -- the address that this mirror belongs to; only compared, never called
+    scope             TEXT,             -- JSON: what is mirrored
+    watermark         TEXT,             -- the site's clock when the last finished sync began
+    first_sync_at     TEXT,             -- when the first sync finished
+    last_sync_at      TEXT,             -- when the last sync finished
+    last_full_sync_at TEXT,             -- the site's clock when everything was last compared
+    sync_count        INTEGER NOT NULL DEFAULT 0, -- finished syncs
+    unfinished        INTEGER NOT NULL DEFAULT 0, -- 1 while a sync runs, and after one that stopped early
+    last_error        TEXT,             -- what went wrong in the last sync; NULL if nothing did
+    rules             TEXT              -- digest of the settings that derived fields were computed with
+);
+
+-- The last 1,000 syncs.
+CREATE TABLE sync_runs (
+    id          INTEGER PRIMARY KEY, -- rises with each run
+    source_id   TEXT NOT NULL,       -- such as `jira`
+    started_at  TEXT NOT NULL,       -- when it began
+    finished_at TEXT,                -- when it ended; NULL if it was killed or still runs
+    fetched     INTEGER,             -- items written
+    removed     INTEGER,             -- items removed
+    error       TEXT                 -- NULL if it succeeded
+);
+
+-- Items that a sync removed. A row goes again if its item returns.
+CREATE TABLE deleted_items (
+    item_id    TEXT PRIMARY KEY, -- its former `items.id`
+    source_id  TEXT NOT NULL,    -- such as `jira`
+    key        TEXT NOT NULL,    -- its last key
+    deleted_at TEXT NOT NULL,    -- when it was removed from the mirror
+    reason     TEXT NOT NULL     -- `gone` (deleted, or hidden from the account) or `out_of_scope`
+);
+
+-- Internal: items that are still to be fetched, and the retry list.
+CREATE TABLE fetch_queue (
+    source_id   TEXT NOT NULL, -- such as `jira`
+    external_id TEXT NOT NULL, -- the id at the source
+    key         TEXT,          -- its key, if known
+    forced      INTEGER NOT NULL DEFAULT 0, -- 1 if `--full` asked for it
+    error       TEXT,          -- why it could not be read; NULL if it was not tried yet
+    failed_at   TEXT,          -- when that last happened
+    PRIMARY KEY (source_id, external_id)
+) WITHOUT ROWID;
