@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.base.key_lists import split_words
+from gadak.model.settings import ConfiguredSettings, Settings
 
 
 def _split(spell: Callable[[str], str]) -> BeforeValidator:
@@ -143,11 +144,19 @@ class Config(Section):
     statuses: dict[str, Category] = {}
     stale_days: float = Field(14, gt=0)
 
-    _folder: Path = pydantic.PrivateAttr(default_factory=Path)
+    _file: Path | None = pydantic.PrivateAttr(None)
 
     def path_to(self, name: str) -> Path:
         """A path in the config is relative to the config."""
-        return self._folder / Path(name).expanduser()
+        folder = self._file.parent if self._file else Path()
+        return folder / Path(name).expanduser()
+
+    def mirror_settings(self) -> ConfiguredSettings:
+        """Return those of the mirror's stored settings that this config states."""
+        stated = self.model_dump(mode="json", exclude_unset=True)
+        stated |= stated.get("jira", {})
+        values = {name: stated[name] for name in Settings._fields if name in stated}
+        return ConfiguredSettings(values, str(self._file.resolve()) if self._file else None)
 
     @pydantic.field_validator("statuses")
     @classmethod
@@ -173,7 +182,7 @@ def load_config(path: str | None = None) -> Config:
         raise GadakError(f"{file} is not valid TOML: {error}.") from error
     except pydantic.ValidationError as error:
         raise GadakError(f"{file}: {first_fault(error)}") from error
-    config._folder = file.parent
+    config._file = file
     return config
 
 

@@ -13,39 +13,43 @@ from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
 from gadak.store import issues, state
 from gadak.store.catalogs import CatalogStore
+from gadak.store.caveats import refresh_caveats
 from gadak.store.database import column, transaction
 from gadak.store.epics import find_epic_types
 from gadak.store.items import rebuild_index
 from gadak.store.loading import load_issues
+from gadak.store.settings import save_settings, settings_in_force
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
-RULES_VERSION = 1
+RULES_VERSION = 2
 BATCH_SIZE = 200
 
 
 class Rules:
-    """The config and the catalogs, as they bear on what is derived."""
+    """The settings and the catalogs, as they bear on what is derived."""
 
     field_map: FieldMap  # known after `apply`
 
     def __init__(self, db: sqlite3.Connection, config: Config, progress: Progress) -> None:
-        self._db, self._config, self._progress = db, config, progress
-        self.catalogs = CatalogStore(db, config.statuses)
+        self._db, self._configured, self._progress = db, config.mirror_settings(), progress
+        self.settings = settings_in_force(db, self._configured)
+        self.catalogs = CatalogStore(db, self.settings.statuses)
 
     def deriver(self) -> Deriver:
-        return Deriver(self.catalogs.catalog, self._config.jira.clone_link_types)
+        return Deriver(self.catalogs.catalog, self.settings.clone_link_types)
 
     def apply(self) -> None:
-        """Take up the config, and mark every issue as outdated if that changes how they read."""
-        config, fields = self._config, self.catalogs.catalog.fields
-        self.field_map = FieldMap(fields.values(), config.fields, config.jira.body_fields)
+        """Store the settings, and mark every issue as outdated if they change how issues read."""
+        settings, fields = self.settings, self.catalogs.catalog.fields
+        self.field_map = FieldMap(fields.values(), settings.fields, settings.body_fields)
+        save_settings(self._db, self._configured)
         # `[fields]` may give an id that the site does not list, and `gadak fields` should show it.
         unlisted = self.field_map.aliases.keys() - fields.keys()
         self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])
         self.catalogs.apply_settings(self.field_map.aliases)
         known = sorted((f.id, f.name, f.type) for f in fields.values())
-        settings = [config.fields, self.field_map.body, config.jira.clone_link_types]
-        digest = hashlib.sha256(orjson.dumps([RULES_VERSION, settings, known])).hexdigest()[:16]
+        reading = [settings.fields, self.field_map.body, settings.clone_link_types]
+        digest = hashlib.sha256(orjson.dumps([RULES_VERSION, reading, known])).hexdigest()[:16]
         before = state.load_state(self._db, SOURCE_ID)
         if before and before.rules != digest:
             issues.outdate_all(self._db)
@@ -83,4 +87,5 @@ def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:
         # Rewriting an item takes its old text out of the index, which needs the two to agree.
         rebuild_index(db)
     rules.catch_up()
+    refresh_caveats(db)
     return int(column(db, "SELECT count(*) FROM issues")[0])

@@ -13,6 +13,7 @@ SUBJECTS = (
     "dashboards",
     "events",
     "sync",
+    "mirror",
 )
 
 

@@ -1,0 +1,66 @@
+"""The kinds of doubt that a mirror can have, and the words for each."""
+
+from typing import NamedTuple
+
+# A caveat is shown with a query that names any of the tables or columns that it bears on.
+# A query under `--as-of` also counts as naming `as_of`.
+EVERYTHING = "*"
+STATUS_HISTORY = (
+    "issue_flow status_spans field_history derived_history sprint_issues sprint_days blocked_spans"
+    " resolved_at reopen_count reopened_at reopen_reason status_changed_at as_of"
+)
+SPRINTS = "sprints sprint_issues sprint_days sprint_id sprint_name sprint_state"
+POINTS = "story_points points_at_start points_at_end sprint_days"
+
+
+class CaveatKind(NamedTuple):
+    """In the two texts, `{issues}` is a count such as `3 issues`, and `{details}` some examples."""
+
+    effect: str  # one line
+    remedy: str
+    bears_on: str  # names of tables and columns, between spaces
+
+
+CAVEAT_KINDS = {
+    "no_history": CaveatKind(
+        "No status history came with {issues}, so they have no cycle time, time in status or"
+        " reopens, and their finish is Jira's resolution date.",
+        "Use `finished_at` and `lead_days` for them. If Jira shows their history, run"
+        " `gadak sync --full`.",
+        f"{STATUS_HISTORY} changelog activity",
+    ),
+    "status_without_category": CaveatKind(
+        "Statuses with no category occur in {issues} and count as neither started nor done, so"
+        " finish dates, cycle times and reopens may be wrong.",
+        "Check these lines, add them to the config, and run `gadak rederive`:\n{details}",
+        f"{STATUS_HISTORY} status_category",
+    ),
+    "resolved_but_not_done": CaveatKind(
+        "The status is not a done one in {issues} with a resolution, so they count as open work.",
+        "If they are open, clear their resolution in Jira. If such a status does mean done, add"
+        " its line to the config and run `gadak rederive`:\n{details}",
+        "status_category issue_flow sprint_issues sprint_days resolved_at",
+    ),
+    "no_sprint_field": CaveatKind(
+        "No Sprint field was found, so no issue is in a sprint.",
+        'If the site has one, add sprint = "ID" under [fields] in the config and run'
+        " `gadak rederive`. `gadak fields` lists the ids.",
+        SPRINTS,
+    ),
+    "no_points_field": CaveatKind(
+        "No story points field was found, so no issue has points.",
+        'If the site has one, add story_points = "ID" under [fields] in the config and run'
+        " `gadak rederive`. `gadak fields` lists the ids.",
+        POINTS,
+    ),
+    "short_list": CaveatKind(
+        "Jira sent fewer entries than it counts for {issues} ({details}).",
+        "The rest may be hidden from this account. `gadak sync --full` asks for them again.",
+        "comments comment_count worklogs changelog activity",
+    ),
+    "unread_issues": CaveatKind(
+        "{issues} could not be read and may be missing or out of date.",
+        "`gadak status` gives each cause, and every sync tries them again.",
+        EVERYTHING,
+    ),
+}
