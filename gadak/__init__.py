@@ -10,6 +10,7 @@ from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.base.version import __version__ as __version__
 from gadak.query.asking import Question
+from gadak.query.connection import is_outdated
 
 __all__ = ["GadakError", "connect"]
 
@@ -21,4 +22,10 @@ def connect(
 
     `as_of` rewinds it, as `gadak sql --as-of` does.
     """
-    return Question(mirror_file.locate(path), "", as_of).db
+    path = mirror_file.locate(path)
+    if is_outdated(path):
+        from gadak.base.progress import Progress
+        from gadak.sync.upgrade import readable_mirror
+
+        path = readable_mirror(path, Progress())
+    return Question(path, "", as_of).db

@@ -9,7 +9,7 @@ import sqlite3
 from gadak.base.errors import GadakError
 
 APPLICATION_ID = 0x6764616B  # "gdak"
-VERSION = 1
+VERSION = 2
 DEMO_SITE = "the demo"  # its `sync_state.site`
 
 

@@ -6,9 +6,9 @@ import sqlite3
 import sys
 from itertools import chain
 
-from gadak.base import mirror_file
 from gadak.base.errors import GadakError, UsageError
 from gadak.cli.messages import say, warn
+from gadak.cli.reading import current_mirror
 from gadak.query import formats
 from gadak.query.asking import Question
 from gadak.query.rows import column_names
@@ -37,7 +37,7 @@ def answer(
     if not query.strip():
         raise UsageError(_EMPTY)
     values = dict(map(_parameter, params))
-    question = Question(mirror_file.locate(db), query, as_of)
+    question = Question(current_mirror(db), query, as_of)
     try:
         for line in question.warnings:
             warn(line)

@@ -10,7 +10,7 @@ from gadak.base.errors import GadakError
 from gadak.cli import options
 from gadak.cli.answer import answer, print_rows
 from gadak.cli.messages import warn
-from gadak.cli.reading import reading
+from gadak.cli.reading import current_mirror, reading
 from gadak.query.formats import escape_controls, json_line
 from gadak.query.status import custom_fields
 
@@ -143,4 +143,4 @@ def mcp(db: options.Db = None) -> None:
         ) from error
     from gadak.mcp.server import make_server
 
-    make_server(mirror_file.locate(db)).run("stdio")
+    make_server(current_mirror(db)).run("stdio")

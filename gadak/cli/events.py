@@ -13,7 +13,7 @@ from gadak.base.memory import reduce_garbage_collection
 from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.messages import say, warn
-from gadak.cli.reading import reading
+from gadak.cli.reading import reading, writing
 from gadak.query.formats import escape_controls, json_line
 
 if TYPE_CHECKING:
@@ -52,7 +52,6 @@ def ingest(
     from gadak.config.file import load_config
     from gadak.events.ingest import Run
     from gadak.events.reading import read_events
-    from gadak.store.database import open_mirror
 
     wait_days = load_config(config_file).events.wait_days
     faults: list[str] = []
@@ -60,7 +59,7 @@ def ingest(
     received = (each for name, data in contents for each in read_events(name, data, faults.append))
     reduce_garbage_collection()
     piped = b"".join(data for name, data in contents if name == _STDIN)
-    with _saving_on_failure(piped), open_mirror(mirror_file.locate(db)) as mirror:
+    with _saving_on_failure(piped), writing(mirror_file.locate(db)) as mirror:
         summary = Run(mirror, times.now(), wait_days).ingest(received, rules)
     summary.problems[:0] = faults
     _report(
@@ -103,12 +102,11 @@ def rebuild(
     """Make every object again from the stored events. If a rule fails, nothing changes."""
     from gadak.config.file import load_config
     from gadak.events.ingest import Run
-    from gadak.store.database import open_mirror
 
     wait_days, path = load_config(config_file).events.wait_days, mirror_file.locate(db)
     mirror_file.require(path)
     reduce_garbage_collection()
-    with open_mirror(path) as mirror:
+    with writing(path) as mirror:
         summary = Run(mirror, times.now(), wait_days).rebuild(rules, keep_going=keep_going)
     done = f"Rebuilt by {rules}" if rules else "Rebuilt by the stored rules (--rules reads others)"
     _report(done, summary, as_json)

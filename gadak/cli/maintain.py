@@ -69,13 +69,13 @@ def verify(
 ) -> None:
     """Compare the mirror with the site, and check the file and its search index."""
     from gadak.config.file import load_config
-    from gadak.store.database import dry_run_mirror
     from gadak.sync.registry import Request
+    from gadak.sync.upgrade import dry_run_mirror
     from gadak.sync.verify import Difference, find_differences
 
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
-    with dry_run_mirror(path) as mirror, progress() as shown:
+    with progress() as shown, dry_run_mirror(path, shown) as mirror:
         differences = find_differences(mirror, Request(config, url, user), source, shown)
     if not differences:
         say("No difference found, and the file and its search index are sound.")
@@ -88,12 +88,12 @@ def verify(
 def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> None:
     """Compute every derived field again from the mirror alone, as after a change of config."""
     from gadak.config.file import load_config
-    from gadak.store.database import open_mirror
     from gadak.sync.rederive import rederive
+    from gadak.sync.upgrade import writable_mirror
 
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
     reduce_garbage_collection()
-    with open_mirror(path) as mirror, progress() as shown:
+    with progress() as shown, writable_mirror(path, shown) as mirror:
         count = rederive(mirror, config, shown)
     say(f"Derived {counted(count, 'issues')} again.")

@@ -48,9 +48,9 @@ def sync(
 ) -> None:
     """Bring the mirror up to date. With no project and no JQL: all that the account sees."""
     from gadak.config.file import load_config
-    from gadak.store.database import dry_run_mirror, open_mirror
     from gadak.sync.registry import Request, choose
     from gadak.sync.steps import Options
+    from gadak.sync.upgrade import dry_run_mirror, writable_mirror
 
     if watch and (dry_run or allow_removal):
         raise UsageError("--dry-run and --allow-removal are for one run, not for --watch.")
@@ -70,8 +70,10 @@ def sync(
         try:
             run = sources[name].prepare(request, None)
             with (
-                (dry_run_mirror if dry_run else open_mirror)(mirror_file.locate(db)) as mirror,
                 progress() as shown,
+                (dry_run_mirror if dry_run else writable_mirror)(
+                    mirror_file.locate(db), shown
+                ) as mirror,
             ):
                 outcome = run(mirror, how, shown)
         except GadakError as error:

@@ -36,6 +36,18 @@ def open_read_only(path: str) -> sqlite3.Connection:
         raise mirror_file.explain(error, path) or error from error
 
 
+def is_outdated(path: str) -> bool:
+    """Tell whether the file is a mirror in an earlier format. Opening it reports other faults."""
+    try:
+        db = open_read_only(path)
+    except GadakError:
+        return False
+    try:
+        return mirror_file.read_version(db, path) < mirror_file.VERSION
+    finally:
+        db.close()
+
+
 def seal(db: sqlite3.Connection) -> sqlite3.Connection:
     db.execute("PRAGMA query_only = ON")
     db.set_authorizer(authorize)

@@ -21,9 +21,16 @@ _Rows = Iterable[Sequence[Any]]
 sqlite3.register_adapter(type(None), dict[None, None]().get)
 
 
+class MirrorBusyError(GadakError):
+    """Another process is writing to the mirror."""
+
+
 @contextmanager
 def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
-    """Create or upgrade the file if need be, and keep other writers out until the block ends."""
+    """Create the file if need be, and keep other writers out until the block ends.
+
+    An older mirror is opened as it is. Commands use `sync.upgrade.writable_mirror`.
+    """
     try:
         Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(_connect(path)) as db:
@@ -35,22 +42,6 @@ def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
                 yield db
     except sqlite3.Error as error:
         raise mirror_file.explain(error, path) or error from error
-
-
-@contextmanager
-def dry_run_mirror(path: str) -> Iterator[sqlite3.Connection]:
-    """The mirror, or an empty one in its place. Whatever is written to it is taken back."""
-    if not Path(path).exists():
-        with closing(_connect(":memory:")) as db:
-            _prepare(db, path)
-            yield db
-        return
-    with open_mirror(path) as db:
-        db.execute("BEGIN IMMEDIATE")
-        try:
-            yield db
-        finally:
-            db.rollback()
 
 
 def _connect(path: str) -> sqlite3.Connection:
@@ -68,16 +59,17 @@ def _writer_lock(path: str) -> Iterator[None]:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
-            raise GadakError(f"Another sync is running on {path}. Wait for it to end.") from error
+            message = f"Another sync is running on {path}. Wait for it to end."
+            raise MirrorBusyError(message) from error
         yield
 
 
 def _prepare(db: sqlite3.Connection, path: str) -> None:
     db.execute("PRAGMA page_size = 16384")  # several issues to a page, with none overflowing
-    if mirror_file.read_version(db, path) < mirror_file.VERSION:
-        from gadak.store.migrations import migrate  # slow to import, and seldom needed
+    if not mirror_file.read_version(db, path):
+        from gadak.store.migrations import create_tables  # slow to import, and seldom needed
 
-        migrate(db)
+        create_tables(db)
     db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA cache_size = -16000")

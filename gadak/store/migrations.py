@@ -1,34 +1,50 @@
-"""How a file gets to the present format. Each step ends by setting the version that it reaches."""
+"""Creating a mirror's tables, and bringing those of an older mirror up to today's format.
+
+A new file is made from today's schema, and no step runs on it. On an older file, each step does
+what only it can know, such as moving data. `match_schema` then does the rest.
+"""
 
 import sqlite3
 
 from sqlite_utils import Database, Migrations
 
-from gadak.base.mirror_file import APPLICATION_ID
-from gadak.model.schema import schema_script
+from gadak.base import mirror_file
+from gadak.store import format_1
+from gadak.store.reshape import match_schema
 
 migrations = Migrations("gadak")
 
 
 @migrations()
-def first_schema(db: Database) -> None:
-    _run_script(db, schema_script())
-    db.execute("PRAGMA user_version = 1")
+def format_2(db: Database) -> None:
+    format_1.save_recovered_settings(db.conn)
+    format_1.drop_what_is_remade(db.conn)
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    db = Database(connection, execute_plugins=False, recursive_triggers=False)
-    # One transaction, so that a file is never left half ours.
+def create_tables(connection: sqlite3.Connection) -> None:
+    """Make an empty file a mirror. One transaction, so that it is never left half made."""
+    db = _wrap(connection)
     with db.atomic():
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        migrations.apply(db)
+        db.execute(f"PRAGMA application_id = {mirror_file.APPLICATION_ID}")
+        _finish(db)
+        # A later release must not run today's steps on this file.
+        migrations.ensure_migrations_table(db)
+        db.table(migrations.migrations_table).insert_all(
+            {"migration_set": migrations.name, "name": step.name} for step in migrations.pending(db)
+        )
 
 
-def _run_script(db: Database, script: str) -> None:
-    # `executescript` would commit the transaction.
-    statement = ""
-    for line in script.splitlines(True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            db.execute(statement)
-            statement = ""
+def migrate_tables(connection: sqlite3.Connection) -> None:
+    """Run the pending steps. The caller derives every issue again, in the same transaction."""
+    db = _wrap(connection)
+    migrations.apply(db)
+    _finish(db)
+
+
+def _finish(db: Database) -> None:
+    match_schema(db.conn)
+    db.execute(f"PRAGMA user_version = {mirror_file.VERSION}")
+
+
+def _wrap(connection: sqlite3.Connection) -> Database:
+    return Database(connection, execute_plugins=False, recursive_triggers=False)

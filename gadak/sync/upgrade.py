@@ -1,0 +1,106 @@
+"""Opening a mirror that an earlier release may have written.
+
+An older mirror is upgraded once, offline and in one transaction. Where it cannot or must not be
+changed, a temporary copy is upgraded in its place.
+"""
+
+import atexit
+import os
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+
+from gadak.base import mirror_file
+from gadak.base.progress import Progress
+from gadak.config.file import Config
+from gadak.query.connection import is_outdated, open_read_only
+from gadak.store.database import MirrorBusyError, open_mirror, transaction
+from gadak.sync.rederive import rederive
+
+_COPY_NAME = "mirror.db"
+
+
+def readable_mirror(path: str, progress: Progress) -> str:
+    """Return the path of the mirror in today's format: its own, or that of an upgraded copy."""
+    if not is_outdated(path):
+        return path
+    if _can_write(path):
+        try:
+            with writable_mirror(path, progress):
+                return path
+        except MirrorBusyError:
+            pass  # A reader never waits for a sync, or for another upgrade.
+    return _lasting_copy(path, progress)
+
+
+@contextmanager
+def writable_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection]:
+    """Open the mirror for writing, after creating or upgrading it if need be."""
+    with open_mirror(path) as db:
+        if mirror_file.read_version(db, path) < mirror_file.VERSION:
+            progress.note(f"Upgrading {path} to format {mirror_file.VERSION}. This happens once.")
+            _upgrade(db, progress)
+        yield db
+
+
+@contextmanager
+def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection]:
+    """Open the mirror, or an empty one if there is none. Whatever is written is taken back."""
+    with tempfile.TemporaryDirectory(prefix="gadak-") as folder:
+        stand_in = os.path.join(folder, _COPY_NAME)
+        if not os.path.exists(path):
+            path = stand_in
+        elif is_outdated(path):
+            _upgrade_copy(path, stand_in, progress)
+            path = stand_in
+        with open_mirror(path) as db:
+            db.execute("BEGIN IMMEDIATE")
+            try:
+                yield db
+            finally:
+                db.rollback()
+
+
+def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
+    from gadak.store.migrations import migrate_tables  # slow to import, and seldom needed
+
+    with transaction(db):
+        migrate_tables(db)
+        rederive(db, Config(), progress)
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log has grown as large as the mirror
+
+
+def _can_write(path: str) -> bool:
+    # The superuser may write to a read-only file, but marking it so asks that nobody does.
+    places = path, os.path.dirname(os.path.realpath(path))
+    return all(os.access(place, os.W_OK) and os.stat(place).st_mode & 0o222 for place in places)
+
+
+def _lasting_copy(path: str, progress: Progress) -> str:
+    """Return an upgraded copy that serves this process until the mirror changes."""
+    files = [file for file in (path, f"{path}-wal") if os.path.exists(file)]
+    changed_at = max(os.stat(file).st_mtime_ns for file in files if os.path.getsize(file))
+    copy = os.path.join(_folder_for(path, changed_at).name, _COPY_NAME)
+    if not os.path.exists(copy) or is_outdated(copy):
+        _upgrade_copy(path, copy, progress)
+    return copy
+
+
+@lru_cache(maxsize=16)
+def _folder_for(path: str, changed_at: int) -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory(prefix="gadak-")
+    atexit.register(folder.cleanup)
+    return folder
+
+
+def _upgrade_copy(path: str, copy: str, progress: Progress) -> None:
+    progress.note(f"{path} has an older format and stays as it is. Upgrading a temporary copy.")
+    with closing(open_read_only(path)) as old, closing(sqlite3.connect(copy)) as new:
+        try:
+            old.backup(new)
+        except sqlite3.Error as error:
+            raise mirror_file.explain(error, copy) or error from error
+    with open_mirror(copy) as db:
+        _upgrade(db, progress)
