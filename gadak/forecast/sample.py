@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.query.filters import epic_key
+from gadak.query.freshness import synced_up_to
 
 _IN_SCOPE = """
     hierarchy_level = 0
@@ -32,10 +33,7 @@ class Sample(NamedTuple):
 
 
 def synced_on(db: sqlite3.Connection) -> date:
-    # The watermark is on the site's clock, as finishes are, and all before it is mirrored.
-    query = "SELECT coalesce(watermark, last_sync_at) FROM sync_state WHERE source_id = 'jira'"
-    (synced,) = db.execute(query).fetchone() or (None,)
-    if not synced:
+    if not (synced := synced_up_to(db)):
         raise GadakError("No sync of Jira has finished, so there is no history. Run `gadak sync`.")
     return times.parse(synced).date()
 

@@ -43,6 +43,7 @@ class Field(NamedTuple):
     custom: bool = False
     type: str | None = None
     alias: str | None = None
+    jql_names: str | None = None  # a JSON array
 
 
 class Project(NamedTuple):
@@ -51,6 +52,7 @@ class Project(NamedTuple):
     position: int | None = None
     key: str | None = None
     category: str | None = None
+    estimation_field: str | None = None
 
 
 class User(NamedTuple):

@@ -14,6 +14,22 @@ _STATE = """
 """
 
 
+def synced_up_to(db: sqlite3.Connection) -> str | None:
+    """Return the instant up to which the mirror has every change to its issues.
+
+    That is when the last finished sync of Jira began, by the site's clock, which also stamps the
+    issues. It is None until a sync has finished.
+    """
+    query = "SELECT (SELECT watermark FROM main.sync_state WHERE source_id = 'jira')"
+    watermark: str | None = db.execute(query).fetchone()[0]
+    return watermark
+
+
+def is_demo(db: sqlite3.Connection) -> bool:
+    """Tell whether this is the demo, which has no site to fall behind or to compare with."""
+    return bool(db.execute("SELECT 1 FROM main.sync_state WHERE site = ?", [DEMO_SITE]).fetchone())
+
+
 def warning(db: sqlite3.Connection) -> str | None:
     """One line, or None if all is well. The demo has no site to fall behind."""
     for source, unfinished, failed, days, outdated in db.execute(_STATE, [DEMO_SITE]):

@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from gadak.base import times
 from gadak.base.errors import GadakError
-from gadak.base.mirror_file import DEMO_SITE
 from gadak.query import past_names
 from gadak.query.connection import authorize, seal
+from gadak.query.freshness import is_demo, synced_up_to
 from gadak.query.past_views import PastViews
 
 REWOUND = (
@@ -56,10 +56,7 @@ class Past:
             if name not in REWOUND and not name.startswith("sqlite_"):
                 quoted = '"' + name.replace('"', '""') + '"'
                 db.execute(f"CREATE TEMP VIEW {quoted} AS SELECT * FROM main.{quoted}")
-        reach = """SELECT coalesce(watermark, last_sync_at) FROM main.sync_state
-            WHERE source_id = 'jira' AND site != ?"""
-        synced = db.execute(reach, [DEMO_SITE]).fetchone()
-        self._synced: str | None = synced[0] if synced else None
+        self._synced = None if is_demo(db) else synced_up_to(db)
         seal(db).set_authorizer(self._authorize)
 
     def check(self, query: str) -> list[str]:

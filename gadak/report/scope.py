@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.query.filters import check_projects, epic_key
+from gadak.query.freshness import synced_up_to
 
 DEFAULT_LENGTH = timedelta(weeks=26)
 DORMANT_AFTER = timedelta(days=90)
@@ -45,10 +46,10 @@ def choose_scope(
         conditions.append(f"i.epic_key = {literal(db, epic)}")
     filters = " AND ".join(conditions)
 
-    query = f"""SELECT (SELECT last_sync_at FROM sync_state WHERE source_id = 'jira'),
-        min(created_at), max(coalesce(status_changed_at, created_at))
+    query = f"""SELECT min(created_at), max(coalesce(status_changed_at, created_at))
         FROM issues i WHERE {filters}"""
-    synced, first, last = (at and times.parse(at) for at in db.execute(query).fetchone())
+    first, last = (at and times.parse(at) for at in db.execute(query).fetchone())
+    synced = times.parse(watermark) if (watermark := synced_up_to(db)) else None
     known = synced or now
     end = min(until or known, known)
     quiet = bool(not since and not until and last and known - last > DORMANT_AFTER)

@@ -6,13 +6,8 @@ from gadak.base.progress import Progress
 from gadak.sources.errors import LoginError, RefusedError
 from gadak.sources.jira.catalogs import Catalogs
 from gadak.store.catalogs import CatalogStore
-from gadak.store.database import column, transaction
-
-# Someone who held an issue without ever acting on one is known only by an id in its history.
-_WANTED = """
-    SELECT id FROM users UNION SELECT id FROM catalog_gaps WHERE catalog = 'users'
-    EXCEPT SELECT id FROM users WHERE groups IS NOT NULL AND NOT ?
-"""
+from gadak.store.database import transaction
+from gadak.store.users import users_to_look_up
 
 
 def refresh_groups(
@@ -23,7 +18,7 @@ def refresh_groups(
     *,
     everyone: bool,
 ) -> None:
-    if not (ids := column(db, _WANTED, everyone)):
+    if not (ids := users_to_look_up(db, everyone=everyone)):
         return
     progress.start("Fetching users' groups", len(ids))
     users = []

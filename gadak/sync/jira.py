@@ -10,11 +10,12 @@ from gadak.model.catalog import Catalog
 from gadak.model.records import Issue
 from gadak.sources.jira.source import Fetched, JiraSource
 from gadak.store import issues
-from gadak.store.database import MEMBERS, array, column, transaction
+from gadak.store.database import transaction
+from gadak.store.projects import boards_with_open_sprints, mirrored_projects, projects_with_sprints
 from gadak.store.queue import Queue
 from gadak.sync.groups import refresh_groups
+from gadak.sync.issue_writer import IssueWriter
 from gadak.sync.outcome import Outcome
-from gadak.sync.rederive import Rules
 from gadak.sync.steps import Options, Sync
 
 _SHORTER_HISTORY = "Jira sent a shorter changelog than the mirror has; `sync --full` accepts it"
@@ -32,8 +33,8 @@ class JiraWriter:
     ) -> None:
         self._db, self._source, self._progress = db, source, progress
         self._wants_groups = config.export.groups
-        self._rules = Rules(db, config, progress)
-        self._catalogs = self._rules.catalogs
+        self._writer = IssueWriter(db, config, progress)
+        self._catalogs = self._writer.catalogs
         self._queue = Queue(db, source.id)
         # Projects in which an unknown id turned up, by catalog.
         self._unknown_in: dict[str, set[str]] = {"versions": set(), "sprints": set()}
@@ -45,11 +46,7 @@ class JiraWriter:
         lists = self._source.catalogs.site_lists(thorough=thorough)
         if thorough:
             self._source.check_projects(lists["projects"])
-        with transaction(self._db):
-            for table, rows in lists.items():
-                self._catalogs.replace_list(table, rows)
-            self._rules.apply()
-        self._source.field_map = self._rules.field_map
+        self._source.field_map = self._writer.prepare(lists)
 
     def write(self, records: Sequence[Fetched], now: str, *, full: bool) -> dict[str, str | None]:
         stored = issues.stored_summaries(self._db, [record.issue.item.id for record in records])
@@ -74,9 +71,8 @@ class JiraWriter:
         db, ids = self._db, [issue.item.id for issue in fetched]
         self._note_unknown_members(fetched)
         self._note_unknown_entries(seen)
-        self._catalogs.learn(seen)
         before = issues.ties(db, ids)
-        self._note_gaps(issues.write_issues(db, fetched, self._rules.deriver(), now))
+        self._note_gaps(self._writer.write(fetched, seen, now))
         # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
         self._queue.add(issues.left_behind(db, before, issues.ties(db, ids)))
         # An issue that moved into the scope may be known here by its former key.
@@ -85,24 +81,21 @@ class JiraWriter:
 
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
         self._refetch_neighbours(list(reasons))
-        issues.remove_issues(self._db, reasons, self._rules.deriver(), now)
+        self._writer.remove(reasons, now)
 
     def decorate(self, *, thorough: bool) -> None:
         if (thorough or self._slow_lists_are_old) and not self._prepared_thoroughly:
-            self._refresh_slow_lists()
+            self._writer.store_lists(self._source.catalogs.slow_lists())
         versioned, sprinting = self._unknown_in["versions"], self._unknown_in["sprints"]
         if thorough:
-            versioned = set(column(self._db, "SELECT DISTINCT project_key FROM issues"))
-            query = (
-                "SELECT DISTINCT project_key FROM sprint_issues CROSS JOIN issues USING (item_id)"
-            )
-            sprinting = set(column(self._db, query))
+            versioned = set(mirrored_projects(self._db))
+            sprinting = set(projects_with_sprints(self._db))
         self._refresh_versions(sorted(versioned))
         self._refresh_sprints(sorted(sprinting))
         if self._wants_groups:
             site, store = self._source.catalogs, self._catalogs
             refresh_groups(self._db, site, store, self._progress, everyone=thorough)
-        self._rules.catch_up()
+        self._writer.finish()
 
     def _refetch_neighbours(self, item_ids: list[str]) -> None:
         # Their payloads change with a move or a deletion, but their `updated` does not.
@@ -129,12 +122,6 @@ class JiraWriter:
             for table, _ in each.gaps:
                 self._unknown_in.get(table, set()).add(each.columns["project_key"])
 
-    def _refresh_slow_lists(self) -> None:
-        lists = self._source.catalogs.slow_lists()
-        with transaction(self._db):
-            for table, rows in lists.items():
-                self._catalogs.replace_list(table, rows)
-
     def _refresh_versions(self, projects: list[str]) -> None:
         lists = self._source.catalogs.versions(projects)
         with transaction(self._db):
@@ -145,11 +132,7 @@ class JiraWriter:
         if not projects:
             return
         # A sprint may belong to the board of a project that is not mirrored.
-        query = f"""
-            SELECT DISTINCT board_id FROM sprints
-            JOIN sprint_issues s ON s.sprint_id = sprints.id JOIN issues USING (item_id)
-            WHERE board_id IS NOT NULL AND state != 'closed' AND project_key IN {MEMBERS}
-        """
-        sprints = self._source.catalogs.sprints(projects, column(self._db, query, array(projects)))
+        boards = boards_with_open_sprints(self._db, projects)
+        sprints = self._source.catalogs.sprints(projects, boards)
         with transaction(self._db):
             self._catalogs.put("sprints", sprints)

@@ -15,6 +15,7 @@ from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.reading import active_issues
 from gadak.export.imhotep.snapshot import Snapshot
 from gadak.model.catalog import Catalog
+from gadak.query.freshness import synced_up_to
 from gadak.store.database import column
 from gadak.store.loading import load_catalog
 
@@ -114,8 +115,8 @@ def _check_mirror(
         if not (is_listed or is_epic_link(definition, catalog)):
             ids = " or ".join(definition.field_ids)
             warn(f'The site lists no field {ids} ("{definition.name}").')
-    synced = column(db, "SELECT watermark FROM sync_state WHERE source_id = 'jira'")
-    if not any(synced):
+    synced = synced_up_to(db)
+    if not synced:
         warn("No sync of Jira has finished, so the files lack rows. Run `gadak sync`.")
-    elif synced[0] < job.window.stamp(job.window.end):
-        warn(f"The window ends after the last sync ({synced[0]}), so later actions are missing.")
+    elif synced < job.window.stamp(job.window.end):
+        warn(f"The window ends after the last sync ({synced}), so later actions are missing.")

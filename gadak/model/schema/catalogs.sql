@@ -46,7 +46,8 @@ CREATE TABLE fields (
     position INTEGER,          -- place in the site's list, from 1; NULL if it is not listed
     custom   INTEGER,          -- 1 for a custom field
     type     TEXT,             -- a custom field's plug-in type, else the kind of value
-    alias    TEXT              -- its name in `issues.custom`; NULL if it is not there
+    alias    TEXT,             -- its name in `issues.custom`; NULL if it is not there
+    jql_names TEXT             -- JSON array of its names in JQL, such as `cf[10200]`; NULL if the site does not say
 );
 
 -- The projects that the account sees, mirrored or not.
@@ -55,7 +56,8 @@ CREATE TABLE projects (
     name     TEXT,             -- display name
     position INTEGER,          -- place in the site's list, from 1; NULL if it is not listed
     key      TEXT,             -- such as `NMB`
-    category TEXT              -- name of the project's category
+    category TEXT,             -- name of the project's category
+    estimation_field TEXT      -- the id of the field that its boards estimate in; NULL if they name none or disagree
 );
 
 -- The people named in mirrored issues.
@@ -95,3 +97,31 @@ CREATE TABLE sprints (
     end_at       TEXT,             -- when it was planned to end
     completed_at TEXT              -- when it was closed
 );
+
+-- Saved filters: the account's favourites, those of `boards`, and others that bear on the mirror.
+CREATE TABLE filters (
+    id        TEXT PRIMARY KEY, -- Jira's id
+    name      TEXT,             -- display name; two filters can share one
+    jql       TEXT,             -- its query, with any ORDER BY
+    owner     TEXT,             -- display name of its owner
+    favourite INTEGER NOT NULL DEFAULT 0 -- 1 if the account that syncs has starred it
+);
+
+-- The boards of mirrored projects. A board shows what matches its filter and its sub-query, and has a status in one of its columns.
+CREATE TABLE boards (
+    id               TEXT PRIMARY KEY, -- Jira's id
+    name             TEXT,             -- display name; two boards can share one
+    type             TEXT,             -- `scrum`, `kanban` or, in a team-managed project, `simple`
+    filter_id        TEXT,             -- its filter; NULL if the account may not read the board's configuration
+    sub_query        TEXT,             -- more JQL on top of the filter; only Kanban boards have it
+    estimation_field TEXT              -- the id of the field that it estimates in; NULL if it has none
+);
+
+-- The columns of boards: one row for each status of a column.
+CREATE TABLE board_columns (
+    board_id  TEXT NOT NULL,    -- the board
+    position  INTEGER NOT NULL, -- the column's place from the left, from 1
+    name      TEXT,             -- the column's name
+    status_id TEXT              -- a status that it shows; NULL for a column that has none
+);
+CREATE INDEX board_columns_by_board ON board_columns (board_id);

@@ -3,14 +3,16 @@ CREATE TABLE sync_state (
     source_id         TEXT PRIMARY KEY, -- such as `jira`
     site              TEXT NOT NULL,    -- the address that this mirror belongs to; only compared, never called
     scope             TEXT,             -- JSON: what is mirrored
-    watermark         TEXT,             -- the site's clock when the last finished sync began
+    watermark         TEXT,             -- the mirror is synced up to here: the site's clock when the last finished sync began
     first_sync_at     TEXT,             -- when the first sync finished
     last_sync_at      TEXT,             -- when the last sync finished
     last_full_sync_at TEXT,             -- the site's clock when everything was last compared
     sync_count        INTEGER NOT NULL DEFAULT 0, -- finished syncs
     unfinished        INTEGER NOT NULL DEFAULT 0, -- 1 while a sync runs, and after one that stopped early
     last_error        TEXT,             -- what went wrong in the last sync; NULL if nothing did
-    rules             TEXT              -- digest of the settings that derived fields were computed with
+    rules             TEXT,             -- digest of the settings that derived fields were computed with
+    account_id        TEXT,             -- the `users.id` of the account that syncs; NULL without a login
+    account_zone      TEXT              -- that account's time zone, in which Jira reads the dates in JQL; NULL if the site does not say
 );
 
 -- The last 1,000 syncs.
@@ -32,6 +34,12 @@ CREATE TABLE deleted_items (
     deleted_at TEXT NOT NULL,    -- when it was removed from the mirror
     reason     TEXT NOT NULL     -- `gone` (deleted, or hidden from the account) or `out_of_scope`
 );
+
+-- Issues that the site has archived: its search leaves them out, but they stay in the mirror.
+CREATE TABLE archived_items (
+    item_id     TEXT PRIMARY KEY, -- its `items.id`
+    archived_at TEXT              -- when it was archived; NULL if the site does not say
+) WITHOUT ROWID;
 
 -- Internal: items that are still to be fetched, and the retry list.
 CREATE TABLE fetch_queue (

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
+import orjson
+
 from gadak.base import times
 from gadak.model.catalog import (
     Catalog,
@@ -93,7 +95,9 @@ def field(entry: Named) -> Field:
     schema = entry.get("schema") or {}
     custom = bool(entry.get("custom")) or entry["id"].startswith("customfield_")
     kind = schema.get("custom") or schema.get("type")
-    return Field(entry["id"], entry.get("name"), custom=custom, type=kind)
+    names = entry.get("clauseNames")
+    jql_names = orjson.dumps(names).decode() if names else None
+    return Field(entry["id"], entry.get("name"), custom=custom, type=kind, jql_names=jql_names)
 
 
 def project(entry: Named) -> Project:

@@ -25,6 +25,7 @@ class Named(TypedDict, total=False):
     inward: str | None
     outward: str | None
     custom: bool | None
+    clauseNames: list[str] | None
     schema: dict[str, Any] | None
     projectCategory: dict[str, Any] | None
     released: bool | None
