@@ -99,3 +99,19 @@ def test_it_makes_no_mirror(tmp_path):
     assert result.code == 1
     assert "gadak sync" in result.err
     assert not missing.path.exists()
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_the_mirror_keeps_its_settings_under_no_config_or_another(mirror, tmp_path):
+    original, other = tmp_path / "original.toml", tmp_path / "other.toml"
+    original.write_text(CONFIG)
+    other.write_text('[fields]\nurgency = "Severity"')
+    mirror.sync("--config", original)
+    synced = mirror.dump()
+    rederive(mirror)
+    mirror.sync()
+    assert mirror.dump() == synced
+
+    assert mirror.run("rederive", "--config", other).code == 0
+    assert mirror.search("kettle") == ["NMB-2"]
+    assert mirror.value("select custom ->> 'urgency' from issues where key = 'NMB-2'") == "High"
