@@ -6,7 +6,7 @@
 import os
 import sqlite3
 
-from gadak.base.errors import GadakError
+from gadak.base.errors import GadakError, TransientError
 
 APPLICATION_ID = 0x6764616B  # "gdak"
 VERSION = 2
@@ -38,7 +38,8 @@ def no_mirror(path: str) -> GadakError:
 
 
 def explain(error: sqlite3.Error, path: str) -> GadakError | None:
-    """Words for a fault of the file or the disk; None for any other error."""
+    """Put a fault of the file or the disk into words. Return None for any other error."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     advice = {
         sqlite3.SQLITE_FULL: "Free some disk space and run it again; nothing is lost.",
         sqlite3.SQLITE_IOERR: "Check the disk and its free space, then run it again.",
@@ -46,8 +47,12 @@ def explain(error: sqlite3.Error, path: str) -> GadakError | None:
         sqlite3.SQLITE_READONLY: "Check the permissions of the file and its folder.",
         sqlite3.SQLITE_CANTOPEN: "Check the path, and the permissions of the file and its folder.",
         sqlite3.SQLITE_CORRUPT: "Move it aside and run `gadak sync` to make a new one.",
-    }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-    return GadakError(f"Cannot use {path}: {error}. {advice}") if advice else None
+    }.get(code)
+    if advice is None:
+        return None
+    may_pass = code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+    kind = TransientError if may_pass else GadakError
+    return kind(f"Cannot use {path}: {error}. {advice}")
 
 
 def read_version(db: sqlite3.Connection, path: str) -> int:

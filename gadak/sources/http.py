@@ -20,7 +20,7 @@ import pydantic
 import tenacity
 
 from gadak.base import times
-from gadak.base.errors import GadakError
+from gadak.base.errors import GadakError, TransientError
 from gadak.base.version import __version__
 from gadak.config.credentials import Login
 from gadak.sources.errors import (
@@ -28,8 +28,8 @@ from gadak.sources.errors import (
     LoginError,
     LoginPageError,
     RefusedError,
+    RetryableError,
     ServerError,
-    TransientError,
     UnreachableError,
 )
 from gadak.sources.pause import Pace, Pause
@@ -134,7 +134,7 @@ class Client:
             return state.attempt_number >= limit
 
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(TransientError),
+            retry=tenacity.retry_if_exception_type(RetryableError),
             stop=give_up,
             before_sleep=lambda state: self.back_off(_fault(state), state.attempt_number),
             sleep=lambda _seconds: None,  # the next attempt waits, along with every other worker
@@ -145,7 +145,7 @@ class Client:
         )
         return result
 
-    def back_off(self, fault: TransientError, attempt: int = 1) -> None:
+    def back_off(self, fault: RetryableError, attempt: int = 1) -> None:
         backoff = min(2 ** (attempt - 1) * random.uniform(1, 1.25), MAX_BACKOFF_SECONDS)
         seconds = max(fault.retry_after, backoff)
         if self.pause.extend(seconds):
@@ -249,7 +249,9 @@ class Client:
             said = f": {detail}" if (detail := self._detail(body)) else ""
             cause = f"{self.base} failed with HTTP {status}{said}."
         if wait > MAX_RETRY_AFTER_SECONDS:
-            return GadakError(f"{cause} It asks for {wait / 60:.0f} minutes of rest; sync then.")
+            return TransientError(
+                f"{cause} It asks for {wait / 60:.0f} minutes of rest; sync then."
+            )
         return (BusyError if status in (429, 503) else ServerError)(cause, wait)
 
     def _detail(self, body: bytes) -> str:
@@ -262,9 +264,9 @@ class Client:
         return ""
 
 
-def _fault(state: tenacity.RetryCallState) -> TransientError:
+def _fault(state: tenacity.RetryCallState) -> RetryableError:
     fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, TransientError)
+    assert isinstance(fault, RetryableError)
     return fault
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from gadak.base import mirror_file
-from gadak.base.errors import GadakError
+from gadak.base.errors import TransientError
 
 # For `column IN {MEMBERS}`, with `array(values)` as its parameter: any number of values, one plan.
 MEMBERS = "(SELECT value FROM json_each(?))"
@@ -21,7 +21,7 @@ _Rows = Iterable[Sequence[Any]]
 sqlite3.register_adapter(type(None), dict[None, None]().get)
 
 
-class MirrorBusyError(GadakError):
+class MirrorBusyError(TransientError):
     """Another process is writing to the mirror."""
 
 
