@@ -1,17 +1,16 @@
 """What the protocol says that an event means, whatever the rules are."""
 
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from gadak.base import times
 from gadak.events.reading import Json
+from gadak.model.issue_keys import is_issue_key
 from gadak.store.events import Claim, Event, Link
 from gadak.text.mentions import find_mentions
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_KEY = re.compile(r"[A-Z][A-Z0-9_]*-[0-9]+")
 _CHANGE, _VERIFIED = "EiffelSourceChangeCreatedEvent", "EiffelIssueVerifiedEvent"
 _LEVEL = "EiffelConfidenceLevelModifiedEvent"
 
@@ -104,7 +103,7 @@ def _issue(named: Json) -> tuple[str | None, str | None]:
     key, uri = _text(named.get("id")).upper(), _text(named.get("uri"))
     mentions = find_mentions(uri).items()
     linked = [found for (kind, found), via in mentions if (kind, via) == ("issue", "url")]
-    if _KEY.fullmatch(key):
+    if is_issue_key(key):
         return key, uri if key in linked else f"/browse/{key}"
     return (linked[0], uri) if linked else (None, None)
 

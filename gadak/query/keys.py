@@ -6,10 +6,10 @@ import sqlite3
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError
+from gadak.model.issue_keys import is_issue_key, split_issue_key
 from gadak.text.mentions import find_mentions
 
 _WRAPPING = "\ufeff\"'`“”\u2018\u2019<>[]() \t\r\n"
-_ISSUE_KEY = re.compile(r"([A-Z][A-Z0-9_]*)-([0-9]+)")
 
 
 class Item(NamedTuple):
@@ -25,7 +25,7 @@ def read_key(typed: str) -> str:
     for (_, key), via in find_mentions(text).items():
         if via == "url":
             return key
-    return text.upper() if _ISSUE_KEY.fullmatch(text.upper()) else text
+    return text.upper() if is_issue_key(text.upper()) else text
 
 
 def find_issue(db: sqlite3.Connection, typed: str) -> Item | None:
@@ -56,8 +56,8 @@ def why_unknown(db: sqlite3.Connection, typed: str) -> str:
     key = read_key(typed)
     if cause := _removed(db, key) or _unread(db, key):
         return cause
-    if match := _ISSUE_KEY.fullmatch(key):
-        return f"The mirror has no issue {key!r}. {_advice(db, *match.groups())}"
+    if is_issue_key(key):
+        return f"The mirror has no issue {key!r}. {_advice(db, *split_issue_key(key))}"
     parts = re.fullmatch(r"(.+?)[\W_]*([0-9]+)", key)
     if parts and (close := find_issue(db, "-".join(parts.groups()))):
         return f"The mirror has nothing with the key {key!r}. Did you mean {close.key}?"

@@ -5,6 +5,7 @@ import re
 from html.parser import HTMLParser
 from urllib.parse import quote_plus
 
+from gadak.model.issue_keys import ISSUE_KEY
 from gadak.text.markup import Text
 
 # Any other tag is a block, so that one we have never met cannot glue two words together.
@@ -18,7 +19,6 @@ _UNSEEN = {
     *("ac:parameter", "ac:task-id", "ac:task-uuid", "ac:task-status", "ac:placeholder"),
     *("ac:adf-attribute", "ac:adf-fallback", "script", "style"),
 }
-_ISSUE_KEY = re.compile(r"[A-Z][A-Z0-9_]+-[0-9]+")
 
 
 def flatten_storage(markup: str, space: str) -> Text:
@@ -86,7 +86,7 @@ class _Reader(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if self._is_issue_key:
-            for key in _ISSUE_KEY.findall(data.upper()):
+            for key in re.findall(ISSUE_KEY, data.upper()):
                 self.parts += [key, " "]
                 self.urls.append(f"/browse/{key}")
         elif not self._unseen:

@@ -4,6 +4,8 @@ import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from gadak.model.issue_keys import is_issue_key, is_likely_issue_key
+
 MAX_ADF_DEPTH = 100
 TOO_DEEP = f"its rich text is nested deeper than the limit of {MAX_ADF_DEPTH} levels"
 
@@ -97,7 +99,7 @@ _BOX_EDGE = re.compile(
 )
 _LINE_MARKUP = re.compile(r"^[ \t]*(?:h[1-6]\.[ \t]*|bq\.[ \t]*|[*#]+[ \t]+|-{4,}[ \t]*$)", re.M)
 _TABLE_ROW = re.compile(r"^[ \t]*\|.*", re.M)
-_TARGET = re.compile(r"(?:https?|ftp|mailto|file):|[/#^]|[A-Z][A-Z0-9_]+-\d+$")
+_TARGET = re.compile(r"(?:https?|ftp|mailto|file):|[/#^]")
 
 
 def _flatten_wiki(markup: str) -> Text:
@@ -151,8 +153,12 @@ def _link(inside: str, urls: list[str]) -> str:
         return "@" + inside[1:].removeprefix("accountid:")
     label, _, rest = inside.partition("|")
     target = rest.partition("|")[0].strip()
-    if _TARGET.match(target):
+    if _is_target(target):
         urls.append(target)
         return _inline(label, urls)
     # Anything else in brackets, such as "[ERROR]" or "a[0]", is what the author typed.
-    return inside.removeprefix("^") if _TARGET.match(inside) else f"[{inside}]"
+    return inside.removeprefix("^") if _is_target(inside) else f"[{inside}]"
+
+
+def _is_target(text: str) -> bool:
+    return bool(_TARGET.match(text)) or (is_issue_key(text) and is_likely_issue_key(text))

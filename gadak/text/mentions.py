@@ -4,17 +4,17 @@ import base64
 import re
 from urllib.parse import unquote_plus
 
-_REST = r"[A-Z0-9_]+-[1-9][0-9]*"
-_KEY = f"[A-Z]{_REST}"
+from gadak.model.issue_keys import ISSUE_KEY, is_likely_issue_key
 
 # The boundaries are ASCII, because Korean attaches its particles straight to a key.
-# What goes on as "-1.2" is a release, not an issue.
+# A key that goes on as "-1.2" is a release, not an issue.
 # Looking behind only after the first letter lets the search skip ahead to capitals.
-_BARE_KEY = re.compile(rf"[A-Z](?<![A-Za-z0-9].){_REST}(?![A-Za-z0-9]|\.[0-9])")
+_KEY_AT_WORD_START = ISSUE_KEY.replace("[A-Z]", "[A-Z](?<![A-Za-z0-9].)", 1)
+_BARE_KEY = re.compile(rf"{_KEY_AT_WORD_START}(?![A-Za-z0-9]|\.[0-9])")
 
 # Each pattern runs only on text that has its literal, which spares most texts most scans.
 _URLS = [
-    ("issue", "/browse/", re.compile(rf"/browse/((?i:{_KEY}))(?![A-Za-z0-9])")),
+    ("issue", "/browse/", re.compile(rf"/browse/((?i:{ISSUE_KEY}))(?![A-Za-z0-9])")),
     ("page", "/pages/", re.compile(r"/spaces/[^/\s]+/pages/(?:edit-v2/)?([0-9]+)")),
     ("page", "pageId=", re.compile(r"(?<![A-Za-z])pageId=([0-9]+)")),
     ("dashboard", "/reports/", re.compile(r"/[\w-]+/reports/([0-9a-f]{12})(?![A-Za-z0-9-])")),
@@ -25,7 +25,8 @@ _TITLE_LINK = re.compile(r'/display/([^/\s"]+)/([^/\s"?#|<>\]\\]+)')
 
 def find_mentions(text: str) -> dict[tuple[str, str], str]:
     """`via` for each (kind, key). Only the mirror can tell `NMB-8` from `UTF-8`, so both come."""
-    found = {("issue", key): "text" for key in _BARE_KEY.findall(text)} if "-" in text else {}
+    keys = _BARE_KEY.findall(text) if "-" in text else []
+    found = {("issue", key): "text" for key in keys if is_likely_issue_key(key)}
     if "/" not in text and "=" not in text:  # one character is far quicker to find than a literal
         return found
     for kind, literal, pattern in _URLS:
