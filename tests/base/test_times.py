@@ -2,6 +2,7 @@ import pytest
 
 from gadak.base import times
 from gadak.base.errors import UsageError
+from gadak.base.zones import read_zone
 
 NOW = times.parse("2026-03-31T10:30Z")
 
@@ -11,8 +12,12 @@ NOW = times.parse("2026-03-31T10:30Z")
     [
         (["2026-03-01", " 2026/3/1 ", "20260301", "2026.03.01 UTC"], "2026-03-01T00:00"),
         (["2026-03-01 09:00", "2026-03-01t09:00z", "2026-03-01T18:00+09:00"], "2026-03-01T09:00"),
-        (["30d", "30D", "-30d", "30 days ago", "720h"], "2026-03-01T10:30"),
-        (["Yesterday"], "2026-03-30T00:00"),
+        (["30d", "30D", "30ds", "-30d", "30 days ago", "720h"], "2026-03-01T10:30"),
+        (["Yesterday", "2026-089", "2026-W14-1", "2026-03-29T24:00"], "2026-03-30T00:00"),
+        (["1mo", "1 month ago", "4w 3d"], "2026-02-28T10:30"),
+        (["2026", "2026-01", "2026/1"], "2026-01-01T00:00"),
+        (["90min", "1h30m"], "2026-03-31T09:00"),
+        (["3y", "1095d"], "2023-04-01T10:30"),
     ],
 )
 def test_a_time_as_people_type_it(spellings, instant):
@@ -33,3 +38,16 @@ def test_an_hour_may_have_one_digit_and_an_offset_is_never_taken_for_the_hour():
     for text in ("2026-03-01+09:00", "2026/3/1-05", ""):
         with pytest.raises(UsageError, match=r"\S is not a time"):
             read(text)
+
+
+def test_a_lone_m_could_be_minutes_or_months():
+    with pytest.raises(UsageError, match="3mo for months or 3min for minutes"):
+        times.read_instant("3M", NOW)
+
+
+def test_a_day_begins_in_the_given_zone_unless_it_names_its_own():
+    def read(text):
+        return times.stamp(times.read_instant(text, NOW, read_zone("Asia/Seoul")))[:16]
+
+    assert read("2026-03-31") == read("today") == "2026-03-30T15:00"
+    assert read("2026-03-31 UTC") == "2026-03-31T00:00"

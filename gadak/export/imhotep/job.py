@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from gadak.base.errors import GadakError
 from gadak.base.key_lists import split_keys
+from gadak.base.zones import read_zone
 from gadak.config.file import Config, Export
 from gadak.export.imhotep.definitions import Definition, load_definitions
-from gadak.export.imhotep.window import Window, read_window, read_zone
+from gadak.export.imhotep.window import Window, read_window
 
 
 class Job(NamedTuple):

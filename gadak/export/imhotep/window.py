@@ -1,31 +1,17 @@
 """The days to export, from the words that the builder takes for them."""
 
-import re
 from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
 
-from dateutil.parser import isoparse
 from dateutil.relativedelta import relativedelta
 
 from gadak.base import times
 from gadak.base.errors import UsageError
+from gadak.base.periods import Period, parse_period
 
 DAY = timedelta(days=1)
 IMHOTEP_ZONE = timezone(timedelta(hours=-6))
-
-_OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)?")
-# Legal, but likelier slips: seven digits are a day of the year, and `1 2d` would be 12 days.
-_SLIP = re.compile(r"^\d{7}$|\d[\s,]+\d+\s*[ymwdhs]")
-_WORDS = {"yesterday": -1, "today": 0, "now": 0, "tomorrow": 1}
-_UNITS = ("year", "month", "week", "day", "hour", "minute", "second")
-_PERIOD = re.compile(
-    "".join(
-        rf"(?:(?P<{unit}s>\d*)(?:{unit}s?|{'mo' if unit == 'month' else unit[0]}))?"
-        for unit in _UNITS
-    )
-)
 
 
 class Window(NamedTuple):
@@ -56,17 +42,6 @@ def midnight(day: date, zone: tzinfo) -> datetime:
     return datetime.combine(day, time(), zone)
 
 
-def read_zone(text: str) -> tzinfo:
-    name = text.strip().lower()
-    if name and (offset := _OFFSET.fullmatch(name)):
-        sign, hours, minutes = offset.groups("0")
-        return timezone(timedelta(hours=int(hours), minutes=int(minutes)) * int(f"{sign}1"))
-    for known in available_timezones():
-        if known.lower() == name:
-            return ZoneInfo(known)
-    raise UsageError(f"{text} is not a time zone, such as UTC, UTC-6, +09:00 or Asia/Seoul.")
-
-
 def read_window(start: str | None, end: str | None, zone: tzinfo, now: datetime) -> Window:
     """Without a start it is one day long. Without an end it runs up to today."""
     now = now.astimezone(zone)
@@ -83,41 +58,36 @@ def read_window(start: str | None, end: str | None, zone: tzinfo, now: datetime)
 
 
 def _read_day(flag: str, text: str, now: datetime) -> date:
-    word = text.strip().lower()
+    """Read a day in the zone of `now`. Raises UsageError."""
+    zone = now.tzinfo or UTC
+    if text.strip().lower() == "now":
+        return now.date()
     try:
-        if word in _WORDS:
-            return now.date() + DAY * _WORDS[word]
-        day = _periods_back(word, now) or _calendar_day(flag, text.strip().upper(), now)
-        if 1900 <= day.year < 9000 and not _SLIP.search(word):
-            return day
-    except (ValueError, OverflowError):
-        pass
-    raise UsageError(
-        f"{flag}: {text} is not a date. Write it year first, as in 2026-08-04, or say"
-        " yesterday, today or 2w."
-    )
-
-
-def _periods_back(word: str, now: datetime) -> date | None:
-    period = _PERIOD.fullmatch(re.sub(r"[\s,]|ago$", "", word))
-    if not (period and period[0]):
-        return None
-    counts = {unit: int(n or 1) for unit, n in period.groupdict().items() if n is not None}
-    back = relativedelta(None, None, **counts)
-    # The builder counts back from a midnight or a full hour, and that can decide the day.
-    if now - back < now - DAY:
-        now = datetime.combine(now, time(), now.tzinfo)
-    elif now - back < now - timedelta(hours=1):
-        now = now.replace(minute=0, second=0, microsecond=0)
-    return (now - back).date()
-
-
-def _calendar_day(flag: str, text: str, now: datetime) -> date:
-    moment = isoparse(times.iso_spelling(text))
-    local = moment.astimezone(now.tzinfo) if moment.tzinfo else moment
-    if local.time() != time():
+        if period := parse_period(text):
+            moment = midnight(_day_before(period, now), zone)
+        else:
+            moment = times.read_instant(text, now, zone).astimezone(now.tzinfo)
+    except (UsageError, ValueError, OverflowError):
+        moment = None
+    if moment is None or not 1900 <= moment.year < 9000:
+        raise UsageError(
+            f"{flag}: {text} is not a date. Write it year first, as in 2026-08-04, or say"
+            " yesterday, today or 2w."
+        )
+    # Compared in UTC, since a clock change may skip the midnight itself.
+    if times.stamp(moment) != times.stamp(midnight(moment.date(), zone)):
         raise UsageError(
             f"{flag}: {text} is not a midnight in {now.tzinfo}. Each file replaces a whole day in"
             " Imhotep, so give a date."
         )
-    return local.date()
+    return moment.date()
+
+
+def _day_before(period: Period, now: datetime) -> date:
+    """Count back as the builder does: by calendar years, and from a midnight or a full hour."""
+    period = period._replace(years=0, months=period.months + 12 * period.years)
+    if period.before(now) < now - DAY:
+        now = datetime.combine(now, time(), now.tzinfo)
+    elif period.before(now) < now - timedelta(hours=1):
+        now = now.replace(minute=0, second=0, microsecond=0)
+    return period.before(now).date()

@@ -3,7 +3,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from gadak.base.errors import UsageError
-from gadak.export.imhotep.window import IMHOTEP_ZONE, Window, read_window, read_zone
+from gadak.base.zones import read_zone
+from gadak.export.imhotep.window import IMHOTEP_ZONE, Window, read_window
 
 NOW = datetime(2020, 3, 31, 16, 39, tzinfo=UTC)  # 10:39 in UTC-6
 SPELLINGS = {
@@ -54,18 +55,6 @@ def test_defaults():
 def test_an_empty_window_is_refused():
     with pytest.raises(UsageError, match="must be before --end"):
         window("today", "now")
-
-
-@pytest.mark.parametrize(
-    ("text", "hours"), [("utc", 0), ("UTC-6", -6), ("-03:30", -3.5), ("asia/seoul", 9)]
-)
-def test_zones(text, hours):
-    assert NOW.astimezone(read_zone(text)).utcoffset().total_seconds() == hours * 3600
-
-
-def test_an_unknown_zone():
-    with pytest.raises(UsageError, match="not a time zone"):
-        read_zone("UTC+25")
 
 
 def test_days_follow_daylight_saving_and_the_lookback_counts_from_the_start():
