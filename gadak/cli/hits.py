@@ -1,4 +1,4 @@
-"""Running a search and printing its hits: `gadak search` less its option parsing."""
+"""Running a search and printing its hits. `gadak search` calls this once it has its options."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from gadak.query.snippets import END, START
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
+
+    from gadak.query.search import Hit
 
 _BOLD, _DIM, _KEY, _MATCH, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[1;36m", "\x1b[1;33m", "\x1b[0m"
 
@@ -57,8 +58,8 @@ def show_hits(
         say(f"No results for {text}{filtered}.{why}")
 
 
-def _entry(hit: dict[str, Any]) -> str:
-    # Not with rich, which takes longer to import than a search takes to run.
+def _entry(hit: Hit) -> str:
+    """Format one hit for a terminal, without rich, whose import takes longer than a search."""
     state = f"[{hit['status'] or hit['kind']}]"
     lines = [f"{_paint(hit['key'], _KEY)}  {_paint(hit['title'], _BOLD)}  {_paint(state, _DIM)}"]
     if hit["matched"] != "title" and hit["snippet"] != hit["title"]:

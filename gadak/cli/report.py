@@ -1,19 +1,16 @@
 """The commands that summarise issues: the report, a list of keys and the forecast."""
 
 import sys
-from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, Typer
 
 from gadak.base import mirror_file, times
 from gadak.base.errors import GadakError, UsageError
 from gadak.base.key_lists import split_keys
-from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.messages import warn
 from gadak.cli.reading import reading
-from gadak.query.formats import escape_controls, json_line
 
 
 def report(
@@ -37,8 +34,8 @@ def report(
     from pathlib import Path
 
     from gadak.config.file import load_config
+    from gadak.query.selection import select
     from gadak.report.document import render, save
-    from gadak.report.scope import choose_scope
 
     now, path = times.now(), Path(out).expanduser()
     start, end = (None if t is None else times.read_instant(t, now) for t in (since, until))
@@ -46,9 +43,9 @@ def report(
     if path.resolve() == Path(mirror_file.locate(db)).resolve():
         raise UsageError(f"{path} is the mirror. Give --out a name such as report.html.")
     with reading(db) as mirror:
-        keys = split_keys(projects or [])
-        scope = choose_scope(mirror, projects=keys, epic=epic, since=start, until=end, now=now)
-        page = render(mirror, scope, stale_days)
+        epics = [] if epic is None else [epic]
+        selection = select(mirror, projects=split_keys(projects or []), epics=epics)
+        page = render(mirror, selection, since=start, until=end, stale_days=stale_days)
     if out == "-":
         print(page)
     else:
@@ -83,19 +80,21 @@ def open_view(
     """
     import webbrowser
 
-    from gadak.report.key_list import list_issues, split
-    from gadak.report.key_list_page import render, save
+    from gadak.query.freshness import warning
+    from gadak.query.key_list import list_issues, read_keys
+    from gadak.report.key_list import render, save
 
-    asked = split(" ".join(sys.stdin.read() if each == "-" else each for each in keys))
+    asked = read_keys(" ".join(sys.stdin.read() if each == "-" else each for each in keys))
     if not asked:
         raise GadakError("No keys were given. Pipe some to `--keys -`, or use `--keys A-1,A-2`.")
     with reading(db) as mirror:
         listing = list_issues(mirror, asked)
-        for line in listing.complaints:
+        for line in listing.warnings:
             warn(line)
         if not listing.issues:
             raise GadakError("None of the keys names an issue in the mirror.")
-        path = save(render(mirror, listing))
+        stale = warning(mirror)
+    path = save(render(listing.issues, [stale, *listing.warnings] if stale else listing.warnings))
     print(path, flush=True)
     if not no_open:
         webbrowser.open(path.as_uri())
@@ -111,43 +110,14 @@ def forecast(
     db: options.Db = None,
 ) -> None:
     """Forecast when an epic, or a number of issues, will be finished."""
+    from gadak.forecast import output
     from gadak.forecast.predict import predict
+    from gadak.query.selection import select
 
-    work = items if epic is None else epic
-    if work is None or (epic is not None and items is not None):
+    if (epic is None) == (items is None):
         raise UsageError("Give exactly one of --epic KEY and --items N.")
     with reading(db) as mirror:
-        found = predict(mirror, work, split_keys(projects or []), days, seed)
-    print(json_line(found) if as_json else escape_controls("\n".join(_forecast_lines(found))))
-
-
-def _forecast_lines(found: dict[str, Any]) -> Iterator[str]:
-    from gadak.forecast.simulate import HORIZON_YEARS
-
-    epic, sample = found["epic"], found["sample"]
-    if epic:
-        yield f"{epic['key']}: {epic['summary'] or '(not in the mirror)'}"
-    if not sample:
-        yield f"Nothing to forecast: {epic['issues']:,} of {epic['issues']:,} issues are finished."
-        return
-    work = f"{found['items']:,}" + (f" of {epic['issues']:,}" if epic else "")
-    yield f"Issues to finish: {work}, counting from the last sync on {found['synced_on']}"
-    yield ""
-    for row in found["forecast"]:
-        if row["date"]:
-            yield f"  {row['percent']}%  by {row['date']}  ({counted(row['days'], 'days')})"
-        else:
-            yield f"  {row['percent']}%  more than {HORIZON_YEARS} years away"
-    yield ""
-    scope = ", ".join(sample["projects"]) or "all projects"
-    yield f"Sampled: {sample['first_day']} to {sample['last_day']} in {scope}."
-    yield (
-        f"         {sample['finished']:,} issues finished in {sample['days']:,} days;"
-        f" days with none: {sample['idle_days']:,}."
-    )
-    if epic:
-        own = sample["finished_in_epic"]
-        yield f"         {own:,} of them ({own / sample['finished']:.0%}) were in this epic."
-        yield "Assumed: the pace holds, the epic keeps its share of it, and it gains no issues."
-    else:
-        yield "Assumed: the pace holds, and all of it goes to these issues."
+        epics = [] if epic is None else [epic]
+        selection = select(mirror, projects=split_keys(projects or []), epics=epics)
+        found = predict(mirror, selection, items=items, days=days, seed=seed)
+    print(output.as_json(found) if as_json else output.as_text(found))

@@ -18,22 +18,22 @@ _LONGEST_WORD = 20  # an excerpt is cut at a space if there is one this near
 _HIGHLIGHTS = ", ".join(f"highlight(items_fts, {n}, '{START}', '{END}')" for n in range(6))
 
 
-def texts(db: sqlite3.Connection, rowid: int) -> list[str]:
-    """The item's text in each of `PLACES`."""
+def read_texts(db: sqlite3.Connection, rowid: int) -> list[str]:
+    """Return the item's text in each of `PLACES`."""
     row = db.execute("SELECT title, body, comments FROM item_texts WHERE rowid = ?", [rowid])
     return [composed(text or "") for text in row.fetchone()]
 
 
 def marked_texts(db: sqlite3.Connection, rowid: int, terms: Sequence[Term]) -> list[str]:
-    """`texts`, with each match between `START` and `END`."""
-    plain = texts(db, rowid)
+    """Return the same texts with each match between `START` and `END`."""
+    plain = read_texts(db, rowid)
     row = None
     # Only the index knows stems. Its CJK matches are of no use, being pairs of characters.
     if stemmed := " OR ".join(term.query for term in terms if not term.cjk):
         query = f"SELECT {_HIGHLIGHTS} FROM items_fts WHERE items_fts MATCH ? AND rowid = ?"
         row = db.execute(query, [stemmed, rowid]).fetchone()
-    lit = [composed(text or "") for text in row or [*plain, "", "", ""]]
-    return [_mark(text, lit[n], lit[n + 3], terms) for n, text in enumerate(plain)]
+    highlighted = [composed(text or "") for text in row or [*plain, "", "", ""]]
+    return [_mark(text, highlighted[n], highlighted[n + 3], terms) for n, text in enumerate(plain)]
 
 
 def unmarked(text: str) -> str:
@@ -58,15 +58,17 @@ def excerpt(marked: str) -> str:
     inside = [
         (max(a, start) - start, min(b, end) - start) for a, b in spans if b > start and a < end
     ]
-    return "…" * (start > 0) + _with_marks(text[start:end], inside) + "…" * (end < len(text))
+    before = "…" if start > 0 else ""
+    after = "…" if end < len(text) else ""
+    return before + _with_marks(text[start:end], inside) + after
 
 
-def _mark(text: str, lit: str, lit_pairs: str, terms: Sequence[Term]) -> str:
+def _mark(text: str, highlighted: str, highlighted_pairs: str, terms: Sequence[Term]) -> str:
     text = unmarked(text)
     # SQLite drops what follows a NUL, up to the next match, which puts its positions out.
-    spans = _spans(lit) if unmarked(lit) == text else _same_words(lit, text)
+    spans = _spans(highlighted) if unmarked(highlighted) == text else _same_words(highlighted, text)
     # A word with a particle attached, as in `retries를`, is known only among the pairs.
-    spans += _same_words(lit_pairs, text)
+    spans += _same_words(highlighted_pairs, text)
     for term in terms:
         if (term.cjk or term.symbol) and (exact := term.spans(text)):
             if term.symbol:  # where `c++` is said, a bare `c` is not the match

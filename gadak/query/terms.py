@@ -1,8 +1,8 @@
-"""What a person typed, as terms for the index. None of it is ever read as FTS syntax."""
+"""The words of a search, as terms for the full-text index. None is ever read as FTS syntax."""
 
 from __future__ import annotations
 
-# Marks that a sentence or a habit puts around a word. Others, as in `c++`, are part of it.
+# Punctuation that is stripped from the ends of a word. Other symbols, as in `c++`, are part of it.
 _BEFORE = "([{<'`*“‘「『（¿¡"  # noqa: RUF001
 _AFTER = ")]}>'`*”’」』）.,;:?!…。、？！"  # noqa: RUF001
 
@@ -12,7 +12,7 @@ class Term:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        phrases = _phrases(text)
+        phrases = _cjk_phrases(text)
         self.cjk = phrases is not None
         self.query = " AND ".join(phrases or [f'"{text}"'])
         # The index drops symbols, and keeps CJK words apart from their neighbours. So only the
@@ -21,11 +21,11 @@ class Term:
         self.needs_check = self.cjk and " " in text
 
     def parts(self) -> list[Term]:
-        """Its words, each as a term."""
-        return parse("".join(c if c.isalnum() else " " for c in self.text))
+        """Return each of its words as a term."""
+        return parse_terms("".join(c if c.isalnum() else " " for c in self.text))
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Where composed `text` says this to the letter, in any case."""
+        """Find the term in NFC text, letter for letter but in any case."""
         import re
 
         gap = r"[\W_]+"
@@ -37,8 +37,8 @@ class Term:
         return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
 
 
-def parse(text: str) -> list[Term]:
-    """Without those that have no letter or digit, which the index cannot find."""
+def parse_terms(text: str) -> list[Term]:
+    """Split text into words and quoted phrases. The index cannot find bare punctuation."""
     text = "".join(" " if c < " " or "\ud800" <= c <= "\udfff" else c for c in composed(text))
     parts = text.replace("“", '"').replace("”", '"').split('"')
     found: list[str] = []
@@ -50,6 +50,7 @@ def parse(text: str) -> list[Term]:
 
 
 def composed(text: str) -> str:
+    """Normalise text to NFC, so that an accented letter or a Korean syllable has one spelling."""
     if text.isascii():
         return text
     import unicodedata
@@ -57,13 +58,16 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _phrases(text: str) -> list[str] | None:
-    """One for each word, or None if there is no CJK text."""
-    if text.isascii():  # spares most searches the import
+def _cjk_phrases(text: str) -> list[str] | None:
+    """Return an FTS phrase for each word, or None if there is no Chinese, Japanese or Korean."""
+    if text.isascii():  # Most searches end here, without the import below.
         return None
     from gadak.text.bigrams import bigrams, query_tokens, words
 
     if not bigrams(text):
         return None
-    asked = map(query_tokens, words(text))
-    return [f'"{" ".join(tokens)}"' + "*" * is_prefix for tokens, is_prefix in asked]
+    phrases = []
+    for tokens, ends_in_prefix in map(query_tokens, words(text)):
+        phrase = f'"{" ".join(tokens)}"'
+        phrases.append(f"{phrase}*" if ends_in_prefix else phrase)
+    return phrases

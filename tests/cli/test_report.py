@@ -35,9 +35,9 @@ def test_a_history_that_ended_is_shown_whole_and_an_epic_is_found_by_its_old_key
     ("args", "code", "message"),
     [
         ("--project nmb,nbm", 1, "project NBM. Did you mean NMB?"),
-        ("--project x", 1, "It has APP, NMB, SUP."),
+        ("--project x", 1, "include APP, NMB, SUP."),
         ("--epic ap-65", 1, "no epic AP-65. Did you mean APP-65?"),
-        ("--epic sup-1", 1, "SUP-1 is not an epic."),
+        ("--epic sup-1", 1, "SUP-1 is not an epic: its type is"),
         ("--since soon", 2, "soon is not a time"),
         ("--since 2026-03-02 --until 2026-03-01", 2, "before --until"),
         ("--since 2099-01-01", 2, "before the last sync"),

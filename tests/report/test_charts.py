@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gadak.report.charts import MOST
+from gadak.query.charts import MAX_ROWS
 from tests.report.pages import MARCH, Page, play_march
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
@@ -74,7 +74,7 @@ def test_the_sql_on_the_page_gives_the_charts_numbers(march):
     odd = "N'--:UNTIL</PRE>"
     march.rows("update issues set project_key = ? where project_key = 'NMB'", odd)
     page = Page(march, *MARCH, "--project", odd, "--epic", "NMB-1")
-    assert page.sql.keys() == MOST.keys()
+    assert page.sql.keys() == MAX_ROWS.keys()
     for name, sql in page.sql.items():
         answer = march.run("sql", "--json", "-", stdin=sql)
         assert [json.loads(line) for line in answer.lines] == page.data["rows"][name] != []
@@ -82,7 +82,7 @@ def test_the_sql_on_the_page_gives_the_charts_numbers(march):
 
 def test_a_cut_chart_says_so_and_its_figures_count_everything(march, monkeypatch):
     for name, most in {"flow": 4, "cycle": 2, "ageing": 1, "statuses": 2}.items():
-        monkeypatch.setitem(MOST, name, most)
+        monkeypatch.setitem(MAX_ROWS, name, most)
     page = Page(march, *MARCH)
     assert page.rows("flow", "done") == [(0,), (2,), (2,), (4,), (4,)]
     assert page.rows("cycle", "key p85") == [("NMB-3", 10), ("OPS-1", 10)]

@@ -12,6 +12,6 @@ SELECT * FROM (
     FROM stays WHERE days > 0
     GROUP BY status_id
     ORDER BY sum(days) DESC, status_id
-    LIMIT :most
+    LIMIT :max_rows
 )
 ORDER BY mean_days DESC, status;

@@ -12,4 +12,4 @@ FROM closed CROSS JOIN sprint_issues ON sprint_id = id CROSS JOIN scope USING (i
 WHERE committed OR added_later
 GROUP BY id
 ORDER BY closed_at DESC, id
-LIMIT :most;
+LIMIT :max_rows;

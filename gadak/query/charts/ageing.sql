@@ -13,4 +13,4 @@ SELECT work.key, coalesce(status, status_id) AS status,
        title AS summary, url
 FROM work CROSS JOIN items ON items.id = item_id
 ORDER BY age DESC, work.key
-LIMIT :most;
+LIMIT :max_rows;

@@ -15,4 +15,4 @@ SELECT epic_key, sum(reopens) AS reopens, count(*) AS issues,
 FROM ranked
 GROUP BY epic_key
 ORDER BY sum(reopens) DESC, epic_key IS NULL, epic_key
-LIMIT :most;
+LIMIT :max_rows;

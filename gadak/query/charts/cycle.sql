@@ -13,5 +13,5 @@ cycles AS (
 )
 SELECT ranked.key, finished_at, round(days, 2) AS days, p50, p85, total, title AS summary
 FROM figures CROSS JOIN ranked CROSS JOIN items ON items.id = item_id
-WHERE place % (1 + (total - 1) / :most) = 0
+WHERE place % (1 + (total - 1) / :max_rows) = 0
 ORDER BY place;
