@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Mapping, Sequence
     from typing import Any, TextIO
 
     Rows = Iterable[Sequence[Any]]
@@ -43,7 +43,7 @@ def write_json(out: TextIO, names: Sequence[str], rows: Rows) -> None:
         out.write(json_line(dict(zip(keys, row, strict=True))) + "\n")
 
 
-def json_line(record: dict[str, Any]) -> str:
+def json_line(record: Mapping[str, Any]) -> str:
     import json
 
     try:
