@@ -50,5 +50,8 @@ def _dispatch(args: list[str]) -> int:
     try:
         app(args, prog_name="gadak")
     except SystemExit as ended:
+        if isinstance(ended.__context__, BrokenPipeError):
+            # typer turns a closed pipe into exit 1, but a reader such as `head` did nothing wrong.
+            raise ended.__context__ from None
         return int(ended.code or 0)
     return 0

@@ -4,6 +4,7 @@ import pytest
 
 from gadak.base import times
 from tests.report.pages import Page, play_march
+from tests.support.mirror import spawn
 
 
 def test_the_default_file_and_period(demo):
@@ -61,3 +62,10 @@ def test_a_failed_write_keeps_the_earlier_report(demo, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     assert "No space left" in demo.run("report").err
     assert [file.read_text() for file in Path().glob("*.html*")] == ["earlier"]
+
+
+def test_a_reader_that_stops_early_is_no_failure(demo):
+    with spawn("report", "--out", "-", "--db", demo.path) as process:
+        assert process.stdout.readline().startswith("<!doctype")
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 0)
