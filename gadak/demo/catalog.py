@@ -124,9 +124,20 @@ class Project(Named):
 
 
 @dataclass(eq=False)
+class Filter(Named):
+    jql: str
+    owner: User
+    favourite: bool = False
+
+
+@dataclass(eq=False)
 class Board(Named):
     project: Project
-    type: str = "scrum"
+    filter: Filter
+    columns: dict[str, list[str]]  # the statuses in each, from left to right
+    type: str = "scrum"  # or kanban, or simple in a team-managed project
+    sub_query: str | None = None
+    estimation_field: str | None = None
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ import orjson
 
 from gadak.demo import adf, defaults, jql
 from gadak.demo.adf import Json, Text
+from gadak.demo.boards import BoardRoutes
 from gadak.demo.catalog import IssueType, Sprint, User
 from gadak.demo.history import Change, Entry
 from gadak.demo.issue import Comment, Issue
@@ -82,6 +83,7 @@ class CloudServer(Server):
     def routes(self) -> Routes:
         return {
             **super().routes(),
+            **BoardRoutes(self).routes(filter_search=True),
             "GET /_edge/tenant_info": lambda call: {"cloudId": CLOUD_ID},
             "(?:GET|POST) /rest/api/[23]/search": self._removed,
             f"POST {self.api}/search/jql": self._search_page,

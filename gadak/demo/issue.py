@@ -84,6 +84,7 @@ class Issue:
     remaining_estimate: int | None = None
     time_spent: int | None = None
     hidden: bool = False  # from the account that syncs
+    archived: datetime | None = None  # from then on search leaves it out, but it opens by id
     labels: list[str] = field(default_factory=list)
     components: list[Named] = field(default_factory=list)
     fix_versions: list[Version] = field(default_factory=list)

@@ -16,7 +16,7 @@ _OPERATORS = {
     "project": _EQUALITIES | {"is not empty"},
     "status": _EQUALITIES,
     "labels": {"=", "in"},
-    "id": {"=", "in"},
+    "id": _EQUALITIES,
     "key": _RANGES,
     "created": _RANGES,
     "updated": _RANGES,

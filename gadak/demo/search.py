@@ -44,7 +44,8 @@ class Search:
         bounds = [tests.pop(node) for node in list(tests) if self._is_bound(node, query.order)]
 
         def matches(issue: Issue) -> bool:
-            return issue.visible and issue.id not in lagging and all(t(issue) for t in checks)
+            is_indexed = not issue.archived and issue.id not in lagging
+            return issue.visible and is_indexed and all(test(issue) for test in checks)
 
         checks = list(tests.values())
         if (named := self._named(query)) is not None:
@@ -73,7 +74,7 @@ class Search:
 
     def _named(self, query: Query) -> set[Issue] | None:
         for node in query.conditions:
-            if isinstance(node, Clause) and node.field == "id":
+            if isinstance(node, Clause) and node.field == "id" and node.operator in ("=", "in"):
                 return {issue for id in node.values if (issue := self.site.find(id))}
         return None
 
@@ -97,9 +98,9 @@ class Search:
                 issue.project is other.project and compare(issue.number, other.number)
                 for other in known
             )
-        if field == "id":
-            return known.__contains__
         wanted = node.operator in ("=", "in")
+        if field == "id":
+            return lambda issue: (issue in known) == wanted
         return lambda issue: (getattr(issue, field) in known) == wanted
 
     def _look_up(self, field: str, value: str, validate: Set[str]) -> list[Any]:

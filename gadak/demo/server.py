@@ -144,12 +144,11 @@ class Server(ABC):
             f"GET {api}/issuetype": listing(site.types, render.issue_type),
             f"GET {api}/field": listing(site.fields, render.field),
             f"GET {api}/issueLinkType": lambda call: {"issueLinkTypes": link_types(call)},
+            f"GET {api}/project/([A-Z][A-Z0-9_]+)": self._one_project,
             f"GET {api}/project/*/versions": self._versions,
             f"GET {api}/issue/*": self.issue,
             f"GET {api}/issue/*/comment": self._comments,
             f"GET {api}/issue/*/worklog": self._worklogs,
-            "GET /rest/agile/1.0/board": self._boards,
-            "GET /rest/agile/1.0/board/*/sprint": self._sprints,
         }
 
     def search(self, call: Call, query: jql.Query, validate: Set[str]) -> list[Issue]:
@@ -207,14 +206,19 @@ class Server(ABC):
             raise Refusal(401, "Client must be authenticated to access this resource.")
         return self.render.user(self.site.me)
 
-    def _project(self, call: Call, id_or_key: str, status: int) -> Project:
+    def project(self, call: Call, id_or_key: str, status: int) -> Project:
         for project in call.sees(self.site.projects.listed()):
             if id_or_key in (project.id, project.key):
                 return project
         raise Refusal(status, f"No project could be found with key '{id_or_key}'.")
 
+    def _one_project(self, call: Call, key: str) -> Json:
+        """A project is also found by the key that it began with."""
+        project = self.site.projects.get(key)
+        return self.render.project(self.project(call, project.id if project else key, 404))
+
     def _versions(self, call: Call, key: str) -> list[Json]:
-        project = self._project(call, key, 404)
+        project = self.project(call, key, 404)
         owner = {"projectId": int(project.id)}
         return [{**self.render.version(v), **owner} for v in project.versions.listed()]
 
@@ -230,22 +234,3 @@ class Server(ABC):
         issue, most = self.require(call, id), self.worklog_page
         worklogs = [self.render.worklog(issue, worklog) for worklog in worklogs_of(issue)]
         return self.paged(call, worklogs, dict, default=most, most=most, name="worklogs")
-
-    def _boards(self, call: Call) -> Json:
-        boards = [board for board in call.sees(self.site.boards.listed()) if board.project.listed]
-        if key := call.params.get("projectKeyOrId"):
-            project = self._project(call, key, 400)
-            boards = [board for board in boards if board.project is project]
-        if "type" in call.params:
-            boards = [board for board in boards if board.type in call.words("type")]
-        return self.paged(call, boards, lambda b: {"id": int(b.id), "name": b.name, "type": b.type})
-
-    def _sprints(self, call: Call, id: str) -> Json:
-        board = self.site.boards.get(id)
-        if not (board and board.listed and board.project.listed and call.admitted):
-            raise Refusal(404, "The requested board cannot be viewed.")
-        if board.type != "scrum":
-            raise Refusal(400, "The board does not support sprints")
-        states = call.words("state", "future,active,closed")
-        sprints = [s for s in self.site.sprints.listed() if s.board is board and s.state in states]
-        return self.paged(call, sprints, lambda s: self.render.sprint(s, "originBoardId"))

@@ -14,7 +14,18 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from gadak.demo import defaults
-from gadak.demo.catalog import Board, Catalog, Field, Named, Project, Sprint, Status, User, Version
+from gadak.demo.catalog import (
+    Board,
+    Catalog,
+    Field,
+    Filter,
+    Named,
+    Project,
+    Sprint,
+    Status,
+    User,
+    Version,
+)
 from gadak.demo.issue import Issue, When, Who
 
 URL = "https://nimbus.example"
@@ -59,6 +70,7 @@ class Site:
         self.categories: Catalog[Named] = Catalog()
         self.projects: Catalog[Project] = Catalog()
         self.users: Catalog[User] = Catalog()
+        self.filters: Catalog[Filter] = Catalog()
         self.boards: Catalog[Board] = Catalog()
         self.sprints: Catalog[Sprint] = Catalog()
         self._ids_by_key: dict[str, str] = {}
@@ -166,7 +178,17 @@ class Site:
             if board.project is project and board.type == type:
                 return board
         name = f"{project.key} {type} board"
-        return self.boards.add(Board(self.next_id("board", 1), name, project, type))
+        saved = self.add_filter(f"Filter for {name}", f'project = "{project.key}" ORDER BY key ASC')
+        columns = {
+            "To Do": ["10000", "10003", "4"],
+            "In Progress": ["3"],
+            "In Review": ["10002"],
+            "Done": ["10001", "6"],
+        }
+        return self.boards.add(Board(self.next_id("board", 1), name, project, saved, columns, type))
+
+    def add_filter(self, name: str, jql: str, *, favourite: bool = False) -> Filter:
+        return self.filters.add(Filter(self.next_id("filter"), name, jql, self.me, favourite))
 
     def sprint(self, project: Project | str, name: Sprint | str) -> Sprint:
         return self.sprints.get(name) or self.add_sprint(self.board(project), str(name))

@@ -5,6 +5,7 @@ from typing import Any
 
 from gadak.demo.cadence import Releases, Sprints
 from gadak.demo.catalog import User
+from gadak.demo.defaults import STORY_POINTS
 from gadak.demo.issue import Issue
 from gadak.demo.script import END, NEVER, WORDS, Dice, Script, Subject, Ticket
 from gadak.demo.site import Site
@@ -36,12 +37,24 @@ class Team:
         for name, group, share in WORDS["people"]:
             self._groups.setdefault(group, []).extend([site.user(name, groups=[group])] * share)
         self.lead, self.tester = self._groups["product"][0], self._groups["quality"][0]
-        site.board(self.projects[SUPPORT], "kanban")
+        self._add_boards_and_filters(suffix)
         self._sprints = Sprints(site, self.script, dice, self.projects["NMB"], self.lead)
         self._releases = {
             key: Releases(site, self.script, self.projects[key], major, self.lead)
             for key, major in (("NMB", 2), ("APP", 5))
         }
+
+    def _add_boards_and_filters(self, suffix: str) -> None:
+        site = self.site
+        support = site.board(self.projects[SUPPORT], "kanban")
+        support.name = f"Support {suffix}".strip()
+        support.sub_query = "fixVersion in unreleasedVersions() OR fixVersion is EMPTY"
+        payments = site.board(self.projects["NMB"])
+        payments.name, payments.estimation_field = f"Payments {suffix}".strip(), STORY_POINTS
+        if not suffix:
+            blockers = "priority in (Highest, High) AND resolution is EMPTY ORDER BY priority DESC"
+            site.add_filter("Release blockers", blockers, favourite=True)
+            site.add_filter("Open bugs", "type = Bug AND statusCategory != Done")
 
     def someone(self, project: str) -> User:
         return self.dice.pick(self._groups[_PROJECTS[project][2]])

@@ -2,7 +2,8 @@
 
 from gadak.demo import defaults, jql
 from gadak.demo.adf import plain_text
-from gadak.demo.render import Renderer, history_of, page
+from gadak.demo.boards import BoardRoutes
+from gadak.demo.render import Renderer, history_of, page, timestamp
 from gadak.demo.server import Refusal, Server
 from gadak.demo.site import URL
 
@@ -32,6 +33,7 @@ class DataCenterRenderer(Renderer):
         return {
             **super().getters(),
             defaults.EPIC_LINK: lambda i: i.parent.key if i.parent and i.type.level == 0 else None,
+            "archiveddate": lambda i: timestamp(i.archived),
             defaults.EPIC_NAME: lambda i: i.summary if i.type.level == 1 else None,
         }
 
@@ -49,6 +51,7 @@ class DataCenterServer(Server):
     def routes(self):
         return {
             **super().routes(),
+            **BoardRoutes(self).routes(),
             f"POST {self.api}/search": self._search_page,
             f"GET {self.api}/project": self._projects,
             f"GET {self.api}/user": self._user,
