@@ -10,14 +10,14 @@ import sys
 import tempfile
 import threading
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import IO
 
 import httpx
 
-from gadak.demo.cloud import CloudServer
 from gadak.demo.story import build_site
+from tests.support.cloud import CloudServer
 
 
 class SiteServer(ThreadingHTTPServer):
@@ -64,7 +64,7 @@ class SiteServer(ThreadingHTTPServer):
         self.latency = latency
         if edit:
             site = self.jira.site
-            site.advance(minutes=5)
+            site.now += timedelta(minutes=5)
             issues = [issue for issue in site.issues.values() if issue.visible]
             for issue in issues[:: max(len(issues) // edit, 1)][:edit]:
                 issue.edit(summary=f"{issue.summary} again").comment("Seen once more.")

@@ -6,13 +6,13 @@ import pytest
 import respx
 from hypothesis import HealthCheck, settings
 
-from gadak.demo.cloud import CloudServer
-from gadak.demo.site import Site
 from gadak.sources import http
 from gadak.sources.pause import Pause
+from tests.support.cloud import CloudServer
 from tests.support.datacenter import DataCenterServer
 from tests.support.generated import DEMO_DB
 from tests.support.mirror import Mirror
+from tests.support.site import Site
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

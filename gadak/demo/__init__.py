@@ -1,1 +1,1 @@
-"""An invented Jira site, served without a network, for `gadak demo`, tests and benchmarks."""
+"""An invented company's Jira, wiki, dashboards and builds, served without a network."""

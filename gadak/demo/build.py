@@ -15,7 +15,7 @@ from gadak.base.progress import Progress
 from gadak.config.credentials import Login
 from gadak.config.file import Config, Jira
 from gadak.demo.builds import add_builds
-from gadak.demo.cloud import CloudServer
+from gadak.demo.cloud import CloudDemoServer
 from gadak.demo.mode_story import Dashboards
 from gadak.demo.story import build_site
 from gadak.demo.wiki_server import WikiServer
@@ -55,10 +55,10 @@ def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:
 
 def _fill(db: sqlite3.Connection, today: date, progress: Progress) -> list[Outcome]:
     site = build_site(today)
-    server, options = CloudServer(site), Options(clock=lambda: site.now)
+    server, options = CloudDemoServer(site), Options(clock=lambda: site.now)
     transport = httpx.MockTransport(server)
     source = JiraSource(server.url, Login("demo", "demo"), Scope(), transport=transport)
-    wiki = WikiServer(build_wiki(site), cloud=True)
+    wiki = WikiServer(build_wiki(site))
     pages = ConfluenceSource(
         wiki.url, Login("demo", "demo"), wiki.wiki.spaces, transport=httpx.MockTransport(wiki)
     )

@@ -24,14 +24,14 @@ class Catalog(Generic[T]):
     """An ordered list whose entries are found by id, by name, or by the name they began with."""
 
     def __init__(self, entries: Iterable[T] = ()) -> None:
-        self._entries = list(entries)
-        self._by_id = {entry.id: entry for entry in self._entries}
+        self.entries = list(entries)
+        self._by_id = {entry.id: entry for entry in self.entries}
 
     def __iter__(self) -> Iterator[T]:
-        return iter(self._entries)
+        return iter(self.entries)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self.entries)
 
     def __getitem__(self, wanted: str | T) -> T:
         found = self.get(wanted)
@@ -44,23 +44,18 @@ class Catalog(Generic[T]):
             return wanted
         if wanted in self._by_id:
             return self._by_id[wanted]
-        for entry in self._entries:
+        for entry in self.entries:
             if entry.name == wanted:
                 return entry
-        return next((entry for entry in self._entries if entry.alias == wanted), None)
+        return next((entry for entry in self.entries if entry.alias == wanted), None)
 
     def add(self, entry: T) -> T:
-        self._entries.append(entry)
+        self.entries.append(entry)
         self._by_id[entry.id] = entry
         return entry
 
     def listed(self) -> list[T]:
-        return [entry for entry in self._entries if entry.listed]
-
-    def reorder(self, *first: str | T) -> None:
-        """Put these entries first, in this order."""
-        front = [self[wanted] for wanted in first]
-        self._entries = front + [entry for entry in self._entries if entry not in front]
+        return [entry for entry in self.entries if entry.listed]
 
 
 @dataclass(eq=False)

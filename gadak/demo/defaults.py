@@ -1,11 +1,6 @@
-"""What a new site starts with, named in English or in Korean."""
+"""The statuses, types, fields and other catalogs that a new site starts with."""
 
-from collections.abc import Iterable, Iterator
-from typing import Literal
-
-from gadak.demo.catalog import Catalog, Field, IssueType, LinkType, Named, Status, T
-
-Language = Literal["en", "ko"]
+from gadak.demo.catalog import Catalog, Field, IssueType, LinkType, Named, Status
 
 SPRINT = "customfield_10020"
 STORY_POINTS = "customfield_10028"
@@ -30,122 +25,102 @@ CUSTOM_KINDS = {
 }
 
 
-def _catalog(language: Language, entries: Iterable[tuple[T, str]]) -> Catalog[T]:
-    catalog: Catalog[T] = Catalog()
-    for entry, korean in entries:
-        if language == "ko":
-            entry.name = korean
-        catalog.add(entry)
-    return catalog
-
-
-def statuses(language: Language) -> Catalog[Status]:
-    return _catalog(
-        language,
+def statuses() -> Catalog[Status]:
+    return Catalog(
         [
-            (Status("10000", "To Do", "new"), "해야 할 일"),
-            (Status("10003", "Backlog", "new"), "백로그"),
-            (Status("3", "In Progress", "indeterminate"), "진행 중"),
-            (Status("10002", "In Review", "indeterminate"), "검토 중"),
-            (Status("4", "Reopened", "new"), "다시 열림"),
-            (Status("10001", "Done", "done"), "완료"),
-            (Status("6", "Closed", "done"), "닫힘"),
-        ],
+            Status("10000", "To Do", "new"),
+            Status("10003", "Backlog", "new"),
+            Status("3", "In Progress", "indeterminate"),
+            Status("10002", "In Review", "indeterminate"),
+            Status("4", "Reopened", "new"),
+            Status("10001", "Done", "done"),
+            Status("6", "Closed", "done"),
+        ]
     )
 
 
-def priorities(language: Language) -> Catalog[Named]:
+def priorities() -> Catalog[Named]:
     # Most urgent first. The ids are out of order because on real sites they say nothing.
-    return _catalog(
-        language,
+    return Catalog(
         [
-            (Named("10000", "Highest"), "가장 높음"),
-            (Named("2", "High"), "높음"),
-            (Named("3", "Medium"), "보통"),
-            (Named("4", "Low"), "낮음"),
-            (Named("1", "Lowest"), "가장 낮음"),
-        ],
+            Named("10000", "Highest"),
+            Named("2", "High"),
+            Named("3", "Medium"),
+            Named("4", "Low"),
+            Named("1", "Lowest"),
+        ]
     )
 
 
-def types(language: Language) -> Catalog[IssueType]:
-    return _catalog(
-        language,
+def types() -> Catalog[IssueType]:
+    return Catalog(
         [
-            (IssueType("10002", "Task"), "작업"),
-            (IssueType("10001", "Story"), "스토리"),
-            (IssueType("10004", "Bug"), "버그"),
-            (IssueType("10000", "Epic", level=1), "에픽"),
-            (IssueType("10003", "Sub-task", level=-1), "하위 작업"),
-        ],
+            IssueType("10002", "Task"),
+            IssueType("10001", "Story"),
+            IssueType("10004", "Bug"),
+            IssueType("10000", "Epic", level=1),
+            IssueType("10003", "Sub-task", level=-1),
+        ]
     )
 
 
-def resolutions(language: Language) -> Catalog[Named]:
-    return _catalog(
-        language,
+def resolutions() -> Catalog[Named]:
+    return Catalog(
         [
-            (Named("10000", "Done"), "완료"),
-            (Named("10001", "Won't Do"), "하지 않음"),
-            (Named("10002", "Duplicate"), "중복"),
-            (Named("10003", "Cannot Reproduce"), "재현 불가"),
-        ],
+            Named("10000", "Done"),
+            Named("10001", "Won't Do"),
+            Named("10002", "Duplicate"),
+            Named("10003", "Cannot Reproduce"),
+        ]
     )
 
 
-def link_types(language: Language) -> Catalog[LinkType]:
-    rows = [
-        ("10000", "Blocks|blocks|is blocked by", "차단|차단함|차단됨"),
-        ("10001", "Cloners|clones|is cloned by", "복제|복제함|복제됨"),
-        ("10002", "Duplicate|duplicates|is duplicated by", "중복|중복함|중복됨"),
-        ("10003", "Relates|relates to|relates to", "관련|관련됨|관련됨"),
+def link_types() -> Catalog[LinkType]:
+    return Catalog(
+        [
+            LinkType("10000", "Blocks", "blocks", "is blocked by"),
+            LinkType("10001", "Cloners", "clones", "is cloned by"),
+            LinkType("10002", "Duplicate", "duplicates", "is duplicated by"),
+            LinkType("10003", "Relates", "relates to", "relates to"),
+        ]
+    )
+
+
+def fields() -> Catalog[Field]:
+    rows = [  # id, name, name in the changelog where that differs, kind
+        ("summary", "Summary", "summary", "string"),
+        ("description", "Description", "description", "string"),
+        ("status", "Status", "status", "status"),
+        ("resolution", "Resolution", "resolution", "resolution"),
+        ("priority", "Priority", "priority", "priority"),
+        ("issuetype", "Issue Type", "issuetype", "issuetype"),
+        ("assignee", "Assignee", "assignee", "user"),
+        ("reporter", "Reporter", "reporter", "user"),
+        ("creator", "Creator", "", "user"),
+        ("project", "Project", "project", "project"),
+        ("issuekey", "Key", "", "string"),
+        ("parent", "Parent", "", "issuelink"),
+        ("labels", "Labels", "labels", "array"),
+        ("components", "Components", "Component", "array"),
+        ("fixVersions", "Fix versions", "Fix Version", "array"),
+        ("versions", "Affects versions", "Version", "array"),
+        ("duedate", "Due date", "duedate", "date"),
+        ("issuelinks", "Linked Issues", "Link", "array"),
+        ("attachment", "Attachment", "", "array"),
+        ("subtasks", "Sub-tasks", "", "array"),
+        ("comment", "Comment", "", "comments-page"),
+        ("worklog", "Log Work", "WorklogId", "array"),
+        ("timespent", "Time Spent", "timespent", "number"),
+        ("timeestimate", "Remaining Estimate", "timeestimate", "number"),
+        ("timeoriginalestimate", "Original estimate", "timeoriginalestimate", "number"),
+        ("created", "Created", "", "datetime"),
+        ("updated", "Updated", "", "datetime"),
+        ("resolutiondate", "Resolved", "", "datetime"),
+        (EPIC_NAME, "Epic Name", "", "epic-name"),
+        (EPIC_LINK, "Epic Link", "", "epic-link"),
+        (SPRINT, "Sprint", "", "sprint"),
+        (STORY_POINTS, "Story Points", "", "number"),
+        ("customfield_10200", "Severity", "", "select"),
+        ("customfield_10201", "Steps to reproduce", "", "textarea"),
     ]
-    catalog: Catalog[LinkType] = Catalog()
-    for id, english, korean in rows:
-        name, outward, inward = (korean if language == "ko" else english).split("|")
-        catalog.add(LinkType(id, name, outward, inward, alias=english.split("|")[0]))
-    return catalog
-
-
-def fields(language: Language) -> Catalog[Field]:
-    return _catalog(language, _fields(language))
-
-
-def _fields(language: Language) -> Iterator[tuple[Field, str]]:
-    for id, name, logged_as, kind, korean in [
-        ("summary", "Summary", "summary", "string", "요약"),
-        ("description", "Description", "description", "string", "설명"),
-        ("status", "Status", "status", "status", "상태"),
-        ("resolution", "Resolution", "resolution", "resolution", "해결책"),
-        ("priority", "Priority", "priority", "priority", "우선순위"),
-        ("issuetype", "Issue Type", "issuetype", "issuetype", "이슈 유형"),
-        ("assignee", "Assignee", "assignee", "user", "담당자"),
-        ("reporter", "Reporter", "reporter", "user", "보고자"),
-        ("creator", "Creator", "", "user", "만든 사람"),
-        ("project", "Project", "project", "project", "프로젝트"),
-        ("issuekey", "Key", "", "string", "키"),
-        ("parent", "Parent", "", "issuelink", "상위 항목"),
-        ("labels", "Labels", "labels", "array", "레이블"),
-        ("components", "Components", "Component", "array", "컴포넌트"),
-        ("fixVersions", "Fix versions", "Fix Version", "array", "수정 버전"),
-        ("versions", "Affects versions", "Version", "array", "영향받는 버전"),
-        ("duedate", "Due date", "duedate", "date", "기한"),
-        ("issuelinks", "Linked Issues", "Link", "array", "연결된 이슈"),
-        ("attachment", "Attachment", "", "array", "첨부 파일"),
-        ("subtasks", "Sub-tasks", "", "array", "하위 작업"),
-        ("comment", "Comment", "", "comments-page", "댓글"),
-        ("worklog", "Log Work", "WorklogId", "array", "작업 기록"),
-        ("timespent", "Time Spent", "timespent", "number", "소요 시간"),
-        ("timeestimate", "Remaining Estimate", "timeestimate", "number", "남은 추정치"),
-        ("timeoriginalestimate", "Original estimate", "timeoriginalestimate", "number", "추정치"),
-        ("created", "Created", "", "datetime", "만듦"),
-        ("updated", "Updated", "", "datetime", "업데이트"),
-        ("resolutiondate", "Resolved", "", "datetime", "해결됨"),
-        (EPIC_NAME, "Epic Name", "", "epic-name", "에픽 이름"),
-        (EPIC_LINK, "Epic Link", "", "epic-link", "에픽 링크"),
-        (SPRINT, "Sprint", "", "sprint", "스프린트"),
-        (STORY_POINTS, "Story Points", "", "number", "스토리 포인트"),
-        ("customfield_10200", "Severity", "", "select", "심각도"),
-        ("customfield_10201", "Steps to reproduce", "", "textarea", "재현 단계"),
-    ]:
-        yield Field(id, name, kind, logged_as if language == "en" else ""), korean
+    return Catalog(Field(id, name, kind, logged_as) for id, name, logged_as, kind in rows)

@@ -98,9 +98,6 @@ class Issue:
     attachments: list[Attachment] = field(default_factory=list)
     history: list[Entry] = field(default_factory=list)
 
-    def __repr__(self) -> str:
-        return f"<Issue {self.key}>"
-
     @property
     def key(self) -> str:
         return f"{self.project.key}-{self.number}"
@@ -142,18 +139,6 @@ class Issue:
         self.comments.append(Comment(id, author, text, at, at, role, internal))
         return self._record(at, by, [])
 
-    def edit_comment(
-        self, which: int | str, text: Text, *, at: When = None, by: Who = None
-    ) -> Self:
-        comment = self._comment(which)
-        comment.body, comment.updated = text, self.site.stamp(at)
-        return self._record(comment.updated, by, [])
-
-    def delete_comment(self, which: int | str = -1, *, at: When = None, by: Who = None) -> Self:
-        """`which` is a place in the list, an id or the comment's text."""
-        self.comments.remove(self._comment(which))
-        return self._record(self.site.stamp(at), by, [])
-
     def log_work(self, seconds: int, *, at: When = None, by: Who = None) -> Self:
         at = self.site.stamp(at)
         worklog = Worklog(self.site.next_id("worklog"), self.site.user(by), at, seconds)
@@ -178,13 +163,6 @@ class Issue:
         target.links.append(link)
         return self._record_link(link, self.site.stamp(at), by, added=True)
 
-    def unlink(self, type: str, other: Issue | str, *, at: When = None, by: Who = None) -> Self:
-        kind, far = self.site.link_types[type], self.site.issue(other)
-        [link] = [k for k in self.links if k.type is kind and far in (k.source, k.target)]
-        self.links.remove(link)
-        far.links.remove(link)
-        return self._record_link(link, self.site.stamp(at), by, added=False)
-
     def move(self, project: Project | str, *, at: When = None, by: Who = None) -> Self:
         """Sub-tasks come along; components and versions belong to the old project and stay."""
         at, old_key = self.site.stamp(at), self.key
@@ -196,17 +174,6 @@ class Issue:
             if child.type.level < 0:
                 child.move(project, at=at, by=by)
         return self._record(at, by, made)
-
-    def delete(self, *, at: When = None, by: Who = None) -> Self:
-        """Leaves no trace: its links go and its children lose their parent, with no history."""
-        self.site.stamp(at)
-        for link in self.links:
-            (link.target if link.source is self else link.source).links.remove(link)
-        for child in self.children:
-            child.parent = None
-        self._adopt(None)
-        del self.site.issues[self.id]
-        return self
 
     def assign(self, fields: dict[str, Any]) -> list[Change]:
         """Set values, and return the changelog items for them without recording any."""
@@ -243,12 +210,6 @@ class Issue:
         field = self.site.fields["parent" if self.type.level < 0 else "Epic Link"]
         old, new = (Side(p.id, p.key) if p else Side() for p in (former, parent))
         return [change(field, old, new)]
-
-    def _comment(self, which: int | str) -> Comment:
-        if isinstance(which, int):
-            return self.comments[which]
-        [comment] = [c for c in self.comments if which in (c.id, c.body)]
-        return comment
 
     def _record_link(self, link: Link, at: datetime, by: Who, *, added: bool) -> Self:
         for near, phrase, far in (

@@ -1,7 +1,7 @@
 """A fake Mode workspace, served over httpx."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import format_datetime
@@ -30,7 +30,6 @@ class Report:
     queries: Sequence[Json] = ()
     views: int = 0
     runs: list[tuple[datetime, str]] = field(default_factory=list)  # when, and the state
-    overrides: Json = field(default_factory=dict)
 
     def render(self) -> Json:
         links = {"creator": {"href": f"/api/{self.creator}"}}
@@ -50,11 +49,11 @@ class Report:
             "chart_count": sum(len(query["charts"]) for query in self.queries),
             "view_count": self.views,
             "_links": links,
-        } | self.overrides
+        }
 
 
 class ModeServer:
-    """A handler for `httpx.MockTransport` or respx."""
+    """A handler for `httpx.MockTransport`."""
 
     def __init__(self, now: datetime) -> None:
         self.now = now
@@ -62,16 +61,8 @@ class ModeServer:
         self.users: dict[str, str] = {}  # names, by user name
         self.reports: dict[str, Report] = {}
         self.page_size = 30
-        self.repeats_last_page = False
-        self.before: Callable[[httpx.Request], httpx.Response | None] = lambda _request: None
-        self.requests: list[httpx.Request] = []
 
     def __call__(self, request: httpx.Request) -> httpx.Response:
-        self.requests.append(request)
-        if (reply := self.before(request)) is not None:
-            return reply
-        if request.headers.get("Authorization") != LOGIN.headers(URL)["Authorization"]:
-            return httpx.Response(401, json={"message": "unauthorized"})
         try:
             body = self._answer(request.url.path, int(request.url.params.get("page", 1)))
         except LookupError:
@@ -110,7 +101,5 @@ class ModeServer:
 
     def _page(self, name: str, entries: Sequence[Json], number: int) -> Json:
         size = self.page_size
-        if self.repeats_last_page:
-            number = min(number, max(-(-len(entries) // size), 1))
         page = entries[(number - 1) * size : number * size]
         return {"_embedded": {name: page} if page else {}}

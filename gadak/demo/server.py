@@ -1,31 +1,27 @@
-"""Serves a site over httpx: routing, logins, paging, and the endpoints that both dialects have."""
+"""Serves a site over httpx: routing, paging, and the catalogs that Cloud and Data Center share."""
 
-import base64
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import httpx
 import orjson
 
-from gadak.demo import jql
 from gadak.demo.adf import Json
 from gadak.demo.catalog import Named, Project
-from gadak.demo.issue import Issue
-from gadak.demo.render import Renderer, comments_of, page, timestamp, worklogs_of
-from gadak.demo.search import Search
+from gadak.demo.render import Renderer, page, timestamp
 from gadak.demo.site import Site
 
 T = TypeVar("T")
-Login = Literal["good", "bad", "none"]
-Hook = Callable[[httpx.Request], object]
 Routes = dict[str, Callable[..., Any]]  # "METHOD /path", where each * is passed as an argument
 
 
 class Refusal(Exception):
+    """Raised by a route to answer with an error status."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
@@ -33,8 +29,9 @@ class Refusal(Exception):
 
 @dataclass
 class Call:
+    """One request, with helpers to read its parameters."""
+
     request: httpx.Request
-    login: Login
     admitted: bool  # False: an anonymous caller on a private site, to whom all lists are empty
 
     @property
@@ -50,37 +47,21 @@ class Call:
             raise Refusal(400, f"'{name}' must be a number.")
         return int(given)
 
-    def body(self, **types: type) -> Json:
-        """The JSON sent, which may have these keys and no others."""
-        if "application/json" not in self.request.headers.get("Content-Type", ""):
-            raise Refusal(415, "Unsupported Media Type")
-        sent = orjson.loads(self.request.read())
-        for name, value in sent.items():
-            if name not in types or not (value is None or isinstance(value, types[name])):
-                raise Refusal(400, f"Invalid request payload: '{name}'.")
-        return {name: value for name, value in sent.items() if value is not None}
-
     def sees(self, entries: list[T]) -> list[T]:
+        """Those of the entries that this caller may see."""
         return entries if self.admitted else []
 
 
 class Server(ABC):
-    """A handler for `httpx.MockTransport` or respx. Without a `token` the site is public."""
+    """A handler for `httpx.MockTransport` that lets every caller see the whole site."""
 
     url: str
     api: str  # path of the REST API below `url`
-    comment_page: int | None  # the most comments that one request gives
-    worklog_page: int
+    renderer: type[Renderer]
 
-    def __init__(self, site: Site, token: str | None, render: Renderer) -> None:
+    def __init__(self, site: Site) -> None:
         self.site = site
-        self.token = token
-        self.render = render
-        self.page_cap: int | None = None  # no page of any list is longer
-        self.lagging: set[str] = set()  # ids that search does not show
-        self.requests: list[httpx.Request] = []
-        self.before: Hook | None = None  # may edit the site, raise, or return the Response to send
-        self._search = Search(site)
+        self.render = self.renderer(site, self.url + self.api)
         self._lock = threading.Lock()
         self._routes = [
             (re.compile(route.replace("*", "([^/]+)")), handler)
@@ -88,41 +69,28 @@ class Server(ABC):
         ]
 
     def __call__(self, request: httpx.Request) -> httpx.Response:
-        self.requests.append(request)
-        if self.before and isinstance(instead := self.before(request), httpx.Response):
-            return instead
-        login = self.login(request)
-        call = Call(request, login, admitted=login == "good" or self.token is None)
+        return self.answer(Call(request, admitted=True))
+
+    def answer(self, call: Call) -> httpx.Response:
         with self._lock:
             try:
                 status, content = 200, self._dispatch(call)
-            except (Refusal, jql.JqlError, orjson.JSONDecodeError) as error:
-                status = error.status if isinstance(error, Refusal) else 400
-                content = {"errorMessages": [str(error)], "errors": {}}
-        headers = {"Content-Type": "application/json;charset=UTF-8", **self.login_headers(login)}
+            except Refusal as refusal:
+                status, content = refusal.status, {"errorMessages": [str(refusal)], "errors": {}}
+        headers = {"Content-Type": "application/json;charset=UTF-8"}
         return httpx.Response(status, headers=headers, content=orjson.dumps(content))
 
     @abstractmethod
-    def login_headers(self, login: Login) -> dict[str, str]: ...
-
-    @abstractmethod
-    def deployment(self) -> Json: ...
-
-    @abstractmethod
-    def issue(self, call: Call, id: str) -> Json: ...
+    def deployment(self) -> Json:
+        """What `serverInfo` says about the product and its version."""
 
     def path(self, request: httpx.Request) -> str:
         """The request's path below the site's own."""
         base, path = httpx.URL(self.url).path.rstrip("/"), request.url.path
         return path.removeprefix(base) if path.startswith(f"{base}/") else ""
 
-    def login(self, request: httpx.Request) -> Login:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if not scheme:
-            return "none"
-        if scheme == "Basic":
-            secret = base64.b64decode(secret).decode().partition(":")[2]
-        return "good" if self.token in (None, secret) else "bad"
+    def page_size(self, asked: int, most: int) -> int:
+        return min(asked, most)
 
     def routes(self) -> Routes:
         site, render, api = self.site, self.render, self.api
@@ -146,29 +114,7 @@ class Server(ABC):
             f"GET {api}/issueLinkType": lambda call: {"issueLinkTypes": link_types(call)},
             f"GET {api}/project/([A-Z][A-Z0-9_]+)": self._one_project,
             f"GET {api}/project/*/versions": self._versions,
-            f"GET {api}/issue/*": self.issue,
-            f"GET {api}/issue/*/comment": self._comments,
-            f"GET {api}/issue/*/worklog": self._worklogs,
         }
-
-    def search(self, call: Call, query: jql.Query, validate: Set[str]) -> list[Issue]:
-        if call.admitted:
-            return self._search.run(query, set(map(str, self.lagging)), validate=validate)
-        # An outsider's view is that of a site with nothing on it.
-        return Search(Site()).run(query, set(), validate=validate)
-
-    def find(self, call: Call, id_or_key: object) -> Issue | None:
-        issue = self.site.find(str(id_or_key))
-        return issue if issue and issue.visible and call.admitted else None
-
-    def require(self, call: Call, id_or_key: str) -> Issue:
-        issue = self.find(call, id_or_key)
-        if issue is None:
-            raise Refusal(404, "Issue does not exist or you do not have permission to see it.")
-        return issue
-
-    def page_size(self, asked: int, most: int) -> int:
-        return min(asked, most, self.page_cap or most)
 
     def paged(
         self,
@@ -202,8 +148,6 @@ class Server(ABC):
         }
 
     def _myself(self, call: Call) -> Json | None:
-        if call.login != "good":
-            raise Refusal(401, "Client must be authenticated to access this resource.")
         return self.render.user(self.site.me)
 
     def project(self, call: Call, id_or_key: str, status: int) -> Project:
@@ -221,16 +165,3 @@ class Server(ABC):
         project = self.project(call, key, 404)
         owner = {"projectId": int(project.id)}
         return [{**self.render.version(v), **owner} for v in project.versions.listed()]
-
-    def _comments(self, call: Call, id: str) -> Json:
-        comments = comments_of(self.require(call, id))
-        if call.params.get("orderBy") == "-created":
-            comments.reverse()
-        most = self.comment_page or len(comments)
-        one = self.render.comment
-        return self.paged(call, comments, one, default=most, most=most, name="comments")
-
-    def _worklogs(self, call: Call, id: str) -> Json:
-        issue, most = self.require(call, id), self.worklog_page
-        worklogs = [self.render.worklog(issue, worklog) for worklog in worklogs_of(issue)]
-        return self.paged(call, worklogs, dict, default=most, most=most, name="worklogs")

@@ -55,18 +55,18 @@ def instant(when: datetime | date | str) -> datetime:
 
 
 class Site:
-    def __init__(
-        self, now: datetime | str = "2026-01-01", *, language: defaults.Language = "en"
-    ) -> None:
+    issue_class = Issue
+
+    def __init__(self, now: datetime | str = "2026-01-01") -> None:
         self.now = instant(now)
         self.revision = 0  # counts actions, so that a server knows when to search again
         self.issues: dict[str, Issue] = {}  # by id
-        self.statuses = defaults.statuses(language)
-        self.priorities = defaults.priorities(language)
-        self.types = defaults.types(language)
-        self.resolutions = defaults.resolutions(language)
-        self.link_types = defaults.link_types(language)
-        self.fields = defaults.fields(language)
+        self.statuses = defaults.statuses()
+        self.priorities = defaults.priorities()
+        self.types = defaults.types()
+        self.resolutions = defaults.resolutions()
+        self.link_types = defaults.link_types()
+        self.fields = defaults.fields()
         self.categories: Catalog[Named] = Catalog()
         self.projects: Catalog[Project] = Catalog()
         self.users: Catalog[User] = Catalog()
@@ -75,10 +75,7 @@ class Site:
         self.sprints: Catalog[Sprint] = Catalog()
         self._ids_by_key: dict[str, str] = {}
         self._last_ids: Counter[str] = Counter()
-        self.me = self.user("관리자" if language == "ko" else "Site Admin", login="admin")
-
-    def advance(self, **delta: float) -> None:
-        self.now += timedelta(**delta)
+        self.me = self.user("Site Admin", login="admin")
 
     def stamp(self, at: When) -> datetime:
         """The time of an action. The clock ends up just after it, unless it lies in the past."""
@@ -104,7 +101,7 @@ class Site:
     ) -> Issue:
         """Takes the same fields as `Issue.edit`. First values leave no history."""
         at, creator = self.stamp(at), self.user(by)
-        issue = Issue(
+        issue = self.issue_class(
             self,
             self.next_id("issue"),
             self.project(project),
@@ -207,9 +204,6 @@ class Site:
         sprint = self.sprints[name]
         sprint.state, sprint.completed = "closed", self.stamp(at)
         return sprint
-
-    def add_status(self, name: str, category: str) -> Status:
-        return self.statuses.add(Status(self.next_id("status", 10100), name, category))
 
     def add_field(self, name: str, kind: str = "text") -> Field:
         """A custom field of one of `defaults.CUSTOM_KINDS`."""

@@ -56,10 +56,3 @@ class Wiki:
         comment.page, comment.parent = (on.page, on) if on.page else (on, None)
         comment.inline = inline or on.inline
         return comment
-
-    def edit(self, content: Content, body: str) -> None:
-        content.body, content.updated = body, self.site.stamp(None)
-        content.version += 1
-
-    def purge(self, content: Content) -> None:
-        del self.contents[content.id]

@@ -1,6 +1,5 @@
-"""Serves a wiki over httpx, as Cloud or as Data Center, with the faults that they are known for."""
+"""Serves a wiki over httpx, as Confluence Cloud does. Every list fits on one page."""
 
-import base64
 import re
 from collections.abc import Callable
 from email.utils import format_datetime
@@ -18,20 +17,14 @@ Params = httpx.QueryParams
 
 
 class WikiServer:
-    """A handler for `httpx.MockTransport` or respx. Without a `token` the wiki is public."""
+    """A handler for `httpx.MockTransport`."""
 
-    def __init__(self, wiki: Wiki, *, cloud: bool, token: str | None = None) -> None:
-        self.wiki, self.cloud, self.token = wiki, cloud, token
-        self.url = f"{URL}/wiki" if cloud else "https://wiki.nimbus.example/confluence"
-        self.page_cap = 100
-        self.lacks = "^$"  # paths that match answer 404
-        self.broken: set[str] = set()  # ids whose body fails any reply that includes it
-        self.next_host = ""  # where `_links.next` claims to lead
-        self.requests: list[httpx.Request] = []
-        self.bodies_sent: list[str] = []
+    url = f"{URL}/wiki"
+
+    def __init__(self, wiki: Wiki) -> None:
+        self.wiki = wiki
 
     def __call__(self, request: httpx.Request) -> httpx.Response:
-        self.requests.append(request)
         headers = {"Date": format_datetime(self.wiki.site.now, usegmt=True)}
         try:
             return httpx.Response(200, headers=headers, json=self._answer(request))
@@ -40,31 +33,20 @@ class WikiServer:
 
     def _answer(self, request: httpx.Request) -> Json:
         path = request.url.path.removeprefix(httpx.URL(self.url).path)
-        if re.search(self.lacks, path):
-            raise Refusal(404, "Not found")
-        if path == "/rest/api/user/current":
-            return {"type": "known" if self._admits(request) else "anonymous"}
-        for pattern, handler in (self._cloud() if self.cloud else self._datacenter()).items():
+        for pattern, handler in self._routes().items():
             if match := re.fullmatch(pattern, path):
                 found = handler(request.url.params, *match.groups())
-                if isinstance(found, Content):
-                    return self._render(found, request.url.params)
-                return self._results(found if self._admits(request) else [], request.url)
+                return self._results(found, request) if isinstance(found, list) else found
         raise Refusal(404, "Not found")
 
-    def _admits(self, request: httpx.Request) -> bool:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme == "Basic":
-            secret = base64.b64decode(secret).decode().partition(":")[2]
-        return self.token in (None, secret)
-
-    def _cloud(self) -> dict[str, Callable[..., Any]]:
+    def _routes(self) -> dict[str, Callable[..., Any]]:
         kind = "(footer|inline)-comments"
 
         def comments(_: Params, name: str) -> list[Content]:
             return [c for c in self._comments() if c.inline == (name == "inline")]
 
         return {
+            "/rest/api/user/current": lambda q: {"type": "known"},
             "/api/v2/spaces": lambda q: self._spaces(q["keys"].split(",") if "keys" in q else []),
             r"/api/v2/spaces/(\d+)/pages": lambda q, n: self._pages(self.wiki.spaces[int(n) - 1]),
             "/api/v2/pages": lambda q: [p for p in self._pages() if p.id in q["id"].split(",")],
@@ -74,22 +56,6 @@ class WikiServer:
             ],
             rf"/api/v2/{kind}/(\d+)/children": lambda q, name, id: [
                 c for c in comments(q, name) if c.parent and c.parent.id == id
-            ],
-        }
-
-    def _datacenter(self) -> dict[str, Callable[..., Any]]:
-        def listing(q: Params) -> list[Content]:
-            return (self._comments if q.get("type") == "comment" else self._pages)(q["spaceKey"])
-
-        return {
-            "/rest/api/space": lambda q: self._spaces(q.get_list("spaceKey")),
-            "/rest/api/content(?:/scan)?": listing,
-            "/rest/api/content/search": lambda q: self._comments(q["cql"].split('"')[1]),
-            r"/rest/api/content/(\d+)": self._content,
-            r"/rest/api/content/(\d+)/child/comment": lambda q, id: [
-                c
-                for c in self._comments()
-                if c.page and c.page.id == id and (q.get("depth") == "all" or not c.parent)
             ],
         }
 
@@ -105,39 +71,22 @@ class WikiServer:
         pages = set(self._pages(space))
         return [each for each in self.wiki.contents.values() if each.page in pages]
 
-    def _content(self, _: Params, id: str) -> Content:
-        if id not in self.wiki.contents:
-            raise Refusal(404, f"No content found with id: {id}")
-        return self.wiki.contents[id]
-
-    def _results(self, found: list[Any], url: httpx.URL) -> Json:
-        by_cursor = self.cloud or url.path.endswith("/scan")
-        name, limit = "cursor" if by_cursor else "start", int(url.params.get("limit", 25))
-        start = int(url.params.get(name, 0))
-        end = start + min(limit, self.page_cap)
-        links = {}
-        # By offset, `next` never ends, and jumps by the limit that was asked for.
-        if end < len(found) or not by_cursor:
-            following = url.copy_set_param(name, end if by_cursor else start + limit)
-            links["next"] = self.next_host + following.raw_path.decode()
+    def _results(self, found: list[Content | Json], request: httpx.Request) -> Json:
         results = [
-            self._render(each, url.params) if isinstance(each, Content) else each
-            for each in found[start:end]
+            self._render(each, request.url.params) if isinstance(each, Content) else each
+            for each in found
         ]
-        return {"results": results, "_links": links}
+        return {"results": results, "_links": {}}
 
     def _render(self, content: Content, params: Params) -> Json:
-        shown = self._v2(content) if self.cloud else self._v1(content, params.get("expand", ""))
+        shown = self._details(content, params)
         shown |= {"id": content.id, "status": content.status, "title": content.title}
         shown["_links"] = {"webui": f"/spaces/{content.space}/pages/{content.id}"}
         if "body-format" in params or "body.storage" in params.get("expand", ""):
-            if content.id in self.broken:
-                raise Refusal(500, "Error parsing xhtml")
-            self.bodies_sent.append(content.id)
             shown["body"] = {"storage": {"value": content.body, "representation": "storage"}}
         return shown
 
-    def _v2(self, content: Content) -> Json:
+    def _details(self, content: Content, params: Params) -> Json:
         author, parent = content.author.id, content.parent and content.parent.id
         when = times.stamp(content.updated)
         shown: Json = {
@@ -151,16 +100,3 @@ class WikiServer:
             "authorId": author,
             "createdAt": times.stamp(content.created),
         }
-
-    def _v1(self, content: Content, expand: str) -> Json:
-        author = {"displayName": content.author.name, "userKey": content.author.key}
-        when = times.stamp(content.updated)
-        parts = {
-            "version": {"number": content.version, "when": when, "by": author},
-            "history": {"createdDate": times.stamp(content.created), "createdBy": author},
-            "space": {"key": content.space},
-            "ancestors": [{"id": content.parent.id}] if content.parent else [],
-            "container": {"id": content.page.id if content.page else content.space},
-        }
-        shown = {name: part for name, part in parts.items() if name in expand.split(",")}
-        return {"type": "comment" if content.page else "page", **shown}

@@ -1,9 +1,9 @@
 import httpx
 import pytest
 
-from gadak.demo.cloud import GATEWAY, CloudServer
-from gadak.demo.site import Site
+from tests.support.cloud import GATEWAY, CloudServer
 from tests.support.datacenter import DataCenterServer
+from tests.support.site import Site
 
 ALL = "project IS NOT EMPTY"
 

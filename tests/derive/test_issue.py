@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.site import reorder
+
 
 def day(number):
     return f"2026-03-{number:02}T00:00:00.000Z"
@@ -151,7 +153,7 @@ def test_priority_rank_is_the_place_in_the_sites_list(site, mirror):
     query = "select priority_rank from issues order by key"
     mirror.sync()
     assert mirror.column(query) == [1, 4, 0, 0]
-    site.priorities.reorder("Lowest")
+    reorder(site.priorities, "Lowest")
     mirror.sync("--full")
     assert mirror.column(query) == [2, 1, 0, 0]
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import gadak
 from gadak.base import times
-from gadak.demo.site import Site
 from gadak.query.past import REWOUND
 from tests.support.mirror import Mirror
+from tests.support.site import Site
 
 LOST = ["updated_at", "description_text", "custom", "raw", "epic_name", "parent_type_id"]
 AGES = {"seconds", "age_days"}  # in a stored view they count to the real clock

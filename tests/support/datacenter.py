@@ -1,11 +1,13 @@
 """The fake site as Jira Data Center serves it: REST v2 under a context path, and offset paging."""
 
-from gadak.demo import defaults, jql
+from gadak.demo import defaults
 from gadak.demo.adf import plain_text
 from gadak.demo.boards import BoardRoutes
 from gadak.demo.render import Renderer, history_of, page, timestamp
-from gadak.demo.server import Refusal, Server
+from gadak.demo.server import Refusal
 from gadak.demo.site import URL
+from tests.support import jql
+from tests.support.server import FakeJira
 
 
 class DataCenterRenderer(Renderer):
@@ -38,14 +40,15 @@ class DataCenterRenderer(Renderer):
         }
 
 
-class DataCenterServer(Server):
+class DataCenterServer(FakeJira):
     url = f"{URL}/jira"
     api = "/rest/api/2"
+    renderer = DataCenterRenderer
     comment_page = None
     worklog_page = 20
 
     def __init__(self, site, token=None):
-        super().__init__(site, token, DataCenterRenderer(site, self.url + self.api))
+        super().__init__(site, token)
         self.result_window = 10_000  # a search that reaches past it fails
 
     def routes(self):

@@ -3,6 +3,8 @@
 import httpx
 import pytest
 
+from tests.support.site import reorder
+
 
 def test_a_status_renamed_or_recategorised_is_followed_without_fetching(site, mirror):
     site.create("NMB", "one").transition("In Review").transition("To Do").transition("In Review")
@@ -21,7 +23,7 @@ def test_reordered_priorities_are_followed_without_fetching(site, mirror):
     site.create("NMB", "one", priority="Low")
     site.create("NMB", "two", priority="Highest")
     mirror.sync()
-    site.priorities.reorder("Low")
+    reorder(site.priorities, "Low")
     assert mirror.sync()["fetched"] == 0
     assert mirror.column("select priority_rank from issues order by key") == [1, 2]
 

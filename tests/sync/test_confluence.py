@@ -5,10 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from gadak.cli import sync as command
-from gadak.demo.wiki import Wiki
-from gadak.demo.wiki_server import WikiServer
 from tests.conftest import TOKEN
 from tests.support.mirror import Mirror
+from tests.support.wiki import Wiki, WikiServer
 
 cloud_only = pytest.mark.parametrize("dialect", ["cloud"])
 

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from gadak.demo.mode_server import LOGIN, URL, ModeServer, Report
+from gadak.demo.mode_server import LOGIN, URL
 from gadak.sources import pause
 from gadak.sources.mode import source
 from gadak.store import dashboards
 from tests.support.mirror import Mirror
+from tests.support.mode import ModeServer, Report
 
 CONFIG = f'[mode]\nworkspace = " Nimbus"\nurl = "{URL}/nimbus/spaces/x"\n'
 QUERY = {"name": "Refunds", "sql": "select secretive -- NMB-3", "charts": [["By week", "line"]]}

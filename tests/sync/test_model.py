@@ -12,8 +12,8 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from gadak.demo.site import Site
 from tests.support.mirror import Mirror
+from tests.support.site import Site, reorder
 
 HUNT = int(os.environ.get("MODEL_EXAMPLES", 0))
 SCOPE = ("--project", "DO", "--project", "IN", "--allow-removal")
@@ -151,7 +151,7 @@ class Model(RuleBasedStateMachine):
 
     @rule(first=st.sampled_from(["2", "3", "4"]))
     def reorder_priorities(self, first):
-        self.site.priorities.reorder(first)
+        reorder(self.site.priorities, first)
 
     @rule(hours=st.sampled_from([2, 13]))
     def wait(self, hours):

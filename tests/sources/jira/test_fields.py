@@ -5,9 +5,9 @@ import pytest
 
 from gadak.base.errors import GadakError
 from gadak.demo import defaults
-from gadak.demo.site import Site
 from gadak.model.catalog import Field
 from gadak.sources.jira.fields import FieldMap
+from tests.support.site import Site
 
 AGILE = "com.pyxis.greenhopper.jira:"
 

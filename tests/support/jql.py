@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from gadak.demo.server import Refusal
+
 _TOKEN = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[<>!]=|[=<>(),]|[\w.-]+)""")
 _RESERVED = re.compile(
     "a|all|an|and|as|asc|by|cf|desc|do|empty|end|for|go|if|in|int|is|not|null|on|or|order|set|to",
@@ -26,8 +28,9 @@ _ORDERS = {"created asc , key asc": "created", "key asc": "key"}
 T = TypeVar("T")
 
 
-class JqlError(Exception):
-    """Jira answers this with 400."""
+class JqlError(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__(400, message)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from gadak.demo.issue import Issue
-from gadak.demo.jql import Clause, Group, JqlError, Query
 from gadak.demo.site import Site
+from tests.support.jql import Clause, Group, JqlError, Query
 
 Test = Callable[[Issue], bool]
 
