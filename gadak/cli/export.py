@@ -1,3 +1,5 @@
+"""`gadak export`: writing the mirror out for other tools."""
+
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -51,27 +53,24 @@ def tsv(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Write Imhotep's files: each day's actions, and the issues at the window's end."""
-    from gadak.export.imhotep import files
-    from gadak.export.imhotep.job import plan
+    from gadak.base.zones import read_zone
+    from gadak.export.imhotep.files import read_target
+    from gadak.export.imhotep.job import plan_job
     from gadak.export.imhotep.props import load_for_export
-    from gadak.export.imhotep.tables import make_shards
+    from gadak.export.imhotep.run import Exporter
     from gadak.export.imhotep.upload import Uploader
+    from gadak.export.imhotep.window import read_window
 
     reduce_garbage_collection()
     config = load_for_export(config_file, props, warn)
-    target = files.read_target(out, gzipped=gzipped)
-    job = plan(config, start, end, timezone, projects or (), only or target.table, times.now())
+    target = read_target(out, gzipped=gzipped)
+    window = read_window(start, end, read_zone(timezone or config.export.timezone), times.now())
+    job = plan_job(config, window, projects=projects or (), only=only or target.default_table)
     uploader = Uploader(config, job, target, warn) if upload else None
     with reading(db) as mirror:
-        target.prepare()
-        with make_shards(mirror, job, warn) as shards:
-            if target.kind == "stdout":
-                lines = files.one_table(shards)
-                sys.stdout.writelines(map(escape_controls, lines) if sys.stdout.isatty() else lines)
-                return
-            written = target.write(shards)
-    say(f"{job.window}: {files.summary(written)} in {target}.")
-    if uploader:
-        uploader.send(written, say)
-    elif job.settings.upload.url:
-        say("Nothing was uploaded; --upload does that.")
+        exporter = Exporter(mirror, say=say, warn=warn)
+        if target.kind == "stdout":
+            lines = exporter.lines(job)
+            sys.stdout.writelines(map(escape_controls, lines) if sys.stdout.isatty() else lines)
+        else:
+            exporter.write(job, target, uploader)

@@ -57,9 +57,9 @@ def sync(
     reduce_garbage_collection()
     config = load_config(config_file)
     if props:
-        from gadak.export.imhotep.props import Props
+        from gadak.export.imhotep.props import PropertiesFile
 
-        config = Props(props, warn).for_sync(config)
+        config = PropertiesFile(props, warn).for_sync(config)
     if _start or _end:
         say("A sync has no window; --start and --end are for `gadak export tsv`.")
     request = Request(config, url, user, projects or (), jql)

@@ -1,4 +1,4 @@
-"""Every cell against the Java builder's, or, for its defects, against the recorded JSON."""
+"""Compares every cell with the Java builder's. Where that is wrong, the recorded JSON decides."""
 
 import gzip
 import json
@@ -25,7 +25,7 @@ def items(entries, field):
 
 
 def members(issue, past, future, field, logged_as):
-    """W10: today's members that no entry brought, then the entries so far."""
+    """Undo all changes to today's list, then apply those in `past`. Members are matched by id."""
     held = {member["id"]: member["name"] for member in issue["fields"][field]}
     for item in reversed(items(past + future, logged_as)):
         held.pop(item["to"], None)
@@ -37,7 +37,7 @@ def members(issue, past, future, field, logged_as):
 
 
 def links(issue, past, future, today):
-    """W8: (key, phrase, whether it exists or will be removed) of each link held after `past`."""
+    """List each link held after `past`: its key, its phrase, and whether its end is known."""
     present = [
         (link[f"{end}Issue"]["key"], link["type"][end])
         for link in issue["fields"]["issuelinks"]
@@ -87,10 +87,10 @@ def corrected(row, issue, updates, today):
             phrase = header[5:-1].replace("_", " ")
             right[header] = " ".join(key for key, words in held if words == phrase)
     right["links*"] = " ".join(key for key, _ in held)
-    if updates is None:  # W3
+    if updates is None:  # the builder counts only the comments since the last update
         comments = issue["fields"]["comment"]["comments"]
         right["comments"] = str(sum(epoch(comment["created"]) < now for comment in comments))
-    elif row["action"] == "comment":  # W5
+    elif row["action"] == "comment":  # the builder can restart this clock at a comment
         moves = [e for e in past if any(i["from"] != i["to"] for i in items([e], "status"))]
         right["timeinstate"] = str(now - int(epoch([issue["fields"], *moves][-1]["created"])))
     return right
@@ -98,7 +98,7 @@ def corrected(row, issue, updates, today):
 
 def differences(ours, golden, issues, today, cloud):
     assert len(ours.rows) == len(golden.rows)
-    assert ours.headers == list(dict.fromkeys(golden.headers))  # W1
+    assert ours.headers == list(dict.fromkeys(golden.headers))  # the builder repeats columns
     for key in set(golden.column("originalissuekey")):
         entries = issues[today(key)]["changelog"]["histories"]
         earlier = sum(epoch(entry["created"]) < START for entry in entries)
@@ -109,7 +109,7 @@ def differences(ours, golden, issues, today, cloud):
             for header, right in corrected(theirs, issues[today(key)], updates, today).items():
                 if (cell := row[header]) == right:
                     continue
-                if header.startswith(("link", "fieldschanged")):  # W2
+                if header.startswith(("link", "fieldschanged")):  # the builder's order is by hash
                     if sorted(cell.split()) == sorted(right.split()):
                         continue
                 elif cloud and header.endswith("username") and cell and right:

@@ -1,137 +1,170 @@
-"""An issue's actions: a row for its creation, for each changelog entry and for each comment."""
+"""The rows of the actions table: one for an issue's creation, each changelog entry and comment."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 from gadak.derive.history import History
 from gadak.export.imhotep import headers
-from gadak.export.imhotep.cells import CREATION, Cells, escape, milliseconds, moment_cells, seconds
-from gadak.export.imhotep.custom import CustomColumns, label
+from gadak.export.imhotep.cells import CREATION, Cells, escape, milliseconds, seconds, time_cells
+from gadak.export.imhotep.custom import CustomColumns, builder_label
 from gadak.export.imhotep.definitions import Definition
-from gadak.export.imhotep.fields import FieldColumns, logged
-from gadak.export.imhotep.links import LinkColumns, surviving
+from gadak.export.imhotep.fields import FieldColumns, steps_by_entry
+from gadak.export.imhotep.links import LinkColumns, links_held_at
 from gadak.export.imhotep.people import People
-from gadak.export.imhotep.reading import Subject, person
+from gadak.export.imhotep.reading import ReplayedIssue, person
 from gadak.export.imhotep.window import Window
 from gadak.model.catalog import Catalog
-from gadak.model.records import Issue, Value
-
-# When, `create`, `update` or `comment`, by whom, the changelog entry, and `fieldschanged*`.
-_Action = tuple[str, str, Value, str | None, str]
+from gadak.model.records import Change, Issue, Value
 
 
-class Walk(NamedTuple):
-    """An issue's story up to the window's end."""
-
-    rows: list[tuple[str, str]]  # when, and the line, for the actions inside the window
-    state: Cells  # after the last action
-    stays: list[tuple[Value, int]]  # each status, and when it was entered
-    last_at: str
-    comments: int
+class Action(NamedTuple):
+    at: str
+    kind: Literal["create", "update", "comment"]
+    actor: Value
+    entry_id: str | None  # None for a comment
+    fields_changed: str
 
 
-class Actions:
+class ActionRow(NamedTuple):
+    at: str
+    line: str
+
+
+class StatusVisit(NamedTuple):
+    status: Value
+    entered: int  # epoch milliseconds
+
+
+class Timeline(NamedTuple):
+    """What happened to an issue up to the end of the window."""
+
+    rows: list[ActionRow]  # only those inside the window
+    cells: Cells  # as they stand after the last action
+    visits: list[StatusVisit]
+    last_action_at: str
+    comment_count: int
+
+
+class ActionTable:
     def __init__(
         self, catalog: Catalog, definitions: Sequence[Definition], window: Window, limit: int | None
     ) -> None:
-        self._catalog, self._zone = catalog, window.zone
-        self._start, self._end = window.stamp(window.start), window.stamp(window.end)
+        self._catalog = catalog
+        self._zone = window.zone
+        self._start = window.stamp(window.start)
+        self._end = window.stamp(window.end)
         self._people = People(catalog.users)
         self._fields = FieldColumns(self._people, window.zone, limit)
         self._links = LinkColumns(catalog, limit)
         self._custom = CustomColumns(definitions, catalog, self._people, window.zone, limit)
-        # The headers that both files end with, by their keys in `Walk.state`.
-        self.last_headers = {
-            header: header for header in self._links.headers
-        } | self._custom.headers
+        # Both tables end with the link and custom columns. The keys are those of `Timeline.cells`.
+        self.last_headers = {header: header for header in self._links.headers}
+        self.last_headers.update(self._custom.headers)
         self.headers = [*headers.ACTIONS, *self.last_headers.values()]
-        self._blank = dict.fromkeys([*headers.ACTIONS, *self.last_headers], "")
+        self._empty_row = dict.fromkeys([*headers.ACTIONS, *self.last_headers], "")
 
-    def walk(self, subject: Subject) -> Walk:
-        issue, history = subject.issue, subject.history
-        spells = self._links.spells(issue.lists.links, history, subject.moved)
-        edits: defaultdict[str | None, Cells] = defaultdict(dict)
-        for entry, cells in chain(
-            [(CREATION, self._constants(issue))],
+    def timeline(self, replayed: ReplayedIssue) -> Timeline:
+        issue, history = replayed.issue, replayed.history
+        spells = self._links.spells(issue.lists.links, history, replayed.current_keys)
+        edits: defaultdict[str, Cells] = defaultdict(dict)
+        for entry_id, cells in chain(
+            [(CREATION, self._unchanging_cells(issue))],
             self._fields.edits(history),
             self._links.edits(spells, history),
-            self._custom.edits(subject.fields, issue.lists.changes),
+            self._custom.edits(replayed.fields, issue.lists.changes),
         ):
-            edits[entry].update(cells)
-        walk = self._play(_actions(subject), edits, _moves(history))
+            edits[entry_id].update(cells)
+        timeline = self._apply(_list_actions(replayed), edits, _status_moves(history))
+        # A link can vanish without a changelog entry. That had happened by the issue's `updated`.
         if spells and issue.item.updated_at < self._end:
-            walk.state.update(self._links.cells(surviving(spells, self._end), spells))
-        return walk
+            timeline.cells.update(self._links.cells(links_held_at(spells, self._end), spells))
+        return timeline
 
-    def _constants(self, issue: Issue) -> Cells:
+    def _unchanging_cells(self, issue: Issue) -> Cells:
         project = self._catalog.projects.get(issue.values["project"].id or "")
-        day, moment, stamp = moment_cells(milliseconds(issue.item.created_at), self._zone)
+        created = time_cells(milliseconds(issue.item.created_at), self._zone)
         return {
             "category": escape(project.category if project else None),
-            "createdate": day,
-            "createdatetime": moment,
-            "createtimestamp": stamp,
+            "createdate": created.day,
+            "createdatetime": created.local_time,
+            "createtimestamp": created.timestamp,
         }
 
-    def _play(
-        self, actions: list[_Action], edits: dict[str | None, Cells], moves: dict[str, Value]
-    ) -> Walk:
-        state, rows, stays, comments = self._blank.copy(), [], [], 0
-        last_at = actions[0][0]
-        created = entered = last_row = last_update = milliseconds(last_at)
-        for at, kind, actor, entry, changed in actions:
-            if at >= self._end and entry != CREATION:
+    def _apply(
+        self, actions: Sequence[Action], edits: Mapping[str, Cells], moves: Mapping[str, Value]
+    ) -> Timeline:
+        """Go through the actions in order, keeping one row of cells up to date."""
+        cells = self._empty_row.copy()
+        rows, visits = [], []
+        comment_count = 0
+        last_action_at = actions[0].at
+        created = entered_status = previous_row = previous_update = milliseconds(last_action_at)
+        for action in actions:
+            if action.at >= self._end and action.kind != "create":
                 break
-            now, last_at = milliseconds(at), max(at, last_at)
-            # As in the builder, an update ignores the comments before it, and a comment repeats
-            # the `prevstatus` of the row before.
-            state["timesinceaction"] = seconds(now - (last_row if entry is None else last_update))
-            state["timeinstate"], state["issueage"] = seconds(now - entered), seconds(now - created)
-            state["action"], state["fieldschanged*"] = kind, changed
-            state["time"] = str(now // 1000)
-            state.update(self._people.cells("actor", actor))
-            last_row = now
-            if entry is None:
-                comments += 1
+            now = milliseconds(action.at)
+            last_action_at = max(action.at, last_action_at)
+            cells["action"] = action.kind
+            cells["fieldschanged*"] = action.fields_changed
+            cells["time"] = str(now // 1000)
+            cells["issueage"] = seconds(now - created)
+            cells["timeinstate"] = seconds(now - entered_status)
+            cells.update(self._people.cells("actor", action.actor))
+            if action.entry_id is None:
+                # As in the builder, a comment repeats the `prevstatus` of the row before it.
+                cells["timesinceaction"] = seconds(now - previous_row)
+                comment_count += 1
             else:
-                state["prevstatus"], last_update = state["status"], now
-                state.update(edits.get(entry, ()))
-                if entry in moves:
-                    stays.append((moves[entry], entered := now))
-            if self._start <= at < self._end:
-                rows.append((at, "\t".join(state.values()) + "\n"))
-        return Walk(rows, state, stays, last_at, comments)
+                # As in the builder, an update ignores the comments before it.
+                cells["timesinceaction"] = seconds(now - previous_update)
+                cells["prevstatus"] = cells["status"]
+                cells.update(edits.get(action.entry_id, ()))
+                previous_update = now
+                if action.entry_id in moves:
+                    visits.append(StatusVisit(moves[action.entry_id], now))
+                    entered_status = now
+            previous_row = now
+            if self._start <= action.at < self._end:
+                rows.append(ActionRow(action.at, "\t".join(cells.values()) + "\n"))
+        return Timeline(rows, cells, visits, last_action_at, comment_count)
 
 
-def _actions(subject: Subject) -> list[_Action]:
-    """Creation, whatever its date; then by time, with a comment after an update of that instant."""
-    item, lists = subject.issue.item, subject.issue.lists
-    entries: dict[str, tuple[str, Value, dict[str, None]]] = {}
+def _list_actions(replayed: ReplayedIssue) -> list[Action]:
+    """List the creation first, whatever its date, and then the other actions by time.
+
+    The sort is stable, so a comment follows an update of the same instant.
+    """
+    item, lists = replayed.issue.item, replayed.issue.lists
+    entries: defaultdict[str, list[Change]] = defaultdict(list)
     for change in lists.changes:
-        if change.entry_id not in entries:
-            entries[change.entry_id] = change.at, Value(change.author_id, change.author), {}
-        entries[change.entry_id][2][label(change.field_name)] = None
-    later: list[_Action] = [
-        (at, "update", actor, entry, " ".join(labels))
-        for entry, (at, actor, labels) in entries.items()
-    ]
+        entries[change.entry_id].append(change)
+    later = [_update(changes) for changes in entries.values()]
     for comment in lists.comments:
         author = Value(comment.author_id, comment.author)
-        later.append((comment.created_at, "comment", author, None, "comment"))
-    creator = person(subject.fields.get("creator"))
-    return [
-        (item.created_at, "create", creator, CREATION, "created"),
-        *sorted(later, key=itemgetter(0)),
-    ]
+        later.append(Action(comment.created_at, "comment", author, None, "comment"))
+    later.sort(key=attrgetter("at"))
+    creator = person(replayed.fields.get("creator"))
+    return [Action(item.created_at, "create", creator, CREATION, "created"), *later]
 
 
-def _moves(history: History) -> dict[str, Value]:
-    """The status that an entry moves into, if that is another than before."""
-    moves, previous = {}, None
-    for entry, (_, status, _) in logged(history.values["status"]):
-        if (identity := status.id or status.name or "") != previous:
-            moves[entry], previous = status, identity
+def _update(changes: Sequence[Change]) -> Action:
+    """Make one action of the changes of one changelog entry."""
+    first = changes[0]
+    labels = dict.fromkeys([builder_label(change.field_name) for change in changes])
+    author = Value(first.author_id, first.author)
+    return Action(first.at, "update", author, first.entry_id, " ".join(labels))
+
+
+def _status_moves(history: History) -> dict[str, Value]:
+    """Return the status that each changelog entry moves into, unless the issue was in it."""
+    moves = {}
+    previous = None
+    for entry_id, step in steps_by_entry(history.values["status"]):
+        identity = step.value.id or step.value.name or ""
+        if identity != previous:
+            moves[entry_id] = step.value
+            previous = identity
     return moves

@@ -1,67 +1,85 @@
-"""How values are spelt in a cell."""
+"""How text, times and lists are written in a cell."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
+from typing import NamedTuple
 
 from gadak.export.imhotep.window import DAY, midnight
 
-MARKER = "<TRUNCATED>"
-CREATION = ""  # stands where a changelog entry's id would
+TRUNCATED = "<TRUNCATED>"
+CREATION = ""  # stands in for the id of a changelog entry, since creation has none
 
 Cells = dict[str, str]  # by column
-Edit = tuple[str, Cells]  # the changelog entry that sets them, and the cells
+Edit = tuple[str, Cells]  # a changelog entry's id, and the cells that the entry sets
 
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
+class TimeCells(NamedTuple):
+    """The three ways in which the builder writes one instant."""
+
+    day: str  # yyyyMMdd
+    local_time: str  # yyyy-MM-dd HH:mm:ss
+    timestamp: str  # epoch milliseconds
+
+
 def escape(text: str | None) -> str:
+    """Write out tabs and line breaks, which would end the cell or the row."""
     if not text:
         return ""
     return text if text.isprintable() else text.translate(_ESCAPES)
 
 
 def milliseconds(stamp: str) -> int:
+    """Convert a time of the mirror to epoch milliseconds."""
     return round(datetime.fromisoformat(stamp).timestamp() * 1000)
 
 
 def seconds(span: int) -> str:
-    """Milliseconds less their fraction of a second, also when history predates creation."""
+    """Convert milliseconds to whole seconds.
+
+    It rounds toward zero, because a span is negative when an action is older than its issue.
+    """
     return str(int(span / 1000))
 
 
-def moment_cells(at: int, zone: tzinfo) -> tuple[str, str, str]:
-    """`yyyyMMdd`, `yyyy-MM-dd HH:mm:ss` and epoch milliseconds."""
+def time_cells(at: int, zone: tzinfo) -> TimeCells:
+    """Write epoch milliseconds as a day and a time in `zone`."""
     local = datetime.fromtimestamp(at // 1000, zone).isoformat(" ")[:19]
-    return local[:10].replace("-", ""), local, str(at)
+    return TimeCells(local[:10].replace("-", ""), local, str(at))
 
 
 def end_of_day(day: str | None, zone: tzinfo) -> str:
+    """Return the epoch second of the midnight that ends `day`, or nothing if it is no date."""
     try:
         return str(int(midnight(date.fromisoformat(day or "") + DAY, zone).timestamp()))
     except (ValueError, OverflowError):
         return ""
 
 
-def cut_list(items: Sequence[str], separator: str, limit: int | None) -> str:
+def truncate_list(items: Sequence[str], separator: str, limit: int | None) -> str:
+    """Join `items`, dropping whole ones from the end until the text fits in `limit`."""
     whole = separator.join(items)
-    if not limit or _length(whole) <= limit:
+    if not limit or _java_length(whole) <= limit:
         return whole
-    kept, room = [], limit - len(MARKER)
+    kept = []
+    room = limit - len(TRUNCATED)
     for item in items:
-        if (room := room - _length(item + separator)) < 0:
+        room -= _java_length(item + separator)
+        if room < 0:
             break
         kept.append(item)
-    return separator.join([*kept, MARKER])
+    return separator.join([*kept, TRUNCATED])
 
 
-def cut_text(text: str, limit: int | None) -> str:
-    if not limit or _length(text) <= limit:
+def truncate_text(text: str, limit: int | None) -> str:
+    """Cut `text` to fit in `limit`, without leaving half of a character."""
+    if not limit or _java_length(text) <= limit:
         return text
-    return (
-        text.encode("utf-16-le")[: 2 * (limit - len(MARKER))].decode("utf-16-le", "ignore") + MARKER
-    )
+    kept = text.encode("utf-16-le")[: 2 * (limit - len(TRUNCATED))]
+    return kept.decode("utf-16-le", "ignore") + TRUNCATED
 
 
-def _length(text: str) -> int:
-    """As Java counts it."""
+def _java_length(text: str) -> int:
+    """Count UTF-16 units, as the builder does. An emoji is two."""
     return len(text.encode("utf-16-le")) // 2

@@ -18,7 +18,7 @@ from gadak.model.records import Change
 
 
 @cache
-def label(field_name: str) -> str:
+def builder_label(field_name: str) -> str:
     """What the builder calls a changelog item's field."""
     return "fixversions" if field_name == "Fix Version" else re.sub(r"\s", "-", field_name.lower())
 
@@ -70,14 +70,18 @@ class CustomColumns:
     def _places_matching(
         self, field_name: str, field_id: str | None, below_epics: bool
     ) -> list[int]:
-        if below_epics and label(field_name) == "issueparentassociation" and self._epic_links:
+        if (
+            below_epics
+            and builder_label(field_name) == "issueparentassociation"
+            and self._epic_links
+        ):
             return sorted({*self._epic_links, *self._places_matching(field_name, field_id, False)})
         return [
             place
             for place, kind in enumerate(self._kinds)
             if field_id in self._ids[place]
-            or label(field_name)
-            in map(label, [kind.definition.name, *kind.definition.alternatenames])
+            or builder_label(field_name)
+            in map(builder_label, [kind.definition.name, *kind.definition.alternatenames])
         ]
 
 
@@ -88,7 +92,9 @@ def _types(definition: Definition, catalog: Catalog) -> list[str]:
 def is_epic_link(definition: Definition, catalog: Catalog) -> bool:
     """By name too, as Cloud may no longer list the field."""
     types = _types(definition, catalog)
-    return label(definition.name) == "epic-link" or any(t.endswith(":gh-epic-link") for t in types)
+    return builder_label(definition.name) == "epic-link" or any(
+        t.endswith(":gh-epic-link") for t in types
+    )
 
 
 def _kind(

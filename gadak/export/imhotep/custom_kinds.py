@@ -7,7 +7,7 @@ from typing import Any
 
 from dateutil.parser import isoparse
 
-from gadak.export.imhotep.cells import cut_list, cut_text, moment_cells
+from gadak.export.imhotep.cells import time_cells, truncate_list, truncate_text
 from gadak.export.imhotep.definitions import HEADER, Definition
 from gadak.export.imhotep.people import People
 from gadak.model.records import Value
@@ -49,8 +49,8 @@ class Plain:
         if definition.transformation != "none":
             members = [_transformed((separator or " ").join(members), definition.transformation)]
         if separator:
-            return cut_list(members, separator, self._limit)
-        return cut_text(" ".join(members), self._limit)
+            return truncate_list(members, separator, self._limit)
+        return truncate_text(" ".join(members), self._limit)
 
 
 class Cascade(Plain):
@@ -111,7 +111,7 @@ class Moment(Plain):
         try:
             moment = isoparse(str(value))
             at = moment.replace(tzinfo=moment.tzinfo or self._zone).timestamp()
-            return list(moment_cells(round(at * 1000), self._zone))
+            return list(time_cells(round(at * 1000), self._zone))
         except (ValueError, OverflowError):
             return ["", "", ""]
 

@@ -11,15 +11,19 @@ from pydantic import BeforeValidator, Field, StringConstraints
 from gadak.base.errors import GadakError
 from gadak.config.file import Names, Section, first_fault, read_text
 
-# What Imhotep's converter takes: a type, a name, and how to split it into words.
+# A header that Imhotep accepts: a type, a name, and a suffix that splits cells into words.
 HEADER = re.compile(r"(int |string |)([A-Za-z_][A-Za-z_0-9]*)(\*\||\*\*|\*|\+|)")
+_CUSTOM_ID_PREFIX = re.compile(r"^(customfield_)?(?=\d+$)", re.IGNORECASE)
 
 
-def _word(value: Any) -> Any:
-    return value.strip().lower() or "none" if isinstance(value, str) else value
+def _lower_case(value: Any) -> Any:
+    """Let an option be written in any case, and take a blank one for `none`."""
+    if not isinstance(value, str):
+        return value
+    return value.strip().lower() or "none"
 
 
-_Word = BeforeValidator(_word)
+_AnyCase = BeforeValidator(_lower_case)
 
 
 class SplitConfig(Section):
@@ -27,18 +31,20 @@ class SplitConfig(Section):
 
 
 class Definition(Section):
+    """One custom column. The keys are the builder's, and docs/IMHOTEP.md explains them."""
+
     name: str = Field(min_length=1)
     customfieldid: Names = Field(min_length=1)
     imhotepfieldname: str
     alternatenames: Names = Field(default_factory=list)
     separator: Annotated[str, StringConstraints(strip_whitespace=False)] = ""
-    split: Annotated[Literal["none", "non_number"], _Word] = "none"
+    split: Annotated[Literal["none", "non_number"], _AnyCase] = "none"
     splitconfig: SplitConfig = SplitConfig()
-    transformation: Annotated[Literal["none", "multiply_by_thousand", "first_number"], _Word] = (
+    transformation: Annotated[Literal["none", "multiply_by_thousand", "first_number"], _AnyCase] = (
         "none"
     )
     multivaluefieldconfiguration: Annotated[
-        Literal["none", "separate", "expanded", "username", "datetime"], _Word
+        Literal["none", "separate", "expanded", "username", "datetime"], _AnyCase
     ] = "none"
 
     @pydantic.model_validator(mode="after")
@@ -54,9 +60,8 @@ class Definition(Section):
 
     @property
     def field_ids(self) -> list[str]:
-        return [
-            re.sub(r"(?i)^(customfield_)?(?=\d+$)", "customfield_", i) for i in self.customfieldid
-        ]
+        """The ids as Jira writes them, so that `10020` becomes `customfield_10020`."""
+        return [_CUSTOM_ID_PREFIX.sub("customfield_", given) for given in self.customfieldid]
 
 
 def load_definitions(file: Path) -> list[Definition]:

@@ -1,4 +1,4 @@
-"""The columns that show Jira's own fields, over time."""
+"""The columns that show Jira's built-in fields, over time."""
 
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
@@ -8,30 +8,36 @@ from gadak.export.imhotep.cells import (
     CREATION,
     Cells,
     Edit,
-    cut_list,
+    TimeCells,
     end_of_day,
     escape,
     milliseconds,
-    moment_cells,
+    time_cells,
+    truncate_list,
 )
-from gadak.export.imhotep.headers import RESOLVED
 from gadak.export.imhotep.people import People
 from gadak.model.records import UNSET, Value
 
+# Jira's fields, and the builder's columns for them.
 TIME_FIELDS = {
     "timeoriginalestimate": "originalestimate",
     "timeestimate": "remainingestimate",
     "timespent": "timespent",
 }
+# Likewise for lists, with the text that joins their members.
 _LISTS = {
     "components": ("components*|", "|"),
     "fixVersions": ("fixversion*|", "|"),
     "labels": ("labels*", " "),
 }
+_UNRESOLVED = TimeCells("0", "", "0")
 
 
-def logged(steps: Sequence[Step[Value]]) -> list[tuple[str, Step[Value]]]:
-    """The steps that are actions, by entry. Of two in one entry, the builder counts the first."""
+def steps_by_entry(steps: Sequence[Step[Value]]) -> list[tuple[str, Step[Value]]]:
+    """Pair each step with its changelog entry. A later step that has none makes no action.
+
+    If one entry changes a field twice, the builder counts the first change.
+    """
     if len(steps) == 1:
         return [(CREATION, steps[0])]
     by_entry = {CREATION: steps[0]}
@@ -43,56 +49,69 @@ def logged(steps: Sequence[Step[Value]]) -> list[tuple[str, Step[Value]]]:
 
 class FieldColumns:
     def __init__(self, people: People, zone: tzinfo, limit: int | None) -> None:
-        self._people, self._zone, self._limit = people, zone, limit
+        self._people = people
+        self._zone = zone
+        self._limit = limit
 
     def edits(self, history: History) -> Iterator[Edit]:
         values = history.values
         for field in ("issuetype", "priority", "status", "summary"):
-            for entry, step in logged(values[field]):
-                yield entry, {field: escape(step.value.name)}
+            for entry_id, step in steps_by_entry(values[field]):
+                yield entry_id, {field: escape(step.value.name)}
         for field in ("assignee", "reporter"):
-            for entry, step in logged(values[field]):
-                yield entry, self._people.cells(field, step.value)
+            for entry_id, step in steps_by_entry(values[field]):
+                yield entry_id, self._people.cells(field, step.value)
         for field, column in TIME_FIELDS.items():
-            for entry, step in logged(values[field]):
-                yield entry, {column: escape(step.value.name or "0")}
-        for entry, step in logged(values["resolution"]):
-            yield entry, self._resolution(step)
-        for entry, step in logged(values["duedate"]):
-            day = step.value.name
-            yield entry, {"duedate": escape(day), "int duedate_time": end_of_day(day, self._zone)}
-        keys = [(entry, step.value.name or "") for entry, step in logged(values["key"])]
-        yield from self._trail("issuekey", keys)
-        yield from self._trail("projectkey", [(entry, k.partition("-")[0]) for entry, k in keys])
-        projects = [(entry, step.value.name or "") for entry, step in logged(values["project"])]
-        yield from self._trail("project", projects)
-        yield from _lists(history)
+            for entry_id, step in steps_by_entry(values[field]):
+                yield entry_id, {column: escape(step.value.name or "0")}
+        for entry_id, step in steps_by_entry(values["resolution"]):
+            yield entry_id, self._resolution_cells(step)
+        for entry_id, step in steps_by_entry(values["duedate"]):
+            yield entry_id, self._due_cells(step.value.name)
+        keys = _names_by_entry(values["key"])
+        project_keys = {entry_id: key.partition("-")[0] for entry_id, key in keys.items()}
+        yield from self._with_former_values("issuekey", keys)
+        yield from self._with_former_values("projectkey", project_keys)
+        yield from self._with_former_values("project", _names_by_entry(values["project"]))
+        yield from _list_edits(history)
 
-    def _resolution(self, step: Step[Value]) -> Cells:
+    def _resolution_cells(self, step: Step[Value]) -> Cells:
         if step.value == UNSET:
-            return dict(zip(("resolution", *RESOLVED), ("", "0", "", "0"), strict=True))
-        moment = moment_cells(milliseconds(step.at), self._zone)
-        return dict(zip(RESOLVED, moment, strict=True), resolution=escape(step.value.name))
+            resolved = _UNRESOLVED
+        else:
+            resolved = time_cells(milliseconds(step.at), self._zone)
+        return {
+            "resolution": escape(step.value.name),
+            "resolutiondate": resolved.day,
+            "resolutiondatetime": resolved.local_time,
+            "resolutiontimestamp": resolved.timestamp,
+        }
 
-    def _trail(self, column: str, names: list[tuple[str, str]]) -> Iterator[Edit]:
-        """The value of the time, the first, and all so far."""
+    def _due_cells(self, day: str | None) -> Cells:
+        return {"duedate": escape(day), "int duedate_time": end_of_day(day, self._zone)}
+
+    def _with_former_values(self, column: str, names: dict[str, str]) -> Iterator[Edit]:
+        """Fill three columns: the value at the time, the first value, and all values so far."""
         so_far: list[str] = []
-        for entry, name in names:
+        for entry_id, name in names.items():
             if name not in so_far:
                 so_far.append(name)
-            yield (
-                entry,
-                {
-                    column: escape(name),
-                    f"original{column}": escape(so_far[0]),
-                    f"all{column}s*": escape(cut_list(so_far, " ", self._limit)),
-                },
-            )
+            cells = {
+                column: escape(name),
+                f"original{column}": escape(so_far[0]),
+                f"all{column}s*": escape(truncate_list(so_far, " ", self._limit)),
+            }
+            yield entry_id, cells
 
 
-def _lists(history: History) -> Iterator[Edit]:
+def _names_by_entry(steps: Sequence[Step[Value]]) -> dict[str, str]:
+    return {entry_id: step.value.name or "" for entry_id, step in steps_by_entry(steps)}
+
+
+def _list_edits(history: History) -> Iterator[Edit]:
     for field, (column, separator) in _LISTS.items():
-        for place, (_, members, change) in enumerate(history.members[field]):
-            if change or not place:
-                names = separator.join(dict.fromkeys([member.name or "" for member in members]))
-                yield change.entry_id if change else CREATION, {column: escape(names)}
+        for position, step in enumerate(history.members[field]):
+            if step.change or position == 0:
+                names = dict.fromkeys([member.name or "" for member in step.value])
+                entry_id = step.change.entry_id if step.change else CREATION
+                yield entry_id, {column: escape(separator.join(names))}

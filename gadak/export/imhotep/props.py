@@ -1,4 +1,4 @@
-"""The builder's `.properties` file, laid over the config."""
+"""Reading the builder's `.properties` file, whose settings override those of the config."""
 
 import codecs
 import os
@@ -16,9 +16,10 @@ from gadak.base.wording import did_you_mean
 from gadak.config.addresses import site_url
 from gadak.config.file import Config, Export, Site, load_config
 
-S = TypeVar("S", bound=Site)
+SiteSection = TypeVar("SiteSection", bound=Site)
 
-# The builder's keys, and their names under [export]. It spells the last two with two dots.
+# The builder's keys, and their names under [export]. The builder writes the last two with a doubled
+# dot, which `_normalize_key` takes out.
 _SETTINGS = {
     "jira.project": "projects",
     "jira.projectexcluded": "exclude_projects",
@@ -40,8 +41,11 @@ _KEYS = {
     *("snapshot.read.retries", "snapshot.write.retries"),
 }
 _VARIABLE = re.compile(r"\$\{([^{}]+)\}")
-_COMMA = "\0"  # stands for `\,` while lists are split
-_BROKEN = "\1"  # stands for a `\u` without its digits, which matters only if the value is used
+# Two escapes are replaced by control characters before the file is parsed. `\,` must survive the
+# splitting of lists, and a `\u` without its digits is an error only if that value is used.
+_ESCAPED_COMMA = "\0"
+_BAD_ESCAPE = "\1"
+_PLACEHOLDERS = {"\\,": _ESCAPED_COMMA, "\\u": _BAD_ESCAPE}
 _ESCAPE = re.compile(r"\\(?:u[0-9A-Fa-f]{4}|.)")
 
 
@@ -49,31 +53,36 @@ def load_for_export(
     config_file: str | None, props: str | None, warn: Callable[[str], None]
 ) -> Config:
     config = load_config(config_file)
-    return Props(props, warn).for_export(config) if props else config
+    return PropertiesFile(props, warn).for_export(config) if props else config
 
 
-class Props:
+class PropertiesFile:
     def __init__(self, path: str, warn: Callable[[str], None]) -> None:
         self._file = Path(path).expanduser()
         self._values: dict[str, list[str]] = {}
-        for key, value in (pairs := self._read()):
-            self._values.setdefault(_normal(key), []).append(value)
+        for key, value in self._read():
+            self._values.setdefault(_normalize_key(key), []).append(value)
         if _KEYS.isdisjoint(self._values):
             raise GadakError(
                 f"{self._file} has none of the builder's settings, such as indexname. It must be a"
                 " Java .properties file, in Latin-1."
             )
-        # Any key may be there for ${...}, so an unknown one is no error.
-        used = set(map(_normal, _VARIABLE.findall(" ".join(value for _, value in pairs))))
+        self._warn_of_unknown_keys(warn)
+
+    def _warn_of_unknown_keys(self, warn: Callable[[str], None]) -> None:
+        # A file may define any key for use in ${...}, so an unknown one is not an error.
+        all_text = " ".join(value for values in self._values.values() for value in values)
+        used = set(map(_normalize_key, _VARIABLE.findall(all_text)))
         for key in sorted(self._values.keys() - _KEYS - used):
             if not any(self._values[key]):
                 # It may be a password that slipped onto a line of its own.
                 warn(f"{self._file}: a line that sets nothing is ignored.")
                 continue
             advice = did_you_mean(key, _KEYS)
-            warn(f"{self._file}: {key} is no setting, and is ignored. {advice}".rstrip())
+            warn(f"{self._file}: {key} is not a setting, so it is ignored. {advice}".rstrip())
 
     def for_export(self, config: Config) -> Config:
+        """Return `config` with this file's export and upload settings."""
         given: dict[str, Any] = {"groups": _wants_groups(config)}
         if "keep_files" not in config.export.model_fields_set:
             given["keep_files"] = False  # the builder's default
@@ -82,7 +91,7 @@ class Props:
             if value := self._list(key) if is_list else self._text(key):
                 given[name] = value
         if "custom_fields" in given:
-            given["custom_fields"] = str(self._beside(given["custom_fields"]).absolute())
+            given["custom_fields"] = str(self._resolve_path(given["custom_fields"]).absolute())
         upload = config.export.upload.model_dump()
         given["upload"] = upload | {
             "attempts": self._text("snapshot.write.retries") or upload["attempts"]
@@ -99,45 +108,53 @@ class Props:
         return config.model_copy(update={"export": export})
 
     def for_sync(self, config: Config) -> Config:
+        """Return `config` with this file's site, login and projects."""
         jira = self._login(config.jira, "jira", self._text("jira.baseurl"))
         jira.projects = split_keys(self._list("jira.project"))
         jira.exclude_projects = split_keys(self._list("jira.projectexcluded"))
         export = config.export.model_copy(update={"groups": _wants_groups(config)})
         return config.model_copy(update={"jira": jira, "export": export})
 
-    def _login(self, section: S, prefix: str, url: str) -> S:
+    def _login(self, section: SiteSection, prefix: str, url: str) -> SiteSection:
+        """Return a copy of a section of the config, with the address and the login of this file."""
         section = section.model_copy()
         if url and section.url and not _same_site(url, section.url):
+            # The config's token is meant for another site, and must not be sent to this one.
             section.user = section.token_file = section.token_command = None
         section.url = url or section.url
         section.user = self._text(f"{prefix}.username") or section.user
         section.use_password(self._text(f"{prefix}.password"))
         return section
 
-    def _beside(self, name: str) -> Path:
+    def _resolve_path(self, name: str) -> Path:
         # On the builder's classpath, a leading slash meant its own folder.
         beside = self._file.parent / name.lstrip("/")
         return beside if beside.exists() else self._file.parent / name
 
     def _text(self, key: str) -> str:
-        """Of a repeated key, the builder takes the first."""
-        return self._expand(self._values.get(key, [""])[0], key).replace(_COMMA, ",").strip()
+        """Return a key's value. If the key is repeated, the builder takes the first."""
+        return (
+            self._expand(self._values.get(key, [""])[0], key).replace(_ESCAPED_COMMA, ",").strip()
+        )
 
     def _list(self, key: str) -> list[str]:
+        """Return a key's values, which commas or repeats of the key separate."""
         parts = ",".join(self._expand(value, key) for value in self._values.get(key, ())).split(",")
-        return [part.replace(_COMMA, ",").strip() for part in parts if part.strip()]
+        return [part.replace(_ESCAPED_COMMA, ",").strip() for part in parts if part.strip()]
 
-    def _expand(self, value: str, *inside: str) -> str:
+    def _expand(self, value: str, *open_keys: str) -> str:
+        """Replace each ${...}. `open_keys` are the keys being expanded, the innermost first."""
+
         def replace(match: re.Match[str]) -> str:
             if match[1].startswith("env:"):
                 return os.environ.get(match[1][4:], match[0])
-            if (key := _normal(match[1])) in inside:
+            if (key := _normalize_key(match[1])) in open_keys:
                 raise GadakError(f"{self._file}: {match[0]} refers to itself.")
             found = self._values.get(key)
-            return self._expand(found[0], key, *inside) if found else match[0]
+            return self._expand(found[0], key, *open_keys) if found else match[0]
 
-        if _BROKEN in value:
-            raise GadakError(f"{self._file}: {inside[0]}: write a backslash as two.")
+        if _BAD_ESCAPE in value:
+            raise GadakError(f"{self._file}: {open_keys[0]}: write a backslash as two.")
         return _VARIABLE.sub(replace, value)
 
     def _read(self) -> list[tuple[str, str]]:
@@ -145,12 +162,12 @@ class Props:
             text = self._file.read_bytes().removeprefix(codecs.BOM_UTF8).decode("latin-1")
         except OSError as error:
             raise GadakError(f"Cannot read {self._file}: {error.strerror}.") from error
-        text = _ESCAPE.sub(lambda m: {"\\,": _COMMA, "\\u": _BROKEN}.get(m[0], m[0]), text)
+        text = _ESCAPE.sub(lambda escape: _PLACEHOLDERS.get(escape[0], escape[0]), text)
         return javaproperties.loads(text, object_pairs_hook=list)
 
 
 def _wants_groups(config: Config) -> bool:
-    """The builder always fills the group columns."""
+    """The builder always fills the group columns, so only an explicit `false` turns them off."""
     return config.export.groups is not False
 
 
@@ -161,5 +178,5 @@ def _same_site(one: str, other: str) -> bool:
         return False  # a bad address is reported if it comes to be used
 
 
-def _normal(key: str) -> str:
+def _normalize_key(key: str) -> str:
     return key.lower().replace("..", ".")

@@ -1,7 +1,7 @@
 """The issues that an export needs, read from the mirror a few at a time."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -11,23 +11,10 @@ from gadak.derive.history import History, replay
 from gadak.export.imhotep.fields import TIME_FIELDS
 from gadak.model.catalog import Catalog
 from gadak.model.records import UNSET, Issue, Members, StoredIssue, Value
-from gadak.store.database import array
+from gadak.query.active_issues import active_issue_ids
 from gadak.store.issues import current_keys
 from gadak.store.loading import load_issues
 
-BATCH_SIZE = 100
-
-# By the time of the action, as Jira logs some changes without moving `updated`.
-_ACTIVE = """
-    SELECT item_id FROM issues i
-    WHERE (:projects = '[]' OR project_key IN (SELECT value FROM json_each(:projects)))
-      AND project_key NOT IN (SELECT value FROM json_each(:excluded))
-      AND (created_at >= :since AND created_at < :end
-        OR EXISTS (SELECT 1 FROM changelog WHERE item_id = i.item_id AND at >= :since AND at < :end)
-        OR EXISTS (SELECT 1 FROM comments c
-                   WHERE item_id = i.item_id AND c.created_at >= :since AND c.created_at < :end))
-    ORDER BY item_id
-"""
 _CATALOGS = {
     "project": "projects",
     "issuetype": "issue_types",
@@ -39,28 +26,38 @@ _CATALOGS = {
 }
 
 
-class Subject(NamedTuple):
+class ReplayedIssue(NamedTuple):
     issue: Issue  # with only the values that have a column
     history: History
     fields: dict[str, Any]  # as Jira sent them
-    moved: Mapping[str, str]  # today's keys of the issues that its changelog links to
+    current_keys: Mapping[str, str]  # today's key of each issue that its changelog links to
 
 
-def active_issues(
+def replay_active_issues(
     db: sqlite3.Connection, catalog: Catalog, settings: Export, since: str, end: str
-) -> Iterator[Subject]:
-    """Those with an action from `since` up to `end`."""
-    scope = {"projects": array(settings.projects), "excluded": array(settings.exclude_projects)}
-    found = db.execute(_ACTIVE, {**scope, "since": since, "end": end})
-    while rows := found.fetchmany(BATCH_SIZE):
-        batch = load_issues(db, [item_id for (item_id,) in rows])
-        links = (c for stored in batch for c in stored.lists.changes if c.field == "issuelinks")
-        linked = {key for change in links for key in (change.from_id, change.to_id) if key}
-        moved = {key: now.name or key for key, now in current_keys(db, linked).items()}
+) -> Iterator[ReplayedIssue]:
+    """Yield the issues that have an action from `since` up to `end`, each with its history."""
+    for item_ids in active_issue_ids(
+        db, since, end, projects=settings.projects, excluded_projects=settings.exclude_projects
+    ):
+        batch = load_issues(db, item_ids)
+        keys = _current_keys_of_links(db, batch)
         for stored in batch:
             fields = orjson.loads(stored.raw)["fields"]
             issue = _issue(stored, fields, catalog)
-            yield Subject(issue, replay(issue), fields, moved)
+            yield ReplayedIssue(issue, replay(issue), fields, keys)
+
+
+def _current_keys_of_links(db: sqlite3.Connection, batch: Sequence[StoredIssue]) -> dict[str, str]:
+    linked = {
+        key
+        for stored in batch
+        for change in stored.lists.changes
+        if change.field == "issuelinks"
+        for key in (change.from_id, change.to_id)
+        if key
+    }
+    return {key: today.name or key for key, today in current_keys(db, linked).items()}
 
 
 def person(user: dict[str, Any] | None) -> Value:

@@ -1,38 +1,46 @@
-"""An issue's row in the snapshot at the window's end."""
+"""The rows of the issues table, which is a snapshot of every issue at the end of the window."""
 
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import Any
 
 from gadak.config.file import Export
 from gadak.derive.history import History
 from gadak.export.imhotep import headers
-from gadak.export.imhotep.actions import Walk
-from gadak.export.imhotep.cells import Cells, cut_list, escape, milliseconds, moment_cells, seconds
-from gadak.export.imhotep.fields import logged
+from gadak.export.imhotep.actions import StatusVisit, Timeline
+from gadak.export.imhotep.cells import (
+    Cells,
+    escape,
+    milliseconds,
+    seconds,
+    time_cells,
+    truncate_list,
+)
+from gadak.export.imhotep.fields import steps_by_entry
 from gadak.export.imhotep.window import Window
-from gadak.model.catalog import Catalog
+from gadak.model.catalog import Catalog, Choice, IssueType, Status
 from gadak.model.records import Value
 
 _STATUS_TIMES = ("totaltime_", "timetofirst_", "timetolast_")
-_JIRAS_CLOSED = ("6", "Closed")  # the id that Jira ships it with, and the name the builder knew
+_DEFAULT_CLOSED = ("6", "Closed")  # the id that Jira ships it with, and the name the builder knew
+
+CatalogRows = Mapping[str, Status | IssueType | Choice]
 
 
-class Choices:
-    """Statuses, types or resolutions that a setting lists, by id or by name."""
+class Selection:
+    """The statuses, issue types or resolutions that a setting lists, by id or by name."""
 
-    def __init__(self, listed: Sequence[str], rows: Mapping[str, Any]) -> None:
-        wanted = {word.casefold() for word in listed}
-        ids = {row.id for row in rows.values() if (row.name or "").casefold() in wanted}
-        self._ids, self._names = wanted | ids, wanted
-        known = {word for row in rows.values() for word in (row.id, (row.name or "").casefold())}
+    def __init__(self, listed: Sequence[str], rows: CatalogRows) -> None:
+        names = {row.id: (row.name or "").casefold() for row in rows.values()}
+        self._words = {word.casefold() for word in listed}
+        self._ids = self._words | {row_id for row_id, name in names.items() if name in self._words}
+        known = {*names, *names.values()}
         self.unknown = [word for word in listed if word.casefold() not in known]
 
     def __contains__(self, value: Value) -> bool:
-        return value.id in self._ids or (value.name or "").casefold() in self._names
+        return value.id in self._ids or (value.name or "").casefold() in self._words
 
 
-class Snapshot:
+class SnapshotTable:
     def __init__(
         self,
         catalog: Catalog,
@@ -41,76 +49,93 @@ class Snapshot:
         last_headers: Mapping[str, str],
         warn: Callable[[str], None],
     ) -> None:
-        self._zone, self._limit = window.zone, settings.max_length
+        self._zone = window.zone
+        self._limit = settings.max_length
         self._end_stamp = window.stamp(window.end)
         self._end = milliseconds(self._end_stamp)
-        self._suffixes = headers.status_suffixes(catalog)
+        self._suffix_by_id = headers.status_suffixes(catalog)
         # Imported history can name a status without an id that the site knows.
-        self._by_name = {catalog.statuses[i].name: name for i, name in self._suffixes.items()}
-        names = dict.fromkeys(self._suffixes.values())
-        self._zeros = {time + name: "0" for name in names for time in _STATUS_TIMES}
-        first = [*headers.ISSUES, *self._zeros, "statushistory*|"]
-        self.headers = [*first, *last_headers.values()]
-        self._in_order = itemgetter(*first, *last_headers)
-
-        def choices(noun: str, listed: Sequence[str], table: str) -> Choices:
-            found = Choices(listed, catalog.table(table))
-            for word in found.unknown if listed is not _JIRAS_CLOSED else ():
-                warn(f'The settings name the {noun} "{word}", which the site does not have.')
-            return found
-
-        self._closed = choices("status", settings.closed_statuses or _JIRAS_CLOSED, "statuses")
-        self._lead_statuses = choices("status", settings.lead_time_statuses, "statuses")
-        self._lead_types = choices("issue type", settings.lead_time_types, "issue_types")
-        self._lead_resolutions = choices(
-            "resolution", settings.lead_time_resolutions, "resolutions"
-        )
-
-    def row(self, walk: Walk, history: History) -> str:
-        statuses, entries = zip(*walk.stays, strict=True)
-        lengths = [
-            left - entered for entered, left in zip(entries, (*entries[1:], self._end), strict=True)
-        ]
-        lead_time = 0
-        if self._is_delivered(history):
-            lead_time = sum(
-                n for s, n in zip(statuses, lengths, strict=True) if s in self._lead_statuses
-            )
-        visited = cut_list([status.name or "" for status in statuses], "|", self._limit)
-        cells = {
-            **walk.state,
-            **self._zeros,
-            **self._status_times(walk.stays, lengths),
-            "time": seconds(self._end),
-            "issueage": seconds(self._end - entries[0]),
-            "comments": str(walk.comments),
-            "closedate": self._day(entries[-1]) if statuses[-1] in self._closed else "0",
-            "lastupdated": self._day(milliseconds(walk.last_at)),
-            "deliveryleadtime": seconds(lead_time),
-            "statushistory*|": escape(visited),
+        self._suffix_by_name = {
+            catalog.statuses[status_id].name: suffix
+            for status_id, suffix in self._suffix_by_id.items()
         }
-        return "\t".join(self._in_order(cells)) + "\n"
+        self._zero_times = {
+            prefix + suffix: "0"
+            for suffix in self._suffix_by_id.values()
+            for prefix in _STATUS_TIMES
+        }
+        first_headers = [*headers.ISSUES, *self._zero_times, "statushistory*|"]
+        self.headers = [*first_headers, *last_headers.values()]
+        self._in_column_order = itemgetter(*first_headers, *last_headers)
 
-    def _is_delivered(self, history: History) -> bool:
-        def at_end(field: str) -> Value:
-            steps = logged(history.values[field])
-            return [step.value for _, step in steps if step.at < self._end_stamp][-1]
+        def select(noun: str, listed: Sequence[str], rows: CatalogRows) -> Selection:
+            selection = Selection(listed, rows)
+            for word in selection.unknown:
+                warn(f'The settings name the {noun} "{word}", which the site does not have.')
+            return selection
 
-        return (
-            at_end("issuetype") in self._lead_types
-            and at_end("resolution") in self._lead_resolutions
+        if settings.closed_statuses:
+            self._closed = select("status", settings.closed_statuses, catalog.statuses)
+        else:
+            self._closed = Selection(_DEFAULT_CLOSED, catalog.statuses)
+        self._lead_statuses = select("status", settings.lead_time_statuses, catalog.statuses)
+        self._lead_types = select("issue type", settings.lead_time_types, catalog.issue_types)
+        self._lead_resolutions = select(
+            "resolution", settings.lead_time_resolutions, catalog.resolutions
         )
 
-    def _status_times(self, stays: Sequence[tuple[Value, int]], lengths: Sequence[int]) -> Cells:
+    def row(self, timeline: Timeline, history: History) -> str:
+        visits = timeline.visits
+        ends = [*(visit.entered for visit in visits[1:]), self._end]
+        lengths = [end - visit.entered for visit, end in zip(visits, ends, strict=True)]
+        is_closed = visits[-1].status in self._closed
+        visited = [visit.status.name or "" for visit in visits]
+        cells = {
+            **timeline.cells,
+            **self._zero_times,
+            **self._status_times(visits, lengths),
+            "time": seconds(self._end),
+            "issueage": seconds(self._end - visits[0].entered),
+            "comments": str(timeline.comment_count),
+            "closedate": self._day(visits[-1].entered) if is_closed else "0",
+            "lastupdated": self._day(milliseconds(timeline.last_action_at)),
+            "deliveryleadtime": seconds(self._lead_time(history, visits, lengths)),
+            "statushistory*|": escape(truncate_list(visited, "|", self._limit)),
+        }
+        return "\t".join(self._in_column_order(cells)) + "\n"
+
+    def _lead_time(
+        self, history: History, visits: Sequence[StatusVisit], lengths: Sequence[int]
+    ) -> int:
+        """Add up the time in the listed statuses, if the type and the resolution are listed too."""
+        if self._value_at_end(history, "issuetype") not in self._lead_types:
+            return 0
+        if self._value_at_end(history, "resolution") not in self._lead_resolutions:
+            return 0
+        return sum(
+            length
+            for visit, length in zip(visits, lengths, strict=True)
+            if visit.status in self._lead_statuses
+        )
+
+    def _value_at_end(self, history: History, field: str) -> Value:
+        steps = steps_by_entry(history.values[field])
+        return [step.value for _, step in steps if step.at < self._end_stamp][-1]
+
+    def _status_times(self, visits: Sequence[StatusVisit], lengths: Sequence[int]) -> Cells:
         cells: Cells = {}
         totals: dict[str, int] = {}
-        for (status, entered), length in zip(stays, lengths, strict=True):
-            if name := self._suffixes.get(status.id or "") or self._by_name.get(status.name):
-                totals[name] = totals.get(name, 0) + length
-                cells["totaltime_" + name] = seconds(totals[name])
-                cells["timetolast_" + name] = age = seconds(entered - stays[0][1])
-                cells.setdefault("timetofirst_" + name, age)
+        for (status, entered), length in zip(visits, lengths, strict=True):
+            suffix = self._suffix_by_id.get(status.id or "") or self._suffix_by_name.get(
+                status.name
+            )
+            if suffix:
+                totals[suffix] = totals.get(suffix, 0) + length
+                age = seconds(entered - visits[0].entered)
+                cells["totaltime_" + suffix] = seconds(totals[suffix])
+                cells["timetolast_" + suffix] = age
+                cells.setdefault("timetofirst_" + suffix, age)
         return cells
 
     def _day(self, at: int) -> str:
-        return moment_cells(at, self._zone)[0]
+        return time_cells(at, self._zone).day

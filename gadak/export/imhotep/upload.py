@@ -1,6 +1,5 @@
-"""Sending files to iupload, Imhotep's inbox."""
+"""Sending files to iupload, the service through which Imhotep receives data."""
 
-import gzip
 import os
 import re
 import shutil
@@ -15,45 +14,51 @@ from gadak.config.addresses import site_url
 from gadak.config.credentials import Login
 from gadak.config.file import Config
 from gadak.config.logins import stored_token
-from gadak.export.imhotep.files import Target, Written
+from gadak.export.imhotep.files import Target, WrittenFile, gzip_writer
 from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.window import IMHOTEP_ZONE
 from gadak.sources.http import Client, loads
 
-_ADVICE = "Check iupload.username and iupload.password, or [export.upload] in the config."
+_LOGIN_ADVICE = "Check iupload.username and iupload.password, or [export.upload] in the config."
 
 
 class Uploader:
-    """Made before the export, so that a fault in the settings costs no time."""
+    """Uploads an export's files. Making one checks the settings, so do that before the export."""
 
     def __init__(
         self, config: Config, job: Job, target: Target, warn: Callable[[str], None]
     ) -> None:
         self._settings = settings = config.export.upload
-        self._keeps_files = target.is_named or job.settings.keep_files
+        self._keeps_files = target.is_explicit or job.settings.keep_files
         if target.kind != "folder":
             raise UsageError("--upload sends one file a day, so give --out a folder.")
         if not settings.url:
             raise UsageError("--upload needs iupload.url, or url under [export.upload].")
         for dataset in job.datasets.values():
-            # iupload would take it, and the converter would then pass it over or reject it.
+            # iupload would accept such a file, but Imhotep would then skip it or reject it.
             if not re.fullmatch("[a-z][a-zA-Z]*", dataset):
                 raise UsageError(
-                    f"Imhotep cannot index the dataset {dataset}: its name must be letters, and"
-                    " start with a small one."
+                    f"Imhotep cannot index the dataset {dataset}: its name must have only letters,"
+                    " the first in lower case."
                 )
         if job.window.zone != IMHOTEP_ZONE:
             warn("Imhotep's days are in UTC-6. It will misdate the rows that fall outside them.")
         password = os.environ.get("IUPLOAD_PASSWORD") or stored_token(config, settings)
         if bool(password) != bool(settings.user):
-            raise UsageError(f"iupload needs both a user and a password, or neither. {_ADVICE}")
-        self._url, self._login = _address(settings.url), Login(settings.user, password or None)
+            raise UsageError(
+                f"iupload needs both a user and a password, or neither. {_LOGIN_ADVICE}"
+            )
+        self._url, self._login = (
+            _checked_address(settings.url),
+            Login(settings.user, password or None),
+        )
         self._login.headers(self._url)  # refuses to send a password in the clear
 
-    def send(self, files: Sequence[Written], notify: Callable[[str], None]) -> None:
-        waiting = [file for file in files if file.rows]  # the converter rejects a header alone
+    def send(self, files: Sequence[WrittenFile], notify: Callable[[str], None]) -> None:
+        """Upload the files that have rows. Imhotep rejects one that has only a header."""
+        waiting = [file for file in files if file.rows]
         client = Client(
-            self._url, self._login, login_advice=_ADVICE, timeout=self._settings.timeout
+            self._url, self._login, login_advice=_LOGIN_ADVICE, timeout=self._settings.timeout
         )
         client.notify = notify
         with closing(client):
@@ -65,23 +70,23 @@ class Uploader:
                         f"Could not upload {file.path.name}: {error} {sent} of {len(waiting)} files"
                         f" were sent, and all are kept in {file.path.parent.absolute()}."
                     ) from error
-        notify(f"Uploaded {len(waiting):,} of {len(files):,} files: those with rows.")
+        notify(f"Uploaded {len(waiting):,} of {len(files):,} files; any others have no rows.")
         if not self._keeps_files:
             for file in files:
                 file.path.unlink(missing_ok=True)
             notify("The local files were deleted; retain.tsv=true or --out keeps them.")
 
-    def _send(self, client: Client, file: Written) -> None:
+    def _send(self, client: Client, file: WrittenFile) -> None:
         name = file.path.name.removesuffix(".gz") + ".gz"
         with _gzipped(file.path) as body:
             client.request(
                 f"/{file.dataset}/file/",
-                self._check,
+                self._check_reply,
                 files={"file": (name, body, "application/gzip")},
                 attempts=self._settings.attempts,
             )
 
-    def _check(self, body: bytes) -> None:
+    def _check_reply(self, body: bytes) -> None:
         match loads(body):
             case {"success": True}:
                 return
@@ -91,10 +96,10 @@ class Uploader:
         raise GadakError("iupload did not report success.")
 
 
-def _address(url: str) -> str:
+def _checked_address(url: str) -> str:
     # Messages quote the address, so it must hold no password.
     if "@" in url:
-        raise UsageError(f"The address of iupload has a login in it. {_ADVICE}")
+        raise UsageError(f"The address of iupload has a login in it. {_LOGIN_ADVICE}")
     if not url.startswith(("https://", "http://")):
         raise UsageError(f"The address of iupload, {url}, must start with https://.")
     site_url(url)  # refuses a malformed host or port
@@ -103,13 +108,13 @@ def _address(url: str) -> str:
 
 @contextmanager
 def _gzipped(path: Path) -> Iterator[IO[bytes]]:
-    """httpx rewinds the file for each attempt."""
+    """Open the file in compressed form. It is seekable, since httpx rewinds it for each attempt."""
     with path.open("rb") as source:
         if path.suffix == ".gz":
             yield source
             return
         with tempfile.TemporaryFile() as packed:
-            with gzip.GzipFile("", "wb", 6, packed, 0) as packing:
+            with gzip_writer(packed) as packing:
                 shutil.copyfileobj(source, packing)
             packed.flush()  # httpx takes Content-Length from the size on disk
             yield packed

@@ -1,4 +1,4 @@
-"""The days to export, from the words that the builder takes for them."""
+"""The window, which is the run of days to export, and how --start and --end name it."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -23,16 +23,18 @@ class Window(NamedTuple):
 
     def __str__(self) -> str:
         last = self.end - DAY
-        return f"{self.start}{f' to {last}' * (last > self.start)} ({self.zone})"
+        days = f"{self.start} to {last}" if last > self.start else str(self.start)
+        return f"{days} ({self.zone})"
 
     def days(self) -> Iterator[date]:
         return (self.start + DAY * n for n in range((self.end - self.start).days))
 
     def stamp(self, day: date) -> str:
+        """Return the instant at which `day` begins, as the mirror writes times."""
         return times.stamp(midnight(day, self.zone))
 
     def cutoff(self, lookback_months: int | None) -> str:
-        """The earliest action that keeps an issue in the snapshot."""
+        """Return the time of the earliest action that still keeps an issue in the snapshot."""
         if not lookback_months:
             return ""
         return self.stamp(self.start - relativedelta(months=lookback_months))
@@ -43,7 +45,7 @@ def midnight(day: date, zone: tzinfo) -> datetime:
 
 
 def read_window(start: str | None, end: str | None, zone: tzinfo, now: datetime) -> Window:
-    """Without a start it is one day long. Without an end it runs up to today."""
+    """Read --start and --end. Without a start the window is one day; the default end is today."""
     now = now.astimezone(zone)
     first = None if start is None else _read_day("--start", start, now)
     last = now.date() if end is None else _read_day("--end", end, now)

@@ -22,7 +22,7 @@ def synced(mirror):
 
 
 def test_durations_and_the_order_of_actions(site, mirror):
-    """W3 to W6 and W11."""
+    """Each comment has a row and is counted, and a fraction of a second is dropped only once."""
     issue = site.create("A", "One", at=at(0)).comment("a", at=at(1.6))
     issue.transition("In Progress", at=at(3.2)).comment("b", at=at(3.2)).comment("c", at=at(4.8))
     issue.comment("d", at=at(6.4)).transition("Done", at=at(8))
@@ -44,7 +44,7 @@ def test_durations_and_the_order_of_actions(site, mirror):
 
 
 def test_fields_over_time(site, mirror):
-    """W9, W10, W13, W14 and W16, and a change without an entry."""
+    """A cleared estimate, a due date, a renamed version, a move, an unlogged change, a deletion."""
     site.create("A", "One", original_estimate=60).edit(original_estimate=None).log_work(30)
     site.create("A", "Two", duedate="2026-03-01").edit(duedate="2026-03-02")
     site.create("A", "Three", components=["x"]).edit(components=["y"], fix_versions=["1"])
@@ -79,7 +79,6 @@ def test_people(site, mirror, dialect, configure):
 
 
 def test_a_history_longer_than_a_page(site, mirror):
-    """W12."""
     issue = site.create("A", "0")
     for number in range(1, 106):
         issue.edit(summary=str(number)).comment("a")
@@ -90,7 +89,7 @@ def test_a_history_longer_than_a_page(site, mirror):
 
 @pytest.mark.parametrize("site", ["ko"], indirect=True)
 def test_a_korean_site(site, mirror):
-    """W1, W7 and W8."""
+    """Headers are legal, and the closed status and the links are found without English names."""
     site.create("A", "하나", status="Closed").link("Blocks", site.create("A_B", "둘"))
     _, issues = synced(mirror)
     [row] = issues.of("A-1").rows
@@ -111,8 +110,53 @@ def test_status_time_follows_the_id_or_else_the_name(site, mirror):
 
 
 @one_dialect
+def test_first_and_last_entry_into_a_status(site, mirror):
+    issue = site.create("A", "One", at=at(0)).transition("In Progress", at=at(5))
+    issue.transition("To Do", at=at(7)).transition("In Progress", at=at(20))
+    issue.transition("Done", at=at(23))
+    _, issues = synced(mirror)
+    times = "timetofirst_{}", "timetolast_{}", "totaltime_{}"
+    assert issues.cells(*(time.format("in_progress") for time in times)) == [("5", "20", "5")]
+    assert issues.cells(*(time.format("to_do") for time in times)) == [("0", "7", "18")]
+
+
+@one_dialect
+def test_lead_time_needs_a_listed_type_and_a_listed_resolution(site, mirror, configure):
+    configure(
+        '[export]\nlead_time_types = "Bug"\nlead_time_resolutions = "done"\n'
+        'lead_time_statuses = "In Progress"'
+    )
+    for issue_type, resolution in [("Bug", "Done"), ("Bug", "Duplicate"), ("Task", "Done")]:
+        issue = site.create("A", "One", type=issue_type, at=at(0))
+        issue.transition("In Progress", at=at(5))
+        issue.transition("Done", resolution=resolution, at=at(12))
+    site.create("A", "Open", type="Bug", at=at(0)).transition("In Progress", at=at(5))
+    _, issues = synced(mirror)
+    lead_times = dict(issues.cells("issuekey", "deliveryleadtime"))
+    assert lead_times == {"A-1": "7", "A-2": "0", "A-3": "0", "A-4": "0"}
+
+
+@one_dialect
+@pytest.mark.parametrize(
+    ("settings", "flags", "keys"),
+    [
+        ('exclude_projects = "B"', (), ["A-1", "C-1"]),
+        ('projects = "A, B"\nexclude_projects = "A"', (), ["B-1"]),
+        ('exclude_projects = "B"', ("--project", "B"), ["B-1"]),
+    ],
+)
+def test_choice_of_projects(site, mirror, configure, settings, flags, keys):
+    for project in "ABC":
+        site.create(project, "One")
+    mirror.sync()
+    configure(f"[export]\n{settings}")
+    for table in export(mirror, *WINDOW, *flags):
+        assert sorted(table.column("issuekey")) == keys
+
+
+@one_dialect
 def test_links(site, mirror):
-    """W8 and W21."""
+    """A renamed link type, a moved or deleted target, and links that the changelog lacks."""
     far = site.create("F", "Far")
     renamed, moved, unlogged, late, orphan = (site.create("A", "Near") for _ in range(5))
     renamed.link("Cloners", far)
@@ -166,7 +210,7 @@ def test_custom_columns_and_truncation(site, mirror, home, configure):
 
 @one_dialect
 def test_a_window_in_parts_has_the_rows_of_the_whole(site, mirror):
-    """W21. Random actions, some before creation, on a midnight, or unknown to `updated`."""
+    """Random actions, some before creation, on a midnight, or unknown to `updated`."""
     dice, first = random.Random(1), site.now + timedelta(hours=6)
 
     def when():

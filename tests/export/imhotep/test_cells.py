@@ -1,13 +1,13 @@
-from gadak.export.imhotep.cells import cut_list, cut_text
+from gadak.export.imhotep.cells import truncate_list, truncate_text
 
 
 def test_a_list_loses_whole_items():
     keys = [f"AB-{number}" for number in range(1, 6)]
-    assert cut_list(keys, " ", 24) == "AB-1 AB-2 AB-3 AB-4 AB-5"
-    assert cut_list(keys, " ", 20) == "AB-1 <TRUNCATED>"
-    assert cut_list(keys, " ", 15) == "<TRUNCATED>"
+    assert truncate_list(keys, " ", 24) == "AB-1 AB-2 AB-3 AB-4 AB-5"
+    assert truncate_list(keys, " ", 20) == "AB-1 <TRUNCATED>"
+    assert truncate_list(keys, " ", 15) == "<TRUNCATED>"
 
 
 def test_text_is_measured_in_utf_16_and_keeps_characters_whole():
-    assert cut_text("😀" * 7, 14) == "😀" * 7
-    assert cut_text("😀" * 8, 14) == "😀<TRUNCATED>"
+    assert truncate_text("😀" * 7, 14) == "😀" * 7
+    assert truncate_text("😀" * 8, 14) == "😀<TRUNCATED>"

@@ -6,7 +6,7 @@ import pytest
 
 from gadak.base.errors import GadakError
 from gadak.export.imhotep.files import read_target
-from gadak.export.imhotep.tables import Shard
+from gadak.export.imhotep.shards import Shard
 
 
 def write(rows, gzipped=False):

@@ -4,13 +4,13 @@ import pytest
 
 from gadak.base.errors import GadakError
 from gadak.config.file import Config
-from gadak.export.imhotep.props import Props
+from gadak.export.imhotep.props import PropertiesFile
 
 
 def read(text, warn=pytest.fail):
     Path("etc").mkdir(exist_ok=True)
     Path("etc/a.properties").write_bytes(text.encode("latin-1"))
-    return Props("etc/a.properties", warn)
+    return PropertiesFile("etc/a.properties", warn)
 
 
 def export(text, **config):

@@ -39,7 +39,9 @@ def kept():
 
 
 @pytest.mark.parametrize("flags", [(), ("--gzip",)])
-def test_each_attempt_sends_the_whole_file_and_empty_days_stay_home(upload, router, flags):
+def test_each_attempt_sends_the_whole_file_and_days_without_rows_are_not_sent(
+    upload, router, flags
+):
     result = upload("--upload", "--out", "out", *flags, replies=[refusal(500), GOOD])
     assert result.code == 0
     *_, file = kept()

@@ -34,7 +34,7 @@ def test_spellings_of_a_day(day):
 @pytest.mark.parametrize(
     "text", ["", "ago", "01/10/2020", "2020-02-30", "2020011", "1 2d", "2d 1y", "99999y", "0001"]
 )
-def test_what_is_no_date(text):
+def test_text_that_is_not_a_date_is_refused(text):
     with pytest.raises(UsageError, match=r"--start: .* is not a date"):
         window(text)
 
