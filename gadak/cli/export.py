@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from gadak.base import times
+from gadak.base import mirror_file, times
+from gadak.base.errors import UsageError
 from gadak.base.memory import reduce_garbage_collection
 from gadak.cli import options
 from gadak.cli.messages import say, warn
@@ -47,6 +48,10 @@ def tsv(
     ] = None,
     gzipped: Annotated[bool, Option("--gzip", help="Compress the files.")] = False,
     upload: Annotated[bool, Option("--upload", help="Send the files to iupload.")] = False,
+    catch_up: Annotated[
+        bool,
+        Option("--catch-up", help="With --upload: also each day since the last successful upload."),
+    ] = False,
     props: options.Props = None,
     _batch_size: options.BuilderBatchSize = None,
     db: options.Db = None,
@@ -59,8 +64,11 @@ def tsv(
     from gadak.export.imhotep.props import load_for_export
     from gadak.export.imhotep.run import Exporter
     from gadak.export.imhotep.upload import Uploader
+    from gadak.export.imhotep.upload_log import UploadLog
     from gadak.export.imhotep.window import read_window
 
+    if catch_up and not upload:
+        raise UsageError("--catch-up goes by the last upload, so it needs --upload.")
     reduce_garbage_collection()
     config = load_for_export(config_file, props, warn)
     target = read_target(out, gzipped=gzipped)
@@ -72,5 +80,10 @@ def tsv(
         if target.kind == "stdout":
             lines = exporter.lines(job)
             sys.stdout.writelines(map(escape_controls, lines) if sys.stdout.isatty() else lines)
+        elif uploader:
+            send = exporter.catch_up if catch_up else exporter.upload
+            send(job, target, uploader, UploadLog(mirror_file.locate(db)))
         else:
-            exporter.write(job, target, uploader)
+            exporter.write(job, target)
+            if job.settings.upload.url:
+                say("Nothing was uploaded; --upload does that.")

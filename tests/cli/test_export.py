@@ -1,8 +1,11 @@
 import gzip
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from gadak.store.caveats import refresh_caveats
 from tests.support.mirror import spawn
 
 
@@ -58,6 +61,7 @@ def test_ten_years_need_few_file_handles(demo):
         (["--out", "demo.db/x"], "Cannot write to"),
         (["--out", "-", "--gzip"], "--gzip is for files"),
         (["--out", "a.tsv", "--upload"], "give --out a folder"),
+        (["--catch-up"], "needs --upload"),
         (["-p", "missing"], "Cannot read missing"),
         (["-p", "a.properties", "--jiraBatchSize", "9"], "not valid JSON"),
     ],
@@ -80,3 +84,13 @@ def test_settings_in_the_config(export, demo, configure):
     assert {name[:4] for name in contents("out")} == {"log_"}
     assert "has no groups" in result.err
     assert "no project NOPE to exclude" in result.err
+
+
+def test_only_the_caveats_that_bear_on_the_files_are_shown(export, demo):
+    for code in ("no_history", "no_points_field"):
+        demo.rows("insert into source_caveats values ('jira', ?, '', '', 3)", code)
+    with closing(sqlite3.connect(demo.path, isolation_level=None)) as db:
+        refresh_caveats(db)
+    result = export("--out", "-")
+    assert "No status history came with 3 issues" in result.err
+    assert "points" not in result.err

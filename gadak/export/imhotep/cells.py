@@ -1,17 +1,19 @@
 """How text, times and lists are written in a cell."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from gadak.export.imhotep.window import DAY, midnight
 
 TRUNCATED = "<TRUNCATED>"
+NO_DAY = "0"
 CREATION = ""  # stands in for the id of a changelog entry, since creation has none
 
 Cells = dict[str, str]  # by column
 Edit = tuple[str, Cells]  # a changelog entry's id, and the cells that the entry sets
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
@@ -44,8 +46,16 @@ def seconds(span: int) -> str:
 
 
 def time_cells(at: int, zone: tzinfo) -> TimeCells:
-    """Write epoch milliseconds as a day and a time in `zone`."""
-    local = datetime.fromtimestamp(at // 1000, zone).isoformat(" ")[:19]
+    """Write epoch milliseconds as a day and a time in `zone`.
+
+    Near the ends of the years 1 to 9999 there may be no such day, which is then written as unset.
+    """
+    try:
+        # Not `fromtimestamp`, which on Windows refuses times before 1970.
+        moment = (_EPOCH + timedelta(seconds=at // 1000)).astimezone(zone)
+    except OverflowError:
+        return TimeCells(NO_DAY, "", str(at))
+    local = moment.isoformat(" ")[:19]
     return TimeCells(local[:10].replace("-", ""), local, str(at))
 
 

@@ -13,7 +13,12 @@ from gadak.export.imhotep.custom import is_epic_link
 from gadak.export.imhotep.job import Job
 from gadak.model.catalog import Catalog
 from gadak.query.active_issues import project_has_issues
+from gadak.query.caveats import caveat_lines
 from gadak.query.freshness import synced_up_to
+
+# What the files are made from, in the terms that caveats use. They hold status names and no
+# categories, so a doubt about a category does not bear on them.
+_TABLES_READ = "changelog comments links"
 
 
 def find_warnings(db: sqlite3.Connection, catalog: Catalog, job: Job) -> Iterator[str]:
@@ -29,6 +34,7 @@ def find_warnings(db: sqlite3.Connection, catalog: Catalog, job: Job) -> Iterato
         if not (is_listed or is_epic_link(definition, catalog)):
             ids = " or ".join(definition.field_ids)
             yield f'The site lists no field {ids} ("{definition.name}").'
+    yield from caveat_lines(db, _TABLES_READ)
     synced = synced_up_to(db)
     if not synced:
         yield "No sync of Jira has finished, so the files lack rows. Run `gadak sync`."

@@ -2,13 +2,19 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
+from datetime import date
 from functools import cache
 
+from gadak.base import times
+from gadak.base.errors import GadakError
 from gadak.export.imhotep.checks import find_warnings
-from gadak.export.imhotep.files import Target, describe_rows, joined_lines
+from gadak.export.imhotep.files import Target, WrittenFile, describe_rows, joined_lines
 from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.shards import make_shards
 from gadak.export.imhotep.upload import Uploader
+from gadak.export.imhotep.upload_log import UploadLog
+from gadak.export.imhotep.window import DAY, Window
+from gadak.query.freshness import synced_up_to
 from gadak.store.loading import load_catalog
 
 
@@ -19,7 +25,7 @@ class Exporter:
         self._db = db
         self._catalog = load_catalog(db)
         self._say = say
-        self._warn = cache(warn)  # each warning once, however many windows are exported
+        self._warn = cache(warn)  # each warning once, however many days are caught up on
 
     def lines(self, job: Job) -> Iterator[str]:
         """Yield one table, with its header."""
@@ -27,17 +33,55 @@ class Exporter:
         with make_shards(self._db, self._catalog, job, self._warn) as shards:
             yield from joined_lines(shards)
 
-    def write(self, job: Job, target: Target, uploader: Uploader | None) -> None:
-        """Write the files, and upload them if there is an uploader."""
+    def write(self, job: Job, target: Target) -> list[WrittenFile]:
         target.prepare()
         self._check(job)
         with make_shards(self._db, self._catalog, job, self._warn) as shards:
             written = target.write(shards)
         self._say(f"{job.window}: {describe_rows(written)} in {target}.")
-        if uploader:
-            uploader.send(written, self._say)
-        elif job.settings.upload.url:
-            self._say("Nothing was uploaded; --upload does that.")
+        return written
+
+    def upload(self, job: Job, target: Target, uploader: Uploader, log: UploadLog) -> None:
+        """Write the files, upload them, and note in the log the days that were complete."""
+        uploader.send(self.write(job, target), self._say)
+        end = min(job.window.end, self._first_incomplete_day(job.window))
+        self._record(job, uploader, log, job.window.start, end)
+
+    def catch_up(self, job: Job, target: Target, uploader: Uploader, log: UploadLog) -> None:
+        """Upload the window, and every earlier day since the last successful upload.
+
+        It goes day by day, so that each day gets the snapshot that a daily run would have made,
+        and a failure loses none of the days before it.
+        """
+        window = job.window
+        next_days = [log.next_day(uploader.dataset_url(name)) for name in job.datasets.values()]
+        start = min([window.start, *filter(None, next_days)])
+        # If the very first run fails, the next one must still know where to begin.
+        self._record(job, uploader, log, start, start)
+        incomplete = self._first_incomplete_day(window)
+        for day in window._replace(start=start).days():
+            if day >= incomplete:
+                raise GadakError(
+                    f"The mirror has not been synced since the end of {day}, so nothing was"
+                    " uploaded from that day on. Run `gadak sync`, then this command again."
+                )
+            one_day = Window(day, day + DAY, window.zone)
+            self.upload(job._replace(window=one_day), target, uploader, log)
+
+    def _record(self, job: Job, uploader: Uploader, log: UploadLog, start: date, end: date) -> None:
+        try:
+            for dataset in job.datasets.values():
+                log.record(uploader.dataset_url(dataset), start, end)
+        except OSError as error:
+            self._warn(
+                f"Cannot write to {log.path}: {error.strerror}. --catch-up will not know of this"
+                " upload."
+            )
+
+    def _first_incomplete_day(self, window: Window) -> date:
+        """Return the first day for which the mirror may lack some actions."""
+        synced = synced_up_to(self._db)
+        return times.parse(synced).astimezone(window.zone).date() if synced else date.min
 
     def _check(self, job: Job) -> None:
         for line in find_warnings(self._db, self._catalog, job):

@@ -4,14 +4,16 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from datetime import date
+from datetime import date, tzinfo
 from typing import NamedTuple
 
 from gadak.export.imhotep.actions import ActionTable
+from gadak.export.imhotep.cells import NO_DAY, milliseconds, time_cells
 from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.reading import replay_active_issues
 from gadak.export.imhotep.snapshot import SnapshotTable
 from gadak.model.catalog import Catalog
+from gadak.model.records import Issue
 from gadak.store.spool import LineSpool, SpooledLine
 
 _SNAPSHOT_GROUP = 0  # the days of actions are groups 1, 2 and so on
@@ -38,7 +40,7 @@ def make_shards(
     snapshot = SnapshotTable(catalog, settings, window, actions.last_headers, warn)
     # Rows are made by issue and written by day, so they wait on disk in between.
     with closing(LineSpool()) as spool:
-        spool.fill(_rows(db, catalog, job, actions, snapshot))
+        spool.fill(_rows(db, catalog, job, actions, snapshot, warn))
         shards = []
         if "actions" in job.datasets:
             header = _line(actions.headers)
@@ -56,6 +58,7 @@ def _rows(
     job: Job,
     actions: ActionTable,
     snapshot: SnapshotTable,
+    warn: Callable[[str], None],
 ) -> Iterator[SpooledLine]:
     """Yield the rows of both tables. As in the builder, the latest updated issue sorts first."""
     window = job.window
@@ -65,12 +68,28 @@ def _rows(
     since = window.cutoff(job.settings.lookback_months) if wants_snapshot else midnights[0]
     for replayed in replay_active_issues(db, catalog, job.settings, since, end):
         item = replayed.issue.item
+        if stamp := _unwritable_time(replayed.issue, window.zone):
+            warn(
+                f"{item.key} has the time {stamp}, which is out of range. Its day is written as 0."
+            )
         timeline = actions.timeline(replayed)
         if "actions" in job.datasets:
             for row in timeline.rows:
                 yield bisect_right(midnights, row.at), item.updated_at, row.line
         if wants_snapshot and item.created_at < end:
             yield _SNAPSHOT_GROUP, item.updated_at, snapshot.row(timeline, replayed.history)
+
+
+def _unwritable_time(issue: Issue, zone: tzinfo) -> str | None:
+    """Return a time of the issue that has no day in `zone`, such as a creation in the year 1."""
+    # Changes and comments are in order, and only a time before the window's end is ever written.
+    stamps = [issue.item.created_at]
+    stamps += [change.at for change in issue.lists.changes[:1]]
+    stamps += [comment.created_at for comment in issue.lists.comments[:1]]
+    for stamp in stamps:
+        if stamp.startswith("0001") and time_cells(milliseconds(stamp), zone).day == NO_DAY:
+            return stamp
+    return None
 
 
 def _line(cells: Sequence[str]) -> str:

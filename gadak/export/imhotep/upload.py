@@ -54,6 +54,9 @@ class Uploader:
         )
         self._login.headers(self._url)  # refuses to send a password in the clear
 
+    def dataset_url(self, dataset: str) -> str:
+        return f"{self._url}/{dataset}"
+
     def send(self, files: Sequence[WrittenFile], notify: Callable[[str], None]) -> None:
         """Upload the files that have rows. Imhotep rejects one that has only a header."""
         waiting = [file for file in files if file.rows]

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from gadak.demo.history import Side
-from tests.support.imhotep import export, write_definitions
+from tests.support.imhotep import export, parse, write_definitions
 
 WINDOW = "2025-12-31", "2026-01-03"
 one_dialect = pytest.mark.parametrize("dialect", ["datacenter"])
@@ -152,6 +152,21 @@ def test_choice_of_projects(site, mirror, configure, settings, flags, keys):
     configure(f"[export]\n{settings}")
     for table in export(mirror, *WINDOW, *flags):
         assert sorted(table.column("issuekey")) == keys
+
+
+@one_dialect
+def test_a_time_in_the_year_1_costs_only_its_day(site, mirror):
+    site.create("A", "Old", status="Closed")
+    site.create("A", "Ordinary")
+    mirror.sync()
+    first_instant = "0001-01-01T00:00:00.000Z"
+    mirror.rows("update items set created_at = ? where key = 'A-1'", first_instant)
+    result = mirror.run("export", "tsv", "-e", WINDOW[1], "--only", "issues", "--out", "-")
+    assert f"A-1 has the time {first_instant}, which is out of range" in result.err
+    issues = parse(result.out.encode())
+    columns = "createdate", "createdatetime", "createtimestamp", "closedate", "lastupdated"
+    assert issues.of("A-1").cells(*columns) == [("0", "", "-62135596800000", "0", "0")]
+    assert issues.of("A-2").column("createdate") == ["20251231"]
 
 
 @one_dialect
