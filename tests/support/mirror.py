@@ -2,6 +2,7 @@
 
 import io
 import json
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -36,11 +37,21 @@ def gadak(*args, stdin=""):
     return Result(code, out.getvalue(), err.getvalue())
 
 
+class Process(subprocess.Popen):
+    def __exit__(self, error_type, *details):
+        """Kill the process if the test has failed or timed out, since it may never end."""
+        if error_type:
+            self.kill()
+        return super().__exit__(error_type, *details)
+
+
 def spawn(*args, python=(), **options):
     """gadak as a process of its own, with its output piped."""
     command = [sys.executable, *python, "-m", "gadak", *map(str, args)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, **pipes | options, encoding="utf-8")
+    # A shell starts background jobs with Ctrl-C ignored, and a child would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return Process(command, **pipes | options, encoding="utf-8")
 
 
 class Mirror:
