@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """A name to write under. That file replaces `path` if the block ends well, and else goes."""
+    """Yield a temporary path to write to. It replaces `path` unless the block raises."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield draft

@@ -8,11 +8,11 @@ if TYPE_CHECKING:
 
 
 def split_words(texts: str | Sequence[str], spell: Callable[[str], str] = str) -> list[str]:
-    """Each once, sorted."""
+    """Return the distinct words, sorted. `spell` normalises each one first."""
     text = texts if isinstance(texts, str) else " ".join(texts)
     return sorted({spell(word) for word in text.replace(",", " ").replace(";", " ").split()})
 
 
 def split_keys(texts: str | Sequence[str]) -> list[str]:
-    """Project keys, typed in any case."""
+    """Return the distinct project keys in capitals, sorted."""
     return split_words(texts, str.upper)

@@ -2,13 +2,13 @@
 
 
 class Progress:
-    """Says nothing. The command line has versions that do."""
+    """Receives progress and shows nothing. The command line's subclasses show it."""
 
     def start(self, label: str, total: int) -> None:
-        pass
+        """Begin a stage of `total` steps."""
 
     def advance(self, count: int) -> None:
-        pass
+        """Count more steps as done."""
 
     def note(self, text: str) -> None:
-        pass
+        """Tell the user something while the work goes on."""

@@ -13,7 +13,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def bigrams(text: str) -> str:
-    """The extra tokens to index for `text`: empty unless it has CJK characters."""
+    """Return the extra tokens to index for `text`. There are none without CJK characters."""
     if text.isascii():
         return ""
     text = unicodedata.normalize("NFC", text)
@@ -24,7 +24,7 @@ def bigrams(text: str) -> str:
 
 
 def query_tokens(word: str) -> tuple[list[str], bool]:
-    """The phrase that finds `word` inside a longer one, and whether it ends in a prefix."""
+    """Return the tokens that find `word` inside a longer one, and whether the last is a prefix."""
     parts = runs(word)
     tokens = [token for run in parts for token in _tokens(run)]
     if not is_cjk(parts[-1]):

@@ -6,24 +6,35 @@ from html.parser import HTMLParser
 from urllib.parse import quote_plus
 
 from gadak.model.issue_keys import ISSUE_KEY
-from gadak.text.markup import Text
+from gadak.text.plain_text import SHOWN_PARAMETERS, Text
 
-# Any other tag is a block, so that one we have never met cannot glue two words together.
+# Any other tag is a block, so that an unknown one cannot glue two words together.
 _INLINE = {
     *("a", "b", "big", "code", "del", "em", "font", "i", "ins", "s", "small", "span", "strong"),
     *("sub", "sup", "time", "u", "ac:emoticon", "ac:inline-comment-marker", "ac:link"),
     *("ac:link-body", "ac:plain-text-link-body"),
 }
-_SPACED = {"td", "th", "ac:parameter", "ac:structured-macro"}
-_UNSEEN = {
-    *("ac:parameter", "ac:task-id", "ac:task-uuid", "ac:task-status", "ac:placeholder"),
-    *("ac:adf-attribute", "ac:adf-fallback", "script", "style"),
+_SPACED = {"td", "th", "img", "ac:parameter", "ac:structured-macro", "ac:macro"}
+_HIDDEN = {"ac:task-id", "ac:task-uuid", "ac:task-status", "ac:placeholder", "script", "style"}
+_PARAMETERS = {"ac:parameter", "ac:adf-attribute", "ac:adf-parameter"}
+_MACROS = {"ac:structured-macro", "ac:macro"}  # the second is from before Confluence 5
+# These macros show the page, file or person that their parameter points to.
+_MACROS_SHOWING_TARGET = {
+    *("include", "excerpt-include", "profile", "multimedia"),
+    *("view-file", "viewpdf", "viewdoc", "viewxls", "viewppt"),
+}
+# Tags that keep their text in an attribute. The first that is there counts.
+_TEXT_ATTRIBUTES = {
+    "time": ("datetime",),
+    "img": ("alt", "title"),
+    "ac:image": ("ac:alt", "ac:title"),
+    "ac:emoticon": ("ac:emoji-shortname",),
 }
 
 
 def flatten_storage(markup: str, space: str) -> Text:
-    """`space` is where a link to a page leads if it names no other."""
-    reader = _Reader(space)
+    """Return the text that a page shows. A link that names no space leads into `space`."""
+    reader = _StorageReader(space)
     reader.feed(_escape_cdata(markup))
     reader.close()
     lines = (line.rstrip() for line in "".join(reader.parts).splitlines())
@@ -31,7 +42,7 @@ def flatten_storage(markup: str, space: str) -> Text:
 
 
 def _escape_cdata(markup: str) -> str:
-    """HTML has no CDATA, and Python's releases differ on where they take it to end."""
+    """Turn CDATA into escaped text, since Python's releases differ on where it ends in HTML."""
     parts = []
     while markup:
         before, _, rest = markup.partition("<![CDATA[")
@@ -40,14 +51,15 @@ def _escape_cdata(markup: str) -> str:
     return "".join(parts)
 
 
-class _Reader(HTMLParser):
+class _StorageReader(HTMLParser):
     def __init__(self, space: str) -> None:
         super().__init__()
         self.parts: list[str] = []
         self.urls: list[str] = []
         self._space = space
-        self._unseen: list[str] = []
-        self._macros: list[str] = []
+        self._hidden: list[str] = []  # the open tags whose content is not shown
+        self._macros: list[str] = []  # the names of the open macros
+        self._adf_node_start = 0  # where the text of the last ADF node starts in `parts`
         self._is_issue_key = False
         self._verbatim = False
         self._link: tuple[int, str] | None = None  # where its text starts, and its target's name
@@ -56,24 +68,27 @@ class _Reader(HTMLParser):
         given = {name: value or "" for name, value in attrs}
         self._separate(tag)
         self._note_target(tag, given)
-        if tag in _UNSEEN:
-            self._unseen.append(tag)
-        if tag == "ac:structured-macro":
+        if self._hides_content(tag, given) or self._hidden[-1:] == [tag]:
+            self._hidden.append(tag)
+        if tag in _MACROS:
             self._macros.append(given.get("ac:name", ""))
         elif tag == "ac:parameter":
             self._is_issue_key = self._macros[-1:] == ["jira"] and given.get("ac:name") == "key"
+        elif tag == "ac:adf-extension":
+            self._adf_node_start = len(self.parts)
         elif tag == "ac:link":
             self._link = len(self.parts), ""
-        elif tag == "time":
-            self.handle_data(given.get("datetime", ""))
+        elif tag in _TEXT_ATTRIBUTES:
+            texts = (given.get(name) for name in _TEXT_ATTRIBUTES[tag])
+            self.handle_data(next(filter(None, texts), ""))
         elif tag in ("pre", "ac:plain-text-body"):
             self._verbatim = True
 
     def handle_endtag(self, tag: str) -> None:
-        if self._unseen[-1:] == [tag]:
-            self._unseen.pop()
+        if self._hidden[-1:] == [tag]:
+            self._hidden.pop()
             self._is_issue_key = False
-        elif tag == "ac:structured-macro":
+        elif tag in _MACROS:
             del self._macros[-1:]
         elif tag == "ac:link" and self._link:
             start, name = self._link
@@ -89,14 +104,26 @@ class _Reader(HTMLParser):
             for key in re.findall(ISSUE_KEY, data.upper()):
                 self.parts += [key, " "]
                 self.urls.append(f"/browse/{key}")
-        elif not self._unseen:
+        elif not self._hidden:
             if not self._verbatim:
                 data = re.sub(r"\s+", " ", data)
                 data = data.lstrip() if self._after_space() else data
             if data:
                 self.parts.append(data)
 
+    def _hides_content(self, tag: str, given: dict[str, str]) -> bool:
+        if tag == "ac:adf-fallback":  # it repeats the node before it, if that has any text
+            return any(part.strip() for part in self.parts[self._adf_node_start :])
+        if tag not in _PARAMETERS:
+            return tag in _HIDDEN
+        name = given.get("ac:name") or given.get("key") or ""
+        macro = self._macros[-1] if self._macros else ""
+        if macro in _MACROS_SHOWING_TARGET and name in ("", "name", "user"):
+            return False
+        return name.lower() not in SHOWN_PARAMETERS and (macro, name) != ("expand", "")
+
     def _note_target(self, tag: str, given: dict[str, str]) -> None:
+        """Record where a link leads, and the name that it shows if it has no text."""
         title = given.get("ri:content-title", "")
         if url := given.get("href") or given.get("ri:value"):
             self.urls.append(url)
@@ -107,10 +134,15 @@ class _Reader(HTMLParser):
             self.urls.append(f"/pages/viewpage.action?pageId={page_id}")
         user = given.get("ri:username") or given.get("ri:account-id") or given.get("ri:userkey")
         name = title or given.get("ri:filename") or (user and f"@{user}")
-        if self._link and name and not self._link[1]:
+        if tag == "ri:space":
+            name = given.get("ri:space-key")
+        if name and not self._link:  # an attached file, or the target of a macro
+            self.handle_data(f" {name} ")
+        elif name and self._link and not self._link[1]:
             self._link = self._link[0], name
 
     def _separate(self, tag: str) -> None:
+        """Add the line break or space that stands at the edge of this tag."""
         if tag in _INLINE or tag.startswith("ri:"):
             return
         if tag not in _SPACED:

@@ -12,7 +12,7 @@ from gadak.model.issue_keys import ISSUE_KEY, is_likely_issue_key
 _KEY_AT_WORD_START = ISSUE_KEY.replace("[A-Z]", "[A-Z](?<![A-Za-z0-9].)", 1)
 _BARE_KEY = re.compile(rf"{_KEY_AT_WORD_START}(?![A-Za-z0-9]|\.[0-9])")
 
-# Each pattern runs only on text that has its literal, which spares most texts most scans.
+# Each pattern runs only on text that has its literal in it, which is far quicker to check.
 _URLS = [
     ("issue", "/browse/", re.compile(rf"/browse/((?i:{ISSUE_KEY}))(?![A-Za-z0-9])")),
     ("page", "/pages/", re.compile(r"/spaces/[^/\s]+/pages/(?:edit-v2/)?([0-9]+)")),
@@ -24,7 +24,10 @@ _TITLE_LINK = re.compile(r'/display/([^/\s"]+)/([^/\s"?#|<>\]\\]+)')
 
 
 def find_mentions(text: str) -> dict[tuple[str, str], str]:
-    """`via` for each (kind, key). Only the mirror can tell `NMB-8` from `UTF-8`, so both come."""
+    """Return the kind and key of each item mentioned, and whether by a `url` or in the `text`.
+
+    `UTF-8` is returned like `NMB-8`, since only the mirror knows which projects exist.
+    """
     keys = _BARE_KEY.findall(text) if "-" in text else []
     found = {("issue", key): "text" for key in keys if is_likely_issue_key(key)}
     if "/" not in text and "=" not in text:  # one character is far quicker to find than a literal
@@ -34,7 +37,8 @@ def find_mentions(text: str) -> dict[tuple[str, str], str]:
             for key in pattern.findall(text):
                 found[kind, key.upper() if kind == "issue" else key] = "url"
     if "/x/" in text:
-        # Many sites have an /x/, so without /wiki it is only a name that a page may have.
+        # Confluence's short links have /x/, but so do other addresses. Without /wiki before it,
+        # the link counts only if the mirror has such a page.
         for wiki, code in _TINY_LINK.findall(text):
             page_id = _tiny_id(code)
             found["page", page_id if wiki else _tiny_name(page_id)] = "url"
@@ -45,7 +49,7 @@ def find_mentions(text: str) -> dict[tuple[str, str], str]:
 
 
 def page_names(page_id: str, space: str, title: str) -> list[str]:
-    """The keys that `find_mentions` may give for this page, other than its id. Each has a slash."""
+    """Return the keys, other than its id, that `find_mentions` gives for links to a page."""
     return [_tiny_name(page_id), _title_name(space, title)]
 
 
@@ -59,4 +63,5 @@ def _title_name(space: str, title: str) -> str:
 
 
 def _tiny_id(code: str) -> str:
+    """Decode a short link: the page's id in base64, with the lowest byte first."""
     return str(int.from_bytes(base64.b64decode(code.ljust(12, "A"), altchars=b"_-"), "little"))

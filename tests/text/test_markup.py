@@ -1,6 +1,7 @@
 import pytest
 
-from gadak.text.markup import MAX_ADF_DEPTH, flatten
+from gadak.text.adf import MAX_ADF_DEPTH
+from gadak.text.markup import flatten
 
 URL = "https://x.example/browse/NMB-1"
 
@@ -18,6 +19,11 @@ def marked(text, mark, **attrs):
     return {"type": "text", "text": text, "marks": [{"type": mark, "attrs": attrs}]}
 
 
+def macro(type, name, *content, **parameters):
+    values = {key: {"value": value} for key, value in parameters.items()}
+    return node(type, *content, extensionKey=name, parameters={"macroParams": values})
+
+
 ADF = {
     "paragraphs": ([p("one"), p("two")], "one\ntwo"),
     "marks split no word": ([p("re", marked("try", "strong"))], "retry"),
@@ -33,6 +39,14 @@ ADF = {
     "emoji": ([p(node("emoji", shortName=":tada:"))], ":tada:"),
     "date": ([p(node("date", timestamp="1767225600000"))], "2026-01-01"),
     "status": ([p(node("status", text="BLOCKED", color="red"))], "BLOCKED"),
+    "status between words": ([p("is", node("status", text="LATE"), "now, ")], "is LATE now,"),
+    "two statuses": ([p(node("status", text="A"), node("status", text="B"), ".")], "A B."),
+    "macro in a line": (
+        [p("Is ", macro("inlineExtension", "status", title="Embargoed", colour="Red"), ".")],
+        "Is Embargoed.",
+    ),
+    "macro with a body": ([macro("bodiedExtension", "panel", p("in"), title="Risk")], "Risk\nin"),
+    "jira macro": ([macro("extension", "jira", key="NMB-1", server="Main")], "NMB-1"),
     "expand": ([node("expand", p("inside"), title="Logs")], "Logs\ninside"),
     "unknown node": ([p("one", node("novelty", "two"), "three")], "one\ntwo\nthree"),
     "empty": ([], ""),
@@ -61,6 +75,9 @@ def test_adf(case):
         ("call {{{}retry(){}}}.", "call retry()."),
         (r"{{a\[0\] \-\-force}}", "a[0] --force"),
         ("run{code:java}\n# a *b* [c|/d]\n{code}then", "run\n# a *b* [c|/d]\nthen"),
+        ("{code:java|title=Retry.java|borderStyle=solid}x{code}", "Retry.java\nx"),
+        ("{noformat:title=Server log}x{noformat}", "Server log\nx"),
+        ('!a.png|width=30,alt="Before, after", height=9!', "a.png Before, after"),
         ("{noformat}{code} _x_{noformat}", "{code} _x_"),
         ("{code}never *closed*", "never *closed*"),
         (r"type {{{quote}}} or \{panel}", "type {quote} or {panel}"),
