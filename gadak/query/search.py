@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from itertools import chain
 
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
-from gadak.query.snippets import PLACES, excerpt, marked_texts, read_texts, unmarked
+from gadak.query.snippets import PLACES, START, Marker, excerpt, read_texts, unmarked
 from gadak.query.terms import Term, parse_terms
 
 TYPE_CHECKING = False
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from typing import TypedDict
 
-    Matches = Iterator[tuple[int, str]]  # an item's rowid, and where it matched
+    # An item's rowid, and where it matched. None leaves that to be read from its text.
+    Matches = Iterator[tuple[int, str | None]]
 
     # A dict at run time, since importing `typing` would slow the start of every search.
     class Hit(TypedDict):
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 
 KINDS = ("issue", "page", "dashboard", "aggregate")
 FIELDS = ("key", "kind", "status", "title", "matched", "snippet", "url")
+# How much a match counts in each of `PLACES`, then the same for CJK text.
+COLUMN_WEIGHTS = (4, 2, 1, 4, 2, 1)
 
 # SQLite's bm25 is negative, so the best match sorts first. An item without a weight gets
 # log10(2), the weight of a dashboard with no views, so that the two rank alike.
@@ -37,7 +41,7 @@ _RANKED = """
     SELECT items_fts.rowid FROM items_fts
     LEFT JOIN item_weights ON item_rowid = items_fts.rowid
     WHERE items_fts MATCH ? {conditions}
-    ORDER BY bm25(items_fts, 4, 2, 1, 4, 2, 1) * coalesce(weight, 0.30103), items_fts.rowid DESC
+    ORDER BY bm25(items_fts, {weights}) * coalesce(weight, 0.30103), items_fts.rowid DESC
 """
 # For each of `PLACES`, whether it contains a symbol. The index drops symbols, so `c++` also
 # matches `c`. Filtering by the symbol in SQL leaves few texts for Python to check.
@@ -100,28 +104,31 @@ def make_hits(
     """Describe the first `limit` different items, each with a snippet that shows the terms."""
     hits: list[Hit] = []
     seen = set()
-    for rowid, matched in matches:
-        if rowid in seen:
-            continue
-        seen.add(rowid)
-        key, kind, status, url, category = db.execute(_ITEM, [rowid]).fetchone()
-        # Checked here, for the best rows only: reading every match's issue costs more than ranking.
-        if open_only and category == "done":
-            continue
-        title, snippet = _title_and_snippet(marked_texts(db, rowid, terms), matched)
-        hits.append(
-            {
-                "key": key,
-                "kind": kind,
-                "status": status,
-                "title": title if marks else unmarked(title),
-                "matched": matched,
-                "snippet": snippet if marks else unmarked(snippet),
-                "url": url,
-            }
-        )
-        if len(hits) == limit:
-            break
+    with closing(Marker(terms)) as marker:
+        for rowid, matched in matches:
+            if rowid in seen:
+                continue
+            seen.add(rowid)
+            key, kind, status, url, category = db.execute(_ITEM, [rowid]).fetchone()
+            # Only the best rows get here. Reading every match's issue would cost more than ranking.
+            if open_only and category == "done":
+                continue
+            texts = read_texts(db, rowid)
+            title = marker.mark(texts[0])
+            place, snippet = _snippet(marker, texts, matched)
+            hits.append(
+                {
+                    "key": key,
+                    "kind": kind,
+                    "status": status,
+                    "title": title if marks else unmarked(title),
+                    "matched": matched or place,
+                    "snippet": snippet if marks else unmarked(snippet),
+                    "url": url,
+                }
+            )
+            if len(hits) == limit:
+                break
     return hits
 
 
@@ -143,7 +150,13 @@ class Candidates:
             self._conditions += " AND (SELECT kind FROM items i WHERE i.rowid = {rowid}) = ?"
             self._values.append(kind.lower())
 
-    def ranked(self, query: str, places: int, symbols: Sequence[str]) -> Iterator[int]:
+    def ranked(
+        self,
+        query: str,
+        places: int = len(PLACES),
+        symbols: Sequence[str] = (),
+        weights: Sequence[float] = COLUMN_WEIGHTS,
+    ) -> Iterator[int]:
         """Yield the rowids that match the query and have each symbol, the best first.
 
         Only the first `places` of `PLACES` are searched.
@@ -155,7 +168,10 @@ class Candidates:
         for symbol in symbols:
             conditions += f" AND (SELECT {contains} FROM items i WHERE i.rowid = {{rowid}})"
             values += [symbol] * places
-        sql = _RANKED.format(conditions=conditions.format(rowid="items_fts.rowid"))
+        sql = _RANKED.format(
+            conditions=conditions.format(rowid="items_fts.rowid"),
+            weights=", ".join(map(str, weights)),
+        )
         return (rowid for (rowid,) in self.db.execute(sql, values))
 
     def among(self, rowids: Sequence[int], matched: str) -> Matches:
@@ -208,12 +224,13 @@ def _linking_to(candidates: Candidates, keys: Sequence[str]) -> Matches:
     yield from candidates.among([rowid for (rowid,) in candidates.db.execute(query, keys)], "link")
 
 
-def _title_and_snippet(marked: list[str], matched: str) -> tuple[str, str]:
-    title, body, _comments = marked
-    if matched in PLACES:
-        return title, excerpt(marked[PLACES.index(matched)])
-    if matched == "link":
-        for text in marked[1:]:
-            if text != unmarked(text):
-                return title, excerpt(text)
-    return title, excerpt(body or title)
+def _snippet(marker: Marker, texts: Sequence[str], matched: str | None) -> tuple[str, str]:
+    """Choose the one of `PLACES` to quote from, and return its name and the excerpt."""
+    by_place = dict(zip(PLACES, texts, strict=True))
+    if matched in by_place:
+        return matched, excerpt(marker.mark(by_place[matched]))
+    for place in {"key": (), "link": PLACES[1:], None: PLACES}[matched]:
+        if START in (marked := marker.mark(by_place[place])):
+            return place, excerpt(marked)
+    place = "body" if by_place["body"] else "title"
+    return place, excerpt(marker.mark(by_place[place]))

@@ -1,13 +1,17 @@
-"""Where an item's own text matches, and a short excerpt around that."""
+"""Marking the matches in an item's text, and cutting a short excerpt around them."""
 
 from __future__ import annotations
+
+import sqlite3
+from bisect import bisect_left
 
 from gadak.query.terms import Term, composed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
+
+    Span = tuple[int, int]  # the start and the end of a match
 
 PLACES = ("title", "body", "comments")
 # Unicode sets these two aside for a program's own use.
@@ -15,25 +19,67 @@ START, END = "\ufdd0", "\ufdd1"
 WIDTH = 160
 _LEAD = 40  # characters before the match
 _LONGEST_WORD = 20  # an excerpt is cut at a space if there is one this near
-_HIGHLIGHTS = ", ".join(f"highlight(items_fts, {n}, '{START}', '{END}')" for n in range(6))
+_MAX_PLACES_TRIED = 50  # an excerpt starts at the best of the first so many matches
+_PASSAGE_LENGTH = 2_000
+
+# It must split and stem words as `items_fts` does.
+_PASSAGES = """CREATE VIRTUAL TABLE passages
+    USING fts5 (text, cjk, tokenize = 'porter unicode61 remove_diacritics 2')"""
+_HIGHLIGHTS = f"""
+    SELECT rowid,
+        highlight(passages, 0, '{START}', '{END}'), highlight(passages, 1, '{START}', '{END}')
+    FROM passages WHERE passages MATCH ?"""
 
 
 def read_texts(db: sqlite3.Connection, rowid: int) -> list[str]:
     """Return the item's text in each of `PLACES`."""
-    row = db.execute("SELECT title, body, comments FROM item_texts WHERE rowid = ?", [rowid])
-    return [composed(text or "") for text in row.fetchone()]
+    query = "SELECT title, body, comments FROM main.item_texts WHERE rowid = ?"
+    return [composed(text or "") for text in db.execute(query, [rowid]).fetchone()]
 
 
-def marked_texts(db: sqlite3.Connection, rowid: int, terms: Sequence[Term]) -> list[str]:
-    """Return the same texts with each match between `START` and `END`."""
-    plain = read_texts(db, rowid)
-    row = None
-    # Only the index knows stems. Its CJK matches are of no use, being pairs of characters.
-    if stemmed := " OR ".join(term.query for term in terms if not term.cjk):
-        query = f"SELECT {_HIGHLIGHTS} FROM items_fts WHERE items_fts MATCH ? AND rowid = ?"
-        row = db.execute(query, [stemmed, rowid]).fetchone()
-    highlighted = [composed(text or "") for text in row or [*plain, "", "", ""]]
-    return [_mark(text, highlighted[n], highlighted[n + 3], terms) for n, text in enumerate(plain)]
+class Marker:
+    """Puts `START` and `END` around the terms in a text.
+
+    Only SQLite knows that `retries` matches `retry`, but the time that its `highlight` takes
+    grows with the square of a text's length. So it is given short passages, in a scratch index.
+    """
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._terms = terms
+        # CJK terms are found in the text itself, as the index has only pairs of their characters.
+        self._query = " OR ".join(term.query for term in terms if not term.cjk)
+        self._index = sqlite3.connect(":memory:")
+        self._index.execute(_PASSAGES)
+
+    def close(self) -> None:
+        self._index.close()
+
+    def mark(self, text: str) -> str:
+        text = unmarked(text)
+        spans = self._stemmed_matches(text) if self._query else []
+        for term in self._terms:
+            if (term.cjk or term.symbol) and (exact := term.spans(text)):
+                if term.symbol:
+                    spans = _without_bare_words(text, spans, exact)
+                spans += exact
+            elif term.cjk:
+                spans += [span for part in term.parts() for span in part.spans(text)]
+        return _with_marks(text, spans)
+
+    def _stemmed_matches(self, text: str) -> list[Span]:
+        # SQLite drops what follows a NUL, which would put the positions out.
+        passages = dict(_passages(text.replace("\0", " ")))
+        self._index.executemany(
+            "INSERT INTO passages (rowid, text, cjk) VALUES (?, ?, ?)",
+            ((offset, passage, _cjk_tokens(passage)) for offset, passage in passages.items()),
+        )
+        spans = []
+        for offset, marked, marked_cjk in self._index.execute(_HIGHLIGHTS, [self._query]):
+            # A word with a particle attached, as in `retries를`, is a token only in the CJK column.
+            found = _spans(marked) + _same_words(marked_cjk, passages[offset])
+            spans += [(offset + start, offset + end) for start, end in found]
+        self._index.rollback()
+        return spans
 
 
 def unmarked(text: str) -> str:
@@ -41,64 +87,83 @@ def unmarked(text: str) -> str:
 
 
 def excerpt(marked: str) -> str:
-    """One line of about `WIDTH` characters, from where most of the different matches are."""
+    """Cut one line of about `WIDTH` characters, from where the most different matches are."""
     line = " ".join(marked.split())
     text, spans = unmarked(line), _spans(line)
 
-    def variety(at: int) -> int:
-        return len({text[a:b].lower() for a, b in spans if at <= a < at + WIDTH - _LEAD})
+    def different_matches(index: int) -> int:
+        beyond = bisect_left(spans, (spans[index][0] + WIDTH - _LEAD, 0))
+        return len({text[start:end].lower() for start, end in spans[index:beyond]})
 
-    first = max((start for start, _ in spans[:50]), key=variety, default=0)
+    tried = range(min(len(spans), _MAX_PLACES_TRIED))
+    first = spans[max(tried, key=different_matches)][0] if spans else 0
     start = max(0, min(first - _LEAD, len(text) - WIDTH))
-    if start:
-        start = text.find(" ", start - 1, min(first, start + _LONGEST_WORD)) + 1 or start
+    if start and (space := text.find(" ", start - 1, min(first, start + _LONGEST_WORD))) >= 0:
+        start = space + 1
     end = start + WIDTH
-    if end < len(text):
-        end = space if (space := text.rfind(" ", end - _LONGEST_WORD, end + 1)) > 0 else end
+    if end < len(text) and (space := text.rfind(" ", end - _LONGEST_WORD, end + 1)) > 0:
+        end = space
     inside = [
-        (max(a, start) - start, min(b, end) - start) for a, b in spans if b > start and a < end
+        (max(left, start) - start, min(right, end) - start)
+        for left, right in spans
+        if right > start and left < end
     ]
     before = "…" if start > 0 else ""
     after = "…" if end < len(text) else ""
     return before + _with_marks(text[start:end], inside) + after
 
 
-def _mark(text: str, highlighted: str, highlighted_pairs: str, terms: Sequence[Term]) -> str:
-    text = unmarked(text)
-    # SQLite drops what follows a NUL, up to the next match, which puts its positions out.
-    spans = _spans(highlighted) if unmarked(highlighted) == text else _same_words(highlighted, text)
-    # A word with a particle attached, as in `retries를`, is known only among the pairs.
-    spans += _same_words(highlighted_pairs, text)
-    for term in terms:
-        if (term.cjk or term.symbol) and (exact := term.spans(text)):
-            if term.symbol:  # where `c++` is said, a bare `c` is not the match
-                said = {text[a:b].lower() for a, b in spans if any(x <= a < y for x, y in exact)}
-                spans = [(a, b) for a, b in spans if text[a:b].lower() not in said]
-            spans += exact
-        elif term.cjk:
-            spans += [span for part in term.parts() for span in part.spans(text)]
-    return _with_marks(text, spans)
+def _passages(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each passage with its offset. They overlap, so that a phrase is whole in one."""
+    start = 0
+    while start < len(text):
+        end = _next_gap(text, start + _PASSAGE_LENGTH)
+        yield start, text[start : _next_gap(text, end + WIDTH)]
+        start = end
 
 
-def _same_words(marked: str, text: str) -> list[tuple[int, int]]:
+def _next_gap(text: str, position: int) -> int:
+    """Move on to the end of the word, unless it is too long to be one."""
+    limit = min(len(text), position + WIDTH)
+    return next((at for at in range(position, limit) if not text[at].isalnum()), limit)
+
+
+def _cjk_tokens(text: str) -> str:
+    if text.isascii():  # Most searches end here, without the import below.
+        return ""
+    from gadak.text.bigrams import bigrams
+
+    return bigrams(text)
+
+
+def _without_bare_words(text: str, spans: list[Span], exact: list[Span]) -> list[Span]:
+    """In a text that says `c++`, a bare `c` is not the match."""
+    inside_exact = {position for start, end in exact for position in range(start, end)}
+    bare = {text[start:end].lower() for start, end in spans if start in inside_exact}
+    return [(start, end) for start, end in spans if text[start:end].lower() not in bare]
+
+
+def _same_words(marked: str, text: str) -> list[Span]:
+    """Find in `text` the words that are marked in another text."""
     plain = unmarked(marked)
     words = {plain[start:end] for start, end in _spans(marked) if start < end}
     return [span for word in words for span in Term(word).spans(text)]
 
 
-def _spans(marked: str) -> list[tuple[int, int]]:
+def _spans(marked: str) -> list[Span]:
+    """Return where the matches of a marked text are once its marks are taken out."""
     before, *pieces = marked.split(START)
-    spans, at = [], len(unmarked(before))
+    spans, position = [], len(unmarked(before))
     for piece in pieces:
-        spans.append((at, at + max(piece.find(END), 0)))
-        at += len(unmarked(piece))
+        spans.append((position, position + max(piece.find(END), 0)))
+        position += len(unmarked(piece))
     return spans
 
 
-def _with_marks(text: str, spans: list[tuple[int, int]]) -> str:
-    pieces, at = [], 0
+def _with_marks(text: str, spans: list[Span]) -> str:
+    pieces, position = [], 0
     for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if end > (start := max(start, at)):
-            pieces += [text[at:start], START, text[start:end], END]
-            at = end
-    return "".join(pieces) + text[at:]
+        if end > (start := max(start, position)):
+            pieces += [text[position:start], START, text[start:end], END]
+            position = end
+    return "".join(pieces) + text[position:]

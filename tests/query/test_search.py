@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from gadak.base.errors import UsageError
 from gadak.model.records import Comment, Item
 from gadak.model.schema import schema_script
+from gadak.query import snippets
 from gadak.query.search import search
 from gadak.query.snippets import END, START, WIDTH
 from gadak.store.items import remove_items, write_items
@@ -132,6 +133,15 @@ def test_the_snippet_is_where_the_words_meet(db):
     shown = snippet(db, "soft decline")
     assert shown.startswith("…filler ") and shown.endswith(" filler…")
     assert "<soft> <decline>" in shown and len(shown) <= WIDTH + 6
+
+
+def test_a_match_is_marked_anywhere_in_a_long_text(db, monkeypatch):
+    monkeypatch.setattr(snippets, "_PASSAGE_LENGTH", 300)
+    for filler in range(40, 46):  # The phrase moves across the end of the first passage.
+        add(db, "it", "x", "filler " * filler + "soft declines " + "filler " * 99)
+        assert "filler <soft declines> filler" in snippet(db, '"soft decline"')
+    add(db, "it", "x", "", *["build failed"] * 200, "zeta: the agent was retried", "build failed")
+    assert "the <agent> was <retried>" in snippet(db, "agents retry")
 
 
 def test_a_weight_decides_within_a_tier_whatever_the_limit(db):
