@@ -29,9 +29,10 @@ _ISSUES = f"""
     WHERE claim != 'removed' ORDER BY written_key
 """
 # The objects whose issues or confidence levels the events after a number may have changed.
+# Unless `new` is materialized, recent SQLite reads all events in order to merge the unions.
 _AFFECTED = f"""
     WITH RECURSIVE
-    new (id) AS (SELECT id FROM events WHERE seq > ?),
+    new (id) AS MATERIALIZED (SELECT id FROM events WHERE seq > ?),
     named (id, type) AS (
         SELECT target, type FROM new CROSS JOIN event_links ON event_id = new.id),
     built (id) AS (

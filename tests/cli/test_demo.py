@@ -9,7 +9,7 @@ def test_the_committed_demo_is_up_to_date_and_the_printed_commands_work(demo, tm
     made = Mirror(tmp_path / "a demo.db")
     result = generated.make_demo(made.path)
     assert made.dump() == demo.dump(), "run `make examples`"
-    schema = "select sql from sqlite_schema order by name"
+    schema = "select sql from sqlite_schema where name not like 'sqlite_stat%' order by name"
     assert made.rows(schema) == demo.rows(schema), "run `make examples`"
     assert [file.name for file in tmp_path.glob("a demo*")] == ["a demo.db"]
 
