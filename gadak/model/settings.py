@@ -7,6 +7,24 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 
+class CalendarSettings(NamedTuple):
+    """`[calendar]`, with each value in the one spelling that the config's reader gives it."""
+
+    timezone: str = "UTC"
+    days: Sequence[str] = ("mon", "tue", "wed", "thu", "fri")
+    hours: Sequence[str] = ("09:00-17:00",)  # more than one range for a day with a break
+    holidays: Sequence[str] = ()
+    country: str | None = None  # such as `KR` or `DE-BY`
+
+
+class FlowSettings(NamedTuple):
+    """`[flow]`. Each list holds names or ids."""
+
+    blocking_link_types: Sequence[str] | None = None  # None: those with "block" in their name
+    blocked_statuses: Sequence[str] = ()
+    discarded_resolutions: Sequence[str] = ()
+
+
 class Settings(NamedTuple):
     """Each value is stored as JSON, under the name that it has here."""
 
@@ -14,6 +32,8 @@ class Settings(NamedTuple):
     statuses: Mapping[str, str] = {}  # a category, by status id
     body_fields: Sequence[str] = ()
     clone_link_types: Sequence[str] = ()
+    calendar: Mapping[str, Any] = {}  # the arguments of a `CalendarSettings`
+    flow: Mapping[str, Any] = {}  # the arguments of a `FlowSettings`
 
 
 class ConfiguredSettings(NamedTuple):

@@ -9,9 +9,11 @@ from gadak.base.progress import Progress
 from gadak.config.file import Config
 from gadak.derive.issue import Deriver
 from gadak.model.catalog import Field
+from gadak.model.settings import CalendarSettings
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
 from gadak.store import issues, state
+from gadak.store.calendar import save_calendar
 from gadak.store.catalogs import CatalogStore
 from gadak.store.caveats import refresh_caveats
 from gadak.store.database import column, transaction
@@ -43,6 +45,7 @@ class Rules:
         settings, fields = self.settings, self.catalogs.catalog.fields
         self.field_map = FieldMap(fields.values(), settings.fields, settings.body_fields)
         save_settings(self._db, self._configured)
+        save_calendar(self._db, CalendarSettings(**settings.calendar))
         # `[fields]` may give an id that the site does not list, and `gadak fields` should show it.
         unlisted = self.field_map.aliases.keys() - fields.keys()
         self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])

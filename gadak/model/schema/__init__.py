@@ -9,6 +9,7 @@ SUBJECTS = (
     "history",
     "flow",
     "catalogs",
+    "calendar",
     "pages",
     "dashboards",
     "events",
