@@ -11,6 +11,7 @@ from gadak.base.errors import GadakError, TransientError
 APPLICATION_ID = 0x6764616B  # "gdak"
 VERSION = 2
 DEMO_SITE = "the demo"  # its `sync_state.site`
+IMPORTED_SITE = "imported files"  # the `sync_state.site` of a mirror that `gadak import` made
 
 
 def home() -> str:
