@@ -5,27 +5,37 @@ The Python API is `connect` and `GadakError`. Everything else in the package may
 
 import os
 import sqlite3
+from datetime import date
 
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.base.version import __version__ as __version__
-from gadak.query.asking import Question
-from gadak.query.connection import is_outdated
 
 __all__ = ["GadakError", "connect"]
 
 
 def connect(
-    path: str | os.PathLike[str] | None = None, *, as_of: str | None = None
+    path: str | os.PathLike[str] | None = None,
+    *,
+    as_of: str | date | None = None,
+    jql: str | None = None,
+    filter: str | None = None,
+    board: str | None = None,
 ) -> sqlite3.Connection:
-    """A read-only connection to the mirror: by default $GADAK_DB, else $GADAK_HOME/mirror.db.
+    """Open the mirror read-only: by default $GADAK_DB, else $GADAK_HOME/mirror.db.
 
-    `as_of` rewinds it, as `gadak sql --as-of` does.
+    The keywords do what the options of `gadak sql` with the same names do. `as_of` may also be a
+    `date` or a `datetime`. Warnings and hints about a query go to the logger `gadak.query`.
     """
-    path = mirror_file.locate(path)
-    if is_outdated(path):
-        from gadak.base.progress import Progress
-        from gadak.sync.upgrade import readable_mirror
+    import logging
 
-        path = readable_mirror(path, Progress())
-    return Question(path, "", as_of).db
+    from gadak.query.lens import Lens
+    from gadak.query.python_api import CheckedConnection
+    from gadak.sync.reading import open_reader
+
+    lens = Lens(as_of=as_of, jql=jql, filter=filter, board=board)
+    notify = logging.getLogger("gadak.query").warning
+    db = open_reader(mirror_file.locate(path), lens, notify, reader_class=CheckedConnection)
+    db.commit()  # The connection may live long, and each query is to see the latest sync.
+    db.seal()
+    return db

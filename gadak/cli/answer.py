@@ -2,65 +2,76 @@
 
 from __future__ import annotations
 
-import sqlite3
 import sys
-from itertools import chain
 
-from gadak.base.errors import GadakError, UsageError
-from gadak.cli.messages import say, warn
-from gadak.cli.reading import current_mirror
+from gadak.base.errors import UsageError
+from gadak.cli.reading import reading
 from gadak.query import formats
-from gadak.query.asking import Question
-from gadak.query.rows import column_names
+from gadak.query.asking import Answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Mapping, Sequence
 
-_EMPTY = "The query is empty."
+    from gadak.query.asking import Query
+    from gadak.query.lens import Lens
+
+
+class Output:
+    """The options that say how rows are written."""
+
+    def __init__(
+        self,
+        *,
+        as_json: bool = False,
+        as_csv: bool = False,
+        no_header: bool = False,
+        allow_formulas: bool = False,
+    ) -> None:
+        if as_json and as_csv:
+            raise UsageError("Choose one of --json and --csv.")
+        self._style = "json" if as_json else "csv" if as_csv else None
+        self._header, self._formulas = not no_header, allow_formulas
+
+    def write(self, names: Sequence[str], rows: formats.Rows) -> None:
+        print_rows(names, rows, self._style, self._header, self._formulas)
 
 
 def answer(
-    query: str,
-    *,
-    db: str | None = None,
-    as_of: str | None = None,
-    params: Sequence[str] = (),
-    as_json: bool = False,
-    as_csv: bool = False,
-    no_header: bool = False,
-    allow_formulas: bool = False,
+    query: Query, *, db: str | None, lens: Lens, params: Mapping[str, object], output: Output
 ) -> None:
-    if as_json and as_csv:
-        raise UsageError("Choose one of --json and --csv.")
+    """Run a query through a lens, and write its rows."""
+    with reading(db, lens) as mirror:
+        if lens.every:
+            from gadak.cli.progress import LateProgress
+
+            with LateProgress() as progress:
+                result = Answer(mirror, query, params, progress)
+                # On a terminal, the rows have to wait until the progress bar has gone.
+                if sys.stdout.isatty():
+                    rows = list(result.rows)
+                    progress.close()
+                    output.write(result.names, rows)
+                else:
+                    output.write(result.names, result.rows)
+        else:
+            result = Answer(mirror, query, params)
+            output.write(result.names, result.rows)
+        if result.is_empty and (reason := result.why_empty()):
+            mirror.hint(reason)
+
+
+def read_query(query: str) -> str:
+    """Return the SQL that the argument of `gadak sql` gives."""
     query = (sys.stdin.read() if query == "-" else query).removeprefix("\ufeff")
     if not query.strip():
-        raise UsageError(_EMPTY)
-    values = dict(map(_parameter, params))
-    question = Question(current_mirror(db), query, as_of)
-    try:
-        for line in question.warnings:
-            warn(line)
-        # Python hears Ctrl-C only while it runs, so SQLite is made to call it now and then.
-        question.db.set_progress_handler(lambda: None, 100_000)
-        cursor = question.run(values)
-        first = cursor.fetchmany(1)
-        names = column_names(cursor)
-        if not names:
-            from gadak.query.hints import is_blank
+        raise UsageError("The query is empty.")
+    return query
 
-            if is_blank(query):
-                raise UsageError(f"{_EMPTY} A -- comment runs to the end of its line.")
-        style = "json" if as_json else "csv" if as_csv else None
-        print_rows(names, chain(first, cursor), style, not no_header, allow_formulas)
-        if not first and (hint := question.explain_no_rows()):
-            say(f"hint: {hint}")
-    except (sqlite3.Error, UnicodeError) as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
-            raise KeyboardInterrupt from None
-        raise GadakError(question.explain_error(error)) from error
-    finally:
-        question.close()
+
+def read_params(texts: Iterable[str] | None) -> dict[str, object]:
+    """Return the values that `--param NAME=VALUE` gives, by name."""
+    return dict(map(_parameter, texts or ()))
 
 
 def print_rows(
@@ -70,7 +81,7 @@ def print_rows(
     header: bool = True,
     formulas: bool = False,
 ) -> None:
-    """As `json` or `csv`; with no style, a table on a terminal and TSV elsewhere."""
+    """Print rows as `json` or `csv`, or else as a table on a terminal and as TSV elsewhere."""
     out = sys.stdout
     if style == "json":
         formats.write_json(out, names, rows)
@@ -92,7 +103,10 @@ def _parameter(text: str) -> tuple[str, object]:
 
 
 def _typed(value: str) -> object:
-    """A number if it is written as SQLite would print it, since `count(*) > '5'` is never true."""
+    """Return a number if the value is written as SQLite would print one, and text otherwise.
+
+    Were every value text, `count(*) > :n` would never be true.
+    """
     if len(value) > 1 and value[0] == value[-1] == "'":
         return value[1:-1]
     if len(value) > 18 or not value.lstrip("-").replace(".", "", 1).isdecimal():

@@ -8,43 +8,38 @@ from typer import Argument, Option
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.cli import options
-from gadak.cli.answer import answer, print_rows
+from gadak.cli.answer import Output, answer, print_rows, read_params, read_query
 from gadak.cli.messages import warn
 from gadak.cli.reading import current_mirror, reading
 from gadak.query.formats import escape_controls, json_line
+from gadak.query.lens import Lens
 from gadak.query.status import custom_fields
 
 
 def sql(
     query: Annotated[str, Argument(help="One SQLite statement, or - to read it from stdin.")],
     db: options.Db = None,
-    as_of: Annotated[
-        str | None,
-        Option(metavar="TIME", help="Answer as at this time: 2026-03-01 (00:00 UTC), or 30d ago."),
-    ] = None,
-    params: Annotated[
-        list[str] | None,
-        Option("--param", metavar="NAME=VALUE", help="The value of :NAME in the query."),
-    ] = None,
+    as_of: options.AsOf = None,
+    every: options.Every = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    jql: options.Jql = None,
+    filter: options.Filter = None,
+    board: options.Board = None,
+    params: options.Params = None,
     as_json: options.Json = False,
-    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    as_csv: options.Csv = False,
     no_header: options.NoHeader = False,
-    allow_formulas: Annotated[
-        bool,
-        Option("--allow-formulas", help="In CSV, put no ' before text that starts with = + - @."),
-    ] = False,
+    allow_formulas: options.AllowFormulas = False,
 ) -> None:
     """Run a read-only query: a table on a terminal, TSV in a pipe."""
-    answer(
-        query,
-        db=db,
-        as_of=as_of,
-        params=params or (),
-        as_json=as_json,
-        as_csv=as_csv,
-        no_header=no_header,
-        allow_formulas=allow_formulas,
+    lens = Lens(
+        as_of=as_of, every=every, since=since, until=until, jql=jql, filter=filter, board=board
     )
+    output = Output(
+        as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas
+    )
+    answer(read_query(query), db=db, lens=lens, params=read_params(params), output=output)
 
 
 def search(
@@ -143,4 +138,5 @@ def mcp(db: options.Db = None) -> None:
         ) from error
     from gadak.mcp.server import make_server
 
-    make_server(current_mirror(db)).run("stdio")
+    current_mirror(db)  # An upgrade can take longer than a call may.
+    make_server(mirror_file.locate(db)).run("stdio")

@@ -27,6 +27,41 @@ Source = Annotated[
     str | None, Option(metavar="NAME", help="Only this source: jira, confluence or mode.")
 ]
 NoHeader = Annotated[bool, Option("--no-header", help="Leave out the column names.")]
+Csv = Annotated[bool, Option("--csv", help="Print CSV.")]
+AllowFormulas = Annotated[
+    bool, Option("--allow-formulas", help="In CSV, put no ' before text that starts with = + - @.")
+]
+Params = Annotated[
+    list[str] | None,
+    Option("--param", metavar="NAME=VALUE", help="The value of :NAME in the query."),
+]
+# The lens options, which become a `gadak.query.lens.Lens`.
+AsOf = Annotated[
+    str | None,
+    Option(metavar="TIME", help="Answer as at this time: 2026-03-01 (00:00 UTC), or 30d ago."),
+]
+Every = Annotated[
+    str | None,
+    Option(metavar="STEP", help="Answer as at each day, week or month from --since on."),
+]
+Since = Annotated[
+    str | None, Option(metavar="TIME", help="The first time for --every: 2026-01-01, or 13w ago.")
+]
+Until = Annotated[
+    str | None, Option(metavar="TIME", help="The last time for --every. Default: now.")
+]
+Jql = Annotated[
+    str | None,
+    Option("--jql", metavar="JQL", help="Only the issues that match this JQL or pasted link."),
+]
+Filter = Annotated[
+    str | None,
+    Option("--filter", metavar="FILTER", help="Only a saved filter's issues, by name, id or link."),
+]
+Board = Annotated[
+    str | None,
+    Option("--board", metavar="BOARD", help="Only a board's issues, by name, id or link."),
+]
 Props = Annotated[
     str | None,
     Option("--props", "-p", metavar="FILE", help="The Imhotep builder's .properties file."),

@@ -3,12 +3,13 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from gadak.base.progress import Progress
 from gadak.cli.messages import say
 
 SECONDS_BETWEEN_LINES = 5
+SECONDS_BEFORE_LATE_PROGRESS = 2
 
 
 @contextmanager
@@ -20,6 +21,24 @@ def progress() -> Iterator[Progress]:
 
     with Bar() as bar:
         yield bar
+
+
+class LateProgress(Progress, ExitStack):
+    """Progress that appears only once the work has turned out to be long."""
+
+    _shown: Progress | None = None
+
+    def start(self, label: str, total: int) -> None:
+        self._label, self._total, self._done, self._started = label, total, 0, time.monotonic()
+
+    def advance(self, count: int) -> None:
+        self._done += count
+        if self._shown:
+            self._shown.advance(count)
+        elif time.monotonic() - self._started >= SECONDS_BEFORE_LATE_PROGRESS:
+            self._shown = self.enter_context(progress())
+            self._shown.start(self._label, self._total)
+            self._shown.advance(self._done)
 
 
 class _Lines(Progress):

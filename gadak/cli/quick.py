@@ -10,33 +10,54 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_SQL_SWITCHES = {
+LENS_OPTIONS = {
+    "--as-of": "as_of",
+    "--every": "every",
+    "--since": "since",
+    "--until": "until",
+    "--jql": "jql",
+    "--filter": "filter",
+    "--board": "board",
+}
+OUTPUT_SWITCHES = {
     "--json": "as_json",
     "--csv": "as_csv",
     "--no-header": "no_header",
     "--allow-formulas": "allow_formulas",
 }
-_SQL_OPTIONS = {"--db": "db", "--as-of": "as_of", "--param": "params"}
+_SQL_OPTIONS = {"--db": "db", "--param": "params", **LENS_OPTIONS}
 _SEARCH_SWITCHES = {"--json": "as_json", "--no-header": "no_header", "--open": "open_only"}
 _SEARCH_OPTIONS = {"--db": "db", "--kind": "kind", "--project": "projects", "--limit": "limit"}
 _REPEATED = {"params", "projects"}
 
 
 def run(args: list[str]) -> bool:
-    """False if the call is not one for the short cut."""
+    """Run the command and return True, or return False if typer has to parse it."""
     if args[:1] == ["sql"]:
         return _sql(args[1:])
     return args[:1] == ["search"] and _search(args[1:])
 
 
 def _sql(args: list[str]) -> bool:
-    texts, found = _parse(args, _SQL_SWITCHES, _SQL_OPTIONS) or ([], {})
+    texts, found = _parse(args, OUTPUT_SWITCHES, _SQL_OPTIONS) or ([], {})
     if len(texts) != 1:
         return False
-    from gadak.cli.answer import answer
+    from gadak.cli.answer import Output, answer, read_params, read_query
+    from gadak.query.lens import Lens
 
-    answer(texts[0], **found)
+    answer(
+        read_query(texts[0]),
+        db=found.get("db"),
+        lens=Lens(**_among(found, LENS_OPTIONS)),
+        params=read_params(found.get("params")),
+        output=Output(**_among(found, OUTPUT_SWITCHES)),
+    )
     return True
+
+
+def _among(found: dict[str, Any], flags: dict[str, str]) -> dict[str, Any]:
+    """Return those of the parsed options that belong to these flags."""
+    return {name: found[name] for name in flags.values() if name in found}
 
 
 def _search(args: list[str]) -> bool:
@@ -56,7 +77,7 @@ def _search(args: list[str]) -> bool:
 def _parse(
     args: list[str], switches: dict[str, str], options: dict[str, str]
 ) -> tuple[list[str], dict[str, Any]] | None:
-    """The arguments and the options."""
+    """Return the arguments and the options, or None if the call has anything unexpected."""
     found: dict[str, Any] = {}
     texts: list[str] = []
     rest = iter(args)

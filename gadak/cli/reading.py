@@ -1,14 +1,20 @@
 """Opening the mirror for a command."""
 
+from __future__ import annotations
+
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from gadak.base import mirror_file
-from gadak.cli.messages import warn
+from gadak.cli.messages import say
 from gadak.query.connection import is_outdated
-from gadak.query.freshness import warning
-from gadak.query.snapshot import snapshot
+from gadak.query.lens import WHOLE_MIRROR, Lens
+from gadak.sync.reading import open_reader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from gadak.query.reader import Reader
 
 
 def current_mirror(db: str | None) -> str:
@@ -23,19 +29,34 @@ def current_mirror(db: str | None) -> str:
         return readable_mirror(path, shown)
 
 
-@contextmanager
-def reading(db: str | None, *, quiet: bool = False) -> Iterator[sqlite3.Connection]:
-    with snapshot(current_mirror(db)) as mirror:
-        if not quiet and (line := warning(mirror)):
-            warn(line)
-        yield mirror
+class reading:
+    """A `with` block that reads one state of the mirror, through a lens.
+
+    It is a class because `contextlib` is slow to import, and `gadak sql` needs this.
+    """
+
+    def __init__(self, db: str | None, lens: Lens = WHOLE_MIRROR, *, quiet: bool = False) -> None:
+        path = mirror_file.locate(db)
+        self._mirror = open_reader(path, lens, say, upgrade=current_mirror, quiet=quiet)
+        # Python hears Ctrl-C only while it runs, so SQLite is made to call it now and then.
+        self._mirror.set_progress_handler(lambda: None, 100_000)
+
+    def __enter__(self) -> Reader:
+        return self._mirror
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        try:
+            if isinstance(error, sqlite3.Error):
+                if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+                    raise KeyboardInterrupt from None
+                raise self._mirror.failure(error) from error
+        finally:
+            self._mirror.close()
 
 
-@contextmanager
-def writing(path: str) -> Iterator[sqlite3.Connection]:
+def writing(path: str) -> AbstractContextManager[sqlite3.Connection]:
     """Open the mirror for a command that writes and has no progress of its own to show."""
     from gadak.base.progress import Progress
     from gadak.sync.upgrade import writable_mirror
 
-    with writable_mirror(current_mirror(path), Progress()) as mirror:
-        yield mirror
+    return writable_mirror(current_mirror(path), Progress())

@@ -20,7 +20,7 @@ from gadak.demo.mode_story import Dashboards
 from gadak.demo.story import build_site
 from gadak.demo.wiki_server import WikiServer
 from gadak.demo.wiki_story import build_wiki
-from gadak.query.connection import open_read_only
+from gadak.query.connection import ReadOnlyConnection
 from gadak.sources.confluence.source import ConfluenceSource
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
@@ -73,5 +73,5 @@ def _fill(db: sqlite3.Connection, today: date, progress: Progress) -> list[Outco
 
 
 def _is_demo(path: str) -> bool:
-    with closing(open_read_only(path)) as db:
+    with closing(ReadOnlyConnection(path)) as db:
         return db.execute("SELECT DISTINCT site FROM sync_state").fetchall() == [(DEMO_SITE,)]

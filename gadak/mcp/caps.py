@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from io import StringIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from gadak.query.formats import cell_text, write_tsv
 
@@ -15,6 +15,18 @@ CELL_CHARACTERS = 4_000
 # SQLite builds a whole row before anything can be cut, so these two bound its memory.
 VALUE_BYTES = 2_000_000
 COLUMNS = 150
+MEMORY_MIB = 256  # for all of SQLite's work in the server, sorting included
+
+
+class Table(NamedTuple):
+    text: str  # TSV
+    notes: list[str]  # what was cut
+
+
+def limit_memory(db: sqlite3.Connection) -> None:
+    # SQLite cannot cap its temporary files, but it can keep them in memory and cap that.
+    db.execute("PRAGMA temp_store = MEMORY")
+    db.execute(f"PRAGMA hard_heap_limit = {MEMORY_MIB * 2**20}")
 
 
 def limit_values(db: sqlite3.Connection) -> None:
@@ -22,8 +34,8 @@ def limit_values(db: sqlite3.Connection) -> None:
     db.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, COLUMNS)
 
 
-def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> tuple[str, int, list[str]]:
-    """As much as fits as TSV, how many rows that is, and what was cut."""
+def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+    """Write as many of the rows as fit."""
     text, shown, notes = _line(names), 0, []
     any_long = False
     for row in rows:
@@ -40,11 +52,11 @@ def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> tuple[str, int
         any_long |= any(len(cell) > CELL_CHARACTERS for cell in cells)
     if any_long:
         notes.append(f"cut: Cells end at {CELL_CHARACTERS:,} characters. substr() reads the rest.")
-    return text, shown, notes
+    return Table(text, notes)
 
 
 def clipped(text: str) -> tuple[str, list[str]]:
-    """The start of the text, and a note if that is not all of it."""
+    """Return the start of the text, and a note if that is not all of it."""
     data = text.encode(errors="replace")
     note = f"cut: Only the first {BYTES:,} of {len(data):,} bytes are shown. Ask `sql` for a part."
     return data[:BYTES].decode(errors="ignore"), [note] if len(data) > BYTES else []

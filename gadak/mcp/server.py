@@ -1,9 +1,8 @@
 """The tools as a model sees them. Their docstrings are what it reads."""
 
-import sqlite3
 from collections.abc import Callable
 from inspect import getdoc
-from typing import Annotated
+from typing import Annotated, Any
 
 import anyio
 import anyio.to_thread
@@ -14,7 +13,9 @@ from pydantic import Field
 from gadak.base.errors import GadakError
 from gadak.base.version import __version__
 from gadak.mcp import caps
+from gadak.mcp.arguments import wrong_arguments
 from gadak.mcp.call import Call
+from gadak.query.lens import Lens
 
 _INSTRUCTIONS = (
     "A local, read-only mirror of Jira, perhaps with wiki pages, dashboards and builds."
@@ -27,9 +28,37 @@ _READ_ONLY = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
 
+# The lens arguments. Models often send an empty text for one that they mean to leave out.
+AsOf = Annotated[
+    str | None, Field(description="Answer as at this time: 2026-03-01, an ISO time, or 30d (ago).")
+]
+Every = Annotated[
+    str | None,
+    Field(description="For a trend: day, week or month. Answers as at each, from `since` on."),
+]
+Since = Annotated[str | None, Field(description="The first time for `every`, such as 13w (ago).")]
+Until = Annotated[str | None, Field(description="The last time for `every`. Default: now.")]
+Jql = Annotated[str | None, Field(description="Only the issues that match this JQL.")]
+Filter = Annotated[str | None, Field(description="Only a saved filter's issues, by name or id.")]
+Board = Annotated[str | None, Field(description="Only a board's issues, by name or id.")]
+
+
+def _lens(**arguments: str | None) -> Lens:
+    return Lens(**{name: value or None for name, value in arguments.items()})
+
+
+class _StrictServer(MCPServer):
+    """A server to which an unknown argument is an error, since it may have been a filter."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            if tool.name == name and (fault := wrong_arguments(tool, arguments)):
+                return CallToolResult(content=[TextContent(type="text", text=fault)], is_error=True)
+        return await super().call_tool(name, arguments, context)
+
 
 def make_server(path: str) -> MCPServer:
-    server = MCPServer(
+    server = _StrictServer(
         "gadak", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     tools = _Tools(path)
@@ -46,16 +75,22 @@ class _Tools:
     async def sql(
         self,
         query: Annotated[str, Field(description="One SQLite SELECT.")],
-        as_of: Annotated[
-            str | None,
-            Field(description="Answer as at this time: 2026-03-01, an ISO time, or 30d (ago)."),
-        ] = None,
+        as_of: AsOf = None,
+        every: Every = None,
+        since: Since = None,
+        until: Until = None,
+        jql: Jql = None,
+        filter: Filter = None,
+        board: Board = None,
     ) -> CallToolResult:
         """Run read-only SQL on the mirror, for counts, trends, joins and history. Call `schema`
         first, and start from the view issues_full. Filter on status_category ('new', 'inprogress',
         'done') and ids, not on names. Returns TSV with a header; NULL is empty. Long results are
         cut and say so: aggregate, and name only the columns you need."""
-        return await self._answer(lambda call: call.sql(query, as_of))
+        when = {"as_of": as_of, "every": every, "since": since, "until": until}
+        return await self._answer(
+            lambda call: call.rows(query, _lens(**when, jql=jql, filter=filter, board=board), {})
+        )
 
     async def search(
         self,
@@ -112,8 +147,11 @@ class _Tools:
             )
         except GadakError as error:
             text = str(error)
-        except sqlite3.Error as error:
-            text = f"Cannot read {self._path}: {error}. `gadak verify` checks the file."
+        except MemoryError:
+            text = (
+                f"Stopped at {caps.MEMORY_MIB} MiB of working space. Sort and group fewer or"
+                " shorter rows, and give a recursive query an end."
+            )
         finally:
             call.stop.set()  # also when the client cancels
         text, cuts = caps.clipped(text)

@@ -1,52 +1,116 @@
-"""One query from a person or an agent, with the advice that goes with it."""
+"""Running a query from a person or an agent, with the checks and the advice that go with it."""
 
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 
-from gadak.base import mirror_file
-from gadak.query.connection import authorize, open_read_only, seal
-from gadak.query.freshness import warning
+from gadak.base.errors import GadakError, UsageError
+from gadak.query.reader import Reader
+from gadak.query.rows import column_names
+from gadak.query.tokens import PARAMETER, tokenize
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from gadak.base.progress import Progress
+
+# SQL, or a function that writes SQL and its parameters for the reader's present instant.
+Query = str | Callable[[Reader], tuple[str, Mapping[str, object] | Sequence[object]]]
 
 
-class Question:
-    def __init__(self, path: str, query: str, as_of: str | None = None) -> None:
-        self.db, self._query = open_read_only(path), query
-        self._past = None
+def check_query(db: Reader, query: str, params: Any) -> Any:
+    """Refuse a query that would be misread, and warn of what makes its answer doubtful.
+
+    Return its parameters, with `:me` and `:as_of` added if the query uses them.
+    """
+    tokens = tokenize(query)
+    if db.views:
+        from gadak.query.lens_checks import check_against_lens
+
+        check_against_lens(db, db.views, query, tokens)
+    db.show_caveats(" ".join(filter(None, (token.name for token in tokens))))
+    used = {token.value for token in tokens if token.kind == PARAMETER}
+    if not used.isdisjoint(("me", "as_of")) and (not params or hasattr(params, "keys")):
+        params = dict(params or {})
+        if "me" in used and "me" not in params:
+            from gadak.query.me import who_am_i
+
+            params["me"] = who_am_i(db)
+        if "as_of" in used and "as_of" not in params:
+            [(now,)] = db.execute("SELECT strftime('%Y-%m-%dT%H:%M:%fZ')")
+            params["as_of"] = db.instant or now
+    return params
+
+
+class Answer:
+    """The result of a query: the names of its columns, and its rows as they are read.
+
+    Under `--every` the query runs at each step, and a first column `as_of` is added.
+    """
+
+    def __init__(
+        self,
+        db: Reader,
+        query: Query,
+        params: Mapping[str, object],
+        progress: Progress | None = None,
+    ) -> None:
+        self._db, self._query, self._params, self._progress = db, query, params, progress
+        self._sql = ""
+        self.names: list[str] = []
+        db.seal()
+        rows = self._read_rows()
+        first = next(rows, None)  # which also finds the names
+        self.is_empty = first is None
+        self.rows: Iterator[Sequence[Any]] = iter(()) if first is None else chain([first], rows)
+
+    def _read_rows(self) -> Iterator[Sequence[Any]]:
         try:
-            self.warnings = [line] if (line := warning(self.db)) else []
-            if as_of is None:
-                seal(self.db)
-            else:
-                from gadak.query.past import Past
+            for step in self._steps():
+                cursor = self._run()
+                if step:
+                    self.names.insert(0, "as_of")
+                for row in cursor:
+                    yield (step, *row) if step else row
+        except (sqlite3.Error, UnicodeError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+                raise
+            from gadak.query.hints import explain_error
 
-                self._past = Past(self.db, as_of)
-                self.warnings += self._past.check(query)
-        except BaseException as error:
-            self.close()
-            if isinstance(error, sqlite3.Error):
-                raise mirror_file.explain(error, path) or error from error
-            raise
+            cause = self._db.cause_of(error) or explain_error(self._db, self._sql, error)
+            raise GadakError(cause) from error
 
-    def close(self) -> None:
-        self.db.close()
+    def _steps(self) -> Iterator[str | None]:
+        """Move the reader to each instant of `--every` in turn. Without it, yield None once."""
+        if not self._db.lens.every:
+            yield None
+            return
+        if self._progress:
+            self._progress.start("Steps", len(self._db.instants))
+        for instant in self._db.instants:
+            self._db.move_to(instant)
+            yield instant
+            if self._progress:
+                self._progress.advance(1)
 
-    def run(self, params: dict[str, object]) -> sqlite3.Cursor:
-        given = {"as_of": self._past.instant} if self._past else {}
-        return self.db.execute(self._query, given | params)
+    def _run(self) -> sqlite3.Cursor:
+        if isinstance(self._query, str):
+            self._sql = self._query
+            params = check_query(self._db, self._sql, self._params)
+        else:
+            self._sql, params = self._query(self._db)  # gadak's own SQL needs no checks
+        cursor = self._db.execute(self._sql, params)
+        self.names = column_names(cursor)
+        if not self.names and all(token.code == ";" for token in tokenize(self._sql)):
+            raise UsageError("The query is empty. A -- comment runs to the end of its line.")
+        return cursor
 
-    def explain_error(self, error: Exception) -> str:
-        from gadak.query.hints import explain_error
-
-        cause = self._past.explain(error) if self._past else None
-        return cause or explain_error(self._present(), self._query, error)
-
-    def explain_no_rows(self) -> str | None:
+    def why_empty(self) -> str | None:
+        """Suggest why there are no rows, if the query gives a clue."""
         from gadak.query.hints import explain_no_rows
 
-        return explain_no_rows(self._present(), self._query)
-
-    def _present(self) -> sqlite3.Connection:
-        """Hints read today's catalogs, which a rewound connection refuses."""
-        self.db.set_authorizer(authorize)
-        return self.db
+        return explain_no_rows(self._db, self._sql) if isinstance(self._query, str) else None

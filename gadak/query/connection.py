@@ -1,4 +1,6 @@
-"""A connection that cannot write."""
+"""A connection that cannot write, and that never mixes two states of the mirror."""
+
+from __future__ import annotations
 
 import os
 import sqlite3
@@ -6,79 +8,87 @@ import sqlite3
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gadak.query.unlocked import UnlockedFile
+
 # Pragmas that describe the file. Their argument names a table or an index; it sets nothing.
-_DESCRIBING = {
+_DESCRIBING_PRAGMAS = {
     *("table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo"),
     *("foreign_key_list", "foreign_key_check", "integrity_check", "quick_check"),
 }
 # Pragmas that only read when they have no argument.
-_READING = {
+_READING_PRAGMAS = {
     *("application_id", "user_version", "schema_version", "data_version", "encoding"),
     *("page_count", "page_size", "freelist_count", "journal_mode", "query_only"),
     *("database_list", "collation_list", "function_list", "module_list", "compile_options"),
 }
 
 
-def open_read_only(path: str) -> sqlite3.Connection:
-    """The file cannot be changed through it, but temporary objects can be made until `seal`."""
-    mirror_file.require(path)
-    try:
+class ReadOnlyConnection(sqlite3.Connection):
+    """A mirror of any format. The file cannot be changed, but temporary objects can be made."""
+
+    def __init__(self, path: str) -> None:
+        mirror_file.require(path)
+        self.path = path
+        self.unlocked_files: list[UnlockedFile] = []
         try:
-            return _open(path, "mode=ro")
-        except sqlite3.OperationalError as error:
-            # In a read-only folder SQLite cannot make its -wal and -shm files. With no log
-            # there, the main file is complete and nobody is writing it.
-            code = error.sqlite_errorcode & 0xFF
-            if code not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN) or _has_log(path):
-                raise
-            return _open(path, "immutable=1")
-    except sqlite3.Error as error:
-        raise mirror_file.explain(error, path) or error from error
+            try:
+                self._open("mode=ro")
+            except sqlite3.OperationalError as error:
+                from gadak.query.unlocked import unlocked_file
+
+                self.unlocked_files.append(unlocked_file(path, error))
+                self._open("immutable=1")
+        except sqlite3.Error as error:
+            raise mirror_file.explain(error, path) or error from error
+
+    def _open(self, option: str) -> None:
+        location = os.path.abspath(self.path).replace(os.sep, "/")
+        location = location.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+        self.uri = f"file:///{location.removeprefix('/')}?{option}"
+        super().__init__(self.uri, uri=True, isolation_level=None)
+        try:
+            self.format = mirror_file.read_version(self, self.path)
+            if not self.format:
+                raise mirror_file.no_mirror(self.path)
+        except BaseException:
+            self.close()
+            raise
+
+    def cursor(self, factory: Any = None) -> Any:
+        if factory is None and self.unlocked_files:
+            from gadak.query.unlocked import WatchfulCursor
+
+            factory = WatchfulCursor
+        return super().cursor(factory or sqlite3.Cursor)
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        # The base class would not call `cursor`.
+        cursor: sqlite3.Cursor = self.cursor()
+        return cursor.execute(sql, parameters)
 
 
 def is_outdated(path: str) -> bool:
     """Tell whether the file is a mirror in an earlier format. Opening it reports other faults."""
     try:
-        db = open_read_only(path)
+        db = ReadOnlyConnection(path)
     except GadakError:
         return False
-    try:
-        return mirror_file.read_version(db, path) < mirror_file.VERSION
-    finally:
-        db.close()
-
-
-def seal(db: sqlite3.Connection) -> sqlite3.Connection:
-    db.execute("PRAGMA query_only = ON")
-    db.set_authorizer(authorize)
-    return db
+    db.close()
+    return db.format < mirror_file.VERSION
 
 
 def authorize(action: int, name: str | None, argument: str | None, *_: str | None) -> int:
-    # A read-only connection may still attach other files, which VACUUM INTO does too.
+    """Deny what a read-only connection could still do: open other files, or change a setting."""
+    # VACUUM INTO attaches a file too.
     if action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_DETACH):
         return sqlite3.SQLITE_DENY
     if action == sqlite3.SQLITE_PRAGMA:
         pragma = (name or "").lower()
-        if not (pragma in _DESCRIBING or (pragma in _READING and argument is None)):
+        only_reads = pragma in _READING_PRAGMAS and argument is None
+        if not (only_reads or pragma in _DESCRIBING_PRAGMAS):
             return sqlite3.SQLITE_DENY
     return sqlite3.SQLITE_OK
-
-
-def _has_log(path: str) -> bool:
-    logs = (os.path.realpath(path) + suffix for suffix in ("-wal", "-journal"))
-    return any(os.path.exists(log) and os.path.getsize(log) > 0 for log in logs)
-
-
-def _open(path: str, option: str) -> sqlite3.Connection:
-    location = os.path.abspath(path).replace(os.sep, "/")
-    location = location.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-    uri = f"file:///{location.removeprefix('/')}?{option}"
-    db = sqlite3.connect(uri, uri=True, isolation_level=None)
-    try:
-        if not mirror_file.read_version(db, path):
-            raise mirror_file.no_mirror(path)
-    except (sqlite3.Error, GadakError):
-        db.close()
-        raise
-    return db

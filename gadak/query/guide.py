@@ -6,7 +6,7 @@ from typing import Any
 
 from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
-from gadak.query.past import REWOUND
+from gadak.query.past_views import REWOUND
 from gadak.query.rows import records
 from gadak.query.schema import Table, documented_tables
 

@@ -47,7 +47,7 @@ def explain_error(db: sqlite3.Connection, query: str, error: Exception) -> str:
     if match := re.match(r"no such (table|column): \"?(?:\w+\.)?([^\"]+)", message):
         suggest = _suggest_table if match[1] == "table" else _suggest_column
         return f"{message}. {suggest(db, match[2].lower(), query)}"
-    if re.search("readonly|authoriz|cannot modify|may not be", message):
+    if re.search("readonly|authoriz|cannot modify|may not be|VACUUM|within a transaction", message):
         return f"{message}. The mirror is read-only here: no writes, ATTACH, VACUUM or settings."
     if "one statement at a time" in message:
         return "Give one statement at a time."
@@ -60,10 +60,6 @@ def _is_search_word(message: str, query: str) -> bool:
     """FTS5 reads the 12 of MATCH 'NMB-12' as the name of a column."""
     word = re.escape(message.removeprefix("no such column: "))
     return bool(re.search(rf"\bmatch\s*'[^']*-{word}\b", query, re.I))
-
-
-def is_blank(query: str) -> bool:
-    return not re.sub(r"--[^\n]*|/\*.*?(?:\*/|\Z)|[;\s]", "", query, flags=re.S)
 
 
 def explain_no_rows(db: sqlite3.Connection, query: str) -> str | None:

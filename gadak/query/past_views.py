@@ -1,11 +1,35 @@
 """The SQL of the rewound tables. It only selects from what the history replay recorded."""
 
+import re
 import sqlite3
+
+from gadak.query.lens_views import view_query
+from gadak.query.reader import Reader
+
+REWOUND = (
+    *("issues", "issues_full", "comments", "changelog"),
+    *("field_history", "derived_history", "status_spans", "issue_flow"),
+)
+_VIEWS = ("status_spans", "issue_flow")
 
 _DERIVED = (
     *("status_changed_at", "assignee_changed_at", "resolved_at"),
     *("reopen_count", "reopened_at", "reopen_reason"),
 )
+
+
+def create_past_views(db: Reader) -> dict[str, str]:
+    """Create a temporary view of each table's past. Return the views' names, by table."""
+    db.create_function("_instant", 0, lambda: db.instant, deterministic=True)
+    queries = PastViews(db, "_instant()").queries()
+    for view in _VIEWS:
+        query = view_query(db, view)
+        read = sorted(set(re.findall(r"\w+", query)) & set(REWOUND) - {view})
+        tables = ", ".join(f"{t} AS NOT MATERIALIZED (SELECT * FROM _past_{t})" for t in read)
+        queries[view] = f"WITH {tables} SELECT * FROM ({query}\n)"
+    for name, query in queries.items():
+        db.execute(f"CREATE TEMP VIEW _past_{name} AS {query}")
+    return {name: f"_past_{name}" for name in queries}
 
 
 class PastViews:
@@ -37,8 +61,6 @@ class PastViews:
             "derived_history": self._rows(
                 "derived_history", ended | original, f"valid_from <= {at}"
             ),
-            "status_spans": self._again("status_spans"),
-            "issue_flow": self._again("issue_flow"),
         }
 
     def _issue_columns(self) -> dict[str, str]:
@@ -108,9 +130,3 @@ class PastViews:
         names = [row[1] for row in self._db.execute(f"PRAGMA main.table_info({table})")]
         shown = (f"{columns.get(n, n)} AS {n}" for n in names if n in columns or not only)
         return f"SELECT {', '.join(shown)}"
-
-    def _again(self, view: str) -> str:
-        """A stored view reads stored tables. A temporary copy of it reads the rewound ones."""
-        [(sql,)] = self._db.execute("SELECT sql FROM sqlite_master WHERE name = ?", [view])
-        query = str(sql).split(" AS", 1)[1].replace("'now'", self._at)
-        return query.replace("JOIN statuses", "JOIN main.statuses")  # a catalog is today's

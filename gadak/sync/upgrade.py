@@ -15,7 +15,7 @@ from functools import lru_cache
 from gadak.base import mirror_file
 from gadak.base.progress import Progress
 from gadak.config.file import Config
-from gadak.query.connection import is_outdated, open_read_only
+from gadak.query.connection import ReadOnlyConnection, is_outdated
 from gadak.store.database import MirrorBusyError, open_mirror, transaction
 from gadak.sync.rederive import rederive
 
@@ -97,7 +97,7 @@ def _folder_for(path: str, changed_at: int) -> tempfile.TemporaryDirectory[str]:
 
 def _upgrade_copy(path: str, copy: str, progress: Progress) -> None:
     progress.note(f"{path} has an older format and stays as it is. Upgrading a temporary copy.")
-    with closing(open_read_only(path)) as old, closing(sqlite3.connect(copy)) as new:
+    with closing(ReadOnlyConnection(path)) as old, closing(sqlite3.connect(copy)) as new:
         try:
             old.backup(new)
         except sqlite3.Error as error:

@@ -127,7 +127,7 @@ def test_hints_and_warnings_reach_the_model(demo):
 
 
 def test_a_runaway_query_is_stopped_and_the_server_lives_on(demo, monkeypatch):
-    ended, sql = Event(), Call.sql
+    ended, sql = Event(), Call.rows
 
     def watched(*args):
         try:
@@ -138,7 +138,7 @@ def test_a_runaway_query_is_stopped_and_the_server_lives_on(demo, monkeypatch):
     async def conversation(client):
         with monkeypatch.context() as patch:
             patch.setattr(caps, "SECONDS", 0.2)
-            patch.setattr(Call, "sql", watched)
+            patch.setattr(Call, "rows", watched)
             failed, text, _ = parts(await client.call_tool("sql", {"query": runaway}))
         assert failed and "Stopped after 0.2 seconds" in text and ended.wait(30)
         return parts(await client.call_tool("sql", {"query": "select 7 as n"}))

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import gadak
 from gadak.base import times
-from gadak.query.past import REWOUND
+from gadak.query.lens_views import UNCHANGED
+from gadak.query.past_views import REWOUND
 from tests.support.mirror import Mirror
 from tests.support.site import Site
 
@@ -143,10 +144,12 @@ def test_a_comment_edited_later_does_not_show_its_later_text(story):
 def test_every_table_is_rewound_or_refused_by_name(demo, shape):
     demo.rows("create view mine as select key from issues")
     query = "select name from pragma_table_list where schema = 'main' and type != 'shadow'"
-    for table in set(demo.column(query)) - {"sqlite_schema"}:
+    for table in set(demo.column(query)) - {"sqlite_schema", "sqlite_stat1"}:
         result = demo.run("sql", "--no-header", "--as-of", "1999-01-01", shape.format(table))
         if table in REWOUND and "main." not in shape:
             assert result == (0, "", "")
+        elif table in UNCHANGED:
+            assert result.out == demo.run("sql", "--no-header", shape.format(table)).out
         else:
             assert (result.code, result.out) == (1, ""), table
             assert f"{table} cannot be rewound" in result.err or f"main.{table} is" in result.err

@@ -1,0 +1,74 @@
+"""The SQL functions that gadak adds to SQLite's own."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from gadak.query.reader import Reader
+
+
+def add_functions(db: Reader) -> None:
+    # These are not offered as window functions, because Python crashes on an empty frame.
+    db.create_aggregate("median", 1, lambda: Percentile(db, "median"))  # type: ignore[arg-type,return-value]
+    db.create_aggregate("percentile", 2, lambda: Percentile(db, "percentile"))  # type: ignore[arg-type,return-value]
+    db.create_function("work_hours", 2, lambda *span: _work_hours(db, *span), deterministic=True)
+
+
+def _work_hours(db: Reader, start: str | None, end: str | None) -> float | None:
+    try:
+        return db.calendar().work_hours(start, end)
+    except ValueError as error:
+        _fail(db, str(error))
+
+
+def _fail(db: Reader, cause: str) -> NoReturn:
+    # SQLite's error will say only that a function raised an exception.
+    db.function_error = cause
+    raise ValueError(cause)
+
+
+class Percentile:
+    """The value below which `percent` of the values lie, interpolated between the nearest two.
+
+    It follows SQLite's percentile extension: NULLs are skipped, and other values must be numbers.
+    """
+
+    def __init__(self, db: Reader, name: str) -> None:
+        self._db, self._name = db, name
+        self._values: list[float] = []
+        self._percent: float | None = None
+
+    def step(self, value: object, percent: object = 50) -> None:
+        if self._percent is None or percent != self._percent:
+            self._set_percent(percent)
+        if isinstance(value, int | float) and abs(value) != float("inf"):
+            self._values.append(value)
+        elif value is not None:
+            _fail(
+                self._db,
+                f"{self._name}() takes numbers, not {str(value)[:40]!r}."
+                " Convert text with CAST(x AS REAL), and times with julianday(x).",
+            )
+
+    def _set_percent(self, percent: object) -> None:
+        if not isinstance(percent, int | float) or not 0 <= percent <= 100:
+            _fail(self._db, f"In percentile(x, p), p is a number from 0 to 100, not {percent!r}.")
+        if self._percent is not None:
+            _fail(self._db, "In percentile(x, p), p must be the same for every row.")
+        if 0 < percent < 1:
+            self._db.hint(
+                f"In percentile(x, p), p runs from 0 to 100. For the {percent * 100:g}% point,"
+                f" write {percent * 100:g}, not {percent:g}."
+            )
+        self._percent = percent
+
+    def finalize(self) -> float | None:
+        if not self._values or self._percent is None:
+            return None
+        values = sorted(self._values)
+        position = self._percent * (len(values) - 1) / 100
+        below = int(position)
+        above = min(below + 1, len(values) - 1)
+        return values[below] + (values[above] - values[below]) * (position - below)

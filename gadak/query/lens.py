@@ -1,0 +1,46 @@
+"""A lens: which issues the tables show, and as of when."""
+
+from __future__ import annotations
+
+from gadak.base.errors import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import date
+
+
+class Lens:
+    """The lens options, as they were typed. With none, the tables show the whole mirror today."""
+
+    def __init__(
+        self,
+        *,
+        as_of: str | date | None = None,
+        every: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        jql: str | None = None,
+        filter: str | None = None,
+        board: str | None = None,
+    ) -> None:
+        if every is None and (since is not None or until is not None):
+            raise UsageError("--since and --until need --every day, week or month.")
+        if every is not None and since is None:
+            raise UsageError("--every needs a start, such as --since 13w or --since 2026-01-01.")
+        if as_of is not None and until is not None:
+            raise UsageError("With --every, --as-of and --until both give the end. Choose one.")
+        self.as_of, self.every, self.since, self.until = as_of, every, since, until
+        self.jql, self.filter, self.board = jql, filter, board
+
+    @property
+    def rewinds(self) -> bool:
+        """Whether the tables show the past."""
+        return self.as_of is not None or self.every is not None
+
+    @property
+    def narrows(self) -> bool:
+        """Whether the tables show only the issues that match some JQL."""
+        return self.jql is not None or self.filter is not None or self.board is not None
+
+
+WHOLE_MIRROR = Lens()

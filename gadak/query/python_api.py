@@ -1,0 +1,58 @@
+"""The connection that `gadak.connect()` returns. It checks each query as `gadak sql` does."""
+
+import sqlite3
+from typing import Any, Self
+
+from gadak.base.errors import GadakError
+from gadak.query.asking import check_query
+from gadak.query.reader import Reader
+from gadak.query.unlocked import WatchfulCursor
+
+
+class QueryError(GadakError, sqlite3.OperationalError):
+    """A refused query. Code that was written for plain sqlite3 catches it too."""
+
+
+class CheckedConnection(Reader):
+    """Once it is sealed, every statement goes through `check_query`."""
+
+    checks_queries = False
+
+    def seal(self) -> None:
+        self.calendar()  # read it now, before the caller can set a row factory
+        super().seal()
+        self.checks_queries = True
+
+    def cursor(self, factory: Any = None) -> Any:
+        if not self.checks_queries:
+            cursor = super().cursor(factory)
+            cursor.row_factory = None  # the caller's would not suit gadak's own statements
+            return cursor
+        checked = _CheckedWatchfulCursor if self.unlocked_files else _CheckedCursor
+        return super().cursor(factory or checked)
+
+
+class _CheckedCursor(sqlite3.Cursor):
+    connection: CheckedConnection
+
+    def execute(self, sql: str, parameters: Any = (), /) -> Self:
+        db = self.connection
+        text_factory, db.text_factory = db.text_factory, str
+        db.checks_queries = False
+        try:
+            try:
+                parameters = check_query(db, sql, parameters)
+            except GadakError as refusal:
+                raise QueryError(*refusal.args) from refusal
+            try:
+                return super().execute(sql, parameters)
+            except sqlite3.Error as error:
+                if cause := db.cause_of(error):
+                    raise QueryError(cause) from error
+                raise
+        finally:
+            db.checks_queries, db.text_factory = True, text_factory
+
+
+class _CheckedWatchfulCursor(_CheckedCursor, WatchfulCursor):
+    pass

@@ -1,0 +1,117 @@
+"""The one connection through which commands, MCP and `gadak.connect()` read the mirror."""
+
+from __future__ import annotations
+
+import sqlite3
+
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
+from gadak.query import freshness
+from gadak.query.caveats import caveat_lines
+from gadak.query.connection import ReadOnlyConnection, authorize
+from gadak.query.functions import add_functions
+from gadak.query.lens import WHOLE_MIRROR, Lens
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gadak.model.work_calendar import WorkCalendar
+    from gadak.query.lens_views import LensViews
+
+
+class Reader(ReadOnlyConnection):
+    """A mirror in today's format, seen through a lens. `sync.reading.open_reader` makes one.
+
+    A table's plain name gives it as the lens shows it, and `main.TABLE` gives all of it as it is
+    today. Warnings and hints go to `notify`, each line once.
+    """
+
+    def __init__(self, path: str, notify: Callable[[str], None]) -> None:
+        super().__init__(path)
+        self.lens = WHOLE_MIRROR
+        self.views: LensViews | None = None  # None without a lens
+        self.instants: list[str] = []  # one for `--as-of`, and one a step for `--every`
+        self.instant: str | None = None  # the one that the tables show; None for today
+        self.function_error: str | None = None  # why one of gadak's SQL functions last failed
+        self._notify = notify
+        self._notes: set[str] = set()
+        self._is_sealed = False
+        self._calendar: WorkCalendar | None = None
+        add_functions(self)
+
+    def warn(self, text: str) -> None:
+        self._note(f"warning: {text}")
+
+    def hint(self, text: str) -> None:
+        self._note(f"hint: {text}")
+
+    def _note(self, line: str) -> None:
+        if line not in self._notes:
+            self._notes.add(line)
+            self._notify(line)
+
+    def warn_if_stale(self) -> None:
+        if line := freshness.warning(self):
+            self.warn(line)
+
+    def show_caveats(self, names: str) -> None:
+        """Warn of each caveat that bears on these tables and columns, or on the lens."""
+        for line in caveat_lines(self, f"{names} as_of" if self.lens.rewinds else names):
+            self.warn(line)
+
+    def calendar(self) -> WorkCalendar:
+        """Return the mirror's working calendar, which is read when it is first needed."""
+        if self._calendar is None:
+            from gadak.query.calendar import load_calendar
+
+            self._calendar = load_calendar(self)
+        return self._calendar
+
+    def look_through(self, lens: Lens) -> None:
+        """Make the tables show what the lens shows. With `--every`, that is its first step."""
+        self.lens = lens
+        if not (lens.rewinds or lens.narrows):
+            return
+        from gadak.query.lens_views import LensViews
+
+        if lens.rewinds:
+            from gadak.query.instants import instants_of, reach_warning
+
+            self.instants = instants_of(lens)
+            self.instant = self.instants[0]
+            if line := reach_warning(self, self.instants[-1]):
+                self.warn(line)
+        self.views = LensViews(self)
+
+    def move_to(self, instant: str) -> None:
+        """Make the tables of a rewound mirror show another instant."""
+        if instant == self.instant:
+            return
+        self.instant = instant
+        if self.views and self.lens.narrows:
+            self.set_authorizer(None)
+            self.execute("PRAGMA query_only = OFF")
+            self.views.narrow()
+            if self._is_sealed:
+                self.seal()
+
+    def shows(self, table: str) -> bool:
+        """Tell whether the lens shows this table or view. If not, reading it is an error."""
+        return self.views is None or table not in self.views.refused
+
+    def seal(self) -> None:
+        """Refuse everything but reading. Call this before running a user's SQL."""
+        self.execute("PRAGMA query_only = ON")
+        self.set_authorizer(self.views.authorize if self.views else authorize)
+        self._is_sealed = True
+
+    def cause_of(self, error: Exception) -> str | None:
+        """Say why a statement failed, if the lens or one of gadak's SQL functions is the cause."""
+        cause, self.function_error = self.function_error, None
+        return cause or (self.views.cause_of(error) if self.views else None)
+
+    def failure(self, error: sqlite3.Error) -> GadakError:
+        """Put the failure of one of gadak's own statements into words."""
+        unknown = f"Cannot read {self.path}: {error}. `gadak verify` checks the file."
+        return mirror_file.explain(error, self.path) or GadakError(self.cause_of(error) or unknown)

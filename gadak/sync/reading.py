@@ -1,0 +1,58 @@
+"""Opening a mirror to read it. The command line, MCP and `gadak.connect()` all come through here.
+
+This is not in `query`, because an older mirror has to be upgraded first.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+
+from gadak.base import mirror_file
+from gadak.query.reader import Reader
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gadak.query.lens import Lens
+
+
+def upgrade_quietly(path: str) -> str:
+    from gadak.base.progress import Progress
+    from gadak.sync.upgrade import readable_mirror
+
+    return readable_mirror(path, Progress())
+
+
+def open_reader(
+    path: str,
+    lens: Lens,
+    notify: Callable[[str], None],
+    *,
+    upgrade: Callable[[str], str] = upgrade_quietly,
+    prepare: Callable[[Reader], None] | None = None,
+    reader_class: type[Reader] = Reader,
+    quiet: bool = False,
+) -> Reader:
+    """Open the mirror through a lens, in a transaction, so that a sync cannot change what it shows.
+
+    `upgrade` returns the path to read in place of an older mirror. `prepare` can set limits before
+    the lens runs its JQL. Unless `quiet`, a stale mirror gets a warning.
+    """
+    db = reader_class(path, notify)
+    if db.format < mirror_file.VERSION:
+        db.close()
+        db = reader_class(upgrade(path), notify)
+    try:
+        if prepare:
+            prepare(db)
+        db.execute("BEGIN")
+        if not quiet:
+            db.warn_if_stale()
+        db.look_through(lens)
+    except BaseException as error:
+        db.close()
+        if isinstance(error, sqlite3.Error):
+            raise db.failure(error) from error
+        raise
+    return db
