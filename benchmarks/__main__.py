@@ -6,11 +6,30 @@ import re
 import sqlite3
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.bench import Bench
-from benchmarks.process import Cost, Failed
-from benchmarks.rows import ROWS, Line
+from benchmarks import events, reading, syncing
+from benchmarks.bench import Bench, Line
+from benchmarks.process import Cost, MeasurementError
+
+FIRST_RELEASE = "26d570c"
+# In the order in which they run. `changes` is last, as it edits the site.
+ROWS: dict[str, Callable[[Bench, Namespace], Iterator[Line]]] = {
+    "floor": syncing.floor,
+    "sync": syncing.first_sync,
+    "latency": syncing.slow_site,
+    "jira": syncing.jira_package,
+    "start": reading.start,
+    "search": reading.search,
+    "group-by": reading.group_by,
+    "as-of": reading.as_of,
+    "recipes": reading.recipes,
+    "export": reading.export,
+    "events": events.ingest,
+    "idle": syncing.idle_sync,
+    "changes": syncing.changes,
+}
 
 
 def words(text: str) -> list[str]:
@@ -26,6 +45,9 @@ def read_arguments() -> Namespace:
     add("--latency", type=float, metavar="SECONDS", help="a reply's delay (generated site: 0.25)")
     add("--runs", type=int, default=3, help="times are the best of this many (default: 3)")
     add("--only", type=words, action="extend", metavar="ROWS", help=", ".join(ROWS))
+    against = f"run this commit in turns with the working tree (default: {FIRST_RELEASE})"
+    add("--against", default=FIRST_RELEASE, metavar="COMMIT", help=against)
+    add("--alone", dest="against", action="store_const", const=None, help="compare with nothing")
     args = parser.parse_args()
     if unknown := set(args.only or ()) - ROWS.keys():
         parser.error(f"no row {', '.join(sorted(unknown))}; choose from {', '.join(ROWS)}")
@@ -55,7 +77,10 @@ def duration(seconds: float) -> str:
 def show(line: Line) -> None:
     cpu, wall, peak, _ = line.cost or Cost(0, 0, 0, "")
     memory = f"{peak / 2**20:.0f} MiB" if peak else ""
-    cells = [line.work, duration(cpu), duration(wall), memory, line.notes]
+    ratios = ""
+    if other := line.baseline:
+        ratios = f"{cpu / other.cpu:.2f} x CPU, {wall / other.wall:.2f} x wall"
+    cells = [line.work, duration(cpu), duration(wall), memory, ratios, line.notes]
     print("|", " | ".join(cell.replace("|", r"\|") for cell in cells), "|", flush=True)
 
 
@@ -63,20 +88,24 @@ def main() -> int:
     args = read_arguments()
     site = args.url or f"A generated site of {args.issues:,} issues, over loopback HTTP"
     print(f"{site}. Whole processes, best of {args.runs}.\n{machine()}.\n")
-    print("| Work | CPU | Wall | Peak memory | Notes |\n|---|--:|--:|--:|---|", flush=True)
+    print(f"| Work | CPU | Wall | Peak memory | Against {args.against or 'nothing'} | Notes |")
+    print("|---|--:|--:|--:|---|---|", flush=True)
     failed = False
-    with Bench(args.url, args.issues, args.project, args.runs) as bench:
+    with Bench(args.url, args.issues, args.project, args.runs, args.against) as bench:
         for name, row in ROWS.items():
             if args.only and name not in args.only:
                 continue
             try:
                 for line in row(bench, args):
                     show(line)
-            except Failed as failure:
+            except MeasurementError as failure:
                 show(Line(name, None, f"**failed**: {failure}"))
                 failed = True
     return int(failed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except MeasurementError as error:
+        sys.exit(str(error))

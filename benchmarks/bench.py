@@ -1,20 +1,30 @@
-"""A site and its mirror, with the measurements that several rows share. Each is taken once."""
+"""A site and the versions of gadak that sync it, with the measurements that several rows share."""
 
 import json
 import os
-import sqlite3
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.process import ROOT, Cost, Failed, best, measure
+from benchmarks.installation import Installation
+from benchmarks.process import Cost, MeasurementError, best, measure
+from benchmarks.site import Site
 
-GADAK = str(Path(sys.executable).with_name("gadak"))
+# Above this size, an unmeasured first sync that lets the server render its replies takes too long.
+MAX_ISSUES_TO_WARM_UP = 100_000
+
+
+class Line(NamedTuple):
+    """A line of the table."""
+
+    work: str
+    cost: Cost | None
+    notes: str = ""
+    baseline: Cost | None = None  # the same work, done by the commit that is compared with
 
 
 class Sync(NamedTuple):
@@ -24,98 +34,95 @@ class Sync(NamedTuple):
     in_flight: int | None = None
 
 
+class Floor(NamedTuple):
+    """What `json.loads` takes for the site's issues."""
+
+    cpu: float
+    issues: int
+    bytes: int
+
+
 class Bench(ExitStack):
-    def __init__(self, url: str | None, issues: int, projects: Sequence[str], runs: int) -> None:
+    def __init__(
+        self, url: str | None, issues: int, projects: Sequence[str], runs: int, against: str | None
+    ) -> None:
         super().__init__()
-        self.given_url, self.issues, self.projects, self.runs = url, issues, projects, runs
-        self.generated = url is None
+        self.site = self.enter_context(Site(url, issues))
+        self.projects, self.runs, self.against = projects, runs, against
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="gadak-bench-")))
-        self.db = self.folder / "mirror.db"
-        self.env = {**os.environ, "GADAK_HOME": str(self.folder), "GADAK_DB": str(self.db)}
-        # An installed gadak has its bytecode, and does not compile itself at each start.
-        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
-        if self.generated:
-            self.env = {k: v for k, v in self.env.items() if not k.startswith("JIRA_")}
-            self.env |= {"JIRA_USER": "demo", "JIRA_API_TOKEN": "demo", "no_proxy": "127.0.0.1"}
-
-    @cached_property
-    def _server(self) -> subprocess.Popen[str]:
-        command = [sys.executable, "-m", "benchmarks.serve", str(self.issues)]
-        pipe = subprocess.PIPE
-        server = self.enter_context(
-            subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe, text=True)
-        )
-        self.callback(server.terminate)
-        return server
-
-    def _hear(self) -> str:
-        assert self._server.stdout
-        if not (line := self._server.stdout.readline()):
-            raise Failed("the generated site's server has stopped")
-        return line.strip()
-
-    @cached_property
-    def url(self) -> str:
-        return self.given_url or self._hear()
-
-    def _control(self, **orders: float) -> Any:
-        print(json.dumps(orders), file=self._server.stdin, flush=True)
-        return json.loads(self._hear())
-
-    def gadak(self, *args: str, stdin: str = "") -> Cost:
-        return measure([GADAK, *args], self.env, stdin)
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GADAK_")}
+        if self.site.is_generated:
+            env = {name: value for name, value in env.items() if not name.startswith("JIRA_")}
+            env |= {"JIRA_USER": "demo", "JIRA_API_TOKEN": "demo", "no_proxy": "127.0.0.1"}
+        self.ours = Installation(self.folder / "ours", env)
+        self.versions = [self.ours]
+        if against:
+            self.versions.append(Installation(self.folder / "baseline", env, against))
 
     def python(self, *args: str) -> Cost:
-        return measure([sys.executable, *args], self.env)
+        return measure([sys.executable, *args], self.ours.env)
 
-    def repeat(self, run: Callable[[], Cost]) -> Cost:
-        return best([run() for _ in range(self.runs)])
+    def repeat(self, run: Callable[[], Cost], times: int = 1) -> Cost:
+        return best([run() for _ in range(self.runs * times)])
 
-    def sync(self, *, fresh: bool = False, latency: float = 0, edit: int = 0) -> Sync:
+    def in_turns(self, work: str, run: Callable[[Installation], Cost], times: int = 1) -> Line:
+        """Measure each version by turns, so that a machine's slow minutes fall on both alike."""
+        rounds = [[run(version) for version in self.versions] for _ in range(self.runs * times)]
+        ours, *baseline = (best(costs) for costs in zip(*rounds, strict=True))
+        return Line(work, ours, baseline=next(iter(baseline), None))
+
+    def sync(self, version: Installation, *, fresh: bool = False, latency: float = 0) -> Sync:
         if fresh:
-            for path in self.folder.glob("mirror.db*"):
-                path.unlink()
-        args = ["sync", "--json", "--url", self.url, *(f"--project={p}" for p in self.projects)]
-        if not self.generated:
-            cost = self.gadak(*args)
+            version.delete_mirror()
+        args = ["sync", "--json", "--url", self.site.url]
+        args += [f"--project={project}" for project in self.projects]
+        if not self.site.is_generated:
+            cost = version.run(*args)
             return Sync(cost, json.loads(cost.out))
-        before = self._control(latency=latency, edit=edit)
-        cost = self.gadak(*args)
-        after = self._control()
-        return Sync(cost, json.loads(cost.out), after["cpu"] - before["cpu"], after["in_flight"])
+        before = self.site.control(latency=latency)
+        cost = version.run(*args)
+        after = self.site.control()
+        return Sync(cost, json.loads(cost.out), after.cpu - before.cpu, after.in_flight)
 
-    def best_sync(self, **how: Any) -> Sync:
-        syncs = [self.sync(**how) for _ in range(self.runs)]
-        fastest = min(syncs, key=lambda sync: sync.cost.wall)
-        return fastest._replace(
-            cost=best([sync.cost for sync in syncs]),
-            in_flight=max(sync.in_flight or 0 for sync in syncs) or None,
-        )
+    def syncs_in_turns(
+        self, *, fresh: bool = False, latency: float = 0, edit: int = 0
+    ) -> tuple[Sync, Cost | None]:
+        """Return our best sync, and the cost of the baseline's."""
+        ours: list[Sync] = []
+
+        def run(version: Installation) -> Cost:
+            if edit and version is self.ours:
+                self.site.control(edit=edit)
+            sync = self.sync(version, fresh=fresh, latency=latency)
+            if version is self.ours:
+                ours.append(sync)
+            return sync.cost
+
+        line = self.in_turns("", run)
+        assert line.cost
+        fastest = min(ours, key=lambda sync: sync.cost.wall)
+        in_flight = max(sync.in_flight or 0 for sync in ours) or None
+        return fastest._replace(cost=line.cost, in_flight=in_flight), line.baseline
 
     def fill(self) -> None:
-        """Makes the mirror if there is none, which also has the server render its replies."""
-        if not self.db.exists():
-            self.sync()
+        """Make each mirror that is not there yet, which also has the server render its replies."""
+        for version in self.versions:
+            if not version.db.exists():
+                self.sync(version)
 
     @cached_property
-    def first_sync(self) -> Sync:
-        if self.generated:
+    def first_sync(self) -> tuple[Sync, Cost | None]:
+        if self.site.is_generated and self.site.issues <= MAX_ISSUES_TO_WARM_UP:
             self.fill()
-        sync = self.best_sync(fresh=True)
+        sync, baseline = self.syncs_in_turns(fresh=True)
         if not sync.summary["total"]:
-            raise Failed("the site has no issues")
-        return sync
+            raise MeasurementError("the site has no issues")
+        return sync, baseline
 
     @cached_property
-    def floor(self) -> Any:
-        floor = json.loads(
-            self.python("-m", "benchmarks.floor", self.url, str(self.runs), *self.projects).out
-        )
-        if not floor["issues"]:
-            raise Failed("the site has no issues")
+    def floor(self) -> Floor:
+        done = self.python("-m", "benchmarks.floor", self.site.url, str(self.runs), *self.projects)
+        floor = Floor(**json.loads(done.out))
+        if not floor.issues:
+            raise MeasurementError("the site has no issues")
         return floor
-
-    def row(self, query: str) -> Any:
-        self.fill()
-        with closing(sqlite3.connect(self.db)) as db:
-            return db.execute(query).fetchone()

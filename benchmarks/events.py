@@ -2,9 +2,14 @@
 
 import json
 import uuid
+from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from benchmarks.bench import Bench, Line
+from benchmarks.installation import Installation
+from benchmarks.process import Cost
 
 EVENTS_A_BUILD = 10
 
@@ -42,3 +47,21 @@ def build(number: int) -> Iterator[dict[str, Any]]:
 
 def _id(number: int) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, str(number)))
+
+
+def ingest(bench: Bench, args: Namespace) -> Iterator[Line]:
+    file, count = bench.folder / "events.jsonl", bench.site.issues
+
+    def run(version: Installation) -> Cost:
+        db = version.folder / "events.db"
+        db.unlink(missing_ok=True)
+        return version.run("events", "ingest", str(file), "--db", str(db))
+
+    db = bench.ours.folder / "events.db"
+    for order in ("in order", "each before its object"):
+        write_events(file, count, backwards=order != "in order")
+        line = bench.in_turns(f"`events ingest`, {count:,} events, {order}", run)
+        yield line._replace(notes=f"file of {db.stat().st_size / 1e6:.0f} MB")
+    query = "SELECT count(passed) FROM issue_artifacts WHERE issue_key = 'NMB-1'"
+    cost = bench.repeat(lambda: bench.ours.run("sql", "--db", str(db), query))
+    yield Line("Every build of the oldest issue", cost)

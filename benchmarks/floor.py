@@ -11,9 +11,9 @@ import time
 from contextlib import closing
 from statistics import mean
 
-from gadak import settings
 from gadak.config.file import Config
 from gadak.sources.batches import chunks
+from gadak.sync import sites
 
 
 def parse_time(texts: list[str]) -> float:
@@ -36,8 +36,8 @@ def main(url: str, runs: int, projects: list[str]) -> None:
         return {str(issue["id"]) for issue in issues}
 
     config = Config()
-    scope = settings.jira_scope(config, projects, None)
-    with closing(settings.jira_source(config, scope, url=url, user=None)) as source:
+    scope = sites.jira_scope(config, projects, None)
+    with closing(sites.jira_source(config, scope, url=url, user=None)) as source:
         source.connect(lambda text: print(text, file=sys.stderr))
         ids = dict.fromkeys(listed[0] for page in source.listing(None) for listed in page)
         gc.freeze()  # the parser should not pay for passes over gadak's modules

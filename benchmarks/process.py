@@ -1,6 +1,7 @@
 """Running a command, and asking the kernel what it cost."""
 
 import os
+import resource
 import shlex
 import subprocess
 import sys
@@ -15,14 +16,15 @@ RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 MAX_OUTPUT_KEPT = 2**20
 
 
-class Failed(Exception):
+class MeasurementError(Exception):
     """There is no figure, and the message says why."""
 
 
 class Cost(NamedTuple):
     cpu: float  # seconds, user and system
     wall: float
-    # Bytes. Linux starts a child at its parent's peak, so this process must stay small.
+    # Bytes, or 0 if it is not known. Linux starts a child at its parent's peak, so only a higher
+    # one tells anything, and this process must stay small.
     peak: int
     out: str
 
@@ -45,8 +47,12 @@ def measure(command: Sequence[str], env: Mapping[str, str], stdin: str = "") -> 
         printed = out.read(MAX_OUTPUT_KEPT).decode(errors="replace")
         if child.returncode:
             said = (err.read().decode(errors="replace") or printed).strip().splitlines()
-            raise Failed(said[-1] if said else f"{shlex.join(command)}: exit {child.returncode}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * RSS_UNIT, printed)
+            raise MeasurementError(
+                said[-1] if said else f"{shlex.join(command)}: exit {child.returncode}"
+            )
+    is_known = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak = usage.ru_maxrss * RSS_UNIT if is_known else 0
+    return Cost(usage.ru_utime + usage.ru_stime, wall, peak, printed)
 
 
 def best(costs: Sequence[Cost]) -> Cost:
