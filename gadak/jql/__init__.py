@@ -1,0 +1,1 @@
+"""JQL, Jira's query language: its parser, and its compiler to SQL."""
