@@ -1,12 +1,11 @@
 import os
 import shutil
-import ssl
 
 import pytest
 import respx
 from hypothesis import HealthCheck, settings
 
-from gadak.sources import http
+from gadak.sources import network
 from gadak.sources.pause import Pause
 from tests.support.cloud import CloudServer
 from tests.support.datacenter import DataCenterServer
@@ -71,7 +70,7 @@ def dialect(request):
 def router(monkeypatch, waits):
     """Catches every request, so that none leaves the process."""
     # Loading the real certificates takes longer than a small sync.
-    monkeypatch.setattr(http, "_certificates", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    monkeypatch.setattr(network, "tls_context", lambda _certificate: network.no_trust())
     with respx.mock(assert_all_called=False) as router:
         yield router
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
+from gadak.cli.verbose import show_log
+
 Db = Annotated[
     str | None,
     Option(metavar="PATH", help="The mirror. Default: $GADAK_DB, else $GADAK_HOME/mirror.db."),
@@ -25,6 +27,10 @@ Projects = Annotated[
 ]
 Source = Annotated[
     str | None, Option(metavar="NAME", help="Only this source: jira, confluence or mode.")
+]
+Verbose = Annotated[
+    bool,
+    Option("--verbose", callback=show_log, help="Show each request, its status, time and retries."),
 ]
 NoHeader = Annotated[bool, Option("--no-header", help="Leave out the column names.")]
 Csv = Annotated[bool, Option("--csv", help="Print CSV.")]

@@ -1,11 +1,11 @@
-"""`config.toml`."""
+"""Reading and checking `config.toml`."""
 
 import difflib
 import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -16,7 +16,9 @@ from gadak.base.key_lists import split_words
 from gadak.model.settings import ConfiguredSettings, Settings
 
 
-def _split(spell: Callable[[str], str]) -> BeforeValidator:
+def _list_of_words(spell: Callable[[str], str]) -> BeforeValidator:
+    """Accept a list, or one text with commas, and pass each word through `spell`."""
+
     def split(value: Any) -> Any:
         texts = _one_or_many(value)
         if isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts):
@@ -31,6 +33,7 @@ def _one_or_many(value: Any) -> Any:
 
 
 def _category(value: Any) -> Any:
+    """Accept a status category as Jira shows it ("To Do") or as its API spells it."""
     word = re.sub(r"[\s_-]", "", value.lower()) if isinstance(value, str) else value
     return {"indeterminate": "inprogress", "todo": "new"}.get(str(word), word)
 
@@ -42,12 +45,14 @@ def _dataset(name: str) -> str:
 
 
 Dataset = Annotated[str, pydantic.AfterValidator(_dataset)]
-Keys = Annotated[list[str], _split(str.upper)]
+Keys = Annotated[list[str], _list_of_words(str.upper)]
 Names = Annotated[list[str], BeforeValidator(_one_or_many)]
 Category = Annotated[Literal["new", "inprogress", "done"], BeforeValidator(_category)]
 
 
 class Section(BaseModel):
+    """A table of the config. Its keys may be in any letter case, and an unknown one is an error."""
+
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -70,18 +75,28 @@ class Section(BaseModel):
 
 
 class Site(Section):
+    """The address of a server, and how to log in to it."""
+
     url: str | None = None
     user: str | None = None
     token_file: str | None = None
     token_command: str | None = None
+    client_certificate: str | None = None
+    client_key: str | None = None
     workers: int | None = Field(None, ge=1, le=32)
     timeout: float = Field(60, gt=0)
 
     _password: str = pydantic.PrivateAttr("")
 
+    @model_validator(mode="after")
+    def _refuse_key_without_certificate(self) -> Self:
+        if self.client_key and not self.client_certificate:
+            raise ValueError("`client_key` needs `client_certificate` beside it")
+        return self
+
     @property
     def password(self) -> str:
-        """From the Imhotep builder's file. The config itself holds no secret."""
+        """The password from the Imhotep builder's file. The config itself holds no secret."""
         return self._password
 
     def use_password(self, password: str) -> None:
@@ -97,13 +112,13 @@ class Jira(Site):
 
 
 class Confluence(Site):
-    spaces: Annotated[list[str], _split(str)] = []
+    spaces: Annotated[list[str], _list_of_words(str)] = []
 
 
 class Mode(Section):
     workspace: str | None = None
     url: str | None = None
-    exclude_spaces: Annotated[list[str], _split(str.lower)] = []
+    exclude_spaces: Annotated[list[str], _list_of_words(str.lower)] = []
     timeout: float = Field(60, gt=0)
 
 
@@ -147,7 +162,7 @@ class Config(Section):
     _file: Path | None = pydantic.PrivateAttr(None)
 
     def path_to(self, name: str) -> Path:
-        """A path in the config is relative to the config."""
+        """Resolve a path that the config names, which is relative to the config's folder."""
         folder = self._file.parent if self._file else Path()
         return folder / Path(name).expanduser()
 
@@ -172,7 +187,7 @@ def config_path(path: str | None) -> Path:
 
 
 def load_config(path: str | None = None) -> Config:
-    """The default file is optional; one that is named must exist."""
+    """Read the config. The default file is optional, but one that is named must exist."""
     file = config_path(path)
     if not path and not file.exists():
         return Config()
@@ -187,9 +202,11 @@ def load_config(path: str | None = None) -> Config:
 
 
 def first_fault(error: pydantic.ValidationError) -> str:
+    """Say which setting is the first to be wrong, and why."""
     first = error.errors()[0]
     place = ".".join(map(str, first["loc"]))
-    return f"{place}: " * bool(place) + first["msg"].removeprefix("Value error, ")
+    cause = first["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause}" if place else cause
 
 
 def read_text(file: Path) -> str:

@@ -46,7 +46,7 @@ class Dashboards:
             self._server.now = self._end - timedelta(days=days_left)
             self._pass_a_day(dice)
             transport = httpx.MockTransport(self._server)
-            source = ModeSource(URL, WORKSPACE, LOGIN, pace=None, transport=transport)
+            source = ModeSource(URL, WORKSPACE, LOGIN, rate_limit=None, transport=transport)
             outcomes.append(sync_mode(db, source, options, Progress()))
         return outcomes[0]
 

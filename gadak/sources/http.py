@@ -1,59 +1,56 @@
-"""The one HTTP client: retries, rate limits, login checks and plain words for what went wrong."""
+"""The one HTTP client. It sends the login, retries, keeps to rate limits and logs each request."""
 
-import math
-import os
+import logging
 import random
 import re
-import ssl
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, TypeVar
 
 import httpx
 import orjson
 import pydantic
+import socksio
 import tenacity
 
 from gadak.base import times
-from gadak.base.errors import GadakError, TransientError
 from gadak.base.version import __version__
 from gadak.config.credentials import Login
-from gadak.sources.errors import (
-    BusyError,
-    LoginError,
-    LoginPageError,
-    RefusedError,
-    RetryableError,
-    ServerError,
-    UnreachableError,
-)
-from gadak.sources.pause import Pace, Pause
+from gadak.sources import network
+from gadak.sources.errors import ReplyTooLargeError, RetryableError, ServerError
+from gadak.sources.pause import Pause, RateLimit
+from gadak.sources.refusals import Reply
 
 T = TypeVar("T")
 
 MAX_REPLY_BYTES = 256 * 2**20
 MAX_BACKOFF_SECONDS = 30
-MAX_RETRY_AFTER_SECONDS = 600
-TIMEOUTS_PER_REPLY = 10  # the timeout is for silence, and a reply that trickles is never silent
+MAX_CONNECT_SECONDS = 15
+# The timeout ends a silence, but a reply that trickles is never silent. It gets this many.
+TIMEOUTS_PER_REPLY = 10
 
-# Jira cuts long text in the middle of an emoji, and JSON parsers refuse the half that is left.
+_NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, socksio.ProtocolError)
+# Matches each JSON escape. The group is half of a surrogate pair without its other half.
 _ESCAPE = re.compile(rb"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
+
+_log = logging.getLogger(__name__)
 
 
 def loads(body: bytes) -> Any:
+    """Parse JSON, also where Jira has cut a long text in the middle of an emoji."""
     try:
         return orjson.loads(body)
     except orjson.JSONDecodeError:
-        return orjson.loads(_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], body))
+        return orjson.loads(_ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], body))
 
 
 def describe(error: Exception) -> str:
-    """One line on why a payload could not be read."""
+    """Say in one line why a payload could not be read."""
     if not isinstance(error, pydantic.ValidationError):
         return str(error)
     first = error.errors()[0]
@@ -61,6 +58,8 @@ def describe(error: Exception) -> str:
 
 
 class Client:
+    """Sends requests to one site, from any number of threads."""
+
     def __init__(
         self,
         base: str,
@@ -69,37 +68,57 @@ class Client:
         login_advice: str,
         timeout: float = 60,
         transport: httpx.BaseTransport | None = None,
-        pace: Pace | None = None,
+        rate_limit: RateLimit | None = None,
     ) -> None:
-        self.base, self.login, self.requests = base, login, 0
-        self._date: str | None = None  # the Date header of the last reply
-        self.pause, self._pace = Pause(), pace
-        self.notify: Callable[[str], None] = lambda _text: None
+        self.base = base
+        self.login = login
+        self.requests = 0  # how many have been sent
+        self.pause = Pause()
+        self.notify: Callable[[str], None] = lambda _text: None  # hears of each wait
         self._login_advice = login_advice
-        self._longest_reply = timeout * TIMEOUTS_PER_REPLY
-        self._counting = threading.Lock()
+        self._timeout = timeout
+        self._transport = transport
+        self._rate_limit = rate_limit
+        self._last_date_header: str | None = None
+        self._count_lock = threading.Lock()
+        self._open()
+
+    def _open(self) -> None:
         headers = {"Accept": "application/json", "User-Agent": f"gadak/{__version__}"}
-        try:
-            # Redirects are not followed, so the token cannot be led to another host.
-            self._http = httpx.Client(
-                headers=headers | login.headers(base),
-                timeout=httpx.Timeout(timeout, connect=min(timeout, 15)),
-                verify=_certificates(),
-                transport=transport,
-                # Over plain HTTP, which is for loopback only, a proxy would read the token.
-                trust_env=not (login.token and base.startswith("http://")),
-            )
-        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-            advice = "Check SSL_CERT_FILE, REQUESTS_CA_BUNDLE, CURL_CA_BUNDLE and HTTPS_PROXY."
-            raise GadakError(f"Cannot set up the connection: {error}. {advice}") from error
+        headers |= self.login.headers(self.base)
+        self._proxy = None if self._transport else network.choose_proxy(self.base, self.login)
+        if self._proxy:
+            _log.info("Reaching %s through the proxy %s", self.base, self._proxy.url)
+        # Loading certificates takes longer than a small sync, so it is done only for TLS.
+        uses_tls = self.base.startswith("https://") and not self._transport
+        # Redirects are not followed, so the token cannot be led to another host.
+        self._http = httpx.Client(
+            headers=headers,
+            # Data Center prefers a session cookie to the token, and refuses once the session ends.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            timeout=httpx.Timeout(self._timeout, connect=min(self._timeout, MAX_CONNECT_SECONDS)),
+            verify=network.tls_context(self.login.certificate) if uses_tls else network.no_trust(),
+            proxy=self._proxy,
+            transport=self._transport,
+            trust_env=False,
+        )
+
+    def move_to(self, base: str) -> None:
+        """Send all later requests to another address, which may need another proxy."""
+        self._http.close()
+        self.base = base
+        self._open()
 
     def close(self) -> None:
         self.pause.cancel()
         self._http.close()
 
     def clock(self) -> datetime:
-        """The site's time at its last reply, or ours if it did not say."""
-        return parsedate_to_datetime(self._date) if self._date else times.now()
+        """Return the site's time at its last reply, or ours if it gave none that can be read."""
+        with suppress(ValueError, OverflowError):
+            stated = parsedate_to_datetime(self._last_date_header or "")
+            return stated if stated.tzinfo else stated.replace(tzinfo=UTC)
+        return times.now()
 
     def get(self, path: str, shape: pydantic.TypeAdapter[T], /, **params: Any) -> T:
         return self.request(path, lambda body: shape.validate_python(loads(body)), params=params)
@@ -107,13 +126,13 @@ class Client:
     def post(self, path: str, shape: pydantic.TypeAdapter[T], json: Mapping[str, Any]) -> T:
         return self.request(path, lambda body: shape.validate_python(loads(body)), json=json)
 
-    def get_anonymously(self, path: str) -> Any:
-        """One attempt, without the credential. None if it brings no JSON."""
-        request = self._http.build_request("GET", self.base + path)
+    def get_anonymously(self, url: str) -> Any:
+        """Make one attempt without the token. Return the reply's JSON, or None if it fails."""
+        request = self._http.build_request("GET", url)
         request.headers.pop("Authorization", None)
-        self.requests += 1
-        with suppress(httpx.HTTPError, ValueError):
-            return self._http.send(request).raise_for_status().json()
+        with suppress(*_NETWORK_ERRORS, ServerError, ValueError):
+            response, body = self._send(request)
+            return loads(body) if response.is_success else None
         return None
 
     def request(
@@ -125,165 +144,104 @@ class Client:
         json: Mapping[str, Any] | None = None,
         files: Mapping[str, Any] | None = None,
         attempts: int | None = None,
+        no_content: bytes = b"",
     ) -> T:
-        """GET, or POST if there is a body. `attempts` limits the retries of a `ServerError`."""
+        """Send a GET, or a POST if there is a body, and return what `read` makes of the reply.
 
-        def give_up(state: tenacity.RetryCallState) -> bool:
-            fault = _fault(state)
-            limit = attempts if attempts and isinstance(fault, ServerError) else fault.attempts
+        `attempts` replaces the usual number of tries after a `ServerError`. `no_content` is the
+        body that a 204 reply stands for.
+        """
+        method = "GET" if json is None and files is None else "POST"
+
+        def attempt() -> T:
+            self._wait_for_turn()
+            try:
+                request = self._http.build_request(
+                    method, self.base + path, params=params or None, json=json, files=files
+                )
+                response, body = self._send(request)
+            except _NETWORK_ERRORS as error:
+                raise network.explain_failure(error, self.base, self.login, self._proxy) from error
+            Reply(response, body, self.base, path, self.login, self._login_advice).raise_if_failed()
+            try:
+                return read(no_content if response.status_code == 204 else body)
+            except ValueError as error:
+                message = f"{self.base} sent a broken reply to {path} ({describe(error)})."
+                raise ServerError(message) from error
+
+        def is_last_attempt(state: tenacity.RetryCallState) -> bool:
+            error = _last_error(state)
+            limit = attempts if attempts and type(error) is ServerError else error.attempts
             return state.attempt_number >= limit
 
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(RetryableError),
-            stop=give_up,
-            before_sleep=lambda state: self.back_off(_fault(state), state.attempt_number),
+            stop=is_last_attempt,
+            before_sleep=lambda state: self.back_off(_last_error(state), state.attempt_number),
             sleep=lambda _seconds: None,  # the next attempt waits, along with every other worker
             reraise=True,
         )
-        result: T = retrying(
-            self._attempt, path, read, params=params or None, json=json, files=files
-        )
-        return result
+        return retrying(attempt)
 
-    def back_off(self, fault: RetryableError, attempt: int = 1) -> None:
+    def back_off(self, error: RetryableError, attempt: int = 1) -> None:
+        """Hold up every request of this client, for longer after each failed attempt."""
         backoff = min(2 ** (attempt - 1) * random.uniform(1, 1.25), MAX_BACKOFF_SECONDS)
-        seconds = max(fault.retry_after, backoff)
+        seconds = max(error.retry_after, backoff)
+        _log.info("Retry %d in %.1f s, because: %s", attempt, seconds, error)
         if self.pause.extend(seconds):
-            self.notify(f"{fault} Waiting {seconds:.0f} s to retry.")
+            self.notify(f"{error} Waiting {seconds:.0f} s to retry.")
 
-    def _attempt(self, path: str, read: Callable[[bytes], T], **sent: Any) -> T:
-        if self._pace:
-            self._pace.wait(self.pause)
+    def _wait_for_turn(self) -> None:
+        if self._rate_limit:
+            self._rate_limit.wait(self.pause)
         else:
             self.pause.wait()
-        with self._counting:
-            self.requests += 1
-        method = "GET" if sent["json"] is None and sent["files"] is None else "POST"
-        try:
-            with self._http.stream(method, self.base + path, **sent) as reply:
-                body = self._download(reply)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise self._network_error(error) from error
-        self._date = reply.headers.get("Date")
-        self._check_login(reply)
-        self._check_status(reply, body, path)
-        try:
-            return read(body)
-        except ValueError as error:
-            cause = describe(error)
-            raise ServerError(f"{self.base} sent a broken reply to {path} ({cause}).") from error
 
-    def _download(self, reply: httpx.Response) -> bytes:
-        chunks, size, deadline = [], 0, time.monotonic() + self._longest_reply
-        for chunk in reply.iter_bytes():
+    def _send(self, request: httpx.Request) -> tuple[httpx.Response, bytes]:
+        """Send one request, read the whole reply, and log how it went."""
+        with self._count_lock:
+            self.requests += 1
+        started = time.perf_counter()
+        result = "no reply"
+        try:
+            response = self._http.send(request, stream=True)
+            result = f"HTTP {response.status_code}, cut short"
+            try:
+                body = self._download(response)
+            finally:
+                response.close()
+            result = f"HTTP {response.status_code}, {len(body):,} bytes"
+        finally:
+            milliseconds = (time.perf_counter() - started) * 1000
+            _log.info("%s %s: %s, %.0f ms", request.method, request.url, result, milliseconds)
+        self._last_date_header = response.headers.get("Date")
+        return response, body
+
+    def _download(self, response: httpx.Response) -> bytes:
+        stated_size = response.headers.get("Content-Length", "")
+        if stated_size.isdecimal() and int(stated_size) > MAX_REPLY_BYTES:
+            raise self._too_large(response)
+        max_seconds = self._timeout * TIMEOUTS_PER_REPLY
+        deadline = time.monotonic() + max_seconds
+        chunks = []
+        size = 0
+        for chunk in response.iter_bytes():
             chunks.append(chunk)
-            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                limit = f"{MAX_REPLY_BYTES // 2**20} MiB"
-                raise ServerError(f"{self.base} sent a reply larger than the limit of {limit}.")
+            size += len(chunk)
+            if size > MAX_REPLY_BYTES:
+                raise self._too_large(response)
             if time.monotonic() > deadline:
-                raise ServerError(f"{self.base} took over {self._longest_reply:g} s for one reply.")
+                raise ServerError(f"{self.base} took over {max_seconds:g} s for one reply.")
         return b"".join(chunks)
 
-    def _network_error(self, error: Exception) -> GadakError:
-        cause = self.login.redact(str(error)).rstrip(".") or type(error).__name__
-        if "CERTIFICATE_VERIFY_FAILED" in cause:
-            advice = "If your company signs its own, point SSL_CERT_FILE at its CA bundle."
-            return GadakError(f"The certificate of {self.base} is not trusted ({cause}). {advice}")
-        if isinstance(error, httpx.ProxyError):
-            return GadakError(
-                f"The proxy would not reach {self.base} ({cause}). Check HTTPS_PROXY."
-            )
-        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.InvalidURL):
-            proxied = urllib.request.getproxies().keys() & {"all", self.base.partition(":")[0]}
-            suspects = (
-                "the address and the proxy settings" if proxied else "the address and network"
-            )
-            return UnreachableError(f"Cannot connect to {self.base} ({cause}). Check {suspects}.")
-        if isinstance(error, httpx.TimeoutException):
-            return ServerError(f"{self.base} timed out.")
-        return ServerError(f"The connection to {self.base} broke ({cause}).")
-
-    def _check_login(self, reply: httpx.Response) -> None:
-        status, headers = reply.status_code, reply.headers
-        if "CAPTCHA" in headers.get("X-Authentication-Denied-Reason", ""):
-            advice = "Log in with a browser to clear the CAPTCHA."
-            raise LoginError(
-                f"{self.base} locked the account after failed logins. {advice}", status
-            )
-        if not self.login.token:
-            if status == 401:
-                raise LoginError(f"{self.base} needs a login. {self._login_advice}")
-            return
-        # A bad token is mostly answered with 200, as if nobody had tried to log in.
-        denied = headers.get("X-Seraph-LoginReason", "").endswith(("_FAILED", "_DENIED"))
-        anonymous = headers.get("X-AUSERNAME") == "anonymous" and status in (200, 400, 404)
-        if status == 401 or denied or anonymous:
-            cause = "the token is wrong or has expired"
-            raise LoginError(
-                f"The login to {self.base} failed: {cause}. {self._login_advice}", status
-            )
-
-    def _check_status(self, reply: httpx.Response, body: bytes, path: str) -> None:
-        status = reply.status_code
-        if status in (408, 429) or status >= 500:
-            raise self._server_fault(status, _retry_after(reply.headers), body)
-        if status == 407:
-            raise GadakError(f"The proxy to {self.base} needs a login. Check HTTP_PROXY.")
-        if 300 <= status < 400:
-            target = reply.headers.get("Location", "").partition("?")[0]
-            advice = "That is a login page (single sign-on or a proxy), or the site has moved."
-            raise LoginPageError(f"{self.base} redirects to {target}. {advice}", status)
-        if status in (200, 403) and body[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-            advice = "That is usually the login page of single sign-on or a proxy, or a wrong URL."
-            raise LoginPageError(f"{self.base} sent a web page in place of JSON. {advice}", status)
-        if status >= 400:
-            detail = self._detail(body) or reply.reason_phrase
-            raise RefusedError(
-                f"{self.base} refused {path} (HTTP {status}): {detail}.", status, detail
-            )
-
-    def _server_fault(self, status: int, wait: float, body: bytes) -> GadakError:
-        if status == 429:
-            cause = f"{self.base} is rate limiting requests (HTTP 429)."
-        else:
-            said = f": {detail}" if (detail := self._detail(body)) else ""
-            cause = f"{self.base} failed with HTTP {status}{said}."
-        if wait > MAX_RETRY_AFTER_SECONDS:
-            return TransientError(
-                f"{cause} It asks for {wait / 60:.0f} minutes of rest; sync then."
-            )
-        return (BusyError if status in (429, 503) else ServerError)(cause, wait)
-
-    def _detail(self, body: bytes) -> str:
-        """The server's own words for an error, if it sent any."""
-        with suppress(ValueError, AttributeError, LookupError, TypeError):
-            error = orjson.loads(body)
-            said = " ".join(error.get("errorMessages") or ()) or error.get("message")
-            said = said or error["errors"]["message"]
-            return self.login.redact(said)[:300].rstrip(".")
-        return ""
+    def _too_large(self, response: httpx.Response) -> ReplyTooLargeError:
+        return ReplyTooLargeError(
+            f"The reply of {self.base} to {response.url.path} is larger than the limit of"
+            f" {MAX_REPLY_BYTES // 2**20} MiB."
+        )
 
 
-def _fault(state: tenacity.RetryCallState) -> RetryableError:
-    fault = state.outcome and state.outcome.exception()
-    assert isinstance(fault, RetryableError)
-    return fault
-
-
-def _retry_after(headers: httpx.Headers) -> float:
-    value = headers.get("Retry-After", "").strip()
-    with suppress(ValueError):
-        return seconds if math.isfinite(seconds := float(value)) else 0
-    with suppress(ValueError, TypeError):
-        # A date is by the server's clock, which need not agree with ours.
-        now = parsedate_to_datetime(headers["Date"]) if "Date" in headers else times.now()
-        return float((parsedate_to_datetime(value) - now).total_seconds())
-    return 0
-
-
-def _certificates() -> ssl.SSLContext | bool:
-    # httpx reads SSL_CERT_FILE and SSL_CERT_DIR itself, but not these.
-    bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
-    if bundle and not os.environ.get("SSL_CERT_FILE"):
-        return ssl.create_default_context(cafile=bundle)
-    return True
+def _last_error(state: tenacity.RetryCallState) -> RetryableError:
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, RetryableError)
+    return error

@@ -60,7 +60,7 @@ def confluence_source(
         raise UsageError("No wiki is set. Set `url` under [confluence], or CONFLUENCE_URL.")
     site = wiki_url(address)
     login = section_login(
-        config, wiki, "CONFLUENCE", is_ours=not wiki.url or wiki_url(wiki.url) == site
+        config, wiki, "CONFLUENCE", is_configured_site=not wiki.url or wiki_url(wiki.url) == site
     )
     if not login.token and urlsplit(jira)[:2] == urlsplit(site)[:2]:
         login = find_login(config, config.jira, jira, user)
@@ -68,7 +68,7 @@ def confluence_source(
 
 
 def mode_source(mode: Mode, exclude_spaces: Sequence[str]) -> "ModeSource":
-    from gadak.sources.mode.source import LOGIN_ADVICE, PACE, URL, ModeSource
+    from gadak.sources.mode.source import LOGIN_ADVICE, RATE_LIMIT, URL, ModeSource
 
     workspace = (mode.workspace or "").lower()
     if not re.fullmatch(r"[\w-]+", workspace):
@@ -82,4 +82,6 @@ def mode_source(mode: Mode, exclude_spaces: Sequence[str]) -> "ModeSource":
     if not (token and secret):
         raise UsageError(f"Mode needs a login. {LOGIN_ADVICE}")
     login = Login(token, secret)
-    return ModeSource(url, workspace, login, exclude_spaces, pace=PACE, timeout=mode.timeout)
+    return ModeSource(
+        url, workspace, login, exclude_spaces, rate_limit=RATE_LIMIT, timeout=mode.timeout
+    )

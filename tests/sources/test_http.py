@@ -83,7 +83,8 @@ def test_a_reply_past_the_limit_is_refused(client, router, monkeypatch):
 
 
 def test_a_reply_that_trickles_is_not_read_for_ever(client, router, monkeypatch):
-    monkeypatch.setattr(http, "time", SimpleNamespace(monotonic=itertools.count(0, 50).__next__))
+    clock = SimpleNamespace(monotonic=itertools.count(0, 50).__next__, perf_counter=lambda: 0)
+    monkeypatch.setattr(http, "time", clock)
     router.route().mock(side_effect=lambda _: httpx.Response(200, content=itertools.repeat(b" ")))
     assert "took over 600 s" in failure(client)
 

@@ -24,7 +24,7 @@ def mode(router, configure, monkeypatch):
     configure(CONFIG)
     monkeypatch.setenv("MODE_API_TOKEN", LOGIN.user)
     monkeypatch.setenv("MODE_API_SECRET", LOGIN.token)
-    monkeypatch.setattr(source, "PACE", None)
+    monkeypatch.setattr(source, "RATE_LIMIT", None)
     return mode
 
 
@@ -241,7 +241,7 @@ def clock(mode, monkeypatch):
 
     monkeypatch.setattr(pause, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setattr(pause.Pause, "sleep", sleep)
-    monkeypatch.setattr(source, "PACE", pause.Pace(*source.LIMIT))
+    monkeypatch.setattr(source, "RATE_LIMIT", pause.RateLimit(*source.LIMIT))
     monkeypatch.setattr(source.ModeSource, "workers", 1)
     mode.before = lambda request: clock.sent.append(clock.now)
     return clock

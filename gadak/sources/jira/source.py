@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import httpx
 
 from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
-from gadak.config.credentials import Login, is_loopback
+from gadak.config.credentials import Login
 from gadak.model.catalog import Catalog, Project
 from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
 from gadak.sources.errors import LoginError, RefusedError
+from gadak.sources.gateway import ask_site_or_gateway, is_gateway
 from gadak.sources.http import Client
 from gadak.sources.jira.catalogs import Catalogs
 from gadak.sources.jira.cloud import Cloud
@@ -29,9 +29,6 @@ from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.payloads import OBJECT, Stub
 from gadak.sources.jira.scope import Scope
 
-T = TypeVar("T")
-
-GATEWAY = "https://api.atlassian.com/ex/jira/"
 LOGIN_ADVICE = (
     "Cloud needs JIRA_USER (your e-mail) and JIRA_API_TOKEN; Data Center needs the token alone."
 )
@@ -86,47 +83,31 @@ class JiraSource:
 
     def connect(self, notify: Callable[[str], None]) -> datetime:
         self._client.notify = notify
+        info = ask_site_or_gateway(self._client, "jira", self._server_info)
         try:
-            info = self._here_or_at_gateway(
-                lambda: self._client.get("/rest/api/2/serverInfo", OBJECT)
-            )
-        except RefusedError as refusal:
-            advice = "Check the address; Data Center may be under a path such as /jira."
-            raise GadakError(
-                f"No Jira answers at {self.site} (HTTP {refusal.status}). {advice}"
-            ) from refusal
-        stated = info.get("serverTime")
-        now = times.parse(stated) if stated else self._client.clock()
+            now = times.parse(str(info.get("serverTime")))
+        except (ValueError, OverflowError):
+            now = self._client.clock()
         dialect = Cloud if info.get("deploymentType") == "Cloud" else DataCenter
         self.dialect = dialect(self._client)
         self.lookback, self.workers = self.dialect.lookback, self._workers or self.dialect.workers
         self.catalogs = Catalogs(self.dialect, self.workers)
-        if self.site.startswith(GATEWAY):
+        if is_gateway(self.site):
             self._browse_url = info.get("baseUrl") or self.site
-        self._here_or_at_gateway(self.check_login)
+        ask_site_or_gateway(self._client, "jira", self.check_login)
         return now
 
-    def _here_or_at_gateway(self, ask: Callable[[], T]) -> T:
+    def _server_info(self) -> dict[str, Any]:
         try:
-            return ask()
-        except LoginError as refusal:
-            if not self._switch_to_gateway():
-                raise
-            # If the gateway refuses too, name the address that the user knows.
-            with suppress(LoginError, RefusedError):
-                return ask()
-            raise refusal
-
-    def _switch_to_gateway(self) -> bool:
-        """A scoped Cloud token is good only at Atlassian's gateway, under the site's cloud id."""
-        client = self._client
-        if not client.login.user or is_loopback(self.site) or client.base.startswith(GATEWAY):
-            return False
-        match client.get_anonymously("/_edge/tenant_info"):
-            case {"cloudId": str(cloud_id)} if cloud_id.replace("-", "").isalnum():
-                client.base = GATEWAY + cloud_id
-                return True
-        return False
+            return self._client.get("/rest/api/2/serverInfo", OBJECT)
+        except RefusedError as refusal:
+            if refusal.status == 403:
+                advice = "Ask the site's administrator whether this account and network may use it."
+                raise LoginError(f"{refusal} {advice}", refusal.status) from refusal
+            raise GadakError(
+                f"No Jira answers at {self.site} (HTTP {refusal.status}: {refusal.detail})."
+                " Check the address; Data Center may be under a path such as /jira."
+            ) from refusal
 
     def check_login(self) -> None:
         if self._client.login.token:

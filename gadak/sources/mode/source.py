@@ -23,7 +23,7 @@ from gadak.sources.errors import RefusedError, ServerError, unless_refused
 from gadak.sources.http import Client, loads
 from gadak.sources.mode import payloads
 from gadak.sources.mode.payloads import LISTS, Chart, Entry, Lists, Query, Report, Space, User
-from gadak.sources.pause import Pace
+from gadak.sources.pause import RateLimit
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Entry)
@@ -32,7 +32,7 @@ URL = "https://app.mode.com"
 LOGIN_ADVICE = "Set MODE_API_TOKEN and MODE_API_SECRET to an API token of the workspace."
 # Mode allows 40 in 10 s, and requests do not arrive as evenly as they leave.
 LIMIT = 38, 11
-PACE = Pace(*LIMIT)  # one for the process, so that it holds across the runs of a watch
+RATE_LIMIT = RateLimit(*LIMIT)  # one for the process, so that it holds across the runs of a watch
 _PAGE_SIZE = 30
 
 
@@ -60,7 +60,7 @@ class ModeSource:
         login: Login,
         exclude_spaces: Sequence[str] = (),
         *,
-        pace: Pace | None,
+        rate_limit: RateLimit | None,
         timeout: float = 60,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
@@ -70,7 +70,12 @@ class ModeSource:
         self._excluded = set(exclude_spaces)
         self._spaces: dict[str, Space] = {}
         self._client = Client(
-            url, login, login_advice=LOGIN_ADVICE, timeout=timeout, transport=transport, pace=pace
+            url,
+            login,
+            login_advice=LOGIN_ADVICE,
+            timeout=timeout,
+            transport=transport,
+            rate_limit=rate_limit,
         )
 
     @property
