@@ -9,7 +9,7 @@ from itertools import chain
 from gadak.base.errors import GadakError, UsageError
 from gadak.query.reader import Reader
 from gadak.query.rows import column_names
-from gadak.query.tokens import PARAMETER, tokenize
+from gadak.query.tokens import PARAMETER, Token, tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,27 +22,35 @@ if TYPE_CHECKING:
 Query = str | Callable[[Reader], tuple[str, Mapping[str, object] | Sequence[object]]]
 
 
-def check_query(db: Reader, query: str, params: Any) -> Any:
-    """Refuse a query that would be misread, and warn of what makes its answer doubtful.
-
-    Return its parameters, with `:me` and `:as_of` added if the query uses them.
-    """
-    tokens = tokenize(query)
+def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object) -> None:
+    """Refuse a query that would be misread, and warn of what makes its answer doubtful."""
     if db.views:
         from gadak.query.lens_checks import check_against_lens
 
         check_against_lens(db, db.views, query, tokens)
     db.show_caveats(" ".join(filter(None, (token.name for token in tokens))))
-    used = {token.value for token in tokens if token.kind == PARAMETER}
-    if not used.isdisjoint(("me", "as_of")) and (not params or hasattr(params, "keys")):
-        params = dict(params or {})
-        if "me" in used and "me" not in params:
-            from gadak.query.me import who_am_i
+    if any(token.code == "from" for token in tokens):
+        from gadak.query.filter_hints import filter_hints
 
-            params["me"] = who_am_i(db)
-        if "as_of" in used and "as_of" not in params:
-            [(now,)] = db.execute("SELECT strftime('%Y-%m-%dT%H:%M:%fZ')")
-            params["as_of"] = db.instant or now
+        by_name = params if isinstance(params, Mapping) else {}
+        for hint in filter(None, filter_hints(db, query, tokens, by_name)):
+            db.hint(hint)
+
+
+def with_known_params(db: Reader, tokens: Sequence[Token], params: Any) -> Any:
+    """Add `:me` and `:as_of` to a query's parameters, if it uses them and they are not given."""
+    used = {token.value for token in tokens if token.kind == PARAMETER}
+    is_by_position = params and not isinstance(params, Mapping)
+    if is_by_position or used.isdisjoint(("me", "as_of")):
+        return params
+    params = dict(params or {})
+    if "me" in used and "me" not in params:
+        from gadak.query.me import who_am_i
+
+        params["me"] = who_am_i(db)
+    if "as_of" in used and "as_of" not in params:
+        [(now,)] = db.execute("SELECT strftime('%Y-%m-%dT%H:%M:%fZ')")
+        params["as_of"] = db.instant or now
     return params
 
 
@@ -61,6 +69,7 @@ class Answer:
     ) -> None:
         self._db, self._query, self._params, self._progress = db, query, params, progress
         self._sql = ""
+        self._tokens: list[Token] | None = None
         self.names: list[str] = []
         db.seal()
         rows = self._read_rows()
@@ -99,13 +108,15 @@ class Answer:
 
     def _run(self) -> sqlite3.Cursor:
         if isinstance(self._query, str):
-            self._sql = self._query
-            params = check_query(self._db, self._sql, self._params)
+            if self._tokens is None:  # the text is the same at each step
+                self._sql, self._tokens = self._query, tokenize(self._query)
+                check_query(self._db, self._sql, self._tokens, self._params)
+            params = with_known_params(self._db, self._tokens, self._params)
         else:
             self._sql, params = self._query(self._db)  # gadak's own SQL needs no checks
         cursor = self._db.execute(self._sql, params)
         self.names = column_names(cursor)
-        if not self.names and all(token.code == ";" for token in tokenize(self._sql)):
+        if not self.names and all(token.code == ";" for token in self._tokens or ()):
             raise UsageError("The query is empty. A -- comment runs to the end of its line.")
         return cursor
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gadak.base.errors import GadakError
 from gadak.query.lens_views import UNCHANGED, LensViews
+from gadak.query.lost_columns import refuse_lost_columns
 from gadak.query.reader import Reader
 from gadak.query.tokens import QUOTED_NAME, TEXT, Token
 
@@ -20,8 +21,6 @@ def check_against_lens(db: Reader, views: LensViews, query: str, tokens: Sequenc
                 "JQL does not narrow items_fts. Add JOIN items ON items.rowid = items_fts.rowid."
             )
         return
-    from gadak.query.lost_columns import refuse_lost_columns
-
     _refuse_todays_tables(views, tokens)
     refuse_lost_columns(db, views, query, tokens)
     if any(_reads_clock(tokens[start : start + 4]) for start in range(len(tokens))):

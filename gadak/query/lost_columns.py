@@ -13,7 +13,7 @@ from gadak.base.errors import GadakError
 from gadak.query.connection import authorize
 from gadak.query.lens_views import UNCHANGED, LensViews, column_types, quoted
 from gadak.query.reader import Reader
-from gadak.query.tokens import PARAMETER, QUOTED_NAME, Token
+from gadak.query.tokens import Token, strictly_quoted
 
 # The tables of which some columns may be missing in the past.
 _PARTLY_REWOUND = ("issues", "issues_full", "items")
@@ -41,7 +41,7 @@ def refuse_lost_columns(db: Reader, views: LensViews, query: str, tokens: Sequen
     lost = {table: columns & names for table, columns in _lost_columns(db, names).items()}
     if not (suspects := set().union(*lost.values())):
         return
-    strict = _with_strict_quotes(query, tokens, suspects)
+    strict = strictly_quoted(query, tokens, suspects)
     if column := _lost_column_named(db, views, strict, tokens, lost):
         raise GadakError(why_lost(db, column))
     try:
@@ -60,19 +60,6 @@ def _lost_columns(
             shown = {row[1] for row in db.execute(f"PRAGMA temp.table_info({table})")}
             lost[table] = column_types(db, table).keys() - shown
     return lost
-
-
-def _with_strict_quotes(query: str, tokens: Sequence[Token], names: Collection[str]) -> str:
-    """Rewrite the query so that it compiles without parameters, and these names are never text.
-
-    SQLite takes an unknown name in double quotes for a text, but not one in backticks.
-    """
-    for token in reversed(tokens):
-        if token.kind == QUOTED_NAME and token.name in names:
-            query = f"{query[: token.start]}`{token.value}`{query[token.end :]}"
-        elif token.kind == PARAMETER or token.code == "?":
-            query = f"{query[: token.start]} NULL {query[token.end :]}"
-    return query
 
 
 def _lost_column_named(

@@ -4,8 +4,9 @@ import sqlite3
 from typing import Any, Self
 
 from gadak.base.errors import GadakError
-from gadak.query.asking import check_query
+from gadak.query.asking import check_query, with_known_params
 from gadak.query.reader import Reader
+from gadak.query.tokens import tokenize
 from gadak.query.unlocked import WatchfulCursor
 
 
@@ -41,7 +42,9 @@ class _CheckedCursor(sqlite3.Cursor):
         db.checks_queries = False
         try:
             try:
-                parameters = check_query(db, sql, parameters)
+                tokens = tokenize(sql)
+                check_query(db, sql, tokens, parameters)
+                parameters = with_known_params(db, tokens, parameters)
             except GadakError as refusal:
                 raise QueryError(*refusal.args) from refusal
             try:

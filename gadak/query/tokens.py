@@ -3,6 +3,8 @@
 Every `gadak sql` call runs this, so it does without `re`, which is slow to import.
 """
 
+from collections.abc import Collection, Sequence
+
 NAME, QUOTED_NAME, TEXT, NUMBER, PARAMETER, SYMBOL = range(6)
 
 _CLOSING_QUOTES = {"'": "'", '"': '"', "`": "`", "[": "]"}
@@ -53,12 +55,12 @@ def _token_at(sql: str, start: int) -> Token:
             end = _after(sql, closing, end + 1)
         value = sql[start + 1 : end - 1].replace(closing * 2, closing)
         return Token(TEXT if first == "'" else QUOTED_NAME, value, start, end)
-    if first.isalnum() or first in "_:@$":
+    if first.isalnum() or first in "_:@$?":
         inner = "_." if first.isdigit() else "_"
         end = start + 1
         while end < len(sql) and (sql[end].isalnum() or sql[end] in inner):
             end += 1
-        if first in ":@$":
+        if first in ":@$?":
             return Token(PARAMETER, sql[start + 1 : end], start, end)
         return Token(NUMBER if first.isdigit() else NAME, sql[start:end].lower(), start, end)
     symbol = next((each for each in _LONG_SYMBOLS if sql.startswith(each, start)), first)
@@ -68,3 +70,21 @@ def _token_at(sql: str, start: int) -> Token:
 def _after(sql: str, closing: str, start: int) -> int:
     found = sql.find(closing, start)
     return len(sql) if found < 0 else found + len(closing)
+
+
+def strictly_quoted(sql: str, tokens: Sequence[Token], names: Collection[str]) -> str:
+    """Rewrite a query so that these names are never text, and it compiles without parameters.
+
+    SQLite takes an unknown name in double quotes for a text, but not one in backticks.
+    """
+    parts, copied_to = [], 0
+    for token in tokens:
+        if token.kind == QUOTED_NAME and token.name in names:
+            replacement = "`" + token.value.replace("`", "``") + "`"
+        elif token.kind == PARAMETER:
+            replacement = " NULL "
+        else:
+            continue
+        parts += [sql[copied_to : token.start], replacement]
+        copied_to = token.end
+    return "".join([*parts, sql[copied_to:]])
