@@ -1,5 +1,6 @@
 """The commands that summarise issues: the report, a list of keys and the forecast."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -7,18 +8,24 @@ from typer import Option, Typer
 
 from gadak.base import mirror_file, times
 from gadak.base.errors import GadakError, UsageError
-from gadak.base.key_lists import split_keys
+from gadak.base.key_lists import split_keys, split_words
 from gadak.cli import options
 from gadak.cli.messages import warn
 from gadak.cli.reading import reading
 
+REPORT_FILE = "gadak-report.html"
+
 
 def report(
     out: Annotated[
-        str, Option(metavar="FILE", help="The file to write, or - for stdout.")
-    ] = "gadak-report.html",
+        str,
+        Option(metavar="FILE", help="The file to write, a folder ending in /, or - for stdout."),
+    ] = REPORT_FILE,
     projects: options.Projects = None,
-    epic: Annotated[str | None, Option(metavar="KEY", help="Only this epic's issues.")] = None,
+    epics: Annotated[
+        list[str] | None,
+        Option("--epic", metavar="KEY", help="Only this epic's issues. Repeat it for several."),
+    ] = None,
     since: Annotated[
         str | None,
         Option(metavar="TIME", help="As in 2026-03-01 or 12w. Default: 26 weeks before the end."),
@@ -34,18 +41,26 @@ def report(
     from pathlib import Path
 
     from gadak.config.file import load_config
-    from gadak.query.selection import select
-    from gadak.report.document import render, save
+    from gadak.query.selection import check_epics_have_issues, select
+    from gadak.report.document import make_report, save
 
     now, path = times.now(), Path(out).expanduser()
+    if out.endswith(("/", os.sep)):
+        path /= REPORT_FILE
     start, end = (None if t is None else times.read_instant(t, now) for t in (since, until))
     stale_days = load_config(config).stale_days
     if path.resolve() == Path(mirror_file.locate(db)).resolve():
         raise UsageError(f"{path} is the mirror. Give --out a name such as report.html.")
     with reading(db) as mirror:
-        epics = [] if epic is None else [epic]
-        selection = select(mirror, projects=split_keys(projects or []), epics=epics)
-        page = render(mirror, selection, since=start, until=end, stale_days=stale_days)
+        selection = select(
+            mirror, projects=split_keys(projects or []), epics=split_words(epics or [])
+        )
+        check_epics_have_issues(mirror, selection)
+        page, caveats = make_report(
+            mirror, selection, since=start, until=end, stale_days=stale_days
+        )
+    for line in caveats:
+        warn(line)
     if out == "-":
         print(page)
     else:

@@ -39,6 +39,11 @@ class Selection(NamedTuple):
             conditions.append(f"i.epic_key IN {_sql_list(epic.key for epic in self.epics)}")
         return " AND ".join(conditions)
 
+    def names(self) -> list[str]:
+        """Name each limit, for a heading."""
+        names = [", ".join(self.projects)] if self.projects else []
+        return names + [f"{epic.key} {epic.summary or ''}".strip() for epic in self.epics]
+
 
 def select(
     db: sqlite3.Connection, *, projects: Sequence[str] = (), epics: Sequence[str] = ()
@@ -46,6 +51,21 @@ def select(
     """Make a selection from keys as they were typed."""
     _check_projects(db, projects)
     return Selection(projects, list(dict.fromkeys(_find_epic(db, typed) for typed in epics)))
+
+
+def check_epics_have_issues(db: sqlite3.Connection, selection: Selection) -> None:
+    """Refuse an epic none of whose issues is in the selected projects."""
+    for epic in selection.epics:
+        query = f"""SELECT DISTINCT project_key FROM issues i
+            WHERE {Selection(epics=[epic]).condition()} ORDER BY 1"""
+        projects = [key for (key,) in db.execute(query)]
+        if not projects:
+            raise GadakError(f"{epic.key} has no issues in the mirror.")
+        if selection.projects and set(projects).isdisjoint(selection.projects):
+            raise GadakError(
+                f"{epic.key} has no issues in {', '.join(selection.projects)}. They are in"
+                f" {', '.join(projects)}, so change --project or leave it out."
+            )
 
 
 def sql_text(text: str) -> str:

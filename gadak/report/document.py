@@ -1,44 +1,83 @@
 """The report as one HTML file that needs nothing else."""
 
 import sqlite3
-from datetime import datetime
+from datetime import UTC, datetime
+from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError
-from gadak.base.mirror_file import DEMO_SITE
-from gadak.query.charts import read_charts
-from gadak.query.charts.extent import read_origin
-from gadak.query.freshness import warning
+from gadak.query import freshness
+from gadak.query.caveats import caveat_lines
+from gadak.query.charts import Chart, read_charts
+from gadak.query.charts.bands import CATEGORY_BANDS, Bands
+from gadak.query.charts.extent import read_extent, read_origin
+from gadak.query.charts.period import Period
 from gadak.query.selection import Selection
 from gadak.report.period import choose_period
 from gadak.report.templates import fill
 
+AXIS_DATES = 6
 
-def render(
+NO_HISTORY = "These issues came without status history, so this cannot be measured."
+NO_SPRINT_FIELD = "No Sprint field was found on this site, so no issue is known to be in a sprint."
+
+
+class Report(NamedTuple):
+    html: str
+    caveats: list[str]  # those that bear on its charts; the page shows them too
+
+
+def make_report(
     db: sqlite3.Connection,
     selection: Selection,
     *,
     since: datetime | None,
     until: datetime | None,
     stale_days: float,
-) -> str:
-    origin = read_origin(db)
-    known_until = origin.synced_at or times.now()
-    period = choose_period(db, selection, since=since, until=until, known_until=known_until)
-    charts = read_charts(db, selection, period, stale_days)
-    return fill(
+) -> Report:
+    zone = UTC
+    origin, extent = read_origin(db), read_extent(db, selection)
+    known_until = (origin.synced_at or times.now()).astimezone(zone)
+    period = choose_period(db, selection, extent, since=since, until=until, known_until=known_until)
+    bands = CATEGORY_BANDS
+    charts = read_charts(db, selection, period, bands, stale_days)
+    caveats = caveat_lines(db, " ".join(chart.sql for chart in charts.values()))
+    stale = freshness.warning(db)
+    html = fill(
         "report.html",
-        selection=selection,
-        period=period,
+        subject=" · ".join(selection.names()) or "All projects",
+        mirror_scope="",
         origin=origin,
-        demo=origin.site == DEMO_SITE,
-        warning=warning(db),
+        demo=freshness.is_demo(db),
+        warnings=[stale, *caveats] if stale else caveats,
+        period=period,
+        zone=zone,
         stale_days=stale_days,
         charts=charts,
-        rows={name: chart.rows for name, chart in charts.items()},
+        on_board=bands is not CATEGORY_BANDS,
+        no_history=NO_HISTORY if extent and extent.without_history == extent.issues else None,
+        no_sprints=NO_SPRINT_FIELD if "no_sprint_field" in origin.caveat_codes else None,
+        sql_command="gadak sql -",
+        script_data=_script_data(period, bands, charts),
     )
+    return Report(html, caveats)
+
+
+def _script_data(period: Period, bands: Bands, charts: dict[str, Chart]) -> dict[str, object]:
+    """What `report.js` draws from."""
+    ticks = period.edges(ceil(period.days / AXIS_DATES))[:-1]
+    edges = [*ticks, *period.edges(period.flow_days), *period.edges(period.bar_days)]
+    return {
+        "rows": {name: chart.rows for name, chart in charts.items()},
+        "since": period.since.isoformat(),
+        "until": period.until.isoformat(),
+        "ticks": [times.stamp(tick) for tick in ticks],
+        "days": {times.stamp(edge): edge.date().isoformat() for edge in edges},
+        "bands": [band._asdict() for band in bands.members],
+    }
 
 
 def save(path: Path, page: str) -> None:

@@ -2,10 +2,12 @@
 
 import base64
 import hashlib
-from datetime import datetime
+from datetime import datetime, time, timedelta, tzinfo
 from importlib.resources import files
 
 import jinja2
+
+from gadak.base import times
 
 
 def fill(template: str, **values: object) -> str:
@@ -17,7 +19,14 @@ def fill(template: str, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(digest=_digest, moment=_moment, number=_number, counted=_counted)
+    environment.filters.update(
+        digest=_digest,
+        day=_day,
+        moment=_moment,
+        last_moment=_last_moment,
+        number=_number,
+        counted=_counted,
+    )
     environment.tests.update(web_address=_is_web_address)
     return environment.get_template(template).render(asset=_asset, **values)
 
@@ -36,8 +45,21 @@ def _digest(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
+def _day(stamp: str, zone: tzinfo) -> str:
+    at = times.parse(stamp).astimezone(zone)
+    return f"{at.day} {at:%b %Y}"
+
+
 def _moment(at: datetime) -> str:
+    """A day, with the time unless that is midnight."""
     return f"{at.day} {at:%b %Y}" + f", {at:%H:%M}".removesuffix(", 00:00")
+
+
+def _last_moment(end: datetime) -> str:
+    """The end of a period. One that ends at midnight is named by the last day that it includes."""
+    if end.time() == time.min:
+        return _moment(end - timedelta(days=1))
+    return f"{end.day} {end:%b %Y, %H:%M}"
 
 
 def _number(value: float) -> str:

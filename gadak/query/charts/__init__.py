@@ -1,49 +1,24 @@
 """The queries behind the report's charts. The page shows each one exactly as it was run."""
 
+import json
 import re
 import sqlite3
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import datetime
 from importlib.resources import files
-from math import ceil
 from typing import NamedTuple
 
 from gadak.base import times
+from gadak.query.charts.bands import Bands
+from gadak.query.charts.period import Period, midnight
 from gadak.query.rows import records
 from gadak.query.selection import Selection, sql_text
 
-# The most rows that each chart draws, so that a large mirror still gives a small page.
-MAX_ROWS = {
-    "flow": 200,
-    "throughput": 60,
-    "cycle": 1500,
-    "ageing": 300,
-    "statuses": 12,
-    "sprints": 20,
-    "reopens": 12,
-}
-MAX_DAILY_BARS = 31
-
-
-class Period(NamedTuple):
-    since: datetime
-    until: datetime  # the first instant that does not count
-    dormant: bool = False  # nothing has moved for long, so the period is the whole history
-
-    @property
-    def days(self) -> float:
-        return (self.until - self.since) / timedelta(days=1)
-
-    @property
-    def flow_days(self) -> int:
-        """The days from one point of the cumulative flow to the next."""
-        return max(1, ceil(self.days / MAX_ROWS["flow"]))
-
-    @property
-    def bar_days(self) -> int:
-        """The days that one bar of the throughput covers."""
-        if self.days <= MAX_DAILY_BARS:
-            return 1
-        return 7 * ceil(self.days / 7 / MAX_ROWS["throughput"])
+# Each has a `.sql` file of its name.
+CHARTS = ("flow", "throughput", "cycle", "ageing", "statuses", "sprints", "reopens")
+# The most rows that a chart draws, so that a large mirror still gives a small page.
+MAX_ROWS = {"cycle": 1500, "ageing": 300, "statuses": 12, "sprints": 20, "reopens": 12}
+SLOWEST_DOTS = 500  # of the cycle times; these are never sampled away
 
 
 class Chart(NamedTuple):
@@ -52,21 +27,31 @@ class Chart(NamedTuple):
 
 
 def read_charts(
-    db: sqlite3.Connection, selection: Selection, period: Period, stale_days: float
+    db: sqlite3.Connection, selection: Selection, period: Period, bands: Bands, stale_days: float
 ) -> dict[str, Chart]:
     placeholders = {
         "selection": selection.condition(),
         "since": sql_text(times.stamp(period.since)),
         "until": sql_text(times.stamp(period.until)),
-        "stale_days": repr(stale_days),
+        "first_midnight": sql_text(times.stamp(midnight(period.since))),
         "flow_days": str(period.flow_days),
+        "flow_edges": _json_array(period.edges(period.flow_days)),
         "bar_days": str(period.bar_days),
+        "bar_edges": _json_array(period.edges(period.bar_days)),
+        "band": bands.band_sql,
+        "band_counts": bands.counts_sql(),
+        "stale_days": repr(stale_days),
+        "slowest_dots": str(SLOWEST_DOTS),
     }
     charts = {}
-    for name, max_rows in MAX_ROWS.items():
-        sql = _write_query(name, placeholders | {"max_rows": str(max_rows)})
+    for name in CHARTS:
+        sql = _write_query(name, placeholders | {"max_rows": str(MAX_ROWS.get(name))})
         charts[name] = Chart(sql, records(db, sql))
     return charts
+
+
+def _json_array(instants: Sequence[datetime]) -> str:
+    return sql_text(json.dumps([times.stamp(instant) for instant in instants]))
 
 
 def _write_query(name: str, placeholders: dict[str, str]) -> str:

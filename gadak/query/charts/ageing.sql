@@ -8,7 +8,7 @@ work AS (
       AND (s.left_at IS NULL OR s.left_at >= :until)
 )
 SELECT work.key, coalesce(status, status_id) AS status,
-       round(age, 2) AS age_days, round(idle, 2) AS days_in_status, idle > :stale_days AS stale,
+       round(age, 1) AS age_days, round(idle, 1) AS days_in_status, idle > :stale_days AS stale,
        count(*) OVER () AS total, sum(idle > :stale_days) OVER () AS total_stale,
        title AS summary, url
 FROM work CROSS JOIN items ON items.id = item_id

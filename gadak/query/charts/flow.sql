@@ -1,29 +1,25 @@
 stays AS MATERIALIZED (
-    SELECT s.status_category AS category, s.entered_at, s.left_at
+    SELECT :band AS band, s.entered_at, s.left_at
     FROM scope CROSS JOIN status_spans s USING (item_id)
     WHERE finished_at IS NULL OR finished_at >= :since
-), moves (at, category, change) AS (
-    SELECT entered_at, category, 1 FROM stays
+), moves (at, band, change) AS (
+    SELECT entered_at, band, 1 FROM stays
     UNION ALL
-    SELECT left_at, category, -1 FROM stays
+    SELECT left_at, band, -1 FROM stays
+), points (n, at) AS MATERIALIZED (
+    SELECT key, value FROM json_each(:flow_edges)
 ), changes AS (
-    SELECT iif(at < :since, 0,
-               1 + (unixepoch(at) - unixepoch(:since)) / (:flow_days * 86400)) AS n,
-           category, sum(change) AS change
-    FROM moves WHERE at < :until
-    GROUP BY n, category
-), points (n, at) AS (
-    SELECT 0, :since
-    UNION ALL
-    SELECT n + 1, min(:until, strftime('%Y-%m-%dT%H:%M:%fZ', at, '+:flow_days days'))
-    FROM points WHERE at < :until
+    -- A move shows at the next point. Rounding finds the nearest one, also across a clock change.
+    SELECT iif(moves.at < :since, 0, n + (moves.at >= points.at)) AS point,
+           band, sum(change) AS change
+    FROM moves CROSS JOIN points
+        ON n = max(0, round((julianday(moves.at) - julianday(:first_midnight)) / :flow_days))
+    WHERE moves.at < :until AND band IS NOT NULL
+    GROUP BY point, band
 )
 SELECT at,
-       sum(change * (category = 'new')) AS to_do,
-       sum(change * (category = 'inprogress')) AS in_progress,
-       sum(change * (category = 'done')) AS done,
-       sum(change * (category = 'unknown')) AS unknown
-FROM points JOIN (SELECT * FROM changes UNION ALL SELECT 0, '', 0) c ON c.n <= points.n
+       :band_counts
+FROM points LEFT JOIN changes ON point <= n
 WHERE EXISTS (SELECT 1 FROM changes)
-GROUP BY at
-ORDER BY at;
+GROUP BY n
+ORDER BY n;

@@ -8,7 +8,7 @@ stays AS (
 SELECT * FROM (
     SELECT coalesce(max(status), status_id) AS status, status_category AS category,
            count(DISTINCT item_id) AS issues,
-           round(sum(days) / count(DISTINCT item_id), 2) AS mean_days, count(*) OVER () AS total
+           round(sum(days) / count(DISTINCT item_id), 1) AS mean_days, count(*) OVER () AS total
     FROM stays WHERE days > 0
     GROUP BY status_id
     ORDER BY sum(days) DESC, status_id

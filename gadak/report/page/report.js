@@ -4,16 +4,32 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const DAY = 86400000;
 const [since, until] = [data.since, data.until].map(Date.parse);
+const font = `12px ${getComputedStyle(document.body).fontFamily}`;
+const LINE_HEIGHT = 15;
 
 const color = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
-const date = (at, parts) =>
-  new Date(at).toLocaleDateString("en-GB", { timeZone: "UTC", month: "short", ...parts });
-const fullDate = (at) => date(at, { day: "numeric", year: "numeric" });
-const tickDate = (at) => date(at, until - since > 400 * DAY ? { year: "numeric" } : { day: "numeric" });
-const days = (n) => `${+n.toFixed(1)} ${+n.toFixed(1) === 1 ? "day" : "days"}`;
-const clip = (text, most) =>
-  [...text].length > most ? [...text].slice(0, most - 1).join("") + "…" : text;
-const wrap = (text) => (text ?? "").match(/\S.{0,39}(?=\s|$)|\S{1,40}/gu) ?? [];
+const days = (n) => `${n} ${n === 1 ? "day" : "days"}`;
+
+// The page names each day in the calendar's zone, which need not be the reader's.
+const formatDay = (day, parts) =>
+  new Date(day).toLocaleDateString("en-GB", { timeZone: "UTC", month: "short", ...parts });
+const fullDate = (day) => formatDay(day, { day: "numeric", year: "numeric" });
+const tickDate = (day) =>
+  formatDay(day, until - since > 400 * DAY ? { year: "numeric" } : { day: "numeric" });
+
+// Breaks text into lines of at most `width` pixels. Of a very long text, the two ends are kept.
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font });
+function wrap(text, width) {
+  const fits = (part) => ruler.measureText(part.trim()).width <= width;
+  const words = (text ?? "").match(/\S+\s*/gu) ?? [];
+  const lines = [""];
+  for (const piece of words.flatMap((word) => (fits(word) ? [word] : [...word]))) {
+    if (!fits(lines.at(-1) + piece)) lines.push("");
+    lines[lines.length - 1] += piece;
+  }
+  if (lines.length > 5) lines.splice(3, lines.length - 4, "…");
+  return lines.map((line) => line.trim());
+}
 
 const series = (label, tone, values, more) => ({
   label, data: values, backgroundColor: color(tone), borderColor: color(tone), maxBarThickness: 32, ...more,
@@ -21,21 +37,17 @@ const series = (label, tone, values, more) => ({
 const amounts = (text, more) => ({
   type: "linear", beginAtZero: true, title: { display: true, text }, ticks: { precision: 0 }, ...more,
 });
-const names = {
+const dayLabels = {
   grid: { display: false },
-  ticks: {
-    autoSkip: false,
-    callback(index) { return clip(this.getLabelForValue(index), this.chart.width < 420 ? 18 : 30); },
-  },
+  ticks: { maxRotation: 0, maxTicksLimit: 7, autoSkipPadding: 16 },
 };
 const timeline = {
   type: "linear", min: since, max: until, grid: { display: false },
-  ticks: { callback: tickDate, maxRotation: 0, autoSkipPadding: 16 },
-  afterBuildTicks(axis) {
-    const step = DAY * Math.ceil((until - since) / DAY / 6);
-    axis.ticks = [];
-    for (let value = since; value <= until; value += step) axis.ticks.push({ value });
+  ticks: {
+    callback: (value) => tickDate(data.days[new Date(value).toISOString()]),
+    maxRotation: 0, autoSkipPadding: 16,
   },
+  afterBuildTicks(axis) { axis.ticks = data.ticks.map((at) => ({ value: Date.parse(at) })); },
 };
 const logDays = {
   type: "logarithmic", min: 0.1, title: { display: true, text: "Days (log scale)" },
@@ -47,66 +59,81 @@ const logDays = {
 const together = { mode: "index", intersect: false };
 const noLegend = { display: false };
 
-// `ends` gives the two ends of the line at a number of days.
+// An axis with a name for each row. Names are wrapped, not cut, so that they tell the rows apart.
+function nameAxis(names, plotWidth, minRowHeight) {
+  const labels = names.map((name) => wrap(name, 0.38 * plotWidth));
+  const lines = Math.max(...labels.map((label) => label.length));
+  return {
+    height: 90 + names.length * Math.max(minRowHeight, lines * LINE_HEIGHT + 8),
+    axis: { grid: { display: false }, ticks: { autoSkip: false, callback: (row) => labels[row] } },
+  };
+}
+
+// The median and the 85th percentile as lines. `ends` gives a line's two ends for its days.
 function percentiles(ends) {
   const [cycle] = data.rows.cycle;
   const line = (label, value, borderDash) =>
     series(`${label}: ${days(value)}`, "muted", ends(value), {
-      type: "line", borderDash, borderWidth: 1.5, pointRadius: 0, pointHitRadius: 0,
-      pointHoverRadius: 0, pointStyle: "line",
+      type: "line", borderDash, borderWidth: 1.5, pointRadius: 0, pointStyle: "line",
     });
   return cycle ? [line("50th percentile", cycle.p50, []), line("85th percentile", cycle.p85, [5, 4])] : [];
 }
 
-const issueTooltip = (describe) => ({
-  displayColors: false,
-  filter: (item, index) => item.raw.row && index < 3,
-  callbacks: {
-    title: () => "",
-    label: ({ raw: { row } }) => [`${row.key}: ${describe(row)}`, ...wrap(row.summary)],
+// Options for a chart whose dots are issues. The links over the dots take the pointer's events.
+const issueDots = (plotWidth) => ({
+  type: "scatter",
+  events: [],
+  tooltip: {
+    displayColors: false,
+    callbacks: { title: () => "", label: ({ raw }) => wrap(raw.link.ariaLabel, Math.min(300, 0.6 * plotWidth)) },
   },
 });
 
+// Each is given its rows, its width, and the links that belong to the rows.
 const charts = {
   flow(rows) {
-    const bands = [
-      ["Done", "done", "done"], ["In progress", "inprogress", "in_progress"],
-      ["No category", "unknown", "unknown"], ["To do", "new", "to_do"],
-    ].filter(([, , column]) => rows.some((row) => row[column]));
+    const bands = data.bands.filter(({ column }) => rows.some((row) => row[column])).reverse();
+    // A board may have several columns of one category. Each is a little paler than the one below.
+    const shade = (band, index) => {
+      const alike = bands.slice(0, index).filter((other) => other.category === band.category);
+      return color(band.category) + ["ff", "a8", "60"][alike.length % 3];
+    };
     return {
       type: "line",
-      datasets: bands.map(([label, tone, column], index) =>
-        series(label, tone, rows.map((row) => ({ x: Date.parse(row.at), y: row[column] })), {
-          fill: index ? "-1" : "origin", pointRadius: 0, borderWidth: 0,
+      datasets: bands.map((band, index) =>
+        series(band.label, band.category, rows.map((row) => ({ x: Date.parse(row.at), y: row[band.column] })), {
+          backgroundColor: shade(band, index), fill: index ? "-1" : "origin", pointRadius: 0, borderWidth: 0,
         })),
       scales: { x: timeline, y: amounts("Issues", { stacked: true }) },
       interaction: together,
-      tooltip: { callbacks: { title: ([item]) => fullDate(item.raw.x) } },
+      tooltip: {
+        callbacks: {
+          title: ([{ dataIndex }]) =>
+            dataIndex === rows.length - 1 ? "At the period's end" : `As ${fullDate(data.days[rows[dataIndex].at])} began`,
+        },
+      },
     };
   },
 
   throughput: (rows) => ({
     type: "bar",
-    labels: rows.map((row) => tickDate(row.at)),
+    labels: rows.map((row) => tickDate(data.days[row.at])),
     datasets: [
       series("Created", "new", rows.map((row) => row.created)),
       series("Resolved", "done", rows.map((row) => row.resolved)),
     ],
-    scales: {
-      x: { grid: { display: false }, ticks: { maxRotation: 0, maxTicksLimit: 7, autoSkipPadding: 16 } },
-      y: amounts("Issues"),
-    },
+    scales: { x: dayLabels, y: amounts("Issues") },
     interaction: together,
-    tooltip: { callbacks: { title: ([item]) => `From ${fullDate(rows[item.dataIndex].at)}` } },
+    tooltip: { callbacks: { title: ([item]) => `From ${fullDate(data.days[rows[item.dataIndex].at])}` } },
   }),
 
-  cycle(rows) {
+  cycle(rows, width, links) {
     // A few very old issues would press all the others onto the axis.
     const skewed = rows.some((row) => row.days > 10 * Math.max(1, row.p85));
     const level = (value) => (skewed ? Math.max(value, logDays.min) : value);
-    const dots = rows.map((row) => ({ x: Date.parse(row.finished_at), y: level(row.days), row }));
+    const dots = rows.map((row, index) => ({ x: Date.parse(row.finished_at), y: level(row.days), link: links[index] }));
     return {
-      type: "scatter",
+      ...issueDots(width),
       datasets: [
         series("Issue", "done", dots, {
           backgroundColor: color("done") + "99", pointRadius: rows.length > 300 ? 2 : 3.5, clip: false,
@@ -114,120 +141,153 @@ const charts = {
         ...percentiles((y) => [since, until].map((x) => ({ x, y: level(y) }))),
       ],
       scales: { x: timeline, y: skewed ? logDays : amounts("Days") },
-      tooltip: issueTooltip((row) => `${days(row.days)}, to ${fullDate(row.finished_at)}`),
     };
   },
 
-  ageing(rows) {
-    const lanes = [...new Set(rows.map((row) => row.status))];
-    // Spread over the lane, so that issues of one age do not hide each other.
-    const dots = rows.map((row, index) => ({
-      x: row.age_days, y: lanes.indexOf(row.status) + (((index + 2) % 5) - 2) * 0.12, row,
-    }));
-    const [min, max] = [-0.5, lanes.length - 0.5];
+  ageing(rows, width, links) {
+    const statuses = [...new Set(rows.map((row) => row.status))];
+    const { axis, height } = nameAxis(statuses, width, 50);
+    const dots = rows.map((row, index) => {
+      // Spread over the status's row, so that issues of one age do not hide each other.
+      const offset = (((index + 2) % 5) - 2) * 0.16;
+      return { x: row.age_days, y: statuses.indexOf(row.status) + offset, stale: row.stale, link: links[index] };
+    });
+    const [min, max] = [-0.5, statuses.length - 0.5];
     return {
-      type: "scatter",
-      height: Math.max(200, 110 + 30 * lanes.length),
+      ...issueDots(width),
+      height,
       datasets: [
-        series("Moving", "inprogress", dots.filter((dot) => !dot.row.stale), { pointRadius: 4.5, clip: false }),
-        series("Stale", "alert", dots.filter((dot) => dot.row.stale), { pointRadius: 5.5, pointStyle: "triangle", clip: false }),
+        series("Moving", "inprogress", dots.filter((dot) => !dot.stale), { pointRadius: 4.5, clip: false }),
+        series("Stale", "alert", dots.filter((dot) => dot.stale), { pointRadius: 5.5, pointStyle: "triangle", clip: false }),
         ...percentiles((x) => [{ x, y: min }, { x, y: max }]),
       ],
       scales: {
         x: amounts("Days since work started"),
         y: {
-          min, max, reverse: true, grid: { display: false },
-          ticks: { autoSkip: false, callback: (lane) => clip(lanes[lane], 18) },
-          afterBuildTicks: (axis) => { axis.ticks = lanes.map((_, value) => ({ value })); },
+          ...axis, min, max, reverse: true,
+          afterBuildTicks: (scale) => { scale.ticks = statuses.map((_, value) => ({ value })); },
         },
       },
-      tooltip: issueTooltip((row) => `${days(row.age_days)} old, ${days(row.days_in_status)} in status`),
     };
   },
 
-  statuses: (rows) => ({
-    type: "bar",
-    indexAxis: "y",
-    labels: rows.map((row) => row.status),
-    datasets: [
-      series("Mean days", "new", rows.map((row) => row.mean_days), {
-        backgroundColor: rows.map((row) => color(row.category)),
-      }),
-    ],
-    scales: { x: amounts("Mean days per issue"), y: names },
-    legend: noLegend,
-    tooltip: { callbacks: { afterLabel: (item) => `Issues: ${rows[item.dataIndex].issues}` } },
-  }),
+  statuses(rows, width) {
+    const labels = rows.map((row) => row.status);
+    const { axis, height } = nameAxis(labels, width, 24);
+    return {
+      type: "bar", indexAxis: "y", labels, height, legend: noLegend,
+      datasets: [
+        series("Mean days", "new", rows.map((row) => row.mean_days), {
+          backgroundColor: rows.map((row) => color(row.category)),
+        }),
+      ],
+      scales: { x: amounts("Mean days per issue"), y: axis },
+      tooltip: { callbacks: { afterLabel: (item) => `Issues: ${rows[item.dataIndex].issues}` } },
+    };
+  },
 
-  sprints(latestFirst) {
+  sprints(latestFirst, width) {
     const rows = [...latestFirst].reverse();
+    const labels = rows.map((row) => row.sprint);
+    const { axis, height } = nameAxis(labels, width, 24);
     const points = data.sprint_unit === "points";
     const values = (column) => rows.map((row) => row[points ? `${column}_points` : column]);
     return {
-      type: "bar",
-      labels: rows.map((row) => row.sprint),
+      type: "bar", indexAxis: "y", labels, height,
       datasets: [
         series("Committed", "inprogress", values("committed"), { stack: "taken" }),
         series("Added later", "added", values("added"), { stack: "taken" }),
         series("Delivered", "done", values("delivered"), { stack: "delivered" }),
       ],
-      scales: {
-        x: { stacked: true, grid: { display: false }, ticks: { callback: (i) => clip(rows[i].sprint, 18) } },
-        y: amounts(points ? "Story points" : "Issues", { stacked: true }),
-      },
-      interaction: together,
+      scales: { x: amounts(points ? "Story points" : "Issues", { stacked: true }), y: { ...axis, stacked: true } },
+      interaction: { ...together, axis: "y" },
     };
   },
 
-  reopens: (rows) => ({
-    type: "bar",
-    indexAxis: "y",
-    height: Math.min(280, 80 + 40 * rows.length),
-    labels: rows.map((row) => `${row.epic_key ?? "No epic"} ${row.summary ?? ""}`.trim()),
-    datasets: [series("Reopens", "alert", rows.map((row) => row.reopens))],
-    scales: { x: amounts("Reopens"), y: names },
-    legend: noLegend,
-    tooltip: {
-      callbacks: {
-        title: ([item]) => wrap(item.label),
-        afterLabel({ dataIndex }) {
-          const row = rows[dataIndex];
-          return wrap(row.most_reopened + (row.issues > 5 ? ` and ${row.issues - 5} more` : ""));
+  reopens(rows, width) {
+    const labels = rows.map((row) => `${row.epic_key ?? "No epic"} ${row.summary ?? ""}`.trim());
+    const { axis, height } = nameAxis(labels, width, 24);
+    const keys = (row) => row.most_reopened + (row.issues > 5 ? ` and ${row.issues - 5} more` : "");
+    return {
+      type: "bar", indexAxis: "y", labels, height, legend: noLegend,
+      datasets: [series("Reopens", "alert", rows.map((row) => row.reopens))],
+      scales: { x: amounts("Reopens"), y: axis },
+      tooltip: {
+        callbacks: {
+          title: ([item]) => wrap(item.label, width / 2),
+          afterLabel: (item) => wrap(keys(rows[item.dataIndex]), width / 2),
         },
       },
-    },
-  }),
-};
-
-// Says on the canvas how many marks were drawn, which a test can read.
-const marker = {
-  id: "marker",
-  afterRender(chart) {
-    const marks = chart.getSortedVisibleDatasetMetas().flatMap((meta) => meta.data);
-    chart.canvas.dataset.drawn = marks.filter((mark) => Number.isFinite(mark.x + mark.y)).length;
+    };
   },
 };
 
+// Lays each issue's link over its dot, and shows the tooltip of the link that is pointed at or in focus.
+function placeLinks(chart) {
+  const dots = chart.data.datasets.flatMap((dataset, datasetIndex) =>
+    dataset.data.flatMap((point, index) => {
+      const { x, y } = chart.getDatasetMeta(datasetIndex).data[index];
+      return point?.link ? [{ link: point.link, datasetIndex, index, x, y }] : [];
+    }));
+  if (!dots.length) return;
+
+  let current = null;
+  function pick(dot) {
+    if (dot === current) return;
+    current?.link.classList.remove("picked");
+    current = dot;
+    dot?.link.classList.add("picked");
+    chart.tooltip.setActiveElements(dot ? [dot] : [], dot ?? {});
+    chart.render();
+  }
+  for (const dot of dots) {
+    dot.link.style.left = `${(100 * dot.x) / chart.width}%`;
+    dot.link.style.top = `${(100 * dot.y) / chart.height}%`;
+    dot.link.onfocus = () => pick(dot);
+    dot.link.onblur = () => pick(null);
+  }
+  // Where links overlap, the one whose dot is nearest comes to the front and takes the click.
+  const plot = chart.canvas.parentElement;
+  plot.onpointerleave = () => pick(null);
+  plot.onpointermove = (event) => {
+    const { left, top } = chart.canvas.getBoundingClientRect();
+    const distance = (dot) => Math.hypot(left + dot.x - event.clientX, top + dot.y - event.clientY);
+    const nearest = dots.reduce((best, dot) => (distance(dot) < distance(best) ? dot : best));
+    pick(distance(nearest) <= 8 ? nearest : null);
+  };
+}
+
 function draw() {
+  document.body.classList.add("scripted");
   Object.assign(Chart.defaults, { color: color("muted"), borderColor: color("line"), animation: false });
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  for (const canvas of document.querySelectorAll("canvas")) {
-    const name = canvas.closest("section").id;
-    const { type, labels, datasets, height, tooltip = {}, legend, ...options } = charts[name](data.rows[name]);
+  const plots = [...document.querySelectorAll(".plot")].map((plot) => {
+    const name = plot.closest("section").id;
+    const chart = charts[name](data.rows[name], plot.clientWidth, plot.querySelectorAll(".dot"));
+    plot.style.minHeight = chart.height > 280 ? `${chart.height}px` : "";
+    return { plot, ...chart };
+  });
+  // A box is as tall as the one beside it, so every height is set before any chart is drawn.
+  for (const { plot, type, labels, datasets, height, tooltip = {}, legend, ...options } of plots) {
+    const canvas = plot.querySelector("canvas");
+    Chart.getChart(canvas)?.destroy();
+    Object.assign(canvas, { width: plot.clientWidth, height: plot.clientHeight });
     const plugins = {
       tooltip,
       legend: legend ?? { position: "bottom", labels: { usePointStyle: true, boxHeight: 8 } },
     };
-    if (height) canvas.parentElement.style.height = `${height}px`;
-    Chart.getChart(canvas)?.destroy();
-    new Chart(canvas, {
-      type,
-      data: { labels, datasets },
-      options: { maintainAspectRatio: false, plugins, ...options },
-      plugins: [marker],
-    });
+    placeLinks(new Chart(canvas, { type, data: { labels, datasets }, options: { responsive: false, plugins, ...options } }));
   }
 }
 
+// How names wrap depends on the width, and colours on the medium, so a change of either draws anew.
 draw();
-matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", draw);
+let drawnWidth = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth !== drawnWidth) draw();
+  drawnWidth = innerWidth;
+});
+for (const medium of ["print", "screen and (prefers-color-scheme: dark)"]) {
+  matchMedia(medium).addEventListener("change", draw);
+}
+document.addEventListener("toggle", draw, true); // Opening the SQL changes the height of two boxes.
