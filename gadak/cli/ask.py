@@ -1,6 +1,7 @@
 """The commands that ask the mirror a question."""
 
 import os
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,11 +10,14 @@ from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.cli import options
 from gadak.cli.answer import Output, answer, print_rows, read_params, read_query
-from gadak.cli.messages import warn
+from gadak.cli.messages import say, warn
 from gadak.cli.reading import current_mirror, reading
 from gadak.query.formats import escape_controls, json_line
 from gadak.query.lens import Lens
 from gadak.query.status import custom_fields
+
+_OpenOnly = Annotated[bool, Option("--open", help="Leave out issues that are done.")]
+_Limit = Annotated[int, Option(metavar="N", help="The most results to show.")]
 
 
 def sql(
@@ -50,8 +54,11 @@ def search(
         Option("--kind", metavar="KIND", help="Only issue, page, dashboard or aggregate."),
     ] = None,
     projects: options.Projects = None,
-    open_only: Annotated[bool, Option("--open", help="Leave out issues that are done.")] = False,
-    limit: Annotated[int, Option(metavar="N", help="The most results to show.")] = 20,
+    jql: options.Jql = None,
+    filter: options.Filter = None,
+    board: options.Board = None,
+    open_only: _OpenOnly = False,
+    limit: _Limit = 20,
     as_json: options.Json = False,
     no_header: options.NoHeader = False,
 ) -> None:
@@ -61,6 +68,7 @@ def search(
     show_hits(
         text,
         db=db,
+        lens=Lens(jql=jql, filter=filter, board=board),
         kind=kind,
         projects=projects or (),
         open_only=open_only,
@@ -68,6 +76,40 @@ def search(
         as_json=as_json,
         no_header=no_header,
     )
+
+
+def similar(
+    words: Annotated[
+        list[str],
+        Argument(metavar="KEY|TEXT", help="An issue's key, some text, or - to read from stdin."),
+    ],
+    db: options.Db = None,
+    projects: options.Projects = None,
+    jql: options.Jql = None,
+    filter: options.Filter = None,
+    board: options.Board = None,
+    open_only: _OpenOnly = False,
+    limit: _Limit = 10,
+    as_json: options.Json = False,
+    no_header: options.NoHeader = False,
+) -> None:
+    """List likely duplicates of an issue or a text, the likeliest first."""
+    from gadak.cli.hits import is_for_screen, print_hits
+    from gadak.query.similar import find_similar
+
+    text = sys.stdin.read() if words == ["-"] else " ".join(words)
+    with reading(db, Lens(jql=jql, filter=filter, board=board)) as mirror:
+        hits = find_similar(
+            mirror,
+            text,
+            projects=projects or (),
+            open_only=open_only,
+            limit=limit,
+            marks=is_for_screen(as_json),
+        )
+    print_hits(hits, as_json=as_json, no_header=no_header)
+    if not hits:
+        say("No issue has any of these words.")
 
 
 def issue(

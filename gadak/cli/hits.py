@@ -6,9 +6,10 @@ import os
 import sys
 
 from gadak.base.errors import UsageError
-from gadak.cli.messages import say
+from gadak.cli.messages import quoted, say
 from gadak.cli.reading import reading
 from gadak.query import formats
+from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.search import FIELDS, search
 from gadak.query.snippets import END, START
 
@@ -25,6 +26,7 @@ def show_hits(
     words: Sequence[str],
     *,
     db: str | None = None,
+    lens: Lens = WHOLE_MIRROR,
     kind: str | None = None,
     projects: Sequence[str] = (),
     open_only: bool = False,
@@ -34,8 +36,7 @@ def show_hits(
 ) -> None:
     if not (text := " ".join(words).strip()):
         raise UsageError("Give some words to search for.")
-    on_screen = sys.stdout.isatty() and not as_json
-    with reading(db) as mirror:
+    with reading(db, lens) as mirror:
         hits = search(
             mirror,
             text,
@@ -43,19 +44,30 @@ def show_hits(
             projects=projects,
             open_only=open_only,
             limit=limit,
-            marks=on_screen,
+            marks=is_for_screen(as_json),
         )
+    print_hits(hits, as_json=as_json, no_header=no_header)
+    if hits:
+        return
+    filtered = " with these filters" if kind or projects or open_only or lens.narrows else ""
+    advice = "Punctuation alone is not indexed."
+    if any(map(str.isalnum, text)):
+        advice = f"`gadak similar {quoted(text)}` finds issues that have only some of the words."
+    say(f"No results for {text}{filtered}. {advice}")
+
+
+def is_for_screen(as_json: bool) -> bool:
+    return sys.stdout.isatty() and not as_json
+
+
+def print_hits(hits: Sequence[Hit], *, as_json: bool, no_header: bool) -> None:
     rows = [list(hit.values()) for hit in hits]
     if as_json:
         formats.write_json(sys.stdout, FIELDS, rows)
-    elif not on_screen:
+    elif not is_for_screen(as_json):
         formats.write_tsv(sys.stdout, None if no_header else FIELDS, rows)
     elif hits:
         print("\n\n".join(map(_entry, hits)))
-    if not hits:
-        filtered = " with these filters" if kind or projects or open_only else ""
-        why = "" if any(map(str.isalnum, text)) else " Punctuation alone is not indexed."
-        say(f"No results for {text}{filtered}.{why}")
 
 
 def _entry(hit: Hit) -> str:

@@ -27,6 +27,7 @@ OUTPUT_SWITCHES = {
 }
 _SQL_OPTIONS = {"--db": "db", "--param": "params", **LENS_OPTIONS}
 _SEARCH_SWITCHES = {"--json": "as_json", "--no-header": "no_header", "--open": "open_only"}
+_JQL_OPTIONS = {"--jql": "jql", "--filter": "filter", "--board": "board"}
 _SEARCH_OPTIONS = {"--db": "db", "--kind": "kind", "--project": "projects", "--limit": "limit"}
 _REPEATED = {"params", "projects"}
 
@@ -61,7 +62,7 @@ def _among(found: dict[str, Any], flags: dict[str, str]) -> dict[str, Any]:
 
 
 def _search(args: list[str]) -> bool:
-    texts, found = _parse(args, _SEARCH_SWITCHES, _SEARCH_OPTIONS) or ([], {})
+    texts, found = _parse(args, _SEARCH_SWITCHES, _SEARCH_OPTIONS | _JQL_OPTIONS) or ([], {})
     if not texts:
         return False
     if "limit" in found:
@@ -69,8 +70,10 @@ def _search(args: list[str]) -> bool:
             return False
         found["limit"] = int(found["limit"])
     from gadak.cli.hits import show_hits
+    from gadak.query.lens import Lens
 
-    show_hits(texts, **found)
+    lens = Lens(**_among(found, _JQL_OPTIONS))
+    show_hits(texts, lens=lens, **_among(found, _SEARCH_SWITCHES | _SEARCH_OPTIONS))
     return True
 
 

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from gadak.base import mirror_file, times
+from gadak.base import mirror_file
 from gadak.base.errors import GadakError, UsageError
 from gadak.base.key_lists import split_keys, split_words
 from gadak.cli import options
-from gadak.cli.messages import warn
 from gadak.cli.reading import reading
+from gadak.query.lens import Lens
 
 REPORT_FILE = "gadak-report.html"
 
@@ -24,15 +24,21 @@ def report(
     projects: options.Projects = None,
     epics: Annotated[
         list[str] | None,
-        Option("--epic", metavar="KEY", help="Only this epic's issues. Repeat it for several."),
+        Option("--epic", metavar="KEY", help="Only this epic's issues. Repeat it, or use commas."),
     ] = None,
+    jql: options.Jql = None,
+    filter: options.Filter = None,
+    board: options.Board = None,
     since: Annotated[
         str | None,
         Option(metavar="TIME", help="As in 2026-03-01 or 12w. Default: 26 weeks before the end."),
     ] = None,
     until: Annotated[
         str | None,
-        Option(metavar="TIME", help="The end; a date is 00:00 UTC. Default: the last sync."),
+        Option(
+            metavar="TIME",
+            help="The first time left out: 2026-04-01 ends with March. Default: the last sync.",
+        ),
     ] = None,
     db: options.Db = None,
     config: options.ConfigFile = None,
@@ -41,26 +47,28 @@ def report(
     from pathlib import Path
 
     from gadak.config.file import load_config
+    from gadak.forecast.predict import predict_open_work
     from gadak.query.selection import check_epics_have_issues, select
-    from gadak.report.document import make_report, save
+    from gadak.report.document import render, save
 
-    now, path = times.now(), Path(out).expanduser()
+    path = Path(out).expanduser()
     if out.endswith(("/", os.sep)):
         path /= REPORT_FILE
-    start, end = (None if t is None else times.read_instant(t, now) for t in (since, until))
     stale_days = load_config(config).stale_days
     if path.resolve() == Path(mirror_file.locate(db)).resolve():
         raise UsageError(f"{path} is the mirror. Give --out a name such as report.html.")
-    with reading(db) as mirror:
-        selection = select(
-            mirror, projects=split_keys(projects or []), epics=split_words(epics or [])
-        )
+    with reading(db, Lens(jql=jql, filter=filter, board=board)) as mirror:
+        keys = split_keys(projects or [])
+        selection = select(mirror, projects=keys, epics=split_words(epics or []))
         check_epics_have_issues(mirror, selection)
-        page, caveats = make_report(
-            mirror, selection, since=start, until=end, stale_days=stale_days
+        page = render(
+            mirror,
+            selection,
+            since=since,
+            until=until,
+            stale_days=stale_days,
+            forecast=predict_open_work,
         )
-    for line in caveats:
-        warn(line)
     if out == "-":
         print(page)
     else:
@@ -78,7 +86,7 @@ def open_view(
         Option(
             "--keys",
             metavar="KEYS",
-            help="Issue keys between commas or white space, or - to read them from stdin.",
+            help="Keys between commas or spaces, or - to read keys, TSV, CSV or JSON from stdin.",
         ),
     ],
     no_open: Annotated[bool, Option("--no-open", help="Only print the page's path.")] = False,
@@ -95,21 +103,20 @@ def open_view(
     """
     import webbrowser
 
-    from gadak.query.freshness import warning
     from gadak.query.key_list import list_issues, read_keys
     from gadak.report.key_list import render, save
 
-    asked = read_keys(" ".join(sys.stdin.read() if each == "-" else each for each in keys))
+    texts = [sys.stdin.read() if given == "-" else given for given in keys]
+    asked = [key for text in texts for key in read_keys(text)]
     if not asked:
         raise GadakError("No keys were given. Pipe some to `--keys -`, or use `--keys A-1,A-2`.")
     with reading(db) as mirror:
         listing = list_issues(mirror, asked)
         for line in listing.warnings:
-            warn(line)
+            mirror.warn(line)
         if not listing.issues:
             raise GadakError("None of the keys names an issue in the mirror.")
-        stale = warning(mirror)
-    path = save(render(listing.issues, [stale, *listing.warnings] if stale else listing.warnings))
+    path = save(render(listing.issues, mirror.warnings))
     print(path, flush=True)
     if not no_open:
         webbrowser.open(path.as_uri())
@@ -117,22 +124,49 @@ def open_view(
 
 def forecast(
     epic: Annotated[str | None, Option(metavar="KEY", help="This epic's open issues.")] = None,
+    under: Annotated[
+        str | None, Option(metavar="KEY", help="The open issues under this initiative or epic.")
+    ] = None,
+    version: Annotated[
+        str | None,
+        Option("--version", metavar="VERSION", help="A fix version's open issues, by name or id."),
+    ] = None,
     items: Annotated[int | None, Option(metavar="N", min=1, help="The next N issues.")] = None,
-    projects: options.Projects = None,
+    by: Annotated[
+        str | None,
+        Option(
+            metavar="DATE", help="How many by the end of that day, and the chance that all are."
+        ),
+    ] = None,
+    projects: Annotated[
+        list[str] | None,
+        Option(
+            "--project", metavar="KEY", help="Sample this project's pace. Repeat it, or use commas."
+        ),
+    ] = None,
+    jql: options.Jql = None,
+    filter: options.Filter = None,
+    board: options.Board = None,
+    as_of: options.AsOf = None,
     days: Annotated[int, Option(metavar="N", min=1, help="Days of history to sample.")] = 90,
     seed: Annotated[int, Option(metavar="N", help="Seed of the random draws.")] = 0,
     as_json: options.Json = False,
     db: options.Db = None,
 ) -> None:
-    """Forecast when an epic, or a number of issues, will be finished."""
+    """Forecast when an epic, a release, a query's matches or N issues will be finished."""
     from gadak.forecast import output
-    from gadak.forecast.predict import predict
-    from gadak.query.selection import select
+    from gadak.forecast.predict import Question, predict
 
-    if (epic is None) == (items is None):
-        raise UsageError("Give exactly one of --epic KEY and --items N.")
-    with reading(db) as mirror:
-        epics = [] if epic is None else [epic]
-        selection = select(mirror, projects=split_keys(projects or []), epics=epics)
-        found = predict(mirror, selection, items=items, days=days, seed=seed)
+    question = Question(
+        items=items,
+        epic=epic,
+        under=under,
+        version=version,
+        by=by,
+        projects=split_keys(projects or []),
+        days=days,
+        seed=seed,
+    )
+    with reading(db, Lens(as_of=as_of, jql=jql, filter=filter, board=board)) as mirror:
+        found = predict(mirror, question)
     print(output.as_json(found) if as_json else output.as_text(found))

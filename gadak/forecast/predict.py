@@ -1,139 +1,169 @@
 """Turn a question into dates, or into the reason why there are none. See docs/FORECAST.md."""
 
-import sqlite3
-from datetime import date, datetime, time, timedelta
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from gadak.base import times
-from gadak.base.errors import GadakError
-from gadak.forecast.simulate import HORIZON_YEARS, days_needed
+from gadak.base.errors import GadakError, UsageError
+from gadak.base.zones import read_zone
+from gadak.forecast import simulate
+from gadak.forecast.sample import DEFAULT_DAYS, Sample, require_enough, sample_share, sample_team
+from gadak.forecast.simulate import HORIZON_DAYS, HORIZON_YEARS, PERCENTS, Simulation
 from gadak.query.freshness import synced_up_to
-from gadak.query.selection import Selection
-from gadak.query.throughput import Work, count_work, finishes_by_day
-
-DEFAULT_SAMPLE_DAYS = 90
-MIN_DAYS = 14
-MIN_FINISHED = 10
-MIN_BUSY_DAYS = 5  # One bulk close says nothing about a team's pace.
-MIN_OWN_FINISHED = 2
+from gadak.query.reader import Reader
+from gadak.query.selection import Selection, select
+from gadak.query.throughput import TABLES_READ, count_work
 
 
-class Sample(NamedTuple):
-    """The days of the past that the trials draw from."""
+class Question(NamedTuple):
+    """The options of `gadak forecast`, as they were typed. The lens is the reader's."""
 
-    projects: list[str]  # empty for all of them
-    first_day: date
-    daily: list[int]  # how many issues were finished on each day from `first_day` on
-    own: int | None  # how many of those were selected issues; None if all count
+    items: int | None = None
+    epic: str | None = None
+    under: str | None = None
+    version: str | None = None
+    by: str | None = None
+    projects: Sequence[str] = ()
+    days: int = DEFAULT_DAYS
+    seed: int = 0
 
 
 class FinishDate(NamedTuple):
-    percent: int  # of the trials ended by then
+    percent: int  # of the trials had ended by then
     days: int | None  # None, like `day`, beyond the horizon
     day: date | None
 
 
+class Deadline(NamedTuple):
+    """What will be finished by the end of a day."""
+
+    day: date
+    days: int
+    at_least: dict[int, int]  # issues, by percent
+    chance: float | None  # that all are finished; None if no amount of work was given
+
+
 class Forecast(NamedTuple):
     selection: Selection
-    selected: int | None  # issues in the selection, open or not; None for a plain number of items
-    items: int  # issues to finish
-    synced_on: date
+    lens_names: list[str]  # the JQL, filter and board that narrow the selection
+    selected: int | None  # how many issues are selected, open or not; None for a plain number
+    items: int | None  # the issues to finish; None if only a deadline was given
+    start: date  # the day of the last sync, or of `--as-of`; the first simulated day follows it
+    is_past: bool
     seed: int
     sample: Sample | None = None  # None if there is nothing to finish
     dates: tuple[FinishDate, ...] = ()
+    deadline: Deadline | None = None
 
 
-def predict(
-    db: sqlite3.Connection,
-    selection: Selection,
-    *,
-    items: int | None = None,
-    days: int = DEFAULT_SAMPLE_DAYS,
-    seed: int = 0,
-) -> Forecast:
-    """Forecast the next `items` issues, or else the open issues of the selection.
-
-    The selection's projects say whose pace is sampled. They do not limit the work.
-    """
-    if not (watermark := synced_up_to(db)):
-        raise GadakError("No sync of Jira has finished, so there is no history. Run `gadak sync`.")
-    synced = times.parse(watermark)
-    own_issues = selection._replace(projects=())
-    work = count_work(db, own_issues) if items is None else None
-    if work and not work.issues:
-        raise GadakError(
-            f"{selection.epics[0].key} has no issues in the mirror. Give an estimate with --items."
-        )
-    forecast = Forecast(
-        selection,
-        work.issues if work else None,
-        work.open if work else items or 0,
-        synced.date(),
-        seed,
+def predict(db: Reader, question: Question) -> Forecast:
+    """Forecast the open issues of an epic, a version or the lens, or else a number of issues."""
+    names_issues = any(
+        name is not None for name in (question.epic, question.under, question.version)
     )
-    if not forecast.items:
-        return forecast
-    sample = _take_sample(db, selection, work, synced, days)
-    _require_enough(sample, days, forecast.items)
-    return forecast._replace(sample=sample, dates=_finish_dates(forecast, sample))
-
-
-def _take_sample(
-    db: sqlite3.Connection, selection: Selection, work: Work | None, now: datetime, days: int
-) -> Sample:
-    """Sample up to `days` whole days before `now`, but none before there was work to finish."""
-    team = Selection(selection.projects or (work.projects if work else ()))
-    began = count_work(db, team).first_created_at or now
-    if work and work.first_created_at:
-        began = max(began, work.first_created_at)
-    began = began.astimezone(now.tzinfo)
-    whole_days = (now.date() - began.date()).days
-    if began.time() != time.min:
-        whole_days -= 1
-    length = max(0, min(days, whole_days))
-    end = datetime.combine(now.date(), time.min, now.tzinfo)
-    start = end - timedelta(days=length)
-    finished = finishes_by_day(db, team, start, end)
-    own = None
-    if work:
-        own = finishes_by_day(db, selection._replace(projects=team.projects), start, end).total()
-    daily = [finished[start.date() + timedelta(days=n)] for n in range(length)]
-    return Sample(list(team.projects), start.date(), daily, own)
-
-
-def _require_enough(sample: Sample, days_asked: int, items: int) -> None:
-    days, finished = len(sample.daily), sum(sample.daily)
-    busy_days = days - sample.daily.count(0)
-    if days < MIN_DAYS:
-        shortfall = f"whole days: {days}, of {MIN_DAYS} needed"
-    elif finished < MIN_FINISHED:
-        shortfall = f"issues finished in {days} days: {finished}, of {MIN_FINISHED} needed"
-    elif busy_days < MIN_BUSY_DAYS:
-        shortfall = f"days with a finish: {busy_days}, of {MIN_BUSY_DAYS} needed"
-    elif sample.own is not None and sample.own < MIN_OWN_FINISHED:
-        shortfall = (
-            f"its own issues finished in {days} days: {sample.own}, of {MIN_OWN_FINISHED} needed"
+    if names_issues and question.items is not None:
+        raise UsageError("Give exactly one of --items N and --epic, --under or --version.")
+    is_selected = names_issues or (db.lens.narrows and question.items is None)
+    if not is_selected and question.items is None and question.by is None:
+        raise UsageError(
+            "Say what to forecast, with exactly one of --items N and --epic, --under, --version or"
+            " --jql. --by DATE alone tells how many issues will be finished by then."
         )
+    selection = select(
+        db,
+        projects=question.projects,
+        epics=[] if question.epic is None else [question.epic],
+        under=question.under,
+        version=question.version,
+    )
+    # The projects say whose pace is sampled. They do not limit the work.
+    return _forecast(db, question, selection._replace(projects=()) if is_selected else None)
+
+
+def predict_open_work(db: Reader, selection: Selection) -> Forecast:
+    """Forecast every open issue of a selection, at the pace of its projects."""
+    return _forecast(db, Question(), selection)
+
+
+def _forecast(db: Reader, question: Question, selection: Selection | None) -> Forecast:
+    now = _start(db)
+    deadline_day = None if question.by is None else _read_deadline(question.by, now)
+    db.show_caveats(TABLES_READ)
+    forecast = Forecast(
+        selection=selection or Selection(),
+        lens_names=db.lens.names(),
+        selected=None,
+        items=question.items,
+        start=now.date(),
+        is_past=db.lens.rewinds,
+        seed=question.seed,
+    )
+    if selection is None:
+        sample = sample_team(db, list(question.projects), now, question.days)
     else:
-        return
-    advice = "Try a larger --days." if days == days_asked else "There is no earlier history."
-    if sample.own is not None:
-        advice += (
-            f" `gadak forecast --items {items} --project {','.join(sample.projects)}` gives the"
-            " dates if the team did nothing else."
+        work = count_work(db, selection)
+        if not work.issues:
+            name = " with ".join([*selection.names(), *db.lens.names()]) or "The mirror"
+            raise GadakError(
+                f"{name} has no issues to count (epics and sub-tasks are left out)."
+                " `gadak forecast --items N` takes an estimate."
+            )
+        forecast = forecast._replace(selected=work.issues, items=work.open)
+        if not work.open:
+            return forecast
+        team = work._replace(projects=list(question.projects) or work.projects)
+        sample = sample_share(db, selection, team, now, question.days)
+    require_enough(sample, question.days, forecast.items)
+    return _simulate(forecast, sample, deadline_day)
+
+
+def _start(db: Reader) -> datetime:
+    """The latest instant that the mirror shows, in the calendar's zone."""
+    if not (synced := synced_up_to(db)):
+        raise GadakError("No sync of Jira has finished, so there is no history. Run `gadak sync`.")
+    latest = times.parse(min(synced, db.instant or synced))
+    return latest.astimezone(read_zone(db.calendar().timezone))
+
+
+def _read_deadline(typed: str, now: datetime) -> date:
+    assert now.tzinfo
+    day = times.read_instant(typed, times.now(), now.tzinfo).astimezone(now.tzinfo).date()
+    if not 0 < (day - now.date()).days <= HORIZON_DAYS:
+        raise UsageError(
+            f"--by {typed} is {day}. Give a date after {now.date()}, where the forecast starts,"
+            f" and within {HORIZON_YEARS} years of it."
         )
-    raise GadakError(f"The history is too thin to forecast ({shortfall}). {advice}")
+    return day
 
 
-def _finish_dates(forecast: Forecast, sample: Sample) -> tuple[FinishDate, ...]:
-    needed = days_needed(sample.daily, forecast.items, own=sample.own, seed=forecast.seed)
-    if needed[50] is None:
+def _simulate(forecast: Forecast, sample: Sample, deadline_day: date | None) -> Forecast:
+    simulation = Simulation(sample.daily, own=sample.own, seed=forecast.seed)
+    durations = simulation.durations(forecast.items) if forecast.items else []
+    dates = []
+    for percent in PERCENTS if durations else ():
+        days = simulate.days_within(durations, percent)
+        dates.append(FinishDate(percent, days, forecast.start + timedelta(days) if days else None))
+    forecast = forecast._replace(sample=sample, dates=tuple(dates))
+    if deadline_day:
+        return forecast._replace(deadline=_by(deadline_day, forecast, simulation, durations))
+    if dates[0].days is None:
         pace = f"{sample.own or sum(sample.daily):,} in {len(sample.daily):,} days"
         raise GadakError(
             f"At the recent pace of {pace}, this takes more than {HORIZON_YEARS} years,"
-            " which is too far to forecast. Ask about fewer issues with --items."
+            " which is too far to forecast. Ask about fewer issues with --items, or add --by DATE."
         )
-    return tuple(
-        FinishDate(percent, days, forecast.synced_on + timedelta(days) if days else None)
-        for percent, days in needed.items()
-    )
+    return forecast
+
+
+def _by(day: date, forecast: Forecast, simulation: Simulation, durations: list[int]) -> Deadline:
+    days = (day - forecast.start).days
+    finishes = simulation.finishes(days)
+    counts = {percent: simulate.at_least(finishes, percent) for percent in PERCENTS}
+    if not (items := forecast.items):
+        return Deadline(day, days, counts, None)
+    # Whether all are finished is read from the trials that gave the dates, so the two agree.
+    chance = simulate.chance_within(durations, days)
+    for percent, count in counts.items():
+        counts[percent] = items if chance >= percent / 100 else min(count, items - 1)
+    return Deadline(day, days, counts, chance)

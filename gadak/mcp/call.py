@@ -8,6 +8,8 @@ from threading import Event
 
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
+from gadak.forecast.output import as_text as forecast_text
+from gadak.forecast.predict import Question, predict
 from gadak.mcp import caps
 from gadak.query import guide
 from gadak.query.asking import Answer, Query
@@ -17,6 +19,7 @@ from gadak.query.issue_text import as_text
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
 from gadak.query.search import search
+from gadak.query.similar import find_similar
 from gadak.query.status import mirror_status
 from gadak.sync.reading import open_reader
 
@@ -59,10 +62,16 @@ class Call:
             return table.text
 
     def search(
-        self, text: str, kind: str | None, projects: Sequence[str], open_only: bool, limit: int
+        self,
+        text: str,
+        kind: str | None,
+        projects: Sequence[str],
+        open_only: bool,
+        limit: int,
+        lens: Lens,
     ) -> str:
         limit = min(limit, caps.HITS)
-        with self.mirror() as db:
+        with self.mirror(lens) as db:
             hits = search(
                 db, text, kind=kind, projects=projects, open_only=open_only, limit=limit + 1
             )
@@ -70,7 +79,21 @@ class Call:
             self.notes.append(
                 f"cut: Only the best {limit} matches are shown. Add a word or a filter for others."
             )
-        return "\n".join(map(json_line, hits[:limit])) or "No matches. Try fewer or other words."
+        nothing = "No matches. The tool `similar` finds issues that have only some of the words."
+        return "\n".join(map(json_line, hits[:limit])) or nothing
+
+    def similar(
+        self, text: str, projects: Sequence[str], open_only: bool, limit: int, lens: Lens
+    ) -> str:
+        with self.mirror(lens) as db:
+            hits = find_similar(
+                db, text, projects=projects, open_only=open_only, limit=min(limit, caps.HITS)
+            )
+        return "\n".join(map(json_line, hits)) or "No issue has any of these words."
+
+    def forecast(self, question: Question, lens: Lens) -> str:
+        with self.mirror(lens) as db:
+            return forecast_text(predict(db, question))
 
     def issue(self, key: str, full: bool) -> str:
         with self.mirror() as db:

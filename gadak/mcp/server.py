@@ -11,7 +11,10 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from gadak.base.errors import GadakError
+from gadak.base.key_lists import split_keys
 from gadak.base.version import __version__
+from gadak.forecast.predict import Question
+from gadak.forecast.sample import DEFAULT_DAYS
 from gadak.mcp import caps
 from gadak.mcp.arguments import wrong_arguments
 from gadak.mcp.call import Call
@@ -42,6 +45,10 @@ Jql = Annotated[str | None, Field(description="Only the issues that match this J
 Filter = Annotated[str | None, Field(description="Only a saved filter's issues, by name or id.")]
 Board = Annotated[str | None, Field(description="Only a board's issues, by name or id.")]
 
+Projects = Annotated[list[str] | None, Field(description="Only these project keys.")]
+OpenOnly = Annotated[bool, Field(description="Only issues that are not done.")]
+Limit = Annotated[int, Field(ge=1, description=f"At most {caps.HITS}.")]
+
 
 def _lens(**arguments: str | None) -> Lens:
     return Lens(**{name: value or None for name, value in arguments.items()})
@@ -62,7 +69,15 @@ def make_server(path: str) -> MCPServer:
         "gadak", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     tools = _Tools(path)
-    for tool in (tools.sql, tools.search, tools.issue, tools.schema, tools.status):
+    for tool in (
+        tools.sql,
+        tools.search,
+        tools.issue,
+        tools.schema,
+        tools.status,
+        tools.similar,
+        tools.forecast,
+    ):
         description = " ".join((getdoc(tool) or "").split())
         server.add_tool(tool, description=description, annotations=_READ_ONLY)
     return server
@@ -98,16 +113,71 @@ class _Tools:
         kind: Annotated[
             str | None, Field(description="Only issue, page, dashboard or aggregate (a build).")
         ] = None,
-        projects: Annotated[list[str] | None, Field(description="Only these project keys.")] = None,
-        open_only: Annotated[bool, Field(description="Only issues that are not done.")] = False,
-        limit: Annotated[int, Field(ge=1, description=f"At most {caps.HITS}.")] = 10,
+        projects: Projects = None,
+        open_only: OpenOnly = False,
+        limit: Limit = 10,
+        jql: Jql = None,
+        filter: Filter = None,
+        board: Board = None,
     ) -> CallToolResult:
         """Find issues, wiki pages and dashboards about a topic, in titles, bodies and comments.
         Case, accents and word endings do not matter. Returns one JSON object a line, the best
         first, with a key to give to `issue` and a snippet of the match."""
+        lens = _lens(jql=jql, filter=filter, board=board)
         return await self._answer(
-            lambda call: call.search(text, kind, projects or (), open_only, limit)
+            lambda call: call.search(text, kind, projects or (), open_only, limit, lens)
         )
+
+    async def similar(
+        self,
+        text: Annotated[
+            str, Field(description="An issue's key, or a title with any description below it.")
+        ],
+        projects: Projects = None,
+        open_only: OpenOnly = False,
+        limit: Limit = 10,
+        jql: Jql = None,
+        filter: Filter = None,
+        board: Board = None,
+    ) -> CallToolResult:
+        """Find likely duplicates of an issue, or of a problem not yet reported. Unlike in `search`,
+        any of the words may match, so judge each result. Returns JSON lines, the best first."""
+        lens = _lens(jql=jql, filter=filter, board=board)
+        return await self._answer(
+            lambda call: call.similar(text, projects or (), open_only, limit, lens)
+        )
+
+    async def forecast(
+        self,
+        items: Annotated[int | None, Field(ge=1, description="The next so many issues.")] = None,
+        epic: Annotated[str | None, Field(description="An epic's key.")] = None,
+        under: Annotated[str | None, Field(description="An initiative's or epic's key.")] = None,
+        version: Annotated[str | None, Field(description="A fix version's name or id.")] = None,
+        by: Annotated[
+            str | None, Field(description="A date: how many by then, and the chance that all are.")
+        ] = None,
+        projects: Annotated[list[str] | None, Field(description="Whose pace to sample.")] = None,
+        days: Annotated[int, Field(ge=1, description="Days of history to sample.")] = DEFAULT_DAYS,
+        seed: int = 0,
+        as_of: AsOf = None,
+        jql: Jql = None,
+        filter: Filter = None,
+        board: Board = None,
+    ) -> CallToolResult:
+        """When will it be done? Gives dates at 50, 85 and 95% confidence, from recent throughput,
+        for the open issues of an epic, an initiative, a version or some JQL, or for `items`."""
+        question = Question(
+            items=items,
+            epic=epic or None,
+            under=under or None,
+            version=version or None,
+            by=by or None,
+            projects=split_keys(projects or []),
+            days=days,
+            seed=seed,
+        )
+        lens = _lens(as_of=as_of, jql=jql, filter=filter, board=board)
+        return await self._answer(lambda call: call.forecast(question, lens))
 
     async def issue(
         self,

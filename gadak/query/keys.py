@@ -30,7 +30,8 @@ def read_key(typed: str) -> str:
 
 def find_issue(db: sqlite3.Connection, typed: str) -> Item | None:
     """By any key that it has had."""
-    query = "SELECT id, kind, i.key FROM issue_keys k JOIN items i ON id = item_id WHERE k.key = ?"
+    query = """SELECT id, kind, i.key FROM main.issue_keys k JOIN main.items i ON id = item_id
+        WHERE k.key = ?"""
     row = db.execute(query, [read_key(typed).upper()]).fetchone()
     return Item(*row) if row else None
 
@@ -40,7 +41,7 @@ def find_item(db: sqlite3.Connection, typed: str) -> Item:
     if issue := find_issue(db, typed):
         return issue
     key = read_key(typed)
-    query = """SELECT id, kind, key FROM items
+    query = """SELECT id, kind, key FROM main.items
         WHERE key IN (:key, upper(:key), lower(:key)) OR id = :key ORDER BY id"""
     found = [Item(*row) for row in db.execute(query, {"key": key})]
     if not found:
@@ -65,7 +66,7 @@ def why_unknown(db: sqlite3.Connection, typed: str) -> str:
 
 
 def _removed(db: sqlite3.Connection, key: str) -> str | None:
-    query = "SELECT deleted_at, reason FROM deleted_items WHERE key = ? ORDER BY 1 DESC"
+    query = "SELECT deleted_at, reason FROM main.deleted_items WHERE key = ? ORDER BY 1 DESC"
     if not (row := db.execute(query, [key]).fetchone()):
         return None
     cause = "it was deleted, or hidden from the account"
@@ -75,7 +76,8 @@ def _removed(db: sqlite3.Connection, key: str) -> str | None:
 
 
 def _unread(db: sqlite3.Connection, key: str) -> str | None:
-    if not (row := db.execute("SELECT error FROM fetch_queue WHERE key = ?", [key]).fetchone()):
+    query = "SELECT error FROM main.fetch_queue WHERE key = ?"
+    if not (row := db.execute(query, [key]).fetchone()):
         return None
     cause = f"could not be read ({row[0]})" if row[0] else "has not been fetched yet"
     return f"{key} {cause}. Run `gadak sync`."
@@ -85,7 +87,7 @@ def _advice(db: sqlite3.Connection, project: str, number: str) -> str:
     if close := find_issue(db, f"{project}-{number.lstrip('0')}"):
         return f"Did you mean {close.key}?"
     # A project's keys are those between `NMB-` and `NMB.`, which the index can find.
-    query = """SELECT key FROM issues WHERE key > :project || '-' AND key < :project || '.'
+    query = """SELECT key FROM main.issues WHERE key > :project || '-' AND key < :project || '.'
         ORDER BY length(key) DESC, key DESC LIMIT 1"""
     if last := db.execute(query, {"project": project}).fetchone():
         return f"The project's highest key here is {last[0]}. Check the key, or run `gadak sync`."

@@ -42,5 +42,10 @@ class Lens:
         """Whether the tables show only the issues that match some JQL."""
         return self.jql is not None or self.filter is not None or self.board is not None
 
+    def names(self) -> list[str]:
+        """Name what narrows the tables, for a heading."""
+        given = {"Board": self.board, "Filter": self.filter, "JQL": self.jql}
+        return [f"{kind}: {text}" for kind, text in given.items() if text is not None]
+
 
 WHOLE_MIRROR = Lens()

@@ -34,6 +34,7 @@ class Reader(ReadOnlyConnection):
         self.instants: list[str] = []  # one for `--as-of`, and one a step for `--every`
         self.instant: str | None = None  # the one that the tables show; None for today
         self.function_error: str | None = None  # why one of gadak's SQL functions last failed
+        self.warnings: list[str] = []  # so far, for a page that repeats them
         self._notify = notify
         self._notes: set[str] = set()
         self._is_sealed = False
@@ -41,6 +42,8 @@ class Reader(ReadOnlyConnection):
         add_functions(self)
 
     def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
         self._note(f"warning: {text}")
 
     def hint(self, text: str) -> None:

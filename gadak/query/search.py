@@ -7,6 +7,7 @@ from itertools import chain
 
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
+from gadak.query.reader import Reader
 from gadak.query.snippets import PLACES, START, Marker, excerpt, read_texts, unmarked
 from gadak.query.terms import Term, parse_terms
 
@@ -39,7 +40,7 @@ COLUMN_WEIGHTS = (4, 2, 1, 4, 2, 1)
 # log10(2), the weight of a dashboard with no views, so that the two rank alike.
 _RANKED = """
     SELECT items_fts.rowid FROM items_fts
-    LEFT JOIN item_weights ON item_rowid = items_fts.rowid
+    LEFT JOIN main.item_weights ON item_rowid = items_fts.rowid
     WHERE items_fts MATCH ? {conditions}
     ORDER BY bm25(items_fts, {weights}) * coalesce(weight, 0.30103), items_fts.rowid DESC
 """
@@ -52,7 +53,7 @@ _CONTAINS_SYMBOL = (
 )
 _ITEM = """
     SELECT items.key, kind, status, url, status_category
-    FROM items LEFT JOIN issues ON item_id = items.id WHERE items.rowid = ?
+    FROM main.items LEFT JOIN main.issues ON item_id = items.id WHERE items.rowid = ?
 """
 
 
@@ -133,16 +134,19 @@ def make_hits(
 
 
 class Candidates:
-    """The items that may be hits: those of the kind and the projects that were asked for."""
+    """The items that may be hits: those of the kind, the projects and the JQL asked for."""
 
     def __init__(self, db: sqlite3.Connection, kind: str | None, projects: Sequence[str]) -> None:
         self.db = db
         self._conditions = ""  # `{rowid}` stands for the item's rowid
         self._values: list[str] = []
+        if isinstance(db, Reader) and db.lens.narrows:
+            # JQL narrows `items`, but not the index.
+            self._conditions += " AND EXISTS (SELECT 1 FROM items i WHERE i.rowid = {rowid})"
         if keys := split_keys(projects):
             # A project's keys lie between `NMB-` and `NMB.`, so the index alone lists its items.
             ranges = " OR ".join(["key > ? AND key < ?"] * len(keys))
-            self._conditions += f" AND +{{rowid}} IN (SELECT rowid FROM items WHERE {ranges})"
+            self._conditions += f" AND +{{rowid}} IN (SELECT rowid FROM main.items WHERE {ranges})"
             self._values += [key + end for key in keys for end in "-."]
         if kind is not None:
             if kind.lower() not in KINDS:
@@ -187,9 +191,9 @@ def _items_with_key(db: sqlite3.Connection, key: str) -> tuple[list[int], list[s
     rows = db.execute(
         """
         SELECT items.rowid, coalesce(known.key, items.key)
-        FROM items LEFT JOIN issue_keys known ON known.item_id = items.id
+        FROM main.items LEFT JOIN main.issue_keys known ON known.item_id = items.id
         WHERE items.key IN (:key, upper(:key), lower(:key))
-           OR items.id = (SELECT item_id FROM issue_keys WHERE key = upper(:key))
+           OR items.id = (SELECT item_id FROM main.issue_keys WHERE key = upper(:key))
         """,
         {"key": key},
     ).fetchall()

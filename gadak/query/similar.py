@@ -46,7 +46,7 @@ class Subject(NamedTuple):
     rowid: int | None = None  # in `items`, if it is an issue
 
 
-def similar(
+def find_similar(
     db: sqlite3.Connection,
     key_or_text: str,
     *,

@@ -3,11 +3,17 @@
 import json
 import sqlite3
 from collections import Counter
-from datetime import date, datetime
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import date, datetime, time
 from typing import NamedTuple
 
 from gadak.base import times
+from gadak.query.lens import Lens
+from gadak.query.reader import Reader
 from gadak.query.selection import Selection
+
+TABLES_READ = "issue_flow status_category"  # for the caveats that bear on a forecast
 
 
 class Work(NamedTuple):
@@ -34,11 +40,24 @@ def count_work(db: sqlite3.Connection, selection: Selection) -> Work:
 
 
 def finishes_by_day(
-    db: sqlite3.Connection, selection: Selection, start: datetime, end: datetime
+    db: sqlite3.Connection, selection: Selection, first_day: date, now: datetime
 ) -> Counter[date]:
-    """Count the issues finished from `start` until before `end`, by day in the zone of `start`."""
+    """Count the finishes of each whole day from `first_day` to `now`, in the zone of `now`."""
+    start, end = (datetime.combine(day, time.min, now.tzinfo) for day in (first_day, now.date()))
     query = f"""
-        SELECT f.finished_at FROM issues i JOIN issue_flow f USING (item_id)
-        WHERE {selection.condition()} AND f.finished_at >= ? AND f.finished_at < ?"""
+        SELECT f.finished_at FROM issue_flow f CROSS JOIN issues i USING (item_id)
+        WHERE f.finished_at >= ? AND f.finished_at < ? AND {selection.condition()}"""
     rows = db.execute(query, [times.stamp(start), times.stamp(end)])
-    return Counter(times.parse(at).astimezone(start.tzinfo).date() for (at,) in rows)
+    return Counter(times.parse(at).astimezone(now.tzinfo).date() for (at,) in rows)
+
+
+@contextmanager
+def without_jql(db: Reader) -> Iterator[Reader]:
+    """Read every issue at the same instant as `db`, which may show only the matches of some JQL."""
+    if not db.lens.narrows:
+        yield db
+        return
+    # Its warnings would repeat those of `db`.
+    with closing(Reader(db.path, notify=lambda _line: None)) as whole_mirror:
+        whole_mirror.look_through(Lens(as_of=db.instant))
+        yield whole_mirror

@@ -1,20 +1,19 @@
 """The report as one HTML file that needs nothing else."""
 
-import sqlite3
-from datetime import UTC, datetime
+from collections.abc import Callable
 from math import ceil
 from pathlib import Path
-from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError
-from gadak.query import freshness
-from gadak.query.caveats import caveat_lines
+from gadak.base.zones import read_zone
 from gadak.query.charts import Chart, read_charts
 from gadak.query.charts.bands import CATEGORY_BANDS, Bands
 from gadak.query.charts.extent import read_extent, read_origin
 from gadak.query.charts.period import Period
+from gadak.query.freshness import is_demo
+from gadak.query.reader import Reader
 from gadak.query.selection import Selection
 from gadak.report.period import choose_period
 from gadak.report.templates import fill
@@ -25,45 +24,60 @@ NO_HISTORY = "These issues came without status history, so this cannot be measur
 NO_SPRINT_FIELD = "No Sprint field was found on this site, so no issue is known to be in a sprint."
 
 
-class Report(NamedTuple):
-    html: str
-    caveats: list[str]  # those that bear on its charts; the page shows them too
-
-
-def make_report(
-    db: sqlite3.Connection,
+def render(
+    db: Reader,
     selection: Selection,
     *,
-    since: datetime | None,
-    until: datetime | None,
+    since: str | None,
+    until: str | None,
     stale_days: float,
-) -> Report:
-    zone = UTC
+    forecast: Callable[[Reader, Selection], object],
+) -> str:
+    """Make the page. `since` and `until` are as they were typed.
+
+    `forecast` is handed in, since one feature does not import another. `forecast.html` shows what
+    it returns, or the GadakError that it raises.
+    """
+    zone = read_zone(db.calendar().timezone)
+    now = times.now()
     origin, extent = read_origin(db), read_extent(db, selection)
-    known_until = (origin.synced_at or times.now()).astimezone(zone)
-    period = choose_period(db, selection, extent, since=since, until=until, known_until=known_until)
+    period = choose_period(
+        db,
+        selection,
+        extent,
+        since=None if since is None else times.read_instant(since, now, zone),
+        until=None if until is None else times.read_instant(until, now, zone),
+        known_until=(origin.synced_at or now).astimezone(zone),
+    )
+    names = [*selection.names(), *db.lens.names()]
+    if names and not extent:
+        db.warn(f"No standard issue matches {' with '.join(names)}, so the report is empty.")
     bands = CATEGORY_BANDS
     charts = read_charts(db, selection, period, bands, stale_days)
-    caveats = caveat_lines(db, " ".join(chart.sql for chart in charts.values()))
-    stale = freshness.warning(db)
-    html = fill(
+    db.show_caveats(" ".join(chart.sql for chart in charts.values()))
+    try:
+        outlook, no_forecast = forecast(db, selection), None
+    except GadakError as error:
+        outlook, no_forecast = None, str(error)
+    return fill(
         "report.html",
-        subject=" · ".join(selection.names()) or "All projects",
+        subject=" · ".join(names) or "All projects",
         mirror_scope="",
         origin=origin,
-        demo=freshness.is_demo(db),
-        warnings=[stale, *caveats] if stale else caveats,
+        demo=is_demo(db),
+        warnings=db.warnings,
         period=period,
         zone=zone,
         stale_days=stale_days,
         charts=charts,
         on_board=bands is not CATEGORY_BANDS,
+        forecast=outlook,
+        no_forecast=no_forecast,
         no_history=NO_HISTORY if extent and extent.without_history == extent.issues else None,
         no_sprints=NO_SPRINT_FIELD if "no_sprint_field" in origin.caveat_codes else None,
-        sql_command="gadak sql -",
+        narrowed=db.lens.narrows,
         script_data=_script_data(period, bands, charts),
     )
-    return Report(html, caveats)
 
 
 def _script_data(period: Period, bands: Bands, charts: dict[str, Chart]) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from importlib.resources import files
 
 import jinja2
@@ -22,6 +22,7 @@ def fill(template: str, **values: object) -> str:
     environment.filters.update(
         digest=_digest,
         day=_day,
+        date=_date,
         moment=_moment,
         last_moment=_last_moment,
         number=_number,
@@ -46,20 +47,23 @@ def _digest(text: str) -> str:
 
 
 def _day(stamp: str, zone: tzinfo) -> str:
-    at = times.parse(stamp).astimezone(zone)
-    return f"{at.day} {at:%b %Y}"
+    return _date(times.parse(stamp).astimezone(zone))
+
+
+def _date(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
 
 
 def _moment(at: datetime) -> str:
     """A day, with the time unless that is midnight."""
-    return f"{at.day} {at:%b %Y}" + f", {at:%H:%M}".removesuffix(", 00:00")
+    return _date(at) + f", {at:%H:%M}".removesuffix(", 00:00")
 
 
 def _last_moment(end: datetime) -> str:
     """The end of a period. One that ends at midnight is named by the last day that it includes."""
     if end.time() == time.min:
         return _moment(end - timedelta(days=1))
-    return f"{end.day} {end:%b %Y, %H:%M}"
+    return _moment(end)
 
 
 def _number(value: float) -> str:

@@ -11,7 +11,7 @@ def test_the_default_file_and_period(demo):
     assert demo.run("report")[:2] == (0, "gadak-report.html\n")
     written = Path("gadak-report.html").read_text("utf-8")
     assert written.count("<canvas") == 7
-    for part in ("2 Jun 2026 to 1 Dec 2026", "synced 1 Dec 2026", "invented", "sub-tasks"):
+    for part in ("2 Jun 2026 to 30 Nov 2026", "synced 1 Dec 2026", "invented", "sub-tasks"):
         assert part in written
     assert Page(demo, "--until", "2099-01-01").period == ("2026-06-02", "2026-12-01")
     assert Page(demo, "--until", "2025-07-01").period == ("2025-06-03", "2025-07-01")

@@ -1,12 +1,17 @@
 import pytest
 
 from gadak.forecast import simulate
-from gadak.forecast.simulate import HORIZON_DAYS, days_needed
+from gadak.forecast.simulate import HORIZON_DAYS, PERCENTS, Simulation, at_least, days_within
 
 
 @pytest.fixture(autouse=True)
 def fewer_trials(monkeypatch):
     monkeypatch.setattr(simulate, "TRIALS", 200)
+
+
+def days_needed(daily, items, **options):
+    durations = Simulation(daily, **options).durations(items)
+    return {percent: days_within(durations, percent) for percent in PERCENTS}
 
 
 @pytest.mark.parametrize(("items", "days"), [(1, 1), (20, 10), (21, 11), (146, 73), (147, 74)])
@@ -41,3 +46,24 @@ def test_the_horizon():
 def test_the_seed_decides_the_draws():
     first, again, other = (days_needed([0] * 30 + [1], 5, seed=seed) for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_finishes_by_a_deadline(monkeypatch):
+    monkeypatch.setattr(simulate, "TRIALS", 2_000)
+    # Of 4 days that finish one issue or none, at least 1, 2 and 3 do in 94%, 69% and 31% of trials.
+    finishes = Simulation([1, 0]).finishes(4)
+    assert [at_least(finishes, percent) for percent in (25, 50, 85, 97)] == [3, 2, 1, 0]
+
+
+def test_the_approximation_for_many_issues_agrees_with_single_draws(monkeypatch):
+    monkeypatch.setattr(simulate, "TRIALS", 1_000)
+
+    def figures():
+        # The share is all but certain, so that the spread comes from the draws under test.
+        simulation = Simulation([10] * 2_000, own=5_000)
+        durations, finishes = simulation.durations(120), simulation.finishes(30)
+        return [days_within(durations, 50), days_within(durations, 95), at_least(finishes, 95)]
+
+    approximated = figures()
+    monkeypatch.setattr(simulate, "_MAX_SINGLE_DRAWS", 1_000)
+    assert approximated == pytest.approx(figures(), abs=1)

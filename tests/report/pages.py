@@ -11,11 +11,13 @@ class Page:
     def __init__(self, mirror, *args):
         result = mirror.run("report", "--out", "-", *args)
         assert result.code == 0, result.err
-        self.html = result.out
+        self.html, self.err = result.out, result.err
         self.data = json.loads(re.search(r'id="data">(.*?)</script>', self.html)[1])
         body = self.html.split("<body>")[1].split("<script")[0]
         self.text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
-        sections = re.findall(r'<section id="(\w+)".*?<pre>(.*?)</pre>', body, re.DOTALL)
+        sections = re.findall(
+            r'<section id="(\w+)"(?:(?!</section>).)*<pre>(.*?)</pre>', body, re.DOTALL
+        )
         self.sql = {name: html.unescape(sql) for name, sql in sections}
         self.period = (self.data["since"][:10], self.data["until"][:10])
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from gadak.query.charts import MAX_ROWS
+from gadak.query import charts
+from gadak.query.charts import CHARTS, MAX_ROWS, period
 from tests.report.pages import MARCH, Page, play_march
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
@@ -34,9 +35,9 @@ def test_each_charts_numbers(march):
         "15": (0, 2),
     }
     assert page.rows("cycle", "key days p50 p85") == [
-        ("NMB-3", 2, 4, 10),
         ("NMB-4", 10, 4, 10),
         ("OPS-1", 4, 4, 10),
+        ("NMB-3", 2, 4, 10),
     ]
     assert page.rows("ageing", "key status age_days days_in_status stale") == [
         ("NMB-6", "In Review", 25, 4, 0),
@@ -45,7 +46,7 @@ def test_each_charts_numbers(march):
     assert page.rows("statuses", "status issues mean_days") == [
         ("In Progress", 5, (2 + 2 + 20 + 21 + 4) / 5),
         ("In Review", 1, 4),
-        ("To Do", 6, round((1 + 4 + 7 + 1 + 1 + 2) / 6, 2)),
+        ("To Do", 6, round((1 + 4 + 7 + 1 + 1 + 2) / 6, 1)),
         ("Reopened", 1, 2),
     ]
     assert page.rows("sprints", "sprint committed added delivered") == [("One", 3, 1, 2)]
@@ -74,18 +75,20 @@ def test_the_sql_on_the_page_gives_the_charts_numbers(march):
     odd = "N'--:UNTIL</PRE>"
     march.rows("update issues set project_key = ? where project_key = 'NMB'", odd)
     page = Page(march, *MARCH, "--project", odd, "--epic", "NMB-1")
-    assert page.sql.keys() == MAX_ROWS.keys()
+    assert page.sql.keys() == set(CHARTS)
     for name, sql in page.sql.items():
         answer = march.run("sql", "--json", "-", stdin=sql)
         assert [json.loads(line) for line in answer.lines] == page.data["rows"][name] != []
 
 
 def test_a_cut_chart_says_so_and_its_figures_count_everything(march, monkeypatch):
-    for name, most in {"flow": 4, "cycle": 2, "ageing": 1, "statuses": 2}.items():
+    for name, most in {"cycle": 2, "ageing": 1, "statuses": 2}.items():
         monkeypatch.setitem(MAX_ROWS, name, most)
+    monkeypatch.setattr(charts, "SLOWEST_DOTS", 1)
+    monkeypatch.setattr(period, "MAX_FLOW_STEPS", 4)
     page = Page(march, *MARCH)
     assert page.rows("flow", "done") == [(0,), (2,), (2,), (4,), (4,)]
-    assert page.rows("cycle", "key p85") == [("NMB-3", 10), ("OPS-1", 10)]
+    assert page.rows("cycle", "key p85") == [("NMB-4", 10), ("NMB-3", 10)]
     for part in ("every 7 days", "2 of 3 issues", "oldest 1 of 2", "2 of 4 statuses"):
         assert part in page.text
     assert "Stale in progress 1" in page.text

@@ -1,0 +1,75 @@
+"""The days of the past that a forecast draws from."""
+
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from gadak.base.errors import GadakError
+from gadak.query.reader import Reader
+from gadak.query.selection import Selection
+from gadak.query.throughput import Work, count_work, finishes_by_day, without_jql
+
+DEFAULT_DAYS = 90
+MIN_DAYS = 14
+MIN_FINISHED = 10
+MIN_BUSY_DAYS = 5  # One bulk close says nothing about a team's pace.
+MIN_OWN_FINISHED = 2
+
+
+class Sample(NamedTuple):
+    projects: list[str]  # empty for all of them
+    first_day: date
+    daily: list[int]  # how many issues were finished on each day from `first_day` on
+    own: int | None = None  # how many of those belong to the work that is forecast; None for all
+
+    @property
+    def last_day(self) -> date:
+        return self.first_day + timedelta(days=len(self.daily) - 1)
+
+
+def sample_team(
+    db: Reader, projects: list[str], now: datetime, days: int, not_before: datetime | None = None
+) -> Sample:
+    """Sample up to `days` whole days before `now`, but none before there was work to finish."""
+    team = Selection(projects)
+    began = count_work(db, team).first_created_at or now
+    began = max(began, not_before or began).astimezone(now.tzinfo)
+    whole_days = (now.date() - began.date()).days
+    if began.time() != time.min:
+        whole_days -= 1
+    length = max(0, min(days, whole_days))
+    first_day = now.date() - timedelta(days=length)
+    finished = finishes_by_day(db, team, first_day, now)
+    return Sample(projects, first_day, [finished[first_day + timedelta(n)] for n in range(length)])
+
+
+def sample_share(db: Reader, selection: Selection, work: Work, now: datetime, days: int) -> Sample:
+    """Sample the whole pace of the projects that do the work, and the work's share of it."""
+    with without_jql(db) as whole_mirror:
+        sample = sample_team(whole_mirror, work.projects, now, days, work.first_created_at)
+    own = finishes_by_day(db, selection._replace(projects=work.projects), sample.first_day, now)
+    return sample._replace(own=own.total())
+
+
+def require_enough(sample: Sample, days_asked: int, items: int | None) -> None:
+    """Refuse a sample that is too thin to say anything."""
+    days, finished = len(sample.daily), sum(sample.daily)
+    busy_days = days - sample.daily.count(0)
+    if days < MIN_DAYS:
+        shortfall = f"whole days: {days}, of {MIN_DAYS} needed"
+    elif finished < MIN_FINISHED:
+        shortfall = f"issues finished in {days} days: {finished}, of {MIN_FINISHED} needed"
+    elif busy_days < MIN_BUSY_DAYS:
+        shortfall = f"days with a finish: {busy_days}, of {MIN_BUSY_DAYS} needed"
+    elif sample.own is not None and sample.own < MIN_OWN_FINISHED:
+        raise GadakError(
+            f"The history is too thin to forecast (selected issues finished in {days} days:"
+            f" {sample.own}, of {MIN_OWN_FINISHED} needed), so their share of the team's pace is"
+            f" unknown. `gadak forecast --items {items} --project {','.join(sample.projects)}`"
+            " gives the dates if the team did nothing else."
+        )
+    else:
+        return
+    advice = "There is no earlier history to sample."
+    if days == days_asked:
+        advice = f"`gadak forecast --days {2 * max(days, DEFAULT_DAYS)}` samples more of it."
+    raise GadakError(f"The history is too thin to forecast ({shortfall}). {advice}")
