@@ -19,6 +19,8 @@ CALLS = {
     "issue": {"key": "nmb-12"},
     "schema": {},
     "status": {},
+    "similar": {"text": "nmb-12"},
+    "forecast": {"items": 5, "projects": ["nmb"], "epic": ""},
 }
 
 
@@ -52,6 +54,8 @@ def test_every_tool_over_stdio(demo):
     assert got["sql"][1:] == (f"n\n{demo.value(COUNT)}\n", "")
     assert json.loads(got["search"][1].splitlines()[0])["key"] == "NMB-12"
     assert demo.issue("NMB-12")["summary"] in got["issue"][1]
+    assert got["similar"][1] + "\n" == demo.run("similar", "nmb-12", "--json").out
+    assert got["forecast"][1] + "\n" == demo.run("forecast", "--items=5", "--project=nmb").out
     assert got["schema"][1] + "\n" == demo.run("schema").out
     assert json.loads(got["status"][1]) == demo.run("status", "--json").json
 
