@@ -13,6 +13,7 @@ from statistics import mean
 
 from gadak.config.file import Config
 from gadak.sources.batches import chunks
+from gadak.sources.jira.scope import Scope
 from gadak.sync import sites
 
 
@@ -36,7 +37,7 @@ def main(url: str, runs: int, projects: list[str]) -> None:
         return {str(issue["id"]) for issue in issues}
 
     config = Config()
-    scope = sites.jira_scope(config, projects, None)
+    scope = Scope(tuple(projects))
     with closing(sites.jira_source(config, scope, url=url, user=None)) as source:
         source.connect(lambda text: print(text, file=sys.stderr))
         ids = dict.fromkeys(listed[0] for page in source.listing(None) for listed in page)

@@ -47,7 +47,7 @@ def explain(error: sqlite3.Error, path: str) -> GadakError | None:
         sqlite3.SQLITE_BUSY: "Another program is writing to it. Close that, or try again.",
         sqlite3.SQLITE_READONLY: "Check the permissions of the file and its folder.",
         sqlite3.SQLITE_CANTOPEN: "Check the path, and the permissions of the file and its folder.",
-        sqlite3.SQLITE_CORRUPT: "Move it aside and run `gadak sync` to make a new one.",
+        sqlite3.SQLITE_CORRUPT: "Run `gadak repair`, which keeps all that can still be read.",
     }.get(code)
     if advice is None:
         return None

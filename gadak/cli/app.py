@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gadak.base.version import __version__
-from gadak.cli import ask, demo, events, export, init, maintain, report, sync
+from gadak.cli import ask, demo, events, export, init, maintain, report, status, sync
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -40,6 +40,7 @@ app.command()(report.forecast)
 app.add_typer(export.app, name="export")
 app.add_typer(events.app, name="events")
 app.command()(ask.fields)
-app.command()(maintain.status)
+app.command()(status.status)
 app.command()(maintain.verify)
+app.command()(maintain.repair)
 app.command()(maintain.rederive)

@@ -11,7 +11,7 @@ from gadak.base.errors import UsageError
 from gadak.cli.messages import quoted, say
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
-from gadak.cli.sync import print_outcome
+from gadak.cli.sync_output import print_outcome
 from gadak.query.rows import column_names
 
 _ANSWERS = {

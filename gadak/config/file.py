@@ -107,6 +107,8 @@ class Jira(Site):
     projects: Keys = []
     exclude_projects: Keys = []
     jql: str | None = None
+    filter: str | None = None
+    board: str | None = None
     body_fields: Names = []
     clone_link_types: Names = []
 

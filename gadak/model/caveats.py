@@ -11,6 +11,7 @@ STATUS_HISTORY = (
 )
 SPRINTS = "sprints sprint_issues sprint_days sprint_id sprint_name sprint_state"
 POINTS = "story_points points_at_start points_at_end sprint_days"
+_UNREAD_LIST = "Every sync tries again. What failed: {details}."
 
 
 class CaveatKind(NamedTuple):
@@ -57,6 +58,40 @@ CAVEAT_KINDS = {
         "Jira sent fewer entries than it counts for {issues} ({details}).",
         "The rest may be hidden from this account. `gadak sync --full` asks for them again.",
         "comments comment_count worklogs changelog activity",
+    ),
+    "unread_catalogs": CaveatKind(
+        "Some of Jira's lists could not be read, so names, categories and the order of priorities"
+        " may be missing or out of date.",
+        _UNREAD_LIST,
+        "statuses priorities resolutions issue_types link_types fields projects status_category"
+        f" priority_rank custom {STATUS_HISTORY}",
+    ),
+    "unread_versions": CaveatKind(
+        "Some versions could not be read, so they are as the issues last named them.",
+        _UNREAD_LIST,
+        "versions fix_versions affects_versions",
+    ),
+    "unread_sprints": CaveatKind(
+        "Sprints may be out of date, and boards missing, because some could not be read.",
+        _UNREAD_LIST,
+        f"{SPRINTS} boards board_columns",
+    ),
+    "unread_boards": CaveatKind(
+        "Some saved filters or board configurations could not be read, and may be missing or out"
+        " of date.",
+        _UNREAD_LIST,
+        "filters boards board_columns",
+    ),
+    "lost_project": CaveatKind(
+        "Jira no longer shows a project of the scope ({details}), so its issues are missing or out"
+        " of date.",
+        "Get access to it again, or take it out of the scope.",
+        EVERYTHING,
+    ),
+    "held_items": CaveatKind(
+        "The mirror still has {details} that the site no longer lists.",
+        "`gadak sync --dry-run` shows what would go, and `gadak sync --allow-removal` settles it.",
+        EVERYTHING,
     ),
     "unread_issues": CaveatKind(
         "{issues} could not be read and may be missing or out of date.",

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from gadak.base.mirror_file import DEMO_SITE
+from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
 
 STALE_AFTER_DAYS = 1
 
@@ -10,7 +10,7 @@ _STATE = """
     SELECT source_id, unfinished OR last_sync_at IS NULL, last_error IS NOT NULL,
         julianday('now') - julianday(last_sync_at),
         EXISTS (SELECT 1 FROM outdated_issues)
-    FROM sync_state WHERE site != ? ORDER BY source_id != 'jira'
+    FROM sync_state WHERE site NOT IN (?, ?) ORDER BY source_id != 'jira'
 """
 
 
@@ -31,8 +31,9 @@ def is_demo(db: sqlite3.Connection) -> bool:
 
 
 def warning(db: sqlite3.Connection) -> str | None:
-    """One line, or None if all is well. The demo has no site to fall behind."""
-    for source, unfinished, failed, days, outdated in db.execute(_STATE, [DEMO_SITE]):
+    """Return one line if the mirror is incomplete or stale or its last sync failed, else None."""
+    without_site = DEMO_SITE, IMPORTED_SITE
+    for source, unfinished, failed, days, outdated in db.execute(_STATE, without_site):
         if unfinished or outdated:
             return (
                 f"The mirror is incomplete: a sync of {source} is running or did not finish."

@@ -9,9 +9,18 @@ from gadak.base.errors import GadakError
 
 R = TypeVar("R")
 
+Verdict = Literal[
+    "gone",  # it was deleted, or is hidden from the account
+    "out_of_scope",  # it exists, but in a project or space that is not mirrored
+    "present",  # it exists and is in the scope, so the listing should have shown it
+    "archived",  # the site says so
+    "unindexed",  # it exists, but no search finds it
+    "unmatched",  # search finds it, but not with the scope's query
+]
+
 
 class IncompleteListingError(GadakError):
-    """Ends a listing of which a part failed. The rest is fetched, and nothing is removed."""
+    """A part of a listing failed. The sync fetches the rest, and removes nothing."""
 
 
 class Listed(NamedTuple):
@@ -26,18 +35,19 @@ class Sighting(NamedTuple):
     """The answer to asking for one unlisted item directly."""
 
     id: str
-    verdict: Literal["gone", "out_of_scope", "present"]
+    verdict: Verdict
     revision: str | None = None
     updated_at: str | None = None
+    archived_at: str | None = None
 
 
 @dataclass
 class Batch(Generic[R]):
-    """The outcome of fetching some ids. One in none of these lists was not tried."""
+    """The outcome of fetching some ids. An id that is in none of the lists was not tried."""
 
     records: list[R] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # the cause, by id
-    absent: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)  # the site says that these do not exist
 
     def extend(self, other: "Batch[R]") -> None:
         self.records += other.records
@@ -46,6 +56,8 @@ class Batch(Generic[R]):
 
 
 class Source(Protocol[R]):
+    """One site, for one run. `R` is the record that it hands to its writer."""
+
     id: str  # `items.source_id`
     noun: str  # what its items are called, in the plural
     site: str  # its address; a mirror takes each source from one site only
@@ -56,28 +68,28 @@ class Source(Protocol[R]):
 
     @property
     def requests(self) -> int:
-        """How many have been sent."""
+        """The number of requests sent so far."""
 
     def connect(self, notify: Callable[[str], None]) -> datetime:
-        """Check the login, and return the site's clock. `notify` hears of waits from then on."""
+        """Check the login, and return the site's clock. Waits are reported to `notify`."""
 
     def check_login(self) -> None:
         """Raise unless the site still knows the account."""
 
     def count(self) -> int | None:
-        """About how many items are in scope; None to have them listed on every run."""
+        """Return about how many items are in scope, or None to have all listed on every run."""
 
     def listing(self, since: datetime | None) -> Iterator[Sequence[Listed]]:
-        """Pages of what changed since then, or of everything. Repeats are harmless."""
+        """Yield pages of what changed since then, or of everything. An item may repeat."""
 
     def revisions(self, ids: Iterable[str]) -> Iterator[Sequence[Listed]]:
-        """Fill in for a listing that leaves revisions out."""
+        """Yield the revisions of these items, if the listing leaves them out."""
 
     def fetch(self, ids: Sequence[str]) -> Batch[R]:
-        """Called from several threads at once."""
+        """Fetch whole items. This is called from several threads at once."""
 
     def look_up(self, ids: Sequence[str], now: datetime) -> Iterator[Sighting]:
-        """Ask for items without going through search."""
+        """Find out what has become of items that the listing left out."""
 
     def close(self) -> None:
         """Release connections, and wake any thread that is waiting to retry."""

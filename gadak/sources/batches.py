@@ -1,5 +1,6 @@
 """Running requests side by side, and splitting those that are too much for the site."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,8 +25,18 @@ def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
+def split(values: Sequence[T]) -> list[list[T]]:
+    """Split values into `PARTS` parts, or into single values if there are fewer."""
+    return list(chunks(values, math.ceil(len(values) / PARTS)))
+
+
+def side_by_side(*jobs: Callable[[], object]) -> None:
+    """Run each job in a thread of its own, and wait for them all."""
+    list(in_parallel(lambda job: job(), jobs, len(jobs)))
+
+
 def in_parallel(work: Callable[[T], R], inputs: Iterable[T], workers: int) -> Iterator[R]:
-    """Results in the order of `inputs`, of which only a few are taken ahead: memory stays flat."""
+    """Yield the results in the order of `inputs`. Few are taken ahead, so memory stays flat."""
     pool = ThreadPoolExecutor(workers)
     running: deque[Future[R]] = deque()
     try:
@@ -42,10 +53,10 @@ def in_parallel(work: Callable[[T], R], inputs: Iterable[T], workers: int) -> It
 def fetch_in_parts(
     client: Client, ids: Sequence[str], fetch: Callable[[Sequence[str], int], Batch[R]]
 ) -> Batch[R]:
-    """Split whatever fails until only the culprits are left. `fetch` takes ids and attempts.
+    """Fetch items, splitting whatever fails until only the items at fault are left out.
 
-    After a few single items fail in a row, at both ends of the batch, it is the site and not the
-    items, so the rest stay untried.
+    `fetch` takes ids and a number of attempts. When a few single items fail in a row, at both ends
+    of the batch, the site is at fault and not the items, so the rest stay untried.
     """
     batch: Batch[R] = Batch()
     waiting = [list(ids)]
@@ -58,13 +69,14 @@ def fetch_in_parts(
         except ServerError as fault:
             client.back_off(fault)
             got = Batch(failed=dict.fromkeys(part, str(fault)))
-            failures_in_a_row += alone
+            if alone:
+                failures_in_a_row += 1
             if alone and failures_in_a_row == MAX_FAILURES_IN_A_ROW // 2:
                 waiting.reverse()  # neighbours often share a defect, such as a bad import
         else:
             failures_in_a_row = 0
         if got.failed and not alone:
-            waiting += reversed(list(chunks(got.failed, -(-len(got.failed) // PARTS))))
+            waiting += reversed(split(list(got.failed)))
             got.failed = {}
         batch.extend(got)
     return batch

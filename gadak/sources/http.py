@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -81,6 +81,7 @@ class Client:
         self._rate_limit = rate_limit
         self._last_date_header: str | None = None
         self._count_lock = threading.Lock()
+        self._slots: AbstractContextManager[object] = nullcontext()
         self._open()
 
     def _open(self) -> None:
@@ -108,6 +109,10 @@ class Client:
         self._http.close()
         self.base = base
         self._open()
+
+    def limit_in_flight(self, requests: int) -> None:
+        """Keep to so many requests at once, however many threads send them."""
+        self._slots = threading.Semaphore(requests)
 
     def close(self) -> None:
         self.pause.cancel()
@@ -154,12 +159,13 @@ class Client:
         method = "GET" if json is None and files is None else "POST"
 
         def attempt() -> T:
-            self._wait_for_turn()
             try:
                 request = self._http.build_request(
                     method, self.base + path, params=params or None, json=json, files=files
                 )
-                response, body = self._send(request)
+                with self._slots:
+                    self._wait_for_turn()
+                    response, body = self._send(request)
             except _NETWORK_ERRORS as error:
                 raise network.explain_failure(error, self.base, self.login, self._proxy) from error
             Reply(response, body, self.base, path, self.login, self._login_advice).raise_if_failed()

@@ -39,6 +39,10 @@ class CatalogStore:
         self._db, self._status_categories = db, status_categories
         self.catalog = load_catalog(db)
 
+    def reload(self) -> None:
+        """Read the catalogs again, after a transaction that changed them was rolled back."""
+        self.catalog = load_catalog(self._db)
+
     def apply_settings(self, aliases: Mapping[str, str]) -> None:
         statuses = {
             **{i: Status(i, None) for i in self._status_categories},

@@ -74,6 +74,15 @@ def clear_source_caveat(
     db.execute(query, [source_id, code, subject])
 
 
+def source_caveats(db: sqlite3.Connection, source_id: str) -> dict[str, list[str]]:
+    """Return the subjects of a source's caveats, by code."""
+    subjects: dict[str, list[str]] = {}
+    query = "SELECT code, subject FROM source_caveats WHERE source_id = ?"
+    for code, subject in db.execute(query, [source_id]):
+        subjects.setdefault(code, []).append(subject)
+    return subjects
+
+
 def refresh_caveats(db: sqlite3.Connection) -> list[Caveat]:
     """Bring `caveats` up to date, and return the rows that it did not have before."""
     with transaction(db):

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from gadak.base import mirror_file
-from gadak.base.errors import TransientError
+from gadak.base.errors import GadakError, TransientError
 
 # For `column IN {MEMBERS}`, with `array(values)` as its parameter: any number of values, one plan.
 MEMBERS = "(SELECT value FROM json_each(?))"
@@ -37,7 +37,7 @@ def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
             db.execute("BEGIN")  # one view of a file that another sync may be creating
             mirror_file.read_version(db, path)  # before anything is put beside a stranger's file
             db.rollback()
-            with _writer_lock(path):
+            with writer_lock(path):
                 _prepare(db, path)
                 yield db
     except sqlite3.Error as error:
@@ -49,14 +49,18 @@ def _connect(path: str) -> sqlite3.Connection:
 
 
 @contextmanager
-def _writer_lock(path: str) -> Iterator[None]:
+def writer_lock(path: str) -> Iterator[None]:
     # SQLite's own lock on a second file works on every system, and dies with its process.
     # With no wait at all, two that start together can each turn the other away.
-    with closing(sqlite3.connect(f"{Path(path).resolve()}-lock", timeout=0.2)) as lock:
+    lock_file = f"{Path(path).resolve()}-lock"
+    with closing(sqlite3.connect(lock_file, timeout=0.2)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+                message = f"{lock_file} should be empty, but is not. Delete it, and try again."
+                raise GadakError(message) from error
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
             message = f"Another sync is running on {path}. Wait for it to end."
@@ -127,18 +131,3 @@ def delete_rows(db: sqlite3.Connection, tables: Iterable[str], item_ids: Sequenc
 def update_statistics(db: sqlite3.Connection) -> None:
     db.execute("PRAGMA analysis_limit = 1000")
     db.execute("ANALYZE")
-
-
-def check_file(db: sqlite3.Connection) -> list[str]:
-    """What is wrong with the file or its search index."""
-    try:
-        faults = [f"file: {line}" for line in column(db, "PRAGMA integrity_check") if line != "ok"]
-    except sqlite3.DatabaseError as error:
-        return [f"file: {error}"]
-    try:
-        db.execute("INSERT INTO items_fts (items_fts, rank) VALUES ('integrity-check', 1)")
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
-            raise
-        faults.append("search index: it does not match the text; `gadak rederive` rebuilds it")
-    return faults

@@ -1,4 +1,4 @@
-"""What the mirrored issues say about their projects: which lists a sync needs from the site."""
+"""What the mirror says about its projects, from which a sync knows which lists to ask for."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -6,22 +6,39 @@ from collections.abc import Iterable
 from gadak.store.database import MEMBERS, array, column
 
 
-def mirrored_projects(db: sqlite3.Connection) -> list[str]:
-    return column(db, "SELECT DISTINCT project_key FROM issues ORDER BY 1")
+def mirrored_projects(db: sqlite3.Connection) -> set[str]:
+    return set(column(db, "SELECT DISTINCT project_key FROM issues"))
 
 
-def projects_with_sprints(db: sqlite3.Connection) -> list[str]:
+def queued_projects(db: sqlite3.Connection) -> set[str]:
+    """Return the keys of the projects whose issues are about to be fetched."""
     query = """
-        SELECT DISTINCT project_key FROM sprint_issues CROSS JOIN issues USING (item_id) ORDER BY 1
+        SELECT DISTINCT substr(key, 1, instr(key, '-') - 1) FROM fetch_queue
+        WHERE source_id = 'jira' AND instr(key, '-')
     """
-    return column(db, query)
+    return set(column(db, query))
+
+
+def has_sprints(db: sqlite3.Connection) -> bool:
+    return bool(column(db, "SELECT 1 FROM sprint_issues LIMIT 1"))
+
+
+def unsettled_sprints(db: sqlite3.Connection) -> set[str]:
+    """Return the ids of the issues' sprints that are not closed, or that only history names."""
+    query = """
+        SELECT id FROM catalog_gaps WHERE catalog = 'sprints'
+        UNION
+        SELECT id FROM sprints
+        WHERE state IS NOT 'closed' AND id IN (SELECT sprint_id FROM sprint_issues)
+    """
+    return set(column(db, query))
 
 
 def boards_with_open_sprints(db: sqlite3.Connection, project_keys: Iterable[str]) -> list[str]:
     """Return the ids of the boards that own an unclosed sprint of these projects' issues."""
     query = f"""
         SELECT DISTINCT board_id FROM sprints
-        JOIN sprint_issues s ON s.sprint_id = sprints.id JOIN issues USING (item_id)
+        CROSS JOIN sprint_issues s ON s.sprint_id = sprints.id CROSS JOIN issues USING (item_id)
         WHERE board_id IS NOT NULL AND state != 'closed' AND project_key IN {MEMBERS}
     """
     return column(db, query, array(project_keys))

@@ -6,7 +6,7 @@ is what lets the next run resume.
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from gadak.store.database import MEMBERS, array, column, replace
 
@@ -15,7 +15,20 @@ _LISTED_ITEM = f"items ON {_ITEM.format('listed.id')}"
 _QUEUED_ITEM = _ITEM.format("fetch_queue.external_id")
 
 
+class Mirrored(NamedTuple):
+    key: str
+    revision: str
+
+
+class QueuedItem(NamedTuple):
+    key: str  # or its id, if the key is not known
+    error: str | None  # why it could not be read; None if it was not tried yet
+    is_mirrored: bool
+
+
 class Queue:
+    """The queue of one source. Ids are external ids."""
+
     def __init__(self, db: sqlite3.Connection, source_id: str) -> None:
         self._db, self._source_id = db, source_id
 
@@ -27,12 +40,15 @@ class Queue:
         replace(self._db, "temp.listed", ("id", "key", "revision"), rows)
 
     def listed_without_revision(self) -> Iterator[str]:
-        """Those in the mirror; the others are fetched anyway."""
+        """Yield the mirrored items that were listed without a revision."""
         query = f"SELECT listed.id FROM listed JOIN {_LISTED_ITEM} WHERE listed.revision IS NULL"
         return self._stream(query)
 
     def add_listed(self, *, compare: bool, force: bool = False) -> None:
-        """Queue what is new and what differs. Unless `compare`, no revision means no change."""
+        """Queue the listed items that are new or differ, or with `force` all of them.
+
+        An item that was listed without a revision counts as changed only with `compare`.
+        """
         self._run(
             f"""
             INSERT INTO fetch_queue (source_id, external_id, key, forced)
@@ -54,7 +70,7 @@ class Queue:
         """)
 
     def unlisted(self) -> list[str]:
-        """Ids in the mirror that the listing did not show."""
+        """Return the mirrored items that the listing did not show."""
         rows = self._run("""
             SELECT external_id FROM items
             WHERE source_id = :source AND external_id NOT IN (SELECT id FROM listed)
@@ -72,7 +88,7 @@ class Queue:
         )
 
     def waiting(self, *, retry: bool) -> Iterator[str]:
-        """In id order, with the retry list last, so that it cannot hold up the rest."""
+        """Yield the queue in id order. The retry list comes last, so it cannot hold up the rest."""
         return self._stream(f"""
             SELECT external_id FROM fetch_queue
             WHERE source_id = :source AND ({retry:d} OR error IS NULL)
@@ -90,35 +106,41 @@ class Queue:
             [(cause, now, self._source_id, each) for each, cause in causes.items()],
         )
 
-    def size(self, where: str = "true") -> int:
-        query = f"SELECT count(*) FROM fetch_queue WHERE source_id = :source AND {where}"
-        return int(self._run(query).fetchone()[0])
+    def size(self) -> int:
+        return self._count("true")
+
+    def untried(self) -> int:
+        return self._count("error IS NULL")
 
     def new_items(self) -> int:
-        return self.size(f"NOT EXISTS (SELECT 1 FROM items WHERE {_QUEUED_ITEM})")
+        return self._count(f"NOT EXISTS (SELECT 1 FROM items WHERE {_QUEUED_ITEM})")
 
     def has_forced(self) -> bool:
-        return self.size("forced AND error IS NULL") > 0
+        return self._count("forced AND error IS NULL") > 0
 
-    def entries(self) -> list[tuple[str, str | None, bool]]:
-        """Each queued item's key (or id), why it failed if it did, and whether it is mirrored."""
-        return self._run(f"""
+    def entries(self) -> list[QueuedItem]:
+        rows = self._run(f"""
             SELECT coalesce(key, external_id), error,
                 EXISTS (SELECT 1 FROM items WHERE {_QUEUED_ITEM})
             FROM fetch_queue WHERE source_id = :source ORDER BY length(external_id), external_id
-        """).fetchall()
+        """)
+        return list(map(QueuedItem._make, rows))
 
-    def mirrored(self, ids: Iterable[str]) -> dict[str, tuple[str, str]]:
-        """The key and revision of those that are in the mirror."""
+    def mirrored(self, ids: Iterable[str]) -> dict[str, Mirrored]:
+        """Return the key and revision of those that are in the mirror."""
         query = f"SELECT external_id, key, revision FROM items WHERE id IN {MEMBERS}"
         rows = self._db.execute(query, [array(f"{self._source_id}:{each}" for each in ids)])
-        return {external_id: (key, revision) for external_id, key, revision in rows}
+        return {external_id: Mirrored(key, revision) for external_id, key, revision in rows}
+
+    def _count(self, condition: str) -> int:
+        query = f"SELECT count(*) FROM fetch_queue WHERE source_id = :source AND {condition}"
+        return int(self._run(query).fetchone()[0])
 
     def _run(self, query: str, **params: Any) -> sqlite3.Cursor:
         return self._db.execute(query, {"source": self._source_id, **params})
 
     def _stream(self, query: str) -> Iterator[str]:
-        """A query's one column, from a copy, so that its tables can be written meanwhile."""
+        """Yield a query's one column from a copy, so that its tables can be written meanwhile."""
         self._db.execute("DROP TABLE IF EXISTS temp.streamed")
         self._run(f"CREATE TEMP TABLE streamed AS {query}")
         read = 0

@@ -4,6 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError
+from gadak.base.mirror_file import IMPORTED_SITE
 
 RUNS_KEPT = 1000
 
@@ -25,8 +26,19 @@ def load_state(db: sqlite3.Connection, source_id: str) -> State | None:
     return State._make(row) if row else None
 
 
+def load_states(db: sqlite3.Connection) -> dict[str, State]:
+    rows = db.execute(f"SELECT source_id, {', '.join(State._fields)} FROM sync_state")
+    return {row[0]: State._make(row[1:]) for row in rows}
+
+
 def check_site(db: sqlite3.Connection, source_id: str, site: str) -> None:
+    """Refuse to mix two sites of one source in a mirror."""
     state = load_state(db, source_id)
+    if state and state.site == IMPORTED_SITE and site != IMPORTED_SITE:
+        raise GadakError(
+            "This mirror was made by `gadak import`, and has no site."
+            " Sync into another file with --db."
+        )
     # A first sync that failed before it listed anything, perhaps on a typo, claims nothing.
     if state and state.scope and state.site != site:
         raise GadakError(
@@ -43,6 +55,7 @@ def update_state(db: sqlite3.Connection, source_id: str, **values: object) -> No
 
 
 def start_run(db: sqlite3.Connection, source_id: str, site: str, now: str) -> int:
+    """Record that a run has begun, and return its id."""
     db.execute(
         "INSERT INTO sync_state (source_id, site) VALUES (?, ?)"
         " ON CONFLICT DO UPDATE SET site = excluded.site",

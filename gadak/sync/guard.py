@@ -1,5 +1,7 @@
-"""The guard on removal. A source that suddenly shows much less has more often lost a permission
-than its data."""
+"""The guard on removal, and what it says.
+
+A source that suddenly shows much less has more often lost a permission than its data.
+"""
 
 MAX_ITEMS = 20
 MAX_PERCENT = 5
@@ -9,7 +11,12 @@ def too_many(going: int, total: int) -> bool:
     return going > MAX_ITEMS and going * 100 > total * MAX_PERCENT
 
 
-def refusal(going: int, total: int, noun: str) -> str:
+def too_many_archived(unindexed: int, total: int) -> bool:
+    """Tell whether a broken search index is likelier than that all these were archived."""
+    return unindexed > MAX_ITEMS and unindexed * 2 > total
+
+
+def removal_refused(going: int, total: int, noun: str) -> str:
     return (
         f"{going:,} of {total:,} {noun} would be removed, so none was. The account may have lost a"
         " permission, or the scope is narrower. See them with --dry-run; if they should go, run"
@@ -17,16 +24,30 @@ def refusal(going: int, total: int, noun: str) -> str:
     )
 
 
-def expiry_refusal(going: int, total: int, noun: str) -> str:
+def expiry_refused(going: int, total: int, noun: str) -> str:
     return (
         f"{going:,} of {total:,} {noun} have expired at once, so none was removed. See them with"
         " --dry-run; if they should go, run again with --allow-removal."
     )
 
 
-def short_listing(missing: int, total: int, noun: str) -> str:
+def index_doubted(unindexed: int, total: int, noun: str) -> str:
     return (
-        f"The site did not list {missing:,} of {total:,} {noun} that still exist, so the mirror may"
-        " lack changes. None of them was removed. If the listing ended early, run again; if they"
-        " were archived, take them out of the scope and run with --allow-removal."
+        f"The site's search does not find {unindexed:,} of {total:,} {noun} that still exist, so"
+        " the mirror may lack changes. If its index is being rebuilt, run again afterwards. If they"
+        " were archived, run with --allow-removal, which keeps them and marks them as archived."
+    )
+
+
+def short_listing(skipped: int, total: int, noun: str) -> str:
+    return (
+        f"The site's listing skipped {skipped:,} of {total:,} {noun} that are still in the scope,"
+        " so the mirror may lack new ones. None was removed. Run the sync again."
+    )
+
+
+def not_delivered(absent: int, noun: str) -> str:
+    return (
+        f"The site listed {absent:,} new {noun} and then said that they do not exist, so the mirror"
+        " may lack them. Run the sync again."
     )

@@ -1,20 +1,21 @@
-"""How Jira's records go into the store."""
+"""How the issues that a sync fetches go into the store."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from gadak.base.progress import Progress
 from gadak.config.file import Config
-from gadak.derive.issue import Derivation, keys_of
+from gadak.derive.issue import keys_of
 from gadak.model.catalog import Catalog
 from gadak.model.records import Issue
 from gadak.sources.jira.source import Fetched, JiraSource
-from gadak.store import issues
+from gadak.store import issues, state
 from gadak.store.database import transaction
-from gadak.store.projects import boards_with_open_sprints, mirrored_projects, projects_with_sprints
 from gadak.store.queue import Queue
 from gadak.sync.groups import refresh_groups
 from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.jira_lists import ListRefresher
 from gadak.sync.outcome import Outcome
 from gadak.sync.steps import Options, Sync
 
@@ -24,7 +25,23 @@ _SHORTER_HISTORY = "Jira sent a shorter changelog than the mirror has; `sync --f
 def sync_jira(
     db: sqlite3.Connection, source: JiraSource, config: Config, options: Options, progress: Progress
 ) -> Outcome:
-    return Sync(db, source, JiraWriter(db, source, config, progress), options, progress).run()
+    writer = JiraWriter(db, source, config, progress)
+    outcome = Sync(
+        db,
+        source,
+        writer,
+        options,
+        progress,
+        lost_projects=lambda: source.lost_projects,
+        on_return=writer.restore_ties,
+        before_fetching=writer.lists.start,
+    ).run()
+    if outcome.failed:
+        outcome.problems.append(
+            "To go on without an issue that keeps failing, leave it out of the scope:"
+            f' jql = "key != {next(iter(outcome.failed))}" under [jira] in the config.'
+        )
+    return outcome
 
 
 class JiraWriter:
@@ -34,105 +51,78 @@ class JiraWriter:
         self._db, self._source, self._progress = db, source, progress
         self._wants_groups = config.export.groups
         self._writer = IssueWriter(db, config, progress)
-        self._catalogs = self._writer.catalogs
         self._queue = Queue(db, source.id)
-        # Projects in which an unknown id turned up, by catalog.
-        self._unknown_in: dict[str, set[str]] = {"versions": set(), "sprints": set()}
-        self._slow_lists_are_old = False
-        self._prepared_thoroughly = False
+        self.lists = ListRefresher(db, source, self._writer, progress)
+        self._was_rolled_back = False
 
     def prepare(self, *, thorough: bool) -> None:
-        self._prepared_thoroughly = thorough
-        lists = self._source.catalogs.site_lists(thorough=thorough)
-        if thorough:
-            self._source.check_projects(lists["projects"])
-        self._source.field_map = self._writer.prepare(lists)
+        source = self._source
+        site_lists = self.lists.fetch_site_lists(thorough=thorough)
+        with transaction(self._db):
+            self.lists.record_failures()
+            account = source.account
+            state.update_state(
+                self._db, source.id, account_id=account.id, account_zone=account.zone
+            )
+            source.field_map = self._writer.prepare(site_lists)
 
     def write(self, records: Sequence[Fetched], now: str, *, full: bool) -> dict[str, str | None]:
         stored = issues.stored_summaries(self._db, [record.issue.item.id for record in records])
-        results: dict[str, str | None] = {}
-        good, moved = [], []
+        causes: dict[str, str | None] = {}
+        accepted, moved = [], []
         for issue, _ in records:
-            key, changes = stored.get(issue.item.id, (issue.item.key, 0))
-            if len(issue.lists.changes) < changes and not full:
-                results[issue.item.external_id] = _SHORTER_HISTORY
+            stored_key, stored_changes = stored.get(issue.item.id, (issue.item.key, 0))
+            if len(issue.lists.changes) < stored_changes and not full:
+                causes[issue.item.external_id] = _SHORTER_HISTORY
                 continue
-            results[issue.item.external_id] = None
-            good.append(issue)
-            if key != issue.item.key:
+            causes[issue.item.external_id] = None
+            accepted.append(issue)
+            if stored_key != issue.item.key:
                 moved.append(issue.item.id)
-        if good:
-            self._write(good, records[0].seen, now)
-        if moved:
-            self._refetch_neighbours(moved)
-        return results
-
-    def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
-        db, ids = self._db, [issue.item.id for issue in fetched]
-        self._note_unknown_members(fetched)
-        self._note_unknown_entries(seen)
-        before = issues.ties(db, ids)
-        self._note_gaps(self._writer.write(fetched, seen, now))
-        # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
-        self._queue.add(issues.left_behind(db, before, issues.ties(db, ids)))
-        # An issue that moved into the scope may be known here by its former key.
-        former = {key for issue in fetched for key in keys_of(issue) if key != issue.item.key}
-        self._queue.add(issues.naming(db, former))
+        with self._catalogs_in_step():
+            if accepted:
+                self._write(accepted, records[0].seen, now)
+            if moved:
+                self._refetch_neighbours(moved)
+        return causes
 
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
         self._refetch_neighbours(list(reasons))
         self._writer.remove(reasons, now)
 
     def decorate(self, *, thorough: bool) -> None:
-        if (thorough or self._slow_lists_are_old) and not self._prepared_thoroughly:
-            self._writer.store_lists(self._source.catalogs.slow_lists())
-        versioned, sprinting = self._unknown_in["versions"], self._unknown_in["sprints"]
-        if thorough:
-            versioned = set(mirrored_projects(self._db))
-            sprinting = set(projects_with_sprints(self._db))
-        self._refresh_versions(sorted(versioned))
-        self._refresh_sprints(sorted(sprinting))
+        self.lists.finish(thorough=thorough)
         if self._wants_groups:
-            site, store = self._source.catalogs, self._catalogs
+            site, store = self._source.catalogs, self._writer.catalogs
             refresh_groups(self._db, site, store, self._progress, everyone=thorough)
         self._writer.finish()
+
+    def restore_ties(self, returned: Sequence[str]) -> None:
+        """Queue the issues that lost a link or sub-task to these while they were hidden."""
+        ties = issues.ties(self._db, [f"{self._source.id}:{each}" for each in returned])
+        self._queue.add(issues.left_behind(self._db, set(), ties))
+
+    def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
+        db, ids = self._db, [issue.item.id for issue in fetched]
+        self.lists.store_early()
+        self.lists.note_unknown(fetched, seen)
+        ties_before = issues.ties(db, ids)
+        self.lists.note_gaps(self._writer.write(fetched, seen, now))
+        # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
+        self._queue.add(issues.left_behind(db, ties_before, issues.ties(db, ids)))
+        # An issue that moved into the scope may be known here by its former key.
+        former = {key for issue in fetched for key in keys_of(issue) if key != issue.item.key}
+        self._queue.add(issues.naming(db, former))
+
+    @contextmanager
+    def _catalogs_in_step(self) -> Iterator[None]:
+        """Make the catalogs in memory forget what a failed, and so undone, batch taught them."""
+        if self._was_rolled_back:
+            self._writer.catalogs.reload()
+        self._was_rolled_back = True
+        yield
+        self._was_rolled_back = False
 
     def _refetch_neighbours(self, item_ids: list[str]) -> None:
         # Their payloads change with a move or a deletion, but their `updated` does not.
         self._queue.add(issues.neighbours(self._db, item_ids))
-
-    def _note_unknown_members(self, fetched: Sequence[Issue]) -> None:
-        catalog = self._catalogs.catalog
-        for issue in fetched:
-            project, members = issue.item.key.rpartition("-")[0], issue.members
-            if any(
-                v.id not in catalog.versions for v in members["fixVersions"] + members["versions"]
-            ):
-                self._unknown_in["versions"].add(project)
-            if any(sprint.id not in catalog.sprints for sprint in members["sprint"]):
-                self._unknown_in["sprints"].add(project)
-
-    def _note_unknown_entries(self, seen: Catalog) -> None:
-        known = self._catalogs.catalog
-        if seen.projects.keys() - known.projects or seen.link_types.keys() - known.link_types:
-            self._slow_lists_are_old = True
-
-    def _note_gaps(self, derived: Sequence[Derivation]) -> None:
-        for each in derived:
-            for table, _ in each.gaps:
-                self._unknown_in.get(table, set()).add(each.columns["project_key"])
-
-    def _refresh_versions(self, projects: list[str]) -> None:
-        lists = self._source.catalogs.versions(projects)
-        with transaction(self._db):
-            for project, versions in lists.items():
-                self._catalogs.replace_list("versions", versions, project)
-
-    def _refresh_sprints(self, projects: list[str]) -> None:
-        if not projects:
-            return
-        # A sprint may belong to the board of a project that is not mirrored.
-        boards = boards_with_open_sprints(self._db, projects)
-        sprints = self._source.catalogs.sprints(projects, boards)
-        with transaction(self._db):
-            self._catalogs.put("sprints", sprints)

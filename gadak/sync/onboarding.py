@@ -12,6 +12,6 @@ def visible_projects(site: str, login: Login, notify: Callable[[str], None]) -> 
     """Raises unless the site answers and takes the login."""
     with closing(JiraSource(site, login, Scope())) as source:
         source.connect(notify)
-        who = f"as {source.account or login.user}" if login.token else "without a login"
+        who = f"as {source.account.name or login.user}" if login.token else "without a login"
         notify(f"Reached {site} ({source.dialect.name}) {who}.")
         return sorted(project.key for project in source.catalogs.projects() if project.key)

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from gadak.base.errors import UsageError
@@ -10,8 +10,10 @@ from gadak.base.progress import Progress
 from gadak.config.addresses import jira_address
 from gadak.config.file import Config
 from gadak.sources.jira.scope import Scope
+from gadak.sources.jira.source import JiraSource
 from gadak.sync import sites
 from gadak.sync.jira import sync_jira
+from gadak.sync.jira_scope import ScopeFlags, check_links, choose_scope, unused_selection
 from gadak.sync.outcome import Outcome
 from gadak.sync.steps import Options
 
@@ -24,8 +26,7 @@ class Request(NamedTuple):
     config: Config
     url: str | None = None
     user: str | None = None
-    projects: Sequence[str] = ()
-    jql: str | None = None
+    scope: ScopeFlags = ScopeFlags()
 
 
 class SourceKind(NamedTuple):
@@ -36,18 +37,31 @@ class SourceKind(NamedTuple):
 
 
 def _has_jira(request: Request) -> bool:
-    return bool(jira_address(request.config, request.url) or _narrows_jira(request))
+    return bool(jira_address(request.config, request.url) or any(request.scope))
 
 
-def _narrows_jira(request: Request) -> bool:
-    return bool(request.projects or request.jql)
+def open_jira(request: Request, stored_scope: str | None) -> JiraSource:
+    """Set up the Jira source, in the scope from `sync_state` if one is given."""
+    config, flags = request.config, request.scope
+    scope = Scope.from_json(stored_scope) if stored_scope else choose_scope(config, flags)
+    # If no site is set, a pasted link says which it is.
+    address = jira_address(config, request.url) or next(iter(flags.links()), None)
+    if address:
+        check_links(flags, address)
+    return sites.jira_source(config, scope, url=address, user=request.user)
 
 
 def _jira(request: Request, stored: str | None) -> Run:
-    config, url, user, projects, jql = request
-    scope = Scope.from_json(stored) if stored else sites.jira_scope(config, projects, jql)
-    source = sites.jira_source(config, scope, url=url, user=user)
-    return lambda db, options, progress: sync_jira(db, source, config, options, progress)
+    source, address = open_jira(request, stored), jira_address(request.config, request.url)
+    is_chosen = stored or request.scope.jql or request.scope.filter or request.scope.board
+    warning = unused_selection(address) if address and not is_chosen else None
+
+    def run(db: sqlite3.Connection, options: Options, progress: Progress) -> Outcome:
+        if warning:
+            progress.note(f"warning: {warning}")
+        return sync_jira(db, source, request.config, options, progress)
+
+    return run
 
 
 def _has_confluence(request: Request) -> bool:
@@ -84,13 +98,20 @@ SOURCES = (
 
 
 def choose(request: Request, name: str | None, mirrored: Collection[str] = ()) -> list[SourceKind]:
-    """The source of that name, else all that are configured or `mirrored`."""
+    """Return the source of that name or, without one, all that are configured or `mirrored`."""
     if name is None:
         chosen = [s for s in SOURCES if s.name in mirrored or s.is_configured(request)]
-        return chosen or [SOURCES[0]]  # which says how to set it up
+        return chosen or [SOURCES[0]]  # Jira's error then says how to set it up.
+    source = source_named(name)
+    if source.name != "jira" and any(request.scope):
+        raise UsageError(
+            f"--project, --jql, --filter and --board are for Jira, not for {source.name}."
+        )
+    return [source]
+
+
+def source_named(name: str) -> SourceKind:
     known = {source.name: source for source in SOURCES}
     if not (source := known.get(name.strip().lower())):
         raise UsageError(f"There is no source {name}. Choose from: {', '.join(known)}.")
-    if source.name != "jira" and _narrows_jira(request):
-        raise UsageError(f"--project and --jql are for Jira, not for {source.name}.")
-    return [source]
+    return source

@@ -1,18 +1,29 @@
-"""Taking out of the mirror what the source no longer has, and what is too old, under the guard."""
+"""Deciding what becomes of the items that a source no longer lists, and of rows that are too old.
+
+An unlisted item is kept, marked as archived, removed, or held until someone consents to its
+removal. specs/sync.md has the rules.
+"""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from gadak.base import times
+from gadak.base.progress import Progress
+from gadak.base.wording import counted
 from gadak.sources.base import Sighting, Source
+from gadak.store.caveats import clear_source_caveat, set_source_caveat
 from gadak.store.database import transaction
 from gadak.store.items import count_items
-from gadak.store.queue import Queue
+from gadak.store.queue import Mirrored, Queue
+from gadak.store.unlisted import UnlistedItems
 from gadak.sync import guard
 from gadak.sync.outcome import Outcome, Planned
+
+_STALE = ("gone", "out_of_scope")  # the reasons for which an item is removed
 
 
 class Expired(NamedTuple):
@@ -26,69 +37,162 @@ class Expired(NamedTuple):
 
 @dataclass
 class Removal:
-    """The removals of one run. They, and what stops them, are noted in `outcome`."""
+    """The removals of one run. They, and whatever stops them, are noted in `outcome`."""
 
     db: sqlite3.Connection
     source: Source[Any]
     queue: Queue
+    unlisted: UnlistedItems
     outcome: Outcome
-    remove: Callable[[Mapping[str, str]], None]  # given the reasons, by item id
-    allowed: bool  # whatever the guard says
+    progress: Progress
+    remove: Callable[[Mapping[str, str]], None]  # takes the reasons, by item id
+    lost_projects: Callable[[], Mapping[str, str]]  # gives the advice, by project key
+    allowed: bool  # by --allow-removal, whatever the guard says
     dry_run: bool
-    missing: set[str] = field(default_factory=set)  # in the mirror, but not listed or not delivered
-    _refused: bool = False  # the guard has spoken, so no later round removes anything
+    scope_changed: bool = False
+    missing: set[str] = field(default_factory=set)  # the ids that `settle` will ask for
+    _skipped: int = 0  # old items that are in the scope, but that the listing left out
 
-    def remove_stale(self, began: datetime) -> None:
+    def note_unlisted(self) -> None:
+        """After a whole listing, note the items that it left out for the first time."""
+        self.missing.update(set(self.queue.unlisted()).difference(self.unlisted.ids()))
+
+    def review_set_aside(self, *, thorough: bool, full: bool) -> None:
+        """Note which of the archived and held items are worth asking for again."""
+        held = self.unlisted.held()
+        if full or self.scope_changed:
+            self.missing.update(self.unlisted.archived())
+        elif thorough:
+            # Where the site did not say so, the item may only be missing from its search index.
+            self.missing.update(self.unlisted.archived(undated_only=True))
+        if full or self.scope_changed or self.allowed or self.dry_run:
+            self.missing.update(item.id for item in held)
+            return
+        stale = [item.id for item in held if item.reason in _STALE]
+        if stale and not guard.too_many(len(stale), self._total()):
+            self.missing.update(stale)
+        waiting_for_project = (item for item in held if item.reason == "lost_project")
+        self.missing.update(item.id for item in waiting_for_project if not self._is_lost(item.key))
+
+    def settle(self, began: datetime) -> None:
+        """Ask the site for each missing item, and act on its answer."""
         if not self.missing:
             return
-        source, outcome = self.source, self.outcome
         mirrored = self.queue.mirrored(self.missing)
         self.missing.clear()
-        sightings = list(source.look_up(sorted(mirrored), began))
-        source.check_login()  # a login that lapsed makes everything look deleted
-        total = count_items(self.db, source.id)
-        self._keep([s for s in sightings if s.verdict == "present"], mirrored, began, total)
-        stale = {s.id: s.verdict for s in sightings if s.verdict != "present"}
-        if self.dry_run:
-            outcome.planned += [Planned("remove", mirrored[i][0], why) for i, why in stale.items()]
-        elif stale and self._may_remove(len(stale), total):
-            with transaction(self.db):
-                self.remove({f"{source.id}:{each}": why for each, why in stale.items()})
-                self.queue.done(stale)
-            outcome.removed += len(stale)
+        sightings = list(self.source.look_up(sorted(mirrored), began))
+        self.source.check_login()  # A login that has lapsed makes everything look deleted.
+        lately = times.stamp(began - self.source.lookback)
+        fates = {seen.id: self._fate(seen, mirrored[seen.id].key, lately) for seen in sightings}
+        self._skipped += sum(fate == "skipped" for fate in fates.values())
+        with transaction(self.db):
+            self._keep(sightings, fates, mirrored)
+            self._remove_or_hold(fates, mirrored)
 
     def expire(self, expired: Iterable[Expired]) -> None:
         for noun, names, total, remove in expired:
             if self.dry_run:
                 self.outcome.planned += [Planned("remove", name, "expired") for name in names]
             elif guard.too_many(len(names), total) and not self.allowed:
-                self.outcome.problems.append(guard.expiry_refusal(len(names), total, noun))
+                self.outcome.problems.append(guard.expiry_refused(len(names), total, noun))
             elif names:
                 with transaction(self.db):
                     remove()
 
-    def _may_remove(self, going: int, total: int) -> bool:
-        if self.allowed:
-            return True
-        gone = self.outcome.removed
-        if not self._refused and guard.too_many(gone + going, gone + total):
-            self._refused = True
-            self.outcome.problems.append(guard.refusal(going, total, self.source.noun))
-        return not self._refused
+    def report(self) -> None:
+        """Name whatever keeps the mirror from equalling the site, in the outcome and as caveats."""
+        db, source, problems = self.db, self.source, self.outcome.problems
+        held = Counter(item.reason for item in self.unlisted.held())
+        stale = sum(held[reason] for reason in _STALE)
+        if self._skipped and guard.too_many(self._skipped, self._total()):
+            problems.append(guard.short_listing(self._skipped, self._total(), source.noun))
+        if stale:
+            problems.append(guard.removal_refused(stale, self._total(), source.noun))
+        if held["unindexed"]:
+            problems.append(guard.index_doubted(held["unindexed"], self._total(), source.noun))
+        with transaction(db):
+            clear_source_caveat(db, source.id, "held_items")
+            if count := stale + held["unindexed"]:
+                issues = count if source.noun == "issues" else None
+                detail = counted(count, source.noun)
+                set_source_caveat(db, source.id, "held_items", detail=detail, issues=issues)
+            self._report_lost_projects()
+
+    def _fate(self, seen: Sighting, key: str, lately: str) -> str:
+        """Return `kept`, `skipped`, `archived`, `unindexed`, `lost_project` or one of `_STALE`."""
+        # Search can lag behind a change, so what it says of a fresh item proves nothing yet.
+        is_fresh = seen.updated_at is None or seen.updated_at >= lately
+        is_lost = self._is_lost(key)
+        match seen.verdict:
+            case "gone" | "out_of_scope":
+                return "lost_project" if is_lost and not self.allowed else seen.verdict
+            case "unmatched":
+                return "kept" if is_fresh and not self.scope_changed else "out_of_scope"
+            case "unindexed" if is_lost:
+                return "archived"
+            case "unindexed":
+                return "kept" if is_fresh else "unindexed"
+            case "present":
+                return "kept" if is_fresh else "skipped"
+        return "archived"
 
     def _keep(
         self,
-        present: Sequence[Sighting],
-        mirrored: Mapping[str, tuple[str, str]],
-        began: datetime,
-        total: int,
+        sightings: Sequence[Sighting],
+        fates: Mapping[str, str],
+        mirrored: Mapping[str, Mirrored],
     ) -> None:
-        """Unlisted items that exist stay, and are brought up to date."""
-        changed = [seen.id for seen in present if seen.revision != mirrored[seen.id][1]]
-        with transaction(self.db):
-            self.queue.add(changed)
-        # A lagging index explains only those that changed lately.
-        lately = times.stamp(began - self.source.lookback)
-        unexplained = sum((seen.updated_at or lately) < lately for seen in present)
-        if guard.too_many(unexplained, total):
-            self.outcome.problems.append(guard.short_listing(unexplained, total, self.source.noun))
+        """Bring the items that still exist up to date, and mark those that are archived."""
+        staying = [seen for seen in sightings if fates[seen.id] not in (*_STALE, "lost_project")]
+        self.queue.add(seen.id for seen in staying if seen.revision != mirrored[seen.id].revision)
+        archived_before = self.unlisted.among_archived(fates)
+        unindexed = {each for each, fate in fates.items() if fate == "unindexed"} - archived_before
+        active = self._total() - self.unlisted.count_archived()
+        doubted = set[str]()
+        if guard.too_many_archived(len(unindexed), active) and not self.allowed:
+            doubted = unindexed
+        archived = {
+            seen.id: seen.archived_at
+            for seen in staying
+            if fates[seen.id] in ("archived", "unindexed") and seen.id not in doubted
+        }
+        self.unlisted.release(fates)
+        self.unlisted.hold(dict.fromkeys(doubted, "unindexed"))
+        self.unlisted.archive(archived)
+        self.outcome.archived += len(archived.keys() - archived_before)
+
+    def _remove_or_hold(self, fates: Mapping[str, str], mirrored: Mapping[str, Mirrored]) -> None:
+        lost = {each: fate for each, fate in fates.items() if fate == "lost_project"}
+        stale = {each: fate for each, fate in fates.items() if fate in _STALE}
+        self.queue.done([*lost, *stale])
+        self.unlisted.hold(lost)
+        if self.dry_run:
+            self.outcome.planned += [
+                Planned("remove", mirrored[each].key, reason) for each, reason in stale.items()
+            ]
+        elif stale and self._may_remove(len(stale)):
+            self.remove({f"{self.source.id}:{each}": reason for each, reason in stale.items()})
+            self.outcome.removed += len(stale)
+        else:
+            self.unlisted.hold(stale)
+
+    def _may_remove(self, count: int) -> bool:
+        held = sum(item.reason in _STALE for item in self.unlisted.held())
+        removed = self.outcome.removed  # by the earlier rounds of this run
+        return self.allowed or not guard.too_many(removed + held + count, removed + self._total())
+
+    def _report_lost_projects(self) -> None:
+        clear_source_caveat(self.db, self.source.id, "lost_project")
+        for key, advice in self.lost_projects().items():
+            issues, archived = self.unlisted.count_with_prefix(f"{key}-")
+            if issues and archived == issues:
+                self.progress.note(f"Project {key} is archived. Its issues stay in the mirror.")
+                continue
+            self.outcome.problems.append(advice)
+            set_source_caveat(self.db, self.source.id, "lost_project", subject=key, issues=issues)
+
+    def _is_lost(self, key: str) -> bool:
+        return key.rpartition("-")[0] in self.lost_projects()
+
+    def _total(self) -> int:
+        return count_items(self.db, self.source.id)

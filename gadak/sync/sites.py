@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from gadak.base.errors import UsageError
-from gadak.base.key_lists import split_keys
 from gadak.config.addresses import jira_address, site_url, wiki_url
 from gadak.config.credentials import Login
 from gadak.config.file import Config, Mode
@@ -18,16 +17,6 @@ from gadak.sources.jira.source import JiraSource
 if TYPE_CHECKING:
     from gadak.sources.confluence.source import ConfluenceSource
     from gadak.sources.mode.source import ModeSource
-
-
-def jira_scope(config: Config, projects: Sequence[str] = (), jql: str | None = None) -> Scope:
-    """Either flag replaces the whole of the config's scope, as someone typing it expects."""
-    if projects or jql:
-        keys = split_keys(projects)
-        excluded = [key for key in config.jira.exclude_projects if key not in keys]
-        return Scope(tuple(keys), tuple(excluded), jql or None)
-    jira = config.jira
-    return Scope(tuple(jira.projects), tuple(jira.exclude_projects), jira.jql or None)
 
 
 def jira_source(

@@ -1,6 +1,6 @@
-"""One sync of one source: list, fetch and write, remove what is stale, decorate, expire.
+"""The steps of one sync of one source: list, fetch and write, remove what is stale, complete.
 
-specs/sync.md states what this guarantees.
+specs/sync.md states what they guarantee.
 """
 
 import sqlite3
@@ -12,14 +12,17 @@ from datetime import datetime, timedelta
 from typing import Generic, Protocol, TypeVar
 
 from gadak.base import times
-from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
-from gadak.sources.base import Batch, IncompleteListingError, Source
-from gadak.sources.batches import chunks, in_parallel
+from gadak.model.scope import describe_scope
+from gadak.sources.base import IncompleteListingError, Source
 from gadak.store import state
+from gadak.store.caveats import refresh_caveats
 from gadak.store.database import transaction, update_statistics
 from gadak.store.items import count_items
 from gadak.store.queue import Queue
+from gadak.store.unlisted import UnlistedItems
+from gadak.sync import guard
+from gadak.sync.fetching import Fetching
 from gadak.sync.outcome import Outcome, Planned
 from gadak.sync.removal import Expired, Removal
 
@@ -27,22 +30,22 @@ R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
 
 THOROUGH_EVERY = timedelta(days=1)
-MAX_EMPTY_BATCHES = 3
 MAX_ROUNDS = 4
 
 
 class Writer(Protocol[R_contra]):
     """Puts one source's records into the store. `thorough` is true about once a day."""
 
-    def prepare(self, *, thorough: bool) -> None: ...
+    def prepare(self, *, thorough: bool) -> None:
+        """Store whatever the records need, such as catalogs."""
 
     def write(
         self, records: Sequence[R_contra], now: str, *, full: bool
     ) -> Mapping[str, str | None]:
-        """For each record's external id: None, or why it was not written."""
+        """Store records. Return None for each one's external id, or why it was not stored."""
 
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
-        """`reasons` is by item id."""
+        """Remove items. `reasons` is by item id."""
 
     def decorate(self, *, thorough: bool) -> None:
         """Add whatever is not part of one record."""
@@ -58,6 +61,13 @@ class Options:
 
 
 class Sync(Generic[R]):
+    """One run. The arguments with defaults are for the sources that need them.
+
+    `expired` gives the rows that have grown too old. `lost_projects` gives the advice for each
+    project of the scope that the site no longer shows. `on_return` takes the ids of archived or
+    held items that are listed again. `before_fetching` is called once the queue is filled.
+    """
+
     def __init__(
         self,
         db: sqlite3.Connection,
@@ -66,21 +76,39 @@ class Sync(Generic[R]):
         options: Options,
         progress: Progress,
         expired: Callable[[], Iterable[Expired]] = tuple,
+        lost_projects: Callable[[], Mapping[str, str]] = dict,
+        on_return: Callable[[Sequence[str]], None] = lambda _ids: None,
+        before_fetching: Callable[[], None] = lambda: None,
     ) -> None:
         self._db, self._source, self._writer = db, source, writer
-        self._options, self._progress, self._expired = options, progress, expired
+        self._options, self._progress = options, progress
+        self._expired, self._on_return, self._before_fetching = expired, on_return, before_fetching
         self._queue = Queue(db, source.id)
+        self._unlisted = UnlistedItems(db, source.id)
         self._outcome = Outcome(source.id, source.noun)
-        self._removal = Removal(
+        self._fetching = Fetching(
             db,
             source,
             self._queue,
             self._outcome,
+            progress,
+            write=lambda records, now, full: writer.write(records, now, full=full),
+            now=self._now,
+            full=options.full,
+        )
+        self._removal = Removal(
+            db,
+            source,
+            self._queue,
+            self._unlisted,
+            self._outcome,
+            progress,
             remove=lambda reasons: writer.remove(reasons, self._now()),
+            lost_projects=lost_projects,
             allowed=options.allow_removal,
             dry_run=options.dry_run,
         )
-        self._incomplete = False  # a part of the listing failed, so nothing is removed
+        self._listing_is_complete = True  # if a part of it fails, nothing is removed
 
     def run(self) -> Outcome:
         db, source, outcome = self._db, self._source, self._outcome
@@ -92,10 +120,10 @@ class Sync(Generic[R]):
             with closing(source):
                 self._run()
         except BaseException as error:
-            with suppress(sqlite3.Error):  # the disk may be what failed
-                self._end(run_id, str(error) or "The sync was interrupted.")
+            with suppress(sqlite3.Error):  # The disk may be what failed.
+                self._end_run(run_id, str(error) or "The sync was interrupted.")
             raise
-        self._end(run_id, " ".join(outcome.problems) or None)
+        self._end_run(run_id, " ".join(outcome.problems) or None)
         outcome.total, outcome.requests = count_items(db, source.id), source.requests
         outcome.seconds = time.monotonic() - started
         return outcome
@@ -103,33 +131,37 @@ class Sync(Generic[R]):
     def _run(self) -> None:
         began = self._source.connect(self._progress.note)
         before = state.load_state(self._db, self._source.id) or state.State(self._source.site)
+        self._announce_scope(before)
         since = self._since(before, began)
         thorough = since is None
         self._writer.prepare(thorough=thorough)
         self._list(since)
+        self._removal.review_set_aside(thorough=thorough, full=self._options.full)
         if self._options.dry_run:
-            self._remove_stale(began)
-            self._expire()
-            self._outcome.planned += [
-                Planned("fetch", key, "changed" if is_mirrored else "missing")
-                for key, _, is_mirrored in self._queue.entries()
-            ]
+            self._plan(began)
             return
+        self._before_fetching()
         # Each round can show more to be out of date, such as the neighbours of what moved or went.
         for round_number in range(MAX_ROUNDS):
-            self._fetch(retry=round_number == 0)
-            self._remove_stale(began)
-            if not self._queue.size("error IS NULL"):
+            self._fetching.run(retry=round_number == 0)
+            self._settle_missing(began)
+            if not self._queue.untried():
                 break
         # What an unfinished run meant to add was lost with it.
         self._writer.decorate(thorough=thorough or before.unfinished)
-        self._expire()
+        self._expire_and_report()
         self._note_failures()
-        if not self._incomplete:  # else the watermark would pass what was not listed
-            self._finish(before, began, thorough=thorough)
+        if self._listing_is_complete:  # Otherwise the watermark would pass what was not listed.
+            self._move_watermark(before, began, thorough=thorough)
+
+    def _announce_scope(self, before: state.State) -> None:
+        if before.scope not in (None, self._source.scope):
+            self._removal.scope_changed = True
+            old, new = describe_scope(before.scope), describe_scope(self._source.scope)
+            self._progress.note(f"The scope of {self._source.id} changes from [{old}] to [{new}].")
 
     def _since(self, before: state.State, began: datetime) -> datetime | None:
-        """From when to list changes; None to list and compare everything."""
+        """Return the time from which to list changes, or None to list and compare everything."""
         if self._options.full or self._options.thorough or before.scope != self._source.scope:
             return None
         if not (before.watermark and before.last_full_sync_at):
@@ -141,99 +173,84 @@ class Sync(Generic[R]):
         return watermark - self._source.lookback
 
     def _list(self, since: datetime | None) -> None:
+        """Queue what is new or changed, and note what is missing from the site."""
         source, queue = self._source, self._queue
         if since is not None:
-            # Counted first: an item created after the count cannot then hide a deletion.
+            # The count comes first, so that an item created after it cannot hide a deletion.
             count = source.count()
             self._queue_listed(since, compare=True)
-            expected = count_items(self._db, source.id) + queue.new_items()
+            expected = count_items(self._db, source.id) - self._unlisted.count() + queue.new_items()
             if count == expected and not self._options.allow_removal:
                 return
         self._queue_listed(None, compare=since is None)
-        if self._incomplete:
-            return
-        with transaction(self._db):
-            queue.drop_unlisted()
-        self._removal.missing.update(queue.unlisted())
+        if self._listing_is_complete:
+            with transaction(self._db):
+                queue.drop_unlisted()
+            self._removal.note_unlisted()
 
     def _queue_listed(self, since: datetime | None, *, compare: bool) -> None:
+        """List, and queue what differs. With `compare`, ask for revisions that the list omits."""
         source, queue = self._source, self._queue
         # An interrupted --full has its place in the queue already.
         force = self._options.full and not queue.has_forced()
+        is_thorough = since is None and compare
         queue.start_listing()
         try:
             for page in source.listing(since):
                 queue.note_listed(page)
-        except IncompleteListingError as fault:
-            if not self._incomplete:
-                self._outcome.problems.append(f"{fault} Nothing was removed.")
-            self._incomplete = True
+        except IncompleteListingError as error:
+            if self._listing_is_complete:
+                self._outcome.problems.append(f"{error} Nothing was removed.")
+            self._listing_is_complete = False
+        # These may have changed long ago, while they were out of sight.
+        returned = self._unlisted.listed_again()
+        compare = compare or bool(returned)
         if compare and not force:
             for page in source.revisions(queue.listed_without_revision()):
                 queue.note_listed(page)
         with transaction(self._db):
+            if returned:
+                self._unlisted.release(returned)
+                self._on_return(returned)
             queue.add_listed(compare=compare, force=force)
             state.update_state(self._db, source.id, scope=source.scope, unfinished=True)
-            if since is None and compare:
+            if is_thorough:
                 # Until this run ends, nothing says that the new scope has been compared.
                 state.update_state(self._db, source.id, last_full_sync_at=None)
 
-    def _fetch(self, *, retry: bool) -> None:
-        source, queue = self._source, self._queue
-        if not (total := queue.size() if retry else queue.size("error IS NULL")):
-            return
-        self._progress.start(f"Fetching {source.noun}", total)
-        batches = chunks(queue.waiting(retry=retry), source.batch_size)
-        # An interrupted --full stays one, whichever run resumes it.
-        full = self._options.full or queue.has_forced()
-        barren = 0
-        for ids, batch in in_parallel(
-            lambda ids: (ids, source.fetch(ids)), batches, source.workers
-        ):
-            self._write(ids, batch, full=full)
-            self._progress.advance(len(ids))
-            gave_up = len(batch.records) + len(batch.absent) + len(batch.failed) < len(ids)
-            barren = barren + 1 if gave_up and not batch.records else 0
-            if barren and (barren >= MAX_EMPTY_BATCHES or not self._outcome.fetched):
-                if not queue.size("error IS NULL"):
-                    return  # only the retry list is left, and it must not hold up every sync
-                cause = next(iter(batch.failed.values()))
-                raise GadakError(f"Gave up: {cause} Run `gadak sync` again to resume.")
+    def _plan(self, began: datetime) -> None:
+        self._settle_missing(began)
+        self._expire_and_report()
+        self._outcome.planned += [
+            Planned("fetch", entry.key, "changed" if entry.is_mirrored else "missing")
+            for entry in self._queue.entries()
+        ]
 
-    def _write(self, ids: Sequence[str], batch: Batch[R], *, full: bool) -> None:
-        now, queue, outcome = self._now(), self._queue, self._outcome
-        with transaction(self._db):
-            known = queue.mirrored(ids)
-            results = self._writer.write(batch.records, now, full=full)
-            written = [each for each, cause in results.items() if cause is None]
-            queue.done(written + batch.absent)
-            queue.fail(
-                batch.failed | {each: cause for each, cause in results.items() if cause}, now
-            )
-        updated = len(known.keys() & written)
-        outcome.added += len(written) - updated
-        outcome.updated += updated
-        self._removal.missing.update(known.keys() & batch.absent)
+    def _settle_missing(self, began: datetime) -> None:
+        self._removal.missing |= self._fetching.vanished
+        self._fetching.vanished.clear()
+        if self._listing_is_complete:
+            self._removal.settle(began)
 
-    def _remove_stale(self, began: datetime) -> None:
-        if not self._incomplete:
-            self._removal.remove_stale(began)
-
-    def _expire(self) -> None:
-        if not self._incomplete:
+    def _expire_and_report(self) -> None:
+        if self._listing_is_complete:
             self._removal.expire(self._expired())
+        self._removal.report()
 
     def _note_failures(self) -> None:
-        outcome = self._outcome
-        outcome.failed = {key: cause or "not tried yet" for key, cause, _ in self._queue.entries()}
+        outcome, never_sent = self._outcome, self._fetching.never_sent
+        outcome.failed = {each.key: each.error or "not tried yet" for each in self._queue.entries()}
         if outcome.failed:
             outcome.problems.append(
                 f"{len(outcome.failed):,} of the {outcome.noun} could not be read."
                 " The next sync tries them again."
             )
+        if never_sent and guard.too_many(never_sent, count_items(self._db, self._source.id)):
+            outcome.problems.append(guard.not_delivered(never_sent, outcome.noun))
 
-    def _finish(self, before: state.State, began: datetime, *, thorough: bool) -> None:
+    def _move_watermark(self, before: state.State, began: datetime, *, thorough: bool) -> None:
         db, source_id, now = self._db, self._source.id, self._now()
+        changed = self._outcome.added + self._outcome.removed
         with transaction(db):
             state.update_state(
                 db,
@@ -245,15 +262,25 @@ class Sync(Generic[R]):
                 sync_count=before.sync_count + 1,
                 unfinished=False,
             )
-            if (self._outcome.added + self._outcome.removed) * 10 > count_items(db, source_id):
+            if changed and changed * 10 > count_items(db, source_id):
                 update_statistics(db)
 
-    def _end(self, run_id: int, error: str | None) -> None:
-        fetched, removed = self._outcome.fetched, self._outcome.removed
-        with transaction(self._db):
+    def _end_run(self, run_id: int, error: str | None) -> None:
+        if self._options.dry_run:
+            return
+        db, outcome = self._db, self._outcome
+        with transaction(db):
             state.end_run(
-                self._db, run_id, self._now(), fetched=fetched, removed=removed, error=error
+                db,
+                run_id,
+                self._now(),
+                fetched=outcome.fetched,
+                removed=outcome.removed,
+                error=error,
             )
+            new_caveats = refresh_caveats(db)
+        for caveat in new_caveats:
+            self._progress.note(f"warning: {caveat.effect} {caveat.remedy}")
 
     def _now(self) -> str:
         return times.stamp(self._options.clock())

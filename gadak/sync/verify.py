@@ -1,13 +1,14 @@
-"""Checking a mirror: a difference is whatever a thorough sync would fetch or remove."""
+"""Checking a mirror: its file, and then whatever a thorough sync would fetch or remove."""
 
 import sqlite3
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError
-from gadak.base.mirror_file import DEMO_SITE
+from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
 from gadak.base.progress import Progress
-from gadak.store.database import check_file
-from gadak.sync.registry import Request, choose
+from gadak.store import salvage, state
+from gadak.sync.registry import Request, SourceKind, choose
 from gadak.sync.steps import Options
 
 
@@ -16,32 +17,60 @@ class Difference(NamedTuple):
     difference: str
 
 
-def find_differences(
-    db: sqlite3.Connection, request: Request, name: str | None, progress: Progress
-) -> list[Difference]:
-    """Within the scope that the mirror was synced with. The caller takes back what is written."""
-    if faults := check_file(db):
-        return [Difference(None, fault) for fault in faults]
-    scopes = dict(db.execute("SELECT source_id, scope FROM sync_state WHERE scope IS NOT NULL"))
-    sources = choose(request, name, scopes)
-    if db.execute("SELECT 1 FROM sync_state WHERE site = ?", [DEMO_SITE]).fetchone():
+class Verification(NamedTuple):
+    differences: list[Difference]
+    advice: str  # what to do about them
+
+
+def verify(
+    db: sqlite3.Connection, request: Request, source_name: str | None, progress: Progress
+) -> Verification:
+    """Compare each source in the scope of its last sync. The caller takes back what is written."""
+    if faults := salvage.file_faults(db):
+        return Verification(
+            [Difference(None, f"file: {fault}") for fault in faults],
+            "The file is damaged. Run `gadak repair`, which keeps all that can still be read,"
+            " events and snapshots included.",
+        )
+    if not salvage.is_search_index_sound(db):
+        fault = "search index: it does not match the text; `gadak rederive` rebuilds it"
+        return Verification([Difference(None, fault)], "Run `gadak rederive` to rebuild the index.")
+    states = state.load_states(db)
+    scopes = {name: each.scope for name, each in states.items() if each.scope}
+    sources = choose(request, source_name, scopes)
+    sites = {each.site for each in states.values()}
+    if DEMO_SITE in sites:
         progress.note("The demo has no site to compare with, so only the file was checked.")
-        return []
-    has_events = db.execute("SELECT 1 FROM events").fetchone()
-    if has_events and name is None and not db.execute("SELECT 1 FROM sync_state").fetchone():
+        sources = []
+    elif IMPORTED_SITE in sites:
+        progress.note("Imported issues have no site to compare with.")
+        sources = [source for source in sources if source.name != "jira"]
+    elif not states and source_name is None and salvage.count_rows(db, "events"):
         progress.note("Events have no site to compare with, so only the file was checked.")
-        return []
-    found = []
+        sources = []
+    found: list[Difference] = []
     for source in sources:
         try:
-            run = source.prepare(request, scopes.get(source.name))
-            outcome = run(db, Options(dry_run=True, thorough=True), progress)
+            found += _compare(db, source, request, scopes.get(source.name), progress)
         except GadakError as error:
             if len(sources) == 1:
                 raise
             found.append(Difference(None, f"{source.name} was not compared: {error}"))
-            continue
-        # What has merely grown old is no difference from the site.
-        found += [Difference(s.key, s.reason) for s in outcome.planned if s.reason != "expired"]
-        found += [Difference(None, problem) for problem in outcome.problems]
-    return found
+    if any(difference.key for difference in found):
+        return Verification(found, "Run `gadak sync --full` to fetch those items again.")
+    return Verification(found, "Each line says what to do.")
+
+
+def _compare(
+    db: sqlite3.Connection,
+    source: SourceKind,
+    request: Request,
+    scope: str | None,
+    progress: Progress,
+) -> Iterator[Difference]:
+    outcome = source.prepare(request, scope)(db, Options(dry_run=True, thorough=True), progress)
+    for step in outcome.planned:
+        if step.reason != "expired":  # What has merely grown old is no difference from the site.
+            yield Difference(step.key, step.reason)
+    for problem in outcome.problems:
+        yield Difference(None, problem)

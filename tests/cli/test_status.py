@@ -35,3 +35,20 @@ def test_a_status_with_no_category_is_listed_until_it_is_settled(mirror, site, c
     configure(f'[statuses]\n"{retired.id}" = "done"')
     mirror.sync()
     assert mirror.run("status", "--json").json["statuses_without_category"] == []
+
+
+def test_max_age_fails_on_an_old_mirror_and_on_a_failed_sync(mirror, server, site):
+    site.create("NMB", "One")
+    mirror.sync()
+    mirror.rows(
+        "update sync_state set last_sync_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-90 minutes')"
+    )
+    codes = [mirror.run("status", "--max-age", age).code for age in ("2h", "1h", "soon")]
+    assert codes == [0, 1, 2]
+    server.before = lambda _: httpx.Response(503)
+    mirror.try_sync()
+    result = mirror.run("status", "--max-age", "2h", "--json")
+    assert result.code == 1 and "HTTP 503" in result.err and result.json["sources"]
+    server.before = None
+    mirror.sync()
+    assert mirror.run("status", "--max-age", "1min").code == 0

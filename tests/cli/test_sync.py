@@ -1,12 +1,12 @@
 import json
-import time
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from gadak.cli import sync
 from gadak.cli.progress_bar import Bar
+from gadak.sync import runs
+from tests.support.faults import answer, break_issues
 from tests.support.mirror import gadak
 
 
@@ -22,7 +22,7 @@ def watch(mirror, monkeypatch):
                 raise KeyboardInterrupt
             left.pop(0)()
 
-        monkeypatch.setattr(sync, "time", SimpleNamespace(sleep=sleep, monotonic=time.monotonic))
+        monkeypatch.setattr(runs, "time", SimpleNamespace(sleep=sleep))
         return mirror.try_sync("--watch", "--json", *args)
 
     return run
@@ -73,3 +73,19 @@ def test_the_bar_prints_a_servers_words_as_text(capsys):
         bar.note("[/red] \x1b[2J busy")
     shown = capsys.readouterr().err
     assert "[/red]" in shown and "\x1b[2J" not in shown
+
+
+def test_watch_ends_on_a_mirror_of_another_site(watch, mirror, site):
+    site.create("NMB", "One")
+    result = watch(lambda: mirror.rows("update sync_state set site = 'https://other.example'"))
+    assert result.code == 1 and "holds another site" in result.err
+
+
+def test_quiet_prints_nothing_on_success_and_all_on_failure(mirror, server, site):
+    issue = site.create("NMB", "One")
+    answer(server, httpx.Response(429))
+    assert mirror.try_sync("--quiet", "--project", "NMB") == (0, "", "")
+    break_issues(server, [issue.edit(summary="Two")])
+    failed = mirror.try_sync("--quiet")
+    assert failed.code == 1
+    assert "The scope of jira changes" in failed.err and "NMB-1: " in failed.err

@@ -5,7 +5,8 @@ from gadak.config.addresses import site_url
 from gadak.config.credentials import Login
 from gadak.config.file import Config
 from gadak.config.logins import find_login
-from gadak.sync.sites import jira_scope, jira_source
+from gadak.sources.jira.scope import Scope
+from gadak.sync.sites import jira_source
 
 SITE = "https://example.atlassian.net"
 
@@ -34,10 +35,10 @@ def test_what_is_no_address_is_refused(text):
 
 def test_a_flag_beats_the_environment_which_beats_the_file(monkeypatch):
     config = Config(jira={"url": "https://file.example"})
-    sites = [jira_source(config, jira_scope(config)).site]
+    sites = [jira_source(config, Scope()).site]
     monkeypatch.setenv("JIRA_URL", "https://env.example")
-    sites.append(jira_source(config, jira_scope(config)).site)
-    sites.append(jira_source(config, jira_scope(config), url="flag.example").site)
+    sites.append(jira_source(config, Scope()).site)
+    sites.append(jira_source(config, Scope(), url="flag.example").site)
     assert sites == ["https://file.example", "https://env.example", "https://flag.example"]
 
 

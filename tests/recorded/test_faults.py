@@ -73,6 +73,6 @@ def test_a_proxy_is_used_but_never_shown_a_token_in_the_clear(recorded, waits, m
     with socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{dead.getsockname()[1]}")
-        assert "proxy settings" in mirror.try_sync().err
+        assert "through the proxy" in mirror.try_sync().err
         monkeypatch.setenv("JIRA_API_TOKEN", "t")
         assert mirror.try_sync("--dry-run").code == 0

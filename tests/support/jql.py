@@ -19,7 +19,7 @@ _OPERATORS = {
     "status": _EQUALITIES,
     "labels": {"=", "in"},
     "id": _EQUALITIES,
-    "key": _RANGES,
+    "key": _RANGES | {"!="},
     "created": _RANGES,
     "updated": _RANGES,
 }

@@ -92,14 +92,14 @@ class Search:
         if field == "labels":
             return lambda issue: any(label in values for label in issue.labels)
         known = {found for value in values for found in self._look_up(field, value, validate)}
-        if field == "key":
+        if field == "key" and node.operator in _COMPARE:
             compare = _COMPARE[node.operator]
             return lambda issue: any(
                 issue.project is other.project and compare(issue.number, other.number)
                 for other in known
             )
         wanted = node.operator in ("=", "in")
-        if field == "id":
+        if field in ("id", "key"):
             return lambda issue: (issue in known) == wanted
         return lambda issue: (getattr(issue, field) in known) == wanted
 

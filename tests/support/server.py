@@ -115,7 +115,14 @@ class FakeJira(server.Server):
         if call.params.get("orderBy") == "-created":
             comments.reverse()
         most = self.comment_page or len(comments)
-        one = self.render.comment
+
+        def one(comment):
+            shown = self.render.comment(comment)
+            if "properties" in call.words("expand"):
+                note = {"key": "sd.public.comment", "value": {"internal": comment.internal}}
+                shown["properties"] = [note]
+            return shown
+
         return self.paged(call, comments, one, default=most, most=most, name="comments")
 
     def _worklogs(self, call: Call, id: str) -> Json:

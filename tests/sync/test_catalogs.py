@@ -1,8 +1,8 @@
 """The site's lists change without moving any issue's `updated`."""
 
-import httpx
 import pytest
 
+from tests.support.faults import answer
 from tests.support.site import reorder
 
 
@@ -49,8 +49,8 @@ def test_a_refresh_that_failed_is_made_up_for(site, server, mirror):
     mirror.sync()
     issue.edit(fix_versions="1.0")
     site.version("NMB", "2.0")
-    server.before = lambda r: httpx.Response(401) if r.url.path.endswith("/versions") else None
-    assert mirror.try_sync().code == 1
+    answer(server, KeyboardInterrupt(), when=lambda r: r.url.path.endswith("/versions"))
+    assert mirror.try_sync().code == 130
     server.before = None
     mirror.sync()
     assert mirror.column("select name from versions order by position") == ["1.0", "2.0"]

@@ -1,10 +1,9 @@
 import json
-import time
 from types import SimpleNamespace
 
 import pytest
 
-from gadak.cli import sync as command
+from gadak.sync import runs
 from tests.conftest import TOKEN
 from tests.support.mirror import Mirror
 from tests.support.wiki import Wiki, WikiServer
@@ -164,7 +163,7 @@ def test_watch_goes_on_without_a_source_whose_login_fails(mirror, served, monkey
             raise KeyboardInterrupt
         waits.pop()
 
-    monkeypatch.setattr(command, "time", SimpleNamespace(sleep=sleep, monotonic=time.monotonic))
+    monkeypatch.setattr(runs, "time", SimpleNamespace(sleep=sleep))
     lines = mirror.try_sync("--watch", "--json").lines
     assert [json.loads(line)["source"] for line in lines] == ["jira", "confluence", "jira"]
 

@@ -1,10 +1,12 @@
 import json
+import re
 
 import httpx
 import pytest
 
 from gadak.sources.jira.source import JiraSource
 from gadak.store import database
+from gadak.store import issues as issue_store
 from tests.support.faults import answer, break_issues, downloaded, populate
 
 
@@ -49,6 +51,70 @@ def test_issue_errors_are_asked_for_again(mirror, server, site):
 
     tamper(server, only_one_fits)
     assert mirror.sync()["added"] == 4
+
+
+@pytest.mark.parametrize("sent", [0, 3])
+def test_issues_that_a_reply_leaves_out_are_asked_for_again(mirror, server, site, sent):
+    populate(site, 8)
+    tamper(server, lambda reply: reply.update(issues=reply["issues"][:sent]))
+    assert mirror.sync()["added"] == 8
+
+
+def test_many_listed_issues_that_never_come_are_no_success(mirror, server, site, monkeypatch):
+    populate(site, 21)
+    tamper(server, lambda reply: reply.update(issues=[]))
+    with monkeypatch.context() as patch:
+        patch.setattr(server, "find", lambda _call, _wanted: None)
+        result = mirror.try_sync()
+    assert result.code == 1 and "listed 21 new issues" in result.err
+    server.before = None
+    assert mirror.sync()["added"] == 21
+
+
+def test_a_shorter_changelog_is_refused_until_full_accepts_it(mirror, site):
+    issue = site.create("NMB", "One").transition("In Progress").transition("In Review")
+    mirror.sync()
+    del issue.history[0]
+    issue.comment("Trimmed")
+    result = mirror.try_sync()
+    assert (result.code, mirror.value("select count(*) from changelog")) == (1, 2)
+    assert "`sync --full` accepts it" in result.err
+    mirror.sync("--full")
+    assert mirror.value("select count(*) from changelog") == 1
+
+
+@pytest.mark.parametrize("error", [OverflowError("too large"), KeyError("status")])
+def test_an_issue_that_cannot_be_stored_fails_alone(mirror, site, monkeypatch, error):
+    for number in range(6):
+        site.create("NMB", "One", assignee=f"Person {number}")
+    write = issue_store.write_issues
+
+    def fail_on_the_third(db, batch, *args, **options):
+        derived = write(db, batch, *args, **options)
+        if any(issue.item.key == "NMB-3" for issue in batch):
+            raise error
+        return derived
+
+    with monkeypatch.context() as patch:
+        patch.setattr(issue_store, "write_issues", fail_on_the_third)
+        result = mirror.try_sync("--json")
+    assert [each["key"] for each in result.json["failed"]] == ["NMB-3"]
+    assert (result.code, len(mirror.keys())) == (1, 5)
+    assert mirror.value("select count(*) from users where name like 'Person%'") == 5
+    assert mirror.rows("select code, issues from caveats") == [("unread_issues", 1)]
+    assert mirror.sync()["added"] == 1
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_an_issue_that_keeps_failing_can_be_left_out(mirror, server, site, configure, mirrored):
+    bad, _ = populate(site, 2)
+    if mirrored:
+        mirror.sync()
+    break_issues(server, [bad.edit(summary="Broken")])
+    [setting] = re.findall(r'jql = ".*"', mirror.try_sync().err)
+    configure(f"[jira]\n{setting}")
+    mirror.sync()
+    assert mirror.keys() == {"NMB-2"}
 
 
 def test_a_site_that_delivers_nothing_is_given_up_on(mirror, server, site, waits):

@@ -115,3 +115,21 @@ def test_the_mirror_keeps_its_settings_under_no_config_or_another(mirror, tmp_pa
     assert mirror.run("rederive", "--config", other).code == 0
     assert mirror.search("kettle") == ["NMB-2"]
     assert mirror.value("select custom ->> 'urgency' from issues where key = 'NMB-2'") == "High"
+
+
+def test_a_sync_derives_again_after_a_change_of_settings(mirror, configure):
+    mirror.sync()
+    configure(CONFIG)
+    assert mirror.sync()["fetched"] == 0
+    assert (mirror.issue("NMB-2")["story_points"], mirror.search("kettle")) == (8, ["NMB-2"])
+
+
+def test_a_sync_derives_again_after_a_change_of_rules(mirror, monkeypatch):
+    mirror.sync()
+    derived = mirror.rows("select * from derived_history order by 1, 2")
+    mirror.rows("delete from derived_history")
+    mirror.sync()
+    assert mirror.rows("select * from derived_history") == []
+    monkeypatch.setattr("gadak.sync.rederive.RULES_VERSION", -1)
+    assert mirror.sync()["fetched"] == 0
+    assert derived and mirror.rows("select * from derived_history order by 1, 2") == derived

@@ -1,7 +1,10 @@
 """What leaves the mirror, and the guard on it."""
 
+import httpx
 import pytest
 
+from gadak.sources.base import IncompleteListingError
+from gadak.sources.jira.source import JiraSource
 from gadak.sync import guard
 
 JQL = ("--jql", "labels = keep")
@@ -99,12 +102,16 @@ def test_a_large_removal_waits_for_consent_and_the_rest_of_the_run_is_kept(site,
     site.project("OPS").listed = cause != "lost permission"
     scope = ("--project", "NMB") if cause == "narrowed scope" else ()
     for _ in range(2):
-        refused = mirror.try_sync(*scope)
+        refused = mirror.try_sync(*scope, "--json")
         assert (refused.code, len(mirror.keys())) == (1, 22)
         assert "21 of 22 issues" in refused.err
         assert "--allow-removal" in refused.err
+    assert refused.json["requests"] <= 12
+    assert mirror.rows("select code, issues from caveats") == [("held_items", 21)]
+    assert len(mirror.try_sync(*scope, "--dry-run").lines) == 1 + 21
     assert mirror.issue("NMB-1")["summary"] == "new"
     assert mirror.sync(*scope, "--allow-removal")["removed"] == 21
+    assert mirror.rows("select * from caveats union all select 1, 2, 3 from held_items") == []
     assert mirror.keys() == {"NMB-1"}
 
 
@@ -128,12 +135,53 @@ def test_the_guard_counts_all_the_rounds_of_a_run(site, server, mirror):
 
 @pytest.mark.parametrize("scope", [(), JQL], ids=["projects", "jql"])
 def test_a_listing_that_ends_early_removes_nothing(site, server, mirror, scope):
-    issues = fill(site, 25, labels="keep")
+    fill(site, 25, labels="keep")
     mirror.sync(*scope)
-    server.lagging.update(issue.id for issue in issues[2:])
-    result = mirror.try_sync(*scope)
+    empty = {"issues": [], "total": 0, "isLast": True}
+    server.before = lambda r: (
+        b"ORDER BY" in r.content and b"id IN" not in r.content and httpx.Response(200, json=empty)
+    )
+    result = mirror.try_sync(*scope, "--allow-removal")
     assert (result.code, len(mirror.keys())) == (1, 25)
-    assert "--allow-removal" in result.err
+    assert "skipped 25 of 25 issues" in result.err and "Run the sync again" in result.err
+    server.before = None
+    assert mirror.sync(*scope)["archived"] == 0
+
+
+def test_held_issues_that_return_are_brought_up_to_date(site, mirror):
+    issues = fill(site, 21, "OPS") + fill(site, 1)
+    mirror.sync()
+    site.project("OPS").listed = False
+    issues[0].edit(summary="new")
+    site.advance(hours=13)
+    assert mirror.try_sync().code == 1
+    site.project("OPS").listed = True
+    assert mirror.sync()["updated"] == 1
+
+
+def test_a_login_that_lapses_without_a_sign_removes_nothing(site, server, mirror, monkeypatch):
+    """Behind a proxy that drops Jira's login headers, the site just looks empty."""
+    fill(site, 2)
+    mirror.sync()
+    monkeypatch.setattr(server, "login_headers", lambda _login: {})
+    server.before = lambda r: "/search" in r.url.path and setattr(server, "token", "another")
+    result = mirror.try_sync("--allow-removal")
+    assert (result.code, len(mirror.keys())) == (1, 2)
+
+
+def test_a_change_that_an_incomplete_listing_missed_arrives_next_time(site, mirror, monkeypatch):
+    [issue] = fill(site, 1)
+    mirror.sync()
+    issue.edit(summary="new")
+    site.advance(hours=13)
+
+    def broken_listing(_source, _since):
+        raise IncompleteListingError("A part failed.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(JiraSource, "listing", broken_listing)
+        assert "Nothing was removed" in mirror.try_sync().err
+    assert mirror.sync()["updated"] == 1
 
 
 def test_a_dry_run_lists_the_work_and_changes_nothing(site, mirror):

@@ -41,6 +41,12 @@ CREATE TABLE archived_items (
     archived_at TEXT              -- when it was archived; NULL if the site does not say
 ) WITHOUT ROWID;
 
+-- Internal: items that the site no longer lists, and that wait for `sync --allow-removal`.
+CREATE TABLE held_items (
+    item_id TEXT PRIMARY KEY, -- its `items.id`
+    reason  TEXT NOT NULL     -- `gone`, `out_of_scope`, `lost_project`, or `unindexed` if no search finds it
+) WITHOUT ROWID;
+
 -- Internal: items that are still to be fetched, and the retry list.
 CREATE TABLE fetch_queue (
     source_id   TEXT NOT NULL, -- such as `jira`

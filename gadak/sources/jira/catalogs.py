@@ -1,4 +1,4 @@
-"""Fetching the site's lists."""
+"""Fetching the site's catalogs: statuses, fields, projects, versions, users and the like."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -6,66 +6,63 @@ from typing import Any
 
 import orjson
 
-from gadak.model.catalog import LinkType, Project, Sprint, User, Version
+from gadak.model.catalog import Project, User, Version
 from gadak.sources.batches import in_parallel
-from gadak.sources.errors import LoginError, RefusedError, ServerError, unless_refused
+from gadak.sources.errors import RefusedError, unless_refused
 from gadak.sources.jira import entries
-from gadak.sources.jira.dialect import Dialect
-from gadak.sources.jira.payloads import LINK_TYPES, NAMED_LIST, Named
+from gadak.sources.jira.dialect import ENTRIES, Dialect
+from gadak.sources.jira.payloads import NAMED, OBJECT, Named
+from gadak.sources.jira.side_lists import ListName, SideLists
 
-_AGILE = "/rest/agile/1.0"
-_EVERY_RUN: dict[str, tuple[str, Callable[[Named], Any]]] = {
-    "statuses": ("status", entries.status),
-    "priorities": ("priority", entries.choice),
-    "resolutions": ("resolution", entries.choice),
-    "issue_types": ("issuetype", entries.issue_type),
-    "fields": ("field", entries.field),
+VERSIONS = "versions of project"
+EVERY_RUN = ("statuses", "priorities", "resolutions", "issue_types", "fields")
+DAILY = ("projects", "link_types")
+
+_ROW_READERS: dict[str, Callable[[Named], Any]] = {
+    "statuses": entries.status,
+    "priorities": entries.choice,
+    "resolutions": entries.choice,
+    "issue_types": entries.issue_type,
+    "fields": entries.field,
+    "projects": entries.project,
+    "link_types": entries.link_type,
 }
+_PLAIN_LISTS = {"statuses": "status", "issue_types": "issuetype", "fields": "field"}
+_DEPRECATED_LISTS = {"priorities": "priority", "resolutions": "resolution"}
 
 
 class Catalogs:
-    def __init__(self, dialect: Dialect, workers: int) -> None:
-        self._dialect, self._workers = dialect, workers
+    def __init__(self, dialect: Dialect, side_lists: SideLists, workers: int) -> None:
+        self._dialect, self._side_lists, self._workers = dialect, side_lists, workers
         self._get, self._api = dialect.client.get, dialect.api
 
-    def site_lists(self, *, thorough: bool) -> dict[str, list[Any]]:
-        """Rows by table. Projects and link types come only if `thorough`, to spare requests."""
-        asks = {table: partial(self._list, *how) for table, how in _EVERY_RUN.items()}
-        if thorough:
-            asks |= {"projects": partial(self.projects), "link_types": partial(self._link_types)}
-        answers = in_parallel(lambda ask: ask(), asks.values(), self._workers)
-        return dict(zip(asks, answers, strict=True))
-
-    def slow_lists(self) -> dict[str, list[Any]]:
-        """Those that `site_lists` leaves out unless it is thorough."""
-        return {"projects": self.projects(), "link_types": self._link_types()}
+    def site_lists(self, tables: Iterable[str]) -> dict[str, list[Any]]:
+        """Return the rows of these catalogs, by table. One that cannot be read is left out."""
+        asks = {ListName(table): partial(self._rows, table) for table in tables}
+        return {name.kind: rows for name, rows in self._side_lists.fetch(asks).items()}
 
     def projects(self) -> list[Project]:
-        return [entries.project(entry) for entry in self._dialect.projects()]
+        """Return the projects that the account sees. Unlike `site_lists`, this can raise."""
+        return self._rows("projects")
 
-    def versions(self, project_keys: list[str]) -> dict[str, list[Version]]:
+    def present_key(self, project_key: str) -> str | None:
+        """Return the key that a project has now. Jira goes on answering to a former one."""
+        ask = partial(self._get, f"{self._api}/project/{project_key}", OBJECT)
+        return (unless_refused(ask, 400, 403, 404) or {}).get("key")
+
+    def versions(self, project_keys: Iterable[str]) -> dict[str, list[Version]]:
         def of_project(key: str) -> list[Version]:
-            ask = partial(self._get, f"{self._api}/project/{key}/versions", NAMED_LIST)
-            return [entries.version(entry, key) for entry in unless_refused(ask, 403, 404) or ()]
+            ask = partial(self._get, f"{self._api}/project/{key}/versions", ENTRIES)
+            return self._side_lists.rows(
+                ListName(VERSIONS, key),
+                unless_refused(ask, 403, 404) or (),  # the project is hidden or archived
+                lambda entry: entries.version(NAMED.validate_python(entry), key),
+            )
 
-        answers = in_parallel(of_project, project_keys, self._workers)
-        return dict(zip(project_keys, answers, strict=True))
-
-    def sprints(self, project_keys: Iterable[str], board_ids: Iterable[str]) -> list[Sprint]:
-        def boards_of(key: str) -> list[Named]:
-            return self._agile("/board", projectKeyOrId=key, type="scrum")
-
-        def sprints_of(board_id: str) -> list[Named]:
-            return self._agile(f"/board/{board_id}/sprint")
-
-        boards = set(board_ids)
-        for found in in_parallel(boards_of, project_keys, self._workers):
-            boards.update(board["id"] for board in found)
-        pages = in_parallel(sprints_of, sorted(boards), self._workers)
-        return [entries.sprint(entry) for page in pages for entry in page]
+        return self._side_lists.fetch_each(VERSIONS, project_keys, of_project)
 
     def users(self, ids: Iterable[str]) -> Iterator[User]:
-        """With their groups. One whom the site no longer knows has none."""
+        """Yield these users with their groups. One whom the site no longer knows has none."""
 
         def user(user_id: str) -> User:
             found = unless_refused(partial(self._dialect.user, user_id), 400, 404) or {}
@@ -76,29 +73,25 @@ class Catalogs:
 
         return in_parallel(user, ids, self._workers)
 
-    def _list(self, name: str, row: Callable[[Named], Any]) -> list[Any]:
-        path = f"{self._api}/{name}"
+    def _rows(self, table: str) -> list[Any]:
+        read = _ROW_READERS[table]
+        return self._side_lists.rows(
+            ListName(table), self._entries(table), lambda entry: read(NAMED.validate_python(entry))
+        )
+
+    def _entries(self, table: str) -> list[Any]:
+        if table == "projects":
+            return self._dialect.projects()
+        if table == "link_types":
+            ask = partial(self._get, f"{self._api}/issueLinkType", OBJECT)
+            found = (unless_refused(ask, 403, 404) or {}).get("issueLinkTypes")  # can be off
+            return found if isinstance(found, list) else []
+        if table in _PLAIN_LISTS:
+            return self._get(f"{self._api}/{_PLAIN_LISTS[table]}", ENTRIES)
+        path = f"{self._api}/{_DEPRECATED_LISTS[table]}"
         try:
-            found = self._get(path, NAMED_LIST)
+            return self._get(path, ENTRIES)
         except RefusedError as refusal:
-            # Cloud has deprecated the plain lists of these two.
-            if refusal.status not in (404, 410) or name not in ("priority", "resolution"):
+            if refusal.status not in (404, 410):
                 raise
-            found = self._dialect.pages(f"{path}/search")
-        return [row(entry) for entry in found]
-
-    def _link_types(self) -> list[LinkType]:
-        ask = partial(self._get, f"{self._api}/issueLinkType", LINK_TYPES)
-        reply = unless_refused(ask, 403, 404)  # linking can be switched off
-        found = reply.get("issueLinkTypes", []) if reply else []
-        return [entries.link_type(entry) for entry in found]
-
-    def _agile(self, path: str, **params: str) -> list[Named]:
-        """Boards can be private, broken or beyond a token's scope. Issues still name sprints."""
-        try:
-            return self._dialect.pages(_AGILE + path, **params)
-        except (RefusedError, LoginError):
-            return []
-        except ServerError as fault:
-            self._dialect.client.notify(f"warning: Sprints may be out of date: {fault}")
-            return []
+            return self._dialect.pages(f"{path}/search")

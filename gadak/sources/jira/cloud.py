@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from gadak.base.errors import GadakError
+from gadak.base.errors import GadakError, TransientError
 from gadak.sources.batches import chunks
 from gadak.sources.errors import LoginError, RefusedError, ServerError
-from gadak.sources.jira.dialect import Dialect, Payload, Reader
-from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, OBJECTS, Named, Stub
+from gadak.sources.jira.dialect import STUB_FIELDS, Dialect, Payload, Reader
+from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, OBJECTS, Stub
+from gadak.sources.jira.scope import all_of
 
 MAX_RESTARTS = 3
 
@@ -41,7 +42,9 @@ class Cloud(Dialect):
                     raise
             else:
                 return
-        raise GadakError("Jira kept rejecting its own page token, so the listing is incomplete.")
+        raise TransientError(
+            "Jira kept rejecting its own page token, so the listing is incomplete."
+        )
 
     def _listing(self, query: dict[str, Any]) -> Iterator[list[Stub]]:
         tokens = set()
@@ -52,14 +55,18 @@ class Cloud(Dialect):
             yield page["issues"]
             token = page.get("nextPageToken")
             if token in tokens or (not token and page.get("isLast") is False):
-                raise GadakError("Jira's listing broke off before its end. Run the sync again.")
+                raise TransientError("Jira's listing broke off before its end. Run the sync again.")
             if not token:
                 return
             tokens.add(token)
             query = {**query, "nextPageToken": token}
 
+    def matching(self, ids: Sequence[str], jql: str | None = None) -> set[str]:
+        query = all_of([f"id IN ({', '.join(ids)})", jql]) or ""
+        return {stub["id"] for page in self.listing(query) for stub in page}
+
     def stubs(self, ids: Sequence[str]) -> list[Stub]:
-        asked = {"issueIdsOrKeys": list(ids), "fields": ["updated"]}
+        asked = {"issueIdsOrKeys": list(ids), "fields": STUB_FIELDS}
         try:
             reply = self.client.post(f"{self.api}/issue/bulkfetch", LISTING, asked)
         except RefusedError as refusal:
@@ -71,9 +78,10 @@ class Cloud(Dialect):
         errors = reply.get("issueErrors") or ()
         return reply["issues"] + [Stub(id=str(error.get("id"))) for error in errors]
 
-    def download(self, ids: Sequence[str], attempts: int, read: Reader) -> None:
+    def download_together(self, ids: Sequence[str], attempts: int, read: Reader) -> set[str]:
         asked = {"issueIdsOrKeys": list(ids), "fields": ["*all"], "expand": ["changelog"]}
-        self.client.request(f"{self.api}/issue/bulkfetch", read, json=asked, attempts=attempts)
+        path = f"{self.api}/issue/bulkfetch"
+        return self.client.request(path, read, json=asked, attempts=attempts)
 
     def histories(self, ids: Sequence[str]) -> dict[str, list[Payload]]:
         # The bulk call is not open to anonymous users, nor to every token.
@@ -102,8 +110,15 @@ class Cloud(Dialect):
             tokens.add(token)
             query["nextPageToken"] = token
 
-    def projects(self) -> list[Named]:
+    def projects(self) -> list[Any]:
         return self.pages(f"{self.api}/project/search")
+
+    def filters(self, name: str | None) -> list[Any]:
+        # The default order is by name, in which a rename during paging would hide a filter.
+        params = {"expand": "jql,owner,favourite", "orderBy": "id"}
+        return self.pages(
+            f"{self.api}/filter/search", **params, **({"filterName": name} if name else {})
+        )
 
     def user(self, user_id: str) -> Payload:
         groups = self.client.get(f"{self.api}/user/groups", OBJECTS, accountId=user_id)

@@ -1,16 +1,18 @@
 """Jira Server and Data Center, REST v2."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from gadak.base import times
-from gadak.base.errors import GadakError
+from gadak.base.errors import GadakError, TransientError
 from gadak.sources.errors import ServerError, unless_refused
 from gadak.sources.http import loads
-from gadak.sources.jira.dialect import Dialect, Payload, Reader
-from gadak.sources.jira.payloads import LISTING, NAMED_LIST, OBJECT, STUB, Named, Stub
-from gadak.sources.jira.scope import minute_of, quoted, quoted_list
+from gadak.sources.jira.dialect import ENTRIES, STUB_FIELDS, Dialect, Payload, Reader
+from gadak.sources.jira.payloads import LISTING, OBJECT, STUB, Stub
+from gadak.sources.jira.scope import all_of, minute_of, quoted, quoted_list
 
 MINUTE = 60_000
 SMALLEST_PAGE = 50
@@ -29,9 +31,9 @@ class DataCenter(Dialect):
         return self.client.post(f"{self.api}/search", LISTING, query).get("total", 0)
 
     def listing(self, jql: str) -> Iterator[list[Stub]]:
-        """Each page starts at the last one's creation time.
+        """Yield the matches page by page, each starting at the last one's creation time.
 
-        Offsets will not do: a deletion shifts them, and the site serves none past 10,000.
+        Offsets would skip issues after a deletion, and the site serves none past 10,000.
         """
         since = None
         while True:
@@ -40,14 +42,14 @@ class DataCenter(Dialect):
             yield page
             if is_last:
                 return
-            reached = minute_of(times.parse(page[-1]["fields"].get("created") or ""))
+            reached = _last_minute(page)
             if since is not None and reached <= since:
                 yield from self._by_project(f"{jql}{bound} AND created < {since + MINUTE}")
                 reached = since + MINUTE
             since = reached
 
     def _by_project(self, jql: str) -> Iterator[list[Stub]]:
-        """For a minute that fills more than a page. Keys compare only within a project."""
+        """List a minute that fills more than a page. JQL compares keys only within a project."""
         done: list[str] = []
         while True:
             others = f" AND project NOT IN {quoted_list(done)}" if done else ""
@@ -59,6 +61,7 @@ class DataCenter(Dialect):
             yield from self._by_key(f"{jql} AND project = {quoted(done[-1])}")
 
     def _by_key(self, jql: str) -> Iterator[list[Stub]]:
+        """List the matches in one project. Each page starts at the last key seen."""
         trail: list[str] = []
         while True:
             bound = f" AND key >= {quoted(trail[-1])}" if trail else ""
@@ -73,9 +76,10 @@ class DataCenter(Dialect):
                 return
             if len(page) < 2:
                 raise GadakError("Jira lists one issue a page, which is too few to page through.")
-            trail += (stub["key"] for stub in page[bool(trail) :])
+            trail += (stub["key"] for stub in (page[1:] if trail else page))
 
     def _first_page(self, jql: str) -> tuple[list[Stub], bool]:
+        """Return the first page of the matches, and whether it has them all."""
         size = self._page_size
         try:
             page = self.client.request(
@@ -91,40 +95,47 @@ class DataCenter(Dialect):
             return self._first_page(jql)
         issues, total = page["issues"], page.get("total", 0)
         if total and not issues:
-            raise GadakError("Jira's listing broke off before its end. Run the sync again.")
+            raise TransientError("Jira's listing broke off before its end. Run the sync again.")
         return issues, len(issues) >= total
+
+    def matching(self, ids: Sequence[str], jql: str | None = None) -> set[str]:
+        found: set[str] = set()
+        while rest := [issue_id for issue_id in ids if issue_id not in found]:
+            query = _search_by_id(rest, jql) | {"fields": ["id"]}
+            page = self.client.post(f"{self.api}/search", LISTING, query)
+            on_page = {stub["id"] for stub in page["issues"]}
+            found |= on_page
+            if on_page.isdisjoint(rest) or len(on_page) >= page.get("total", 0):
+                break
+        return found
 
     def stubs(self, ids: Sequence[str]) -> list[Stub]:
         return [stub for issue_id in ids if (stub := self._stub(issue_id))]
 
     def _stub(self, issue_id: str) -> Stub | None:
-        ask = partial(self.client.get, f"{self.api}/issue/{issue_id}", STUB, fields="updated")
+        path = f"{self.api}/issue/{issue_id}"
+        ask = partial(self.client.get, path, STUB, fields=",".join(STUB_FIELDS))
         try:
             # 403 is how some releases say that the issue is hidden from the account.
             return unless_refused(ask, 403, 404)
         except ServerError:
             return Stub(id=issue_id)
 
-    def download(self, ids: Sequence[str], attempts: int, read: Reader) -> None:
-        # The site may cap a page below what was asked for, so ask again for the rest.
-        rest = list(ids)
-        while rest:
-            query = {
-                "jql": f"id IN ({', '.join(rest)})",
-                "maxResults": len(rest),
-                "fields": ["*all"],
-                "expand": ["changelog"],
-                "validateQuery": False,  # or one deleted issue fails the whole query
-            }
-            got = self.client.request(f"{self.api}/search", read, json=query, attempts=attempts)
-            if got.isdisjoint(rest):
-                break
-            rest = [issue_id for issue_id in rest if issue_id not in got]
-        # What search does not show may only be missing from its index.
-        for issue_id in rest:
-            path, params = f"{self.api}/issue/{issue_id}", {"fields": "*all", "expand": "changelog"}
-            ask = partial(self.client.request, path, read, params=params, attempts=attempts)
-            unless_refused(ask, 403, 404)
+    def download_together(self, ids: Sequence[str], attempts: int, read: Reader) -> set[str]:
+        query = _search_by_id(ids) | {"fields": ["*all"], "expand": ["changelog"]}
+        return self.client.request(f"{self.api}/search", read, json=query, attempts=attempts)
+
+    def hides_internal_notes(self, fields: Payload) -> bool:
+        # Only a comment's properties say so, and they do not come inline.
+        match fields:
+            case {"project": {"projectTypeKey": "service_desk"}, "comment": {"comments": [_, *_]}}:
+                return True
+        return False
+
+    def whole_list(self, issue_id: str, name: str, key: str, **params: str) -> list[Payload]:
+        if name == "comment":
+            params["expand"] = "properties"
+        return super().whole_list(issue_id, name, key, **params)
 
     def histories(self, ids: Sequence[str]) -> dict[str, list[Payload]]:
         found = {}
@@ -134,8 +145,29 @@ class DataCenter(Dialect):
             found[issue_id] = (issue.get("changelog") or {}).get("histories") or []
         return found
 
-    def projects(self) -> list[Named]:
-        return self.client.get(f"{self.api}/project", NAMED_LIST)
+    def projects(self) -> list[Any]:
+        return self.client.get(f"{self.api}/project", ENTRIES)
+
+    def filters(self, name: str | None) -> list[Any]:
+        if not self.client.login.token:
+            return []
+        return self.client.get(f"{self.api}/filter/favourite", ENTRIES)
 
     def user(self, user_id: str) -> Payload:
         return self.client.get(f"{self.api}/user", OBJECT, key=user_id, expand="groups")
+
+
+def _search_by_id(ids: Sequence[str], jql: str | None = None) -> Payload:
+    return {
+        "jql": all_of([f"id IN ({', '.join(ids)})", jql]),
+        "maxResults": len(ids),
+        "validateQuery": False,  # Otherwise one deleted issue fails the whole query.
+    }
+
+
+def _last_minute(page: Sequence[Stub]) -> int:
+    """Return the minute in which the page's last issue with a readable time was created."""
+    for stub in reversed(page):
+        with suppress(ValueError, OverflowError):
+            return minute_of(times.parse(str(stub.get("fields", {}).get("created"))))
+    raise GadakError("Jira lists its issues without their creation times, which paging needs.")

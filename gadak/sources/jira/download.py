@@ -46,17 +46,18 @@ class Download:
         for issue_id, payload in payloads.items():
             if issue_id not in self._waiting:
                 continue
-            if _has_cut_history(payload) or _cut_lists(payload.get("fields")):
+            if _has_cut_history(payload) or self._lists_to_fetch(payload.get("fields")):
                 self._cut[issue_id] = payload
             else:
                 self._convert(issue_id, payload)
         self._waiting -= payloads.keys()
         # These are passing failures and payload limits, never deletions.
-        for error in reply.get("issueErrors") or ():
-            if (issue_id := str(error.get("id"))) in self._waiting:
+        errors = {str(error.get("id")): error for error in reply.get("issueErrors") or ()}
+        for issue_id, error in errors.items():
+            if issue_id in self._waiting:
                 self._waiting.remove(issue_id)
                 self._batch.failed[issue_id] = f"Jira said: {error.get('errorMessage')}"
-        return set(payloads)
+        return payloads.keys() | errors.keys()
 
     def _convert(self, issue_id: str, payload: Payload) -> None:
         try:
@@ -91,8 +92,14 @@ class Download:
                 # The inline entries come last and so win: they have the names as Jira shows them.
                 self._cut[issue_id]["changelog"] = {"histories": entries + inline}
 
+    def _lists_to_fetch(self, fields: object) -> list[str]:
+        names = _cut_lists(fields)
+        if isinstance(fields, dict) and self._dialect.hides_internal_notes(fields):
+            return list(dict.fromkeys(["comment", *names]))
+        return names
+
     def _complete_lists(self, issue_id: str, fields: Payload) -> None:
-        for name in _cut_lists(fields):
+        for name in self._lists_to_fetch(fields):
             key = name + "s"
             ask = partial(self._dialect.whole_list, issue_id, name, key)
             inline = (fields.get(name) or {}).get(key) or []
@@ -115,8 +122,11 @@ class Download:
 
 def _issues_in(reply: object) -> dict[str, Payload]:
     match reply:
-        case {"issues": list(issues)} if all(isinstance(i, dict) and "id" in i for i in issues):
-            return {str(issue["id"]): issue for issue in issues}
+        case {"issues": list(issues)}:
+            # An entry without an id answers for no issue, so its issue is asked for again.
+            return {
+                str(each["id"]): each for each in issues if isinstance(each, dict) and "id" in each
+            }
         case {"id": issue_id, "fields": _} if isinstance(reply, dict):
             return {str(issue_id): reply}
     raise ValueError("it has no list of issues")

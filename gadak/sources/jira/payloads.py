@@ -162,8 +162,10 @@ class IssuePayload(TypedDict):
 
 
 class Stamps(TypedDict, total=False):
-    created: str | None
-    updated: str | None
+    created: Any
+    updated: Any
+    archiveddate: Any
+    softArchived: Any
 
 
 @_lenient

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 
 from gadak.base.errors import UsageError
@@ -16,19 +16,42 @@ class Scope:
     projects: tuple[str, ...] = ()
     exclude_projects: tuple[str, ...] = ()
     jql: str | None = None
+    # A filter and a board as the user named them. `resolve_saved` adds them to `jql`,
+    filter: str | None = None
+    board: str | None = None
+    # and notes here which they were.
+    filter_id: str | None = None
+    board_id: str | None = None
+    saved: tuple[str, ...] = ()  # in words, such as `board 4 "Payments"`
 
     @classmethod
     def from_json(cls, text: str) -> "Scope":
-        saved = json.loads(text)
-        return cls(tuple(saved["projects"]), tuple(saved["exclude_projects"]), saved["jql"])
+        stored = json.loads(text)
+        return cls(
+            tuple(stored["projects"]),
+            tuple(stored["exclude_projects"]),
+            stored["jql"],
+            filter_id=stored.get("filter"),
+            board_id=stored.get("board"),
+            saved=tuple(stored.get("saved", ())),
+        )
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False)
+        stored = {
+            "projects": self.projects,
+            "exclude_projects": self.exclude_projects,
+            "jql": self.jql,
+        }
+        if self.saved:
+            more = {"filter": self.filter_id, "board": self.board_id, "saved": self.saved}
+            return json.dumps(stored | more, ensure_ascii=False)
+        return json.dumps(stored, ensure_ascii=False)
 
     def has_project(self, key: str) -> bool:
         return key not in self.exclude_projects and (not self.projects or key in self.projects)
 
     def query(self, since: datetime | None = None) -> str:
+        """Return the JQL for the whole scope, or for what was updated `since`."""
         clauses = []
         if self.projects:
             clauses.append(f"project IN {quoted_list(self.projects)}")
@@ -43,8 +66,16 @@ class Scope:
         return " AND ".join(clauses)
 
 
+def all_of(queries: Iterable[str | None]) -> str | None:
+    """Join queries with AND, less their ORDER BY. Return None if none of them has a condition."""
+    conditions = [condition for query in queries if query and (condition := _condition(query))]
+    if len(conditions) == 1:
+        return conditions[0]
+    return " AND ".join(f"({condition})" for condition in conditions) or None
+
+
 def minute_of(moment: datetime) -> int:
-    """As epoch milliseconds, the only JQL time that no account's time zone bends."""
+    """Return the minute in epoch milliseconds, which JQL reads alike in every time zone."""
     return int(moment.timestamp()) // 60 * 60_000
 
 
@@ -58,7 +89,7 @@ def quoted_list(texts: Iterable[str]) -> str:
 
 
 def _condition(jql: str) -> str:
-    """The query without its ORDER BY, and sure not to reach out of its brackets."""
+    """Return the query without its ORDER BY. Refuse one that would break out of brackets."""
     depth, end = 0, len(jql)
     for token in _TOKEN.finditer(jql):
         depth += {"(": 1, ")": -1}.get(token[0], 0)

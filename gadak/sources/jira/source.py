@@ -1,7 +1,8 @@
 """Jira as a source for the sync."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -15,19 +16,23 @@ from gadak.model.catalog import Catalog, Project
 from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
-from gadak.sources.errors import LoginError, RefusedError
+from gadak.sources.errors import LoginError, MissingScopeError, RefusedError
 from gadak.sources.gateway import ask_site_or_gateway, is_gateway
 from gadak.sources.http import Client
+from gadak.sources.jira.agile import KINDS, SCOPES, Agile
 from gadak.sources.jira.catalogs import Catalogs
 from gadak.sources.jira.cloud import Cloud
-from gadak.sources.jira.convert import SOURCE_ID, Converter, revision
+from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.datacenter import DataCenter
 from gadak.sources.jira.dialect import Dialect
 from gadak.sources.jira.download import Download
-from gadak.sources.jira.entries import utc
 from gadak.sources.jira.fields import FieldMap
-from gadak.sources.jira.payloads import OBJECT, Stub
-from gadak.sources.jira.scope import Scope
+from gadak.sources.jira.filters import Filters
+from gadak.sources.jira.payloads import OBJECT
+from gadak.sources.jira.saved_scope import resolve_saved
+from gadak.sources.jira.scope import Scope, all_of
+from gadak.sources.jira.side_lists import ListName, SideLists
+from gadak.sources.jira.sightings import listed, look_up
 
 LOGIN_ADVICE = (
     "Cloud needs JIRA_USER (your e-mail) and JIRA_API_TOKEN; Data Center needs the token alone."
@@ -39,13 +44,24 @@ class Fetched(NamedTuple):
     seen: Catalog  # the entries embedded in it and in the issues that came with it
 
 
+class Account(NamedTuple):
+    """Whoever is logged in. Without a login, all is None."""
+
+    id: str | None = None
+    name: str | None = None
+    zone: str | None = None
+
+
 class JiraSource:
     id = SOURCE_ID
     noun = "issues"
     batch_size = 100
     # Known after `connect`:
     dialect: Dialect
+    side_lists: SideLists
     catalogs: Catalogs
+    agile: Agile
+    filters: Filters
     lookback: timedelta
     workers: int
     # Set before the first `fetch`:
@@ -62,12 +78,15 @@ class JiraSource:
         transport: httpx.BaseTransport | None = None,
     ) -> None:
         self.site = self._browse_url = site
-        self.scope, self._scope = scope.to_json(), scope
-        self.account: str | None = None  # the display name of whoever is logged in
+        self.has_login, self.account = bool(login.token), Account()
+        self.lost_projects: dict[str, str] = {}  # advice, by each key that the site does not show
+        self._use_scope(scope)
+        self._has_checked_projects = False
         self._workers = workers
         # A parsed reply is ten times the size of its bytes or its records, and each thread that
         # has held one keeps that memory. So one thread parses them all, one at a time.
         self._parser = ThreadPoolExecutor(1)
+        self._background = ThreadPoolExecutor(1)
         scope.query()  # bad JQL should fail before anything is sent
         self._client = Client(
             site, login, login_advice=LOGIN_ADVICE, timeout=timeout, transport=transport
@@ -79,7 +98,8 @@ class JiraSource:
 
     def close(self) -> None:
         self._client.close()
-        self._parser.shutdown(wait=False, cancel_futures=True)
+        for pool in (self._parser, self._background):
+            pool.shutdown(wait=False, cancel_futures=True)
 
     def connect(self, notify: Callable[[str], None]) -> datetime:
         self._client.notify = notify
@@ -91,11 +111,22 @@ class JiraSource:
         dialect = Cloud if info.get("deploymentType") == "Cloud" else DataCenter
         self.dialect = dialect(self._client)
         self.lookback, self.workers = self.dialect.lookback, self._workers or self.dialect.workers
-        self.catalogs = Catalogs(self.dialect, self.workers)
+        self._client.limit_in_flight(self.workers)
+        self.side_lists = SideLists(self.workers, self.check_login)
+        self.catalogs = Catalogs(self.dialect, self.side_lists, self.workers)
+        self.agile = Agile(self.dialect, self.side_lists)
+        self.filters = Filters(self.dialect, self.side_lists)
         if is_gateway(self.site):
             self._browse_url = info.get("baseUrl") or self.site
         ask_site_or_gateway(self._client, "jira", self.check_login)
+        self._use_scope(resolve_saved(self._scope, self.filters, self.agile))
         return now
+
+    def _use_scope(self, scope: Scope) -> None:
+        self.scope = scope.to_json()
+        self._scope = self._visible_scope = scope
+        self.scope_filter, self.scope_board = scope.filter_id, scope.board_id
+        self.scope_jql = scope.jql
 
     def _server_info(self) -> dict[str, Any]:
         try:
@@ -110,24 +141,55 @@ class JiraSource:
             ) from refusal
 
     def check_login(self) -> None:
-        if self._client.login.token:
-            self.account = self._client.get(f"{self.dialect.api}/myself", OBJECT).get("displayName")
+        if self.has_login:
+            me = self._client.get(f"{self.dialect.api}/myself", OBJECT)
+            ids = (me.get(name) for name in ("accountId", "key", "name"))
+            details = next(filter(None, ids), None), me.get("displayName"), me.get("timeZone")
+            self.account = Account(*(text if isinstance(text, str) else None for text in details))
 
-    def check_projects(self, visible: Sequence[Project]) -> None:
-        keys = [project.key for project in visible if project.key]
-        check_keys(self.site, self._client.login, self._scope.projects, keys)
+    def in_background(self, work: Callable[[], None]) -> Future[None]:
+        """Start work that sends requests. It ends when the source is closed."""
+        return self._background.submit(work)
+
+    def site_lists(self, tables: Sequence[str]) -> dict[str, list[Any]]:
+        """Fetch catalogs. If `projects` is among them, check the scope against it."""
+        lists = self.catalogs.site_lists(tables)
+        if "projects" in tables:
+            self._has_checked_projects = True
+        if "projects" in lists:
+            self._leave_out_lost_projects(lists["projects"])
+        return lists
+
+    def is_in_view(self, project_key: str) -> bool:
+        """Tell whether a project is in the scope and, as far as is known, still on the site."""
+        return self._visible_scope.has_project(project_key)
+
+    def explain_list_failure(self, name: ListName, error: GadakError) -> str:
+        """Return why a side list failed, with the scopes that it needs if they may be the cause."""
+        if not (isinstance(error, LoginError) and error.status == 401 and self.has_login):
+            return str(error)
+        # The login was checked again after this refusal, so the token itself is good.
+        cause = f"{self.site} takes the login, but not for this list (HTTP 401)."
+        if isinstance(error, MissingScopeError):
+            cause = str(error)
+        if name.kind in KINDS:
+            return f"{cause} For boards and sprints, a scoped token needs: {', '.join(SCOPES)}."
+        return cause
 
     def count(self) -> int | None:
         try:
-            return self.dialect.count(self._scope.query())
+            return self.dialect.count(self._visible_scope.query())
         except RefusedError:
-            return None  # if the query is at fault, the listing says so
+            # If the query itself is at fault, the listing says so.
+            return self.count() if self._finds_lost_projects() else None
 
     def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
-        jql = self._scope.query(since)
+        if since is None:
+            self._finds_lost_projects()  # Cloud answers with no issues where Data Center refuses.
+        jql = self._visible_scope.query(since)
         try:
             for page in self.dialect.listing(jql):
-                yield [_listed(stub) for stub in page]
+                yield [listed(stub) for stub in page]
         except RefusedError as refusal:
             if refusal.status != 400:
                 raise
@@ -135,29 +197,49 @@ class JiraSource:
             raise GadakError(message) from refusal
 
     def revisions(self, ids: Iterable[str]) -> Iterator[list[Listed]]:
-        for _, stubs in self._stubs(ids):
-            yield [_listed(stub) for stub in stubs]
+        parts = chunks(ids, self.dialect.stubs_at_once)
+        for stubs in in_parallel(self.dialect.stubs, parts, self.workers):
+            yield [listed(stub) for stub in stubs]
 
     def look_up(self, ids: Sequence[str], now: datetime) -> Iterator[Sighting]:
-        for asked, stubs in self._stubs(ids):
-            found = {stub["id"]: stub for stub in stubs}
-            for issue_id in asked:
-                stub = found.get(issue_id)
-                yield self._sighting(stub, now) if stub else Sighting(issue_id, "gone")
+        return look_up(self.dialect, self._scope, self._visible_scope, ids, self.workers)
 
-    def _stubs(self, ids: Iterable[str]) -> Iterator[tuple[list[str], list[Stub]]]:
-        parts = chunks(ids, self.dialect.stubs_at_once)
-        return in_parallel(lambda part: (part, self.dialect.stubs(part)), parts, self.workers)
+    def matching_keys(self, jql: str) -> set[str]:
+        """Return the keys of the issues in the scope that match, by the site's own search."""
+        self._finds_lost_projects()
+        pages = self.dialect.listing(all_of([self._visible_scope.query(), jql]) or "")
+        return {stub.get("key") or stub["id"] for page in pages for stub in page}
 
-    def _sighting(self, stub: Stub, now: datetime) -> Sighting:
-        issue_id, key, current = _listed(stub)
-        if not (key and current):
-            return Sighting(issue_id, "present")
-        updated = utc(stub["fields"]["updated"] or "")
-        # Only search can judge JQL, and it has had its time.
-        unmatched = self._scope.jql and updated < times.stamp(now - self.lookback)
-        outside = unmatched or not self._scope.has_project(key.rpartition("-")[0])
-        return Sighting(issue_id, "out_of_scope" if outside else "present", current, updated)
+    def _finds_lost_projects(self) -> bool:
+        """Check the scope's projects, unless this run has. Return True if that narrows it."""
+        if self._has_checked_projects or not (self._scope.projects or self._scope.exclude_projects):
+            return False
+        self.site_lists(["projects"])
+        return self._visible_scope != self._scope
+
+    def _leave_out_lost_projects(self, projects: Sequence[Project]) -> None:
+        """Data Center refuses a whole query for one unknown project, so none is sent."""
+        scope, login = self._scope, self._client.login
+        visible = [project.key for project in projects if project.key]
+        check_keys(self.site, login, (), visible)
+        self.lost_projects = {
+            key: self._explain_lost(key, visible) for key in scope.projects if key not in visible
+        }
+        if scope.projects and self.lost_projects.keys() == set(scope.projects):
+            raise GadakError(" ".join(self.lost_projects.values()))
+        self._visible_scope = replace(
+            scope,
+            projects=tuple(key for key in scope.projects if key in visible),
+            exclude_projects=tuple(key for key in scope.exclude_projects if key in visible),
+        )
+
+    def _explain_lost(self, key: str, visible: Sequence[str]) -> str:
+        if (new_key := self.catalogs.present_key(key)) in visible:
+            return f"Project {key} is now called {new_key}. Change its key in the scope."
+        return (
+            f"{_no_project(self.site, self._client.login, key, visible)}"
+            " If it was closed or archived, take it out of the scope."
+        )
 
     def fetch(self, ids: Sequence[str]) -> Batch[Fetched]:
         converter = Converter(self.field_map, self._browse_url)
@@ -171,16 +253,20 @@ class JiraSource:
 
 
 def check_keys(site: str, login: Login, wanted: Sequence[str], visible: Sequence[str]) -> None:
-    """Cloud may answer a search in an unknown project with an empty list, so ask this first."""
-    who = "this account" if login.token else "anonymous users"
+    """Raise unless the account sees some project, and each of those that are wanted."""
     if not visible:
-        raise LoginError(f"{site} shows no project to {who}, so it needs a login. {LOGIN_ADVICE}")
+        raise LoginError(
+            f"{site} shows no project to {_who(login)}, so it needs a login. {LOGIN_ADVICE}"
+        )
     for key in wanted:
         if key not in visible:
-            advice = did_you_mean(key, visible, "Check its key and your permissions.")
-            raise GadakError(f"{site} shows no project {key} to {who}. {advice}")
+            raise GadakError(_no_project(site, login, key, visible))
 
 
-def _listed(stub: Stub) -> Listed:
-    key, updated = stub.get("key"), stub.get("fields", {}).get("updated")
-    return Listed(stub["id"], key, revision(key, utc(updated)) if key and updated else None)
+def _no_project(site: str, login: Login, key: str, visible: Sequence[str]) -> str:
+    advice = did_you_mean(key, visible, "Check its key and your permissions.")
+    return f"{site} shows no project {key} to {_who(login)}. {advice}"
+
+
+def _who(login: Login) -> str:
+    return "this account" if login.token else "anonymous users"

@@ -22,7 +22,9 @@ def test_the_site_decides_the_dialect_and_the_context_path_is_kept(mirror, serve
     root, version = {"cloud": ("", 3), "datacenter": ("/jira", 2)}[dialect]
     assert probe == f"{root}/rest/api/2/serverInfo"
     assert others[0] == f"{root}/rest/api/{version}/myself"
-    assert all(path.startswith(f"{root}/rest/api/{version}/") for path in others)
+    assert all(
+        path.startswith((f"{root}/rest/api/{version}/", f"{root}/rest/agile/")) for path in others
+    )
     assert mirror.issue("NMB-1")["url"] == f"https://nimbus.example{root}/browse/NMB-1"
 
 

@@ -1,0 +1,77 @@
+"""`gadak status`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Exit, Option
+
+from gadak.base import times
+from gadak.base.mirror_file import IMPORTED_SITE
+from gadak.base.periods import read_period
+from gadak.base.wording import counted
+from gadak.cli import options
+from gadak.cli.messages import say
+from gadak.cli.reading import reading
+from gadak.query.formats import escape_controls, json_line
+from gadak.query.status import MirrorStatus, SourceStatus, health_problems, mirror_status
+
+
+def status(
+    max_age: Annotated[
+        str | None,
+        Option(metavar="PERIOD", help="Exit 1 if the mirror is older, or its last sync failed."),
+    ] = None,
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show how fresh and how complete the mirror is, and all its caveats."""
+    oldest_allowed = None if max_age is None else read_period(max_age).before(times.now())
+    with reading(db, quiet=True) as mirror:
+        found = mirror_status(mirror)
+    print(json_line(found) if as_json else escape_controls("\n".join(_lines(found))))
+    if oldest_allowed and (problems := health_problems(found, oldest_allowed)):
+        for problem in problems:
+            say(f"gadak: {problem}")
+        raise Exit(1)
+
+
+def _lines(found: MirrorStatus) -> Iterator[str]:
+    if found["warning"]:
+        yield found["warning"]
+    for source in found["sources"]:
+        yield from _source_lines(source)
+    counts = (f"{n:,} {table.replace('_', ' ')}" for table, n in found["counts"].items())
+    yield f"Rows: {', '.join(counts)}"
+    if found["failed"]:
+        yield "Could not be read, and will be tried again:"
+        yield from (f"  {each['key'] or each['id']}: {each['error']}" for each in found["failed"])
+    if found["unread_lists"]:
+        yield "Lists that could not be read, and will be tried again:"
+        yield from (f"  {each['list']}: {each['error']}" for each in found["unread_lists"])
+    if unknown := found["statuses_without_category"]:
+        yield "Statuses with no category count as not done. Settle them under [statuses]:"
+        yield from (f'  "{each["id"]}" = "new" | "inprogress" | "done"' for each in unknown)
+    for caveat in found["caveats"]:
+        count = f", {counted(caveat['issues'], 'issues')}" if caveat["issues"] else ""
+        yield f"Caveat ({caveat['code']}{count}): {caveat['message']}"
+
+
+def _source_lines(source: SourceStatus) -> Iterator[str]:
+    synced = source["last_sync_at"]
+    when = f"{times.age(synced)} ({synced})" if synced else "none has finished"
+    yield f"{source['source_id']}: {source['site']}"
+    if source["site"] == IMPORTED_SITE:
+        yield f"  Imported:   {when}"
+        yield f"  Reaches to: {source['watermark']}"
+    else:
+        yield f"  Scope:      {source['scope_text']}"
+        yield f"  Last sync:  {when}"
+    notes = {
+        "archived": source["archived"],
+        "no longer listed by the site": source["held"],
+        "still to fetch": source["waiting"],
+    }
+    said = ", ".join(f"{count:,} {words}" for words, count in notes.items() if count)
+    yield f"  Items:      {source['items']:,}" + (f" ({said})" if said else "")
+    if source["last_error"]:
+        yield f"  Last error: {source['last_error']}"

@@ -1,0 +1,92 @@
+"""Replacing a damaged mirror with a sound file that has every row which can still be read.
+
+Syncing into a new file would lose what no site can send again: events, dashboards' snapshots and
+archived issues.
+"""
+
+import os
+import sqlite3
+import tempfile
+from contextlib import closing
+from itertools import count
+from typing import NamedTuple
+
+from gadak.base import mirror_file
+from gadak.base.errors import GadakError
+from gadak.store import salvage
+from gadak.store.database import transaction, writer_lock
+from gadak.store.items import rebuild_index
+
+# No sync needs the rows of these, so losing some is no reason to fetch everything again.
+_EVENT_TABLES = ("event", "aggregate")
+_RECORDS = ("sync_runs", "deleted_items", "dashboard_snapshots", "_sqlite_migrations")
+
+
+class Repair(NamedTuple):
+    damaged_file: str  # where the old file now is
+    incomplete_tables: list[str]
+    events: int  # how many the new file has
+    snapshots: int
+    needs_sync: bool
+    needs_events_rebuild: bool
+
+
+def repair(path: str) -> Repair:
+    """Build the new file beside the old one, and swap the two only when it is whole."""
+    path = os.path.realpath(path)
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None)) as damaged:
+            damaged.execute("PRAGMA writable_schema = ON")  # lets a file that was cut short open
+            is_current = mirror_file.read_version(damaged, path) == mirror_file.VERSION
+            with (
+                writer_lock(path),
+                tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder,
+            ):
+                draft = os.path.join(folder, "mirror.db")
+                done = _fill(draft, damaged, is_current=is_current)
+                damaged.close()
+                os.chmod(draft, os.stat(path).st_mode)
+                damaged_file = _move_aside(path)
+                os.replace(draft, path)
+    except sqlite3.Error as error:
+        raise _explain(error, path) from error
+    return done._replace(damaged_file=damaged_file)
+
+
+def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repair:
+    from gadak.store.migrations import create_tables  # slow to import, and seldom needed
+
+    with closing(sqlite3.connect(draft, isolation_level=None)) as new:
+        new.execute("PRAGMA page_size = 16384")
+        if is_current:
+            create_tables(new)
+        else:
+            salvage.copy_schema(damaged, new)  # The next command upgrades it as usual.
+        with transaction(new):
+            incomplete = salvage.copy_readable_rows(damaged, new)
+            lost = [table for table in incomplete if table not in _RECORDS]
+            needs_sync = any(not table.startswith(_EVENT_TABLES) for table in lost)
+            if needs_sync:
+                salvage.prepare_refetch(new)
+            rebuild_index(new)
+        events = salvage.count_rows(new, "events")
+        snapshots = salvage.count_rows(new, "dashboard_snapshots")
+    return Repair("", incomplete, events, snapshots, needs_sync, bool(events and lost))
+
+
+def _move_aside(path: str) -> str:
+    names = (f"{path}.damaged" if n == 1 else f"{path}.damaged-{n}" for n in count(1))
+    target = next(name for name in names if not os.path.exists(name))
+    for suffix in ("", "-wal", "-shm"):
+        if os.path.exists(path + suffix):
+            os.replace(path + suffix, target + suffix)
+    return target
+
+
+def _explain(error: sqlite3.Error, path: str) -> Exception:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
+        return GadakError(
+            f"Nothing can be read from {path}, because its list of tables is damaged. Restore it"
+            " from a backup, or move it aside and run `gadak sync` to make a new one."
+        )
+    return mirror_file.explain(error, path) or error

@@ -1,0 +1,96 @@
+"""A damaged file, the advice that `verify` gives for it, and what following that keeps."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.faults import populate
+from tests.support.mirror import Mirror
+
+
+def wipe_page(mirror, page):
+    size = mirror.value("pragma page_size")
+    with open(mirror.path, "r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+
+
+def wipe_root(mirror, name):
+    wipe_page(mirror, mirror.value("select rootpage from sqlite_schema where name = ?", name))
+
+
+def follow_advice(mirror):
+    found = mirror.run("verify")
+    assert found.code == 1 and "`gadak repair`" in found.err
+    repaired = mirror.run("repair")
+    assert repaired.code == 0, repaired.err
+    return repaired.err
+
+
+@pytest.mark.parametrize("table", ["comments", "items", "sync_state", "changelog", "statuses"])
+def test_after_the_advice_the_mirror_equals_a_fresh_one(mirror, site, table):
+    for issue in populate(site, 3):
+        issue.comment("Kept in the end").transition("Done")
+    site.advance(days=1)
+    mirror.sync()
+    fresh = mirror.dump()
+    wipe_root(mirror, table)
+    assert "Next, run `gadak sync`" in follow_advice(mirror)
+    mirror.sync()
+    assert mirror.dump() == fresh
+    assert mirror.run("verify", "--url", mirror.url).code == 0
+    assert mirror.path.with_name("mirror.db.damaged").exists()
+
+
+@pytest.mark.parametrize("table", ["comments", "items"])
+def test_events_and_snapshots_are_kept(demo, table):
+    irreplaceable = "select * from events", "select * from dashboard_snapshots"
+    before = [demo.rows(query) for query in irreplaceable]
+    builds = "select key from items where key in (select id from aggregates) order by 1"
+    built = demo.rows(builds)
+    wipe_root(demo, table)
+    assert "`gadak events rebuild`" in follow_advice(demo)
+    assert demo.run("events", "rebuild").code == 0
+    assert all(before) and [demo.rows(query) for query in irreplaceable] == before
+    assert demo.rows(builds) == built
+    assert demo.run("verify").code == 0
+
+
+def test_a_damaged_page_costs_only_its_own_events(demo):
+    total, size = demo.value("select count(*) from events"), demo.value("pragma page_size")
+    middle = demo.value("select raw from events order by seq limit 1 offset ?", total // 2)
+    content = Path(demo.path).read_bytes()
+    page = content.index(middle.encode()[:300]) // size
+    on_that_page = int.from_bytes(content[page * size + 3 : page * size + 5])
+    wipe_page(demo, page + 1)
+    assert "events" in follow_advice(demo)
+    assert demo.value("select count(*) from events") == total - on_that_page
+
+
+@pytest.mark.parametrize("damage", ["drop view issue_flow", "drop index items_by_key", None])
+def test_a_missing_view_or_a_damaged_index_loses_nothing(demo, damage):
+    before = demo.dump(skip=["sqlite_stat1", "_sqlite_migrations"])
+    demo.rows(damage) if damage else wipe_root(demo, "links_by_target")
+    assert "Every row was kept" in follow_advice(demo)
+    assert demo.dump(skip=["sqlite_stat1", "_sqlite_migrations"]) == before
+    assert demo.run("verify").code == 0
+
+
+def test_a_file_that_was_cut_short_keeps_its_first_part(demo, tmp_path):
+    cut = Mirror(shutil.copy(demo.path, tmp_path / "cut.db"))
+    with open(cut.path, "r+b") as file:
+        file.truncate(file.seek(0, 2) - 20_000)
+    follow_advice(cut)
+    assert cut.run("verify").code == 0
+    assert cut.keys() == demo.keys()
+
+
+def test_junk_in_the_lock_file_is_named(mirror, site):
+    site.create("NMB", "One")
+    lock = mirror.path.with_name("mirror.db-lock")
+    lock.write_text("junk " * 200)
+    result = mirror.try_sync()
+    assert result.code == 1 and f"{lock.name} should be empty" in result.err
+    lock.unlink()
+    mirror.sync()
