@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.base.key_lists import split_words
+from gadak.config import calendar
 from gadak.model.settings import ConfiguredSettings, Settings
 
 
@@ -151,12 +152,30 @@ class Events(Section):
     wait_days: float = Field(30, ge=0, le=36_500)
 
 
+class Calendar(Section):
+    """A setting that is left out has the default that `CalendarSettings` gives it."""
+
+    timezone: Annotated[str, pydantic.AfterValidator(calendar.zone_name)] | None = None
+    days: Annotated[list[str], BeforeValidator(calendar.working_days)] | None = None
+    hours: Annotated[list[str], BeforeValidator(calendar.working_hours)] | None = None
+    holidays: Annotated[list[str], BeforeValidator(calendar.holiday_dates)] | None = None
+    country: Annotated[str, pydantic.AfterValidator(calendar.country_code)] | None = None
+
+
+class Flow(Section):
+    blocking_link_types: Names | None = None
+    blocked_statuses: Names = []
+    discarded_resolutions: Names = []
+
+
 class Config(Section):
     jira: Jira = Jira()
     confluence: Confluence = Confluence()
     mode: Mode = Mode()
     events: Events = Events()
     export: Export = Export()
+    calendar: Calendar = Calendar()
+    flow: Flow = Flow()
     fields: dict[str, str] = {}
     statuses: dict[str, Category] = {}
     stale_days: float = Field(14, gt=0)
