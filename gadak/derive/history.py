@@ -4,18 +4,16 @@ Jira logs no value that was set at creation, so each field's first value is work
 Values keep the id and the name that were recorded.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from gadak.model.records import UNSET, Change, Issue, Members, Value, number_text
+from gadak.model.changes import member_names, read_members, read_value, same_members, same_value
+from gadak.model.fields import FieldSpec, Kind, Log
+from gadak.model.records import UNSET, Change, Issue, Members, Value
+from gadak.text.markup import flatten
 
 T = TypeVar("T")
-
-_WITHOUT_IDS = {
-    *("key", "summary", "story_points", "duedate"),
-    *("timeoriginalestimate", "timeestimate", "timespent"),
-}
 
 
 class Step(NamedTuple, Generic[T]):
@@ -32,32 +30,36 @@ class History:
 
     values: dict[str, list[Step[Value]]]
     members: dict[str, list[Step[Members]]]
-    changes: dict[str, list[Change]]
+    changes: Mapping[str, Sequence[Change]]
+    # Before this instant the field's value cannot be known, and its steps leave it unset.
+    unknown_until: dict[str, str] = field(default_factory=dict)
+    finish_is_unlogged: bool = False  # it became done after creation, and no entry shows that
+    finish_is_unknown: bool = False  # it is done, and no entry or date of Jira's tells since when
 
 
-def replay(issue: Issue) -> History:
-    changes: dict[str, list[Change]] = {}
-    for change in issue.lists.changes:
-        changes.setdefault(change.field, []).append(change)
+def replay(issue: Issue, changes: Mapping[str, Sequence[Change]] | None = None) -> History:
+    """Replay the changelog as Jira recorded it, or else `changes`, a repaired copy of it."""
+    changes = issue.changes if changes is None else changes
     created, updated = issue.item.created_at, issue.item.updated_at
     history = History({}, {}, changes)
-    for field, value in issue.values.items():
-        if field in changes:
-            steps = logged_steps(field, changes[field], created)
-            history.values[field] = _settle_value(steps, value, updated)
+    for jira_id, value in issue.values.items():
+        if jira_id in changes:
+            spec = issue.spec(jira_id)
+            steps = logged_steps(spec, changes[jira_id], created)
+            history.values[jira_id] = _end_on_value(spec, steps, value, updated)
         else:
-            history.values[field] = [Step(created, value)]
-    for field, members in issue.members.items():
-        if field in changes:
-            lists = _member_steps(field, members, changes[field], created)
-            history.members[field] = _settle_members(lists, members, updated)
+            history.values[jira_id] = [Step(created, value)]
+    for jira_id, members in issue.members.items():
+        if jira_id in changes:
+            lists = _member_steps(issue.spec(jira_id), members, changes[jira_id], created)
+            history.members[jira_id] = _end_on_members(lists, members, updated)
         else:
-            history.members[field] = [Step(created, members)]
+            history.members[jira_id] = [Step(created, members)]
     return history
 
 
 def intervals(steps: Sequence[tuple[str, T]]) -> list[tuple[str, str | None, T]]:
-    """(from, to, value) without gap, overlap, empty interval or repeated value.
+    """Turn steps into (from, to, value), without gap, overlap, empty interval or repeated value.
 
     Of several steps at one instant the last holds. One dated before creation counts from creation.
     """
@@ -76,48 +78,48 @@ def intervals(steps: Sequence[tuple[str, T]]) -> list[tuple[str, str | None, T]]
 
 
 def value_at(steps: Sequence[Step[T]], instant: str) -> T:
-    """The value in force at `instant`; the first one if that is before creation."""
+    """Return the value in force at `instant`, or the first one if that is before creation."""
     return next((step.value for step in reversed(steps) if step.at <= instant), steps[0].value)
 
 
-def logged_steps(field: str, changes: Sequence[Change], created: str) -> list[Step[Value]]:
-    """A field's values as the changelog alone has them."""
-    steps = [Step(created, _value(field, changes[0].from_id, changes[0].from_value))]
+def logged_steps(spec: FieldSpec, changes: Sequence[Change], created: str) -> list[Step[Value]]:
+    """Return a field's values as the changelog alone has them."""
+    steps = [Step(created, read_value(spec, changes[0].from_id, changes[0].from_value))]
     for change in changes:
-        value = _value(field, change.to_id, change.to_value)
-        if field == "parent" and value == UNSET and _leaves_another(change, steps[-1].value):
+        value = read_value(spec, change.to_id, change.to_value)
+        if spec.jira_id == "parent" and value == UNSET and _leaves_another(spec, change, steps):
             continue
         steps.append(Step(change.at, value, change))
+    if spec.kind is Kind.RICH_TEXT:
+        return [step._replace(value=_without_markup(step.value)) for step in steps]
     return steps
 
 
-def _leaves_another(change: Change, parent: Value) -> bool:
-    # Parent and Epic Link are logged apart, so a new sub-task may drop its old epic after it
-    # gained its parent.
-    if change.from_id and parent.id:
-        return change.from_id != parent.id
-    return change.from_value != parent.name
+def _leaves_another(spec: FieldSpec, change: Change, steps: Sequence[Step[Value]]) -> bool:
+    """Tell whether the change takes away a parent that the issue has already replaced.
+
+    Parent and Epic Link are logged apart, so a new sub-task may drop its old epic after it gained
+    its parent.
+    """
+    return not same_value(
+        spec, read_value(spec, change.from_id, change.from_value), steps[-1].value
+    )
 
 
-def _value(field: str, value_id: str | None, text: str | None) -> Value:
-    if field not in _WITHOUT_IDS:
-        return Value(value_id, text)
-    if field == "story_points":
-        return Value(None, number_text(text))
-    if field in ("summary", "key"):
-        return Value(None, text)
-    # The text of a date or a duration is in the site's format; the id is ISO, or seconds.
-    plain = value_id or text
-    return Value(None, plain[:10] if plain and field == "duedate" else plain)
+def _without_markup(value: Value) -> Value:
+    return Value(None, flatten(value.name).plain or None)
 
 
-def _settle_value(steps: list[Step[Value]], present: Value, updated: str) -> list[Step[Value]]:
+def _end_on_value(
+    spec: FieldSpec, steps: list[Step[Value]], present: Value, updated: str
+) -> list[Step[Value]]:
     """End on the present value, which imports and scripts can set without a changelog entry."""
     last = steps[-1]
     if present.id and last.value.id == present.id:
         return steps
-    cleared = present == UNSET and last.value != UNSET
-    if last.value.name == present.name and not (cleared or (present.id and last.value.id)):
+    # Cloud logs rich text as wiki markup and returns it as ADF, so the two seldom match exactly.
+    same_text = spec.kind is Kind.RICH_TEXT and last.value.name and present.name
+    if same_text or same_value(spec, last.value, present):
         steps[-1] = last._replace(value=Value(present.id or last.value.id, present.name))
     else:
         # All that is known of such a change is that it had happened by `updated`.
@@ -126,55 +128,45 @@ def _settle_value(steps: list[Step[Value]], present: Value, updated: str) -> lis
 
 
 def _member_steps(
-    field: str, present: Members, changes: Sequence[Change], created: str
+    spec: FieldSpec, present: Members, changes: Sequence[Change], created: str
 ) -> list[Step[Members]]:
-    if field in ("labels", "sprint"):
-        split = _labels if field == "labels" else _sprints
-        first = Step(created, split(changes[0].from_id, changes[0].from_value))
-        return [first, *(Step(c.at, split(c.to_id, c.to_value), c) for c in changes)]
-    # Components and versions are logged one member at a time.
+    if spec.log is not Log.MEMBER:
+        names, first = member_names(spec, present, changes), changes[0]
+        steps = [Step(created, read_members(spec, first.from_id, first.from_value, names))]
+        for change in changes:
+            members = read_members(spec, change.to_id, change.to_value, names)
+            steps.append(Step(change.at, members, change))
+        return steps
+    # The list at creation is today's list with every change undone.
     members = present
-    for c in reversed(changes):
-        members = _swap(members, Value(c.to_id, c.to_value), Value(c.from_id, c.from_value))
+    for change in reversed(changes):
+        members = _swap(spec, members, remove=_added(change), add=_removed(change))
     steps = [Step(created, members)]
-    for c in changes:
-        members = _swap(members, Value(c.from_id, c.from_value), Value(c.to_id, c.to_value))
-        steps.append(Step(c.at, members, c))
+    for change in changes:
+        members = _swap(spec, members, remove=_removed(change), add=_added(change))
+        steps.append(Step(change.at, members, change))
     return steps
 
 
-def _swap(members: Members, out: Value, into: Value) -> Members:
-    if out != UNSET:
-        members = tuple(member for member in members if not _same(member, out))
-    if into != UNSET and not any(_same(member, into) for member in members):
-        members += (into,)
+def _added(change: Change) -> Value:
+    return Value(change.to_id, change.to_value)
+
+
+def _removed(change: Change) -> Value:
+    return Value(change.from_id, change.from_value)
+
+
+def _swap(spec: FieldSpec, members: Members, *, remove: Value, add: Value) -> Members:
+    if remove != UNSET:
+        members = tuple([member for member in members if not same_value(spec, member, remove)])
+    if add != UNSET and not any(same_value(spec, member, add) for member in members):
+        members += (add,)
     return members
 
 
-def _same(one: Value, other: Value) -> bool:
-    return one.id == other.id if one.id and other.id else one.name == other.name
-
-
-def _labels(_ids: str | None, names: str | None) -> Members:
-    return tuple(Value(None, label) for label in (names or "").split())
-
-
-def _sprints(ids: str | None, names: str | None) -> Members:
-    sprint_ids = (ids or "").replace(",", " ").split()
-    # Names may hold commas, so they are used only where they pair up with the ids.
-    parts = [names] if len(sprint_ids) == 1 else list((names or "").split(", "))
-    if len(parts) != len(sprint_ids):
-        return tuple(Value(sprint_id, None) for sprint_id in sprint_ids)
-    return tuple(map(Value, sprint_ids, parts))
-
-
-def _settle_members(
+def _end_on_members(
     steps: list[Step[Members]], present: Members, updated: str
 ) -> list[Step[Members]]:
-    if _identities(steps[-1].value) != _identities(present):
+    if not same_members(steps[-1].value, present):
         steps.append(Step(max(updated, steps[-1].at), present))
     return steps
-
-
-def _identities(members: Iterable[Value]) -> set[str | None]:
-    return {member.id or member.name for member in members}

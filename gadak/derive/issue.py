@@ -1,71 +1,86 @@
 """All that is derived from one issue alone, as the rows that the store writes."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import orjson
 
-from gadak.derive.history import History, intervals, replay, value_at
-from gadak.derive.links import Phrases, link_spells
+from gadak.derive.history import History, replay
+from gadak.derive.links import LinkInterval, Phrases, link_intervals, link_spells, linked_key
+from gadak.derive.people import People
+from gadak.derive.repairs import Repairs
 from gadak.derive.rules import Derived, clone_links, derived_history
-from gadak.derive.sprints import SprintIssue, current_sprint, sprint_issues
+from gadak.derive.sprints import SprintIssue, sprint_issues
+from gadak.derive.timelines import Cell, FieldValue, Timelines
+from gadak.derive.unlogged import complete
 from gadak.model.catalog import Catalog
-from gadak.model.records import Issue, Link, Members, Value
+from gadak.model.changes import read_value
+from gadak.model.fields import BUILT_IN, BY_JIRA_ID, Kind
+from gadak.model.records import (
+    Attachment,
+    Change,
+    Comment,
+    Issue,
+    IssueCaveat,
+    Link,
+    Lists,
+    Value,
+    Worklog,
+)
 
-# For each field of `field_history`: its name in the changelog, and the catalog of its ids.
-VALUE_FIELDS = {
-    "assignee": ("assignee", "users"),
-    "duedate": ("duedate", None),
-    "issue_type": ("issuetype", "issue_types"),
-    "key": ("key", None),
-    "priority": ("priority", "priorities"),
-    "reporter": ("reporter", "users"),
-    "resolution": ("resolution", "resolutions"),
-    "status": ("status", "statuses"),
-    "story_points": ("story_points", None),
-    "summary": ("summary", None),
-}
-LIST_FIELDS = {
-    "affects_versions": ("versions", "versions"),
-    "components": ("components", "components"),
-    "fix_versions": ("fixVersions", "versions"),
-    "labels": ("labels", None),
-}
+Column = str | int | float | None
+_Authored = TypeVar("_Authored", Change, Comment, Worklog, Attachment)
 
-_Cell = tuple[str | None, str | None]  # `field_history.value` and `value_id`
-_Timeline = list[tuple[str, _Cell]]
-_HistoryRow = tuple[str, str, str, str | None, str | None, str | None]
+_NUMBER_TYPES: dict[Kind, Callable[[str], int | float]] = {
+    Kind.NUMBER: float,
+    Kind.COUNT: int,
+    Kind.SECONDS: int,
+    Kind.FLAG: int,
+}
+# The other fields of `Derived` are columns of `issue_flow`.
+_DERIVED_COLUMNS = [name for name in Derived._fields if name not in ("started_at", "finished_at")]
 
 
 class Derivation(NamedTuple):
-    columns: dict[str, Any]  # the row of `issues`, less `epic_key`
-    field_history: list[_HistoryRow]
+    columns: dict[str, Column]  # the row of `issue_rows`, less `epic_key`
+    field_values: list[FieldValue]
     derived_history: list[tuple[str, str | None, Derived]]
     sprint_issues: list[SprintIssue]
     links: list[Link]
+    link_history: list[LinkInterval]
     gaps: set[tuple[str, str]]  # (catalog, id) that could not be looked up
+    caveats: set[IssueCaveat]
 
 
 def keys_of(issue: Issue) -> list[str]:
-    """Every key that the issue is known to have had, today's last."""
-    moves = (change for change in issue.lists.changes if change.field == "key")
+    """Return every key that the issue is known to have had, today's last."""
+    moves = issue.changes.get("key", ())
     earlier = (key for move in moves for key in (move.from_value, move.to_value) if key)
     return [*earlier, issue.item.key]
 
 
 def related_keys(issue: Issue) -> set[str]:
-    """The keys that `Deriver.derive` looks up in its `current_keys`."""
+    """Return the keys of other issues that `Deriver.derive` looks up in its `current_keys`."""
     keys: set[str | None] = {link.target_key for link in issue.lists.links}
-    keys.add(issue.values["parent"].name)
-    for change in issue.lists.changes:
-        if change.field == "parent":
-            keys.update((change.from_value, change.to_value))
+    for change in issue.changes.get("issuelinks", ()):
+        keys.add(linked_key(change.from_id, change.from_value))
+        keys.add(linked_key(change.to_id, change.to_value))
+    for spec in (BY_JIRA_ID["parent"], *issue.custom_fields.values()):
+        if spec.kind is Kind.ISSUE:
+            keys.add(issue.values[spec.jira_id].name)
+            for change in issue.changes.get(spec.jira_id, ()):
+                keys.add(read_value(spec, change.from_id, change.from_value).name)
+                keys.add(read_value(spec, change.to_id, change.to_value).name)
     return {key for key in keys if key}
 
 
 class Deriver:
+    """Derives issues with the catalogs as they are now. Make a new one after they change."""
+
     def __init__(self, catalog: Catalog, clone_type_names: Iterable[str] = ()) -> None:
         self.catalog = catalog
+        self._people = People(catalog.users)
+        self._repairs = Repairs(catalog, self._people)
         self._phrases = Phrases(catalog.link_types.values())
         named = {name.casefold() for name in clone_type_names}
         names = {t.id: (t.name or "").casefold() for t in catalog.link_types.values()}
@@ -75,174 +90,113 @@ class Deriver:
             if "clone" in name or name in named or type_id in named
         }
 
+    def history(self, issue: Issue) -> History:
+        """Return the best account of the issue's past: repaired, replayed and completed."""
+        history = replay(issue, self._repairs.changes_of(issue))
+        complete(history, issue, self.catalog.category)
+        return history
+
     def derive(self, issue: Issue, current_keys: Mapping[str, Value]) -> Derivation:
-        """`current_keys` gives the id and today's key of those related issues that are mirrored."""
-        catalog, history = self.catalog, replay(issue)
-        names = _Names(catalog)
-        timelines = _timelines(issue, history, names, current_keys)
-        links = self._links(issue, current_keys)
-        spells = link_spells(links, history.changes.get("issuelinks", ()), self._phrases)
+        """Derive one issue. `current_keys` has the id and today's key of related mirrored ones."""
+        catalog, history = self.catalog, self.history(issue)
+        timelines = Timelines(issue, history, catalog, self._people, current_keys)
+
+        def key_today(key: str) -> str:
+            return current_keys[key].name or key if key in current_keys else key
+
+        links = [self._as_today(link, key_today(link.target_key)) for link in issue.lists.links]
+        spells = link_spells(links, history.changes.get("issuelinks", ()), self._phrases, key_today)
         clones = clone_links(spells, self._clone_type_ids)
         derived = derived_history(issue, history, catalog.category, clones)
-        field_history, present = _history_rows(issue.item.id, timelines)
+        columns = self._columns(issue, timelines, derived[-1][2])
+        columns["settled_at"] = max([derived[-1][0], *(row.valid_from for row in timelines.rows)])
         return Derivation(
-            columns=self._columns(issue, present, derived[-1][2]),
-            field_history=field_history,
+            columns=columns,
+            field_values=sorted(timelines.rows),  # the table's own order is the fastest to write
             derived_history=derived,
             sprint_issues=list(sprint_issues(history, catalog.sprints, catalog.category)),
             links=links,
-            gaps=names.gaps,
+            link_history=link_intervals(spells, issue.item, catalog.link_types, key_today),
+            gaps=timelines.gaps,
+            caveats={*issue.caveats, *issue.lists.caveats, *self._caveats(issue, history)},
         )
 
-    def _links(self, issue: Issue, current_keys: Mapping[str, Value]) -> list[Link]:
-        links = []
-        for link in issue.lists.links:
-            link_type = self.catalog.link_types.get(link.type_id)
-            target = current_keys.get(link.target_key)
-            key = (target.name if target else None) or link.target_key
-            name = link_type.name if link_type else link.type
-            links.append(link._replace(type=name, target_key=key))
-        return links
+    def match_authors(self, issue: Issue) -> None:
+        """Give the full name and id to each author whom Jira named by a login or an id alone."""
+        lists = issue.lists
+        issue.lists = Lists(
+            self._with_authors(lists.changes),
+            self._with_authors(lists.comments),
+            lists.links,
+            self._with_authors(lists.worklogs),
+            self._with_authors(lists.attachments),
+            lists.caveats,
+        )
+        author = issue.item.author_id
+        if issue.item.author in (None, author) and (user := self._people.find(author)):
+            issue.item = issue.item._replace(
+                author=user.name or issue.item.author, author_id=user.id
+            )
 
-    def _columns(self, issue: Issue, now: dict[str, _Cell], derived: Derived) -> dict[str, Any]:
-        catalog, item = self.catalog, issue.item
-        sprint = catalog.sprints.get(now["sprint_name"][1] or "")
-        points = now["story_points"][0]
-        return {
-            "item_id": item.id,
-            "key": item.key,
-            "project_key": now["project_key"][0],
-            "issue_type": now["issue_type"][0],
-            "issue_type_id": now["issue_type"][1],
-            "hierarchy_level": catalog.level(now["issue_type"][1]),
-            "status": now["status"][0],
-            "status_id": now["status"][1],
-            "status_category": catalog.category(now["status"][1]) or "unknown",
-            "priority": now["priority"][0],
-            "priority_id": now["priority"][1],
-            "priority_rank": catalog.rank(now["priority"][1]),
-            "resolution": now["resolution"][0],
-            "resolution_id": now["resolution"][1],
-            "assignee": now["assignee"][0],
-            "assignee_id": now["assignee"][1],
-            "reporter": now["reporter"][0],
-            "reporter_id": now["reporter"][1],
-            "parent_key": now["parent_key"][0],
-            "parent_type_id": issue.parent_type_id,
-            "epic_name": issue.epic_name,
-            "labels": now["labels"][0],
-            "components": now["components"][0],
-            "fix_versions": now["fix_versions"][0],
-            "fix_version_ids": now["fix_versions"][1],
-            "affects_versions": now["affects_versions"][0],
-            "duedate": now["duedate"][0],
-            "story_points": float(points) if points else None,
-            "sprint_id": now["sprint_name"][1],
-            "sprint_name": now["sprint_name"][0],
-            "sprint_state": sprint.state if sprint else None,
-            "created_at": item.created_at,
-            "updated_at": item.updated_at,
-            "status_changed_at": derived.status_changed_at,
-            "assignee_changed_at": derived.assignee_changed_at,
-            "resolved_at": derived.resolved_at,
-            "reopen_count": derived.reopen_count,
-            "reopened_at": derived.reopened_at,
-            "reopen_reason": derived.reopen_reason,
-            "comment_count": len(issue.lists.comments),
-            "cloned_from": derived.cloned_from,
-            "custom": orjson.dumps(issue.custom).decode(),
-            "raw": issue.raw,
-        }
+    def _with_authors(self, rows: Sequence[_Authored]) -> list[_Authored]:
+        return [
+            row._replace(author=user.name or row.author, author_id=user.id)
+            if row.author in (None, row.author_id) and (user := self._people.find(row.author_id))
+            else row
+            for row in rows
+        ]
 
+    def _as_today(self, link: Link, target_key: str) -> Link:
+        link_type = self.catalog.link_types.get(link.type_id)
+        name = link_type.name if link_type else link.type
+        fetched_key = None if target_key == link.target_key else link.target_key
+        return Link(link.id, name, link.type_id, link.direction, target_key, fetched_key)
 
-class _Names:
-    """Today's names for recorded ids, noting those that no catalog has."""
+    def _columns(self, issue: Issue, timelines: Timelines, derived: Derived) -> dict[str, Column]:
+        catalog = self.catalog
+        columns: dict[str, Column] = {"item_id": issue.item.id}
+        ids: dict[str, str | None] = {}
+        for spec in BUILT_IN:
+            cell: Cell = (
+                timelines.add(spec) if spec.has_history else (issue.values[spec.jira_id].name, None)
+            )
+            value, ids[spec.column] = cell
+            as_number = _NUMBER_TYPES.get(spec.kind)
+            columns[spec.column] = as_number(value) if as_number and value else value
+            if spec.id_column:
+                columns[spec.id_column] = ids[spec.column]
+        del columns["summary"]  # `items.title` holds it
+        sprint = catalog.sprints.get(ids["sprint_name"] or "")
+        columns.update(
+            hierarchy_level=catalog.level(ids["issue_type"]),
+            status_category=catalog.category(ids["status"]) or "unknown",
+            priority_rank=catalog.rank(ids["priority"]),
+            parent_type_id=issue.parent_type_id,
+            sprint_state=sprint.state if sprint else None,
+            comment_count=len(issue.lists.comments),
+            custom=_custom_column(issue, timelines),
+        )
+        for name in _DERIVED_COLUMNS:
+            columns[name] = getattr(derived, name)
+        return columns
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog, self._tables = catalog, vars(catalog)
-        self.gaps: set[tuple[str, str]] = set()
-
-    def cell(self, value: Value, table: str | None) -> _Cell:
-        value_id, name = value
-        if value_id is None or table is None:
-            return name, value_id
-        if row := self._tables[table].get(value_id):
-            return row.name or name, value_id
-        self.gaps.add((table, value_id))
-        return name, value_id
-
-    def list_cell(self, members: Members, table: str | None) -> _Cell:
-        if not members:
-            return "[]", "[]" if table else None
-        names, ids = zip(*[self.cell(member, table) for member in members], strict=True)
-        return orjson.dumps(names).decode(), orjson.dumps(ids).decode() if table else None
-
-    def sprint_cell(self, members: Members) -> _Cell:
-        if not members:
-            return None, None
-        for member in members:
-            self.cell(member, "sprints")
-        return self.cell(current_sprint(members, self.catalog.sprints), "sprints")
+    def _caveats(self, issue: Issue, history: History) -> Iterator[IssueCaveat]:
+        category_of, status_id = self.catalog.category, issue.values["status"].id
+        if history.finish_is_unlogged or history.finish_is_unknown:
+            yield IssueCaveat("no_history")
+        for step in history.values["status"]:
+            if step.value.id and not category_of(step.value.id):
+                yield IssueCaveat("status_without_category", step.value.id)
+        if issue.values["resolution"].id and category_of(status_id) in ("new", "inprogress"):
+            yield IssueCaveat("resolved_but_not_done", status_id or "")
 
 
-def _timelines(
-    issue: Issue, history: History, names: _Names, current_keys: Mapping[str, Value]
-) -> dict[str, _Timeline]:
-    # Plain loops: most fields have one step, and a comprehension costs a call.
-    timelines: dict[str, _Timeline] = {}
-    for column, (field, table) in VALUE_FIELDS.items():
-        timelines[column] = timeline = []
-        for at, value, _ in history.values[field]:
-            timeline.append((at, names.cell(value, table)))
-    for column, (field, table) in LIST_FIELDS.items():
-        *earlier, last = history.members[field]
-        timelines[column] = timeline = []
-        for at, members, _ in earlier:
-            timeline.append((at, names.list_cell(members, table)))
-        # The same members as the last step's, but in the order that Jira shows today.
-        timeline.append((last.at, names.list_cell(issue.members[field], table)))
-    timelines["sprint_name"] = [
-        (s.at, names.sprint_cell(s.value)) for s in history.members["sprint"]
-    ]
-    timelines["parent_key"] = [
-        (step.at, names.cell(_as_today(step.value, issue.values["parent"], current_keys), None))
-        for step in history.values["parent"]
-    ]
-    timelines["project_key"] = _project_timeline(history)
-    return timelines
-
-
-def _as_today(parent: Value, present: Value, current_keys: Mapping[str, Value]) -> Value:
-    # A parent outside the mirror may have moved; only the child's payload has its new key.
-    if parent.id and parent.id == present.id:
-        parent = present
-    return current_keys.get(parent.name or "", parent)
-
-
-def _project_timeline(history: History) -> _Timeline:
-    # The changelog has a project's id and name but not its key, which the issue's key has.
-    keys, projects = history.values["key"], history.values["project"]
-    ids = [projects[0].value.id, *(value_at(projects, step.at).id for step in keys[1:])]
-    ids[-1] = projects[-1].value.id
-    return [
-        (step.at, ((step.value.name or "").rpartition("-")[0], project_id))
-        for step, project_id in zip(keys, ids, strict=True)
-    ]
-
-
-def _history_rows(
-    item_id: str, timelines: dict[str, _Timeline]
-) -> tuple[list[_HistoryRow], dict[str, _Cell]]:
-    """The rows in the table's own order, which is the fastest to write, and today's cells."""
-    rows: list[_HistoryRow] = []
-    present = {}
-    for field in sorted(timelines):
-        timeline = timelines[field]
-        start, cell = timeline[-1]
-        present[field] = cell
-        if len(timeline) == 1:
-            rows.append((item_id, field, start, None, cell[0], cell[1]))
-        else:
-            for start, end, (value, value_id) in intervals(timeline):
-                rows.append((item_id, field, start, end, value, value_id))
-    return rows, present
+def _custom_column(issue: Issue, timelines: Timelines) -> str:
+    """Add the custom fields to `timelines`, and return `issues.custom` with today's names."""
+    custom = dict(issue.custom)
+    for spec in issue.custom_fields.values():
+        if spec.has_history:
+            value, _ = timelines.add(spec)
+            if spec.alias and value and (spec.catalog or spec.kind is Kind.ISSUE):
+                custom[spec.alias] = orjson.loads(value) if spec.many else value
+    return orjson.dumps(custom).decode()

@@ -4,12 +4,13 @@ The changelog names a link only by a key and a sentence, in the words and with t
 day. So entries are paired with each other, and with today's links, by the best evidence left.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from gadak.model.catalog import LinkType
-from gadak.model.records import Change, Link
+from gadak.model.records import Change, Item, Link
 
 Role = tuple[str, str]  # a link type's id, and `inward` or `outward`
 _EXACT = 3  # the likeness of two mentions of one target by one phrase
@@ -25,6 +26,19 @@ class LinkSpell:
     added: Change | None = None
     removed: Change | None = None
     present_key: str | None = None  # None if the link no longer exists
+    link_id: str | None = None  # likewise
+
+
+class LinkInterval(NamedTuple):
+    """A row of `link_history`."""
+
+    type_id: str | None
+    type: str | None
+    direction: str | None
+    target_key: str
+    valid_from: str
+    valid_to: str | None
+    link_id: str | None
 
 
 class Phrases:
@@ -53,12 +67,17 @@ def link_spells(
     phrases: Phrases,
     current_key: Callable[[str], str] = str,
 ) -> list[LinkSpell]:
-    """Every link that an issue has or had. `current_key` follows other issues' moves."""
+    """Return every link that an issue has or had. `current_key` follows other issues' moves."""
     if not (links or changes):
         return []
     pair = _Pairing(phrases, current_key)
     present = [
-        LinkSpell(link.target_key, (link.type_id, link.direction), present_key=link.target_key)
+        LinkSpell(
+            link.target_key,
+            (link.type_id, link.direction),
+            present_key=link.target_key,
+            link_id=link.id,
+        )
         for link in links
     ]
     removals = [_read(change.from_id, change.from_value, phrases) for change in changes]
@@ -78,8 +97,32 @@ def link_spells(
     return spells + pair.reconcile(present, [spell for spell in spells if not spell.removed])
 
 
-def _read(key: str | None, sentence: str | None, phrases: Phrases) -> LinkSpell | None:
-    key = key or (sentence or "").rpartition(" ")[2]
+def link_intervals(
+    spells: Sequence[LinkSpell],
+    item: Item,
+    link_types: Mapping[str, LinkType],
+    current_key: Callable[[str], str],
+) -> list[LinkInterval]:
+    """Date each link. One that went with no entry, as with a deleted issue, ends at `updated`."""
+    rows = []
+    for spell in spells:
+        start = max(spell.added.at, item.created_at) if spell.added else item.created_at
+        end = spell.removed.at if spell.removed else None if spell.present_key else item.updated_at
+        if end is None or end > start:
+            type_id, direction = spell.role or (None, None)
+            name = link_types[type_id].name if type_id and type_id in link_types else None
+            key = spell.present_key or current_key(spell.key)
+            rows.append(LinkInterval(type_id, name, direction, key, start, end, spell.link_id))
+    return rows
+
+
+def linked_key(side_id: str | None, sentence: str | None) -> str:
+    """Return the key of the other issue in one side of a change, or "" if that side is empty."""
+    return side_id or (sentence or "").rpartition(" ")[2]
+
+
+def _read(side_id: str | None, sentence: str | None, phrases: Phrases) -> LinkSpell | None:
+    key = linked_key(side_id, sentence)
     if not key:
         return None
     words = " ".join((sentence or "").replace(key, " ").casefold().split())
@@ -91,7 +134,7 @@ class _Pairing:
         self._phrases, self._current_key = phrases, current_key
 
     def likeness(self, one: LinkSpell, other: LinkSpell) -> int:
-        """3 if target and phrase agree; 2 after a renamed type; 1 after a move; else 0."""
+        """Score two mentions: 2 points if their targets agree, and 1 more if their phrases do."""
         same_key = self._current_key(one.key) == self._current_key(other.key)
         phrase = self._phrases.phrase
         same_phrase = (phrase(one.role) or one.words) == (phrase(other.role) or other.words)
@@ -102,18 +145,18 @@ class _Pairing:
         return found if found and self.likeness(link, found) >= least else None
 
     def unclaimed(self, held: list[LinkSpell], later: list[LinkSpell]) -> list[LinkSpell]:
-        """A link that is mentioned again in the same terms is not to be ended on a guess."""
+        """Leave out the links that are later mentioned exactly, so that no guess ends them."""
         return [spell for spell in held if not self.best(spell, later, _EXACT)]
 
     def reconcile(self, present: list[LinkSpell], logged: list[LinkSpell]) -> list[LinkSpell]:
-        """Mark the logged links that still exist. Returns the present links that have no entry."""
+        """Mark the logged links that still exist, and return the present ones with no entry."""
         for least in (_EXACT, 2, 1, 0):
             unpaired = []
             for link in present:
                 # Nothing agrees after both a move and a renaming, which leaves an unknown phrase.
                 free = [s for s in logged if not s.present_key and (least or not s.role)]
                 if spell := self.best(link, free, least):
-                    spell.role, spell.present_key = link.role, link.key
+                    spell.role, spell.present_key, spell.link_id = link.role, link.key, link.link_id
                 else:
                     unpaired.append(link)
             present = unpaired

@@ -1,18 +1,20 @@
 """The derived fields, at every moment of an issue's life. docs/DERIVE.md gives the reasons."""
 
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gadak.derive.history import History, Step, intervals
+from gadak.derive.history import History, intervals
 from gadak.derive.links import LinkSpell
-from gadak.model.records import Comment, Issue, Value
+from gadak.derive.unlogged import start_of_last_stay_in_done
+from gadak.model.catalog import CategoryOf
+from gadak.model.records import Comment, Issue
 
 REASON_BYTES = 1000
 
-CategoryOf = Callable[[str | None], str | None]
-_Update = tuple[str, dict[str, Any]]  # from this time on, these fields have these values
+# From this time on, these fields of `Derived` have these values.
+_Update = tuple[str, Mapping[str, str | int | None]]
 
 
 class Derived(NamedTuple):
@@ -33,10 +35,10 @@ _AT_CREATION = Derived()._asdict()
 def derived_history(
     issue: Issue, history: History, category_of: CategoryOf, clones: Sequence[LinkSpell] = ()
 ) -> list[tuple[str, str | None, Derived]]:
-    """Intervals of derived values. The last holds today's."""
+    """Return the derived values as (from, to, values). The last interval holds today's."""
     created = issue.item.created_at
-    updates = [
-        *_status_updates(history.values["status"], category_of, issue.lists.comments),
+    updates: list[_Update] = [
+        *_status_updates(history, category_of, issue.lists.comments),
         *((c.at, {"assignee_changed_at": c.at}) for c in history.changes.get("assignee", ())),
         *_clone_updates(clones, issue),
     ]
@@ -50,17 +52,21 @@ def derived_history(
 
 
 def _status_updates(
-    steps: Sequence[Step[Value]], category_of: CategoryOf, comments: Sequence[Comment]
+    history: History, category_of: CategoryOf, comments: Sequence[Comment]
 ) -> Iterator[_Update]:
+    steps = history.values["status"]
     created = steps[0].at
     previous = started = finished = last_move_into_done = None
     reopens: list[str] = []
     # Creation comes first even when imported history is dated before it.
     since = min(step.at for step in steps)
+    undated_from = len(steps)
+    if history.finish_is_unknown:
+        undated_from = start_of_last_stay_in_done(steps, category_of)
     for index, (at, status, change) in enumerate(steps):
         category = category_of(status.id)
         done = category == "done"
-        values: dict[str, Any] = {}
+        values: dict[str, str | int | None] = {}
         if change:
             values["status_changed_at"] = at
             if done:
@@ -70,7 +76,7 @@ def _status_updates(
                 values.update(reopen_count=len(reopens), reopened_at=at, reopen_reason="")
         entered = max(at, created)
         started = started or (entered if category == "inprogress" else None)
-        finished = (finished or entered) if done else None
+        finished = (finished or entered) if done and index < undated_from else None
         resolved = last_move_into_done if done else None
         values.update(resolved_at=resolved, started_at=started, finished_at=finished)
         yield (at if index else since), values
@@ -79,18 +85,20 @@ def _status_updates(
 
 
 def _reason_updates(reopens: Sequence[str], comments: Sequence[Comment]) -> Iterator[_Update]:
+    """Take the first comment after each reopen as its reason, unless another reopen came first."""
     for reopened, next_reopen in pairwise([*reopens, ""]):
         first = next((comment for comment in comments if comment.created_at >= reopened), None)
         if first and (not next_reopen or first.created_at < next_reopen):
             yield first.created_at, {"reopen_reason": clip(first.body_text, REASON_BYTES)}
 
 
-def clip(text: str, most_bytes: int) -> str:
-    """At most that many bytes of UTF-8, cut between characters."""
-    return text[:most_bytes].encode()[:most_bytes].decode(errors="ignore")
+def clip(text: str, max_bytes: int) -> str:
+    """Cut the text, between characters, to at most that many bytes of UTF-8."""
+    return text[:max_bytes].encode()[:max_bytes].decode(errors="ignore")
 
 
 def clone_links(spells: Sequence[LinkSpell], clone_type_ids: Set[str]) -> list[LinkSpell]:
+    """Return the links that lead from this issue to one that it is a clone of."""
     return [s for s in spells if s.role and s.role[1] == "outward" and s.role[0] in clone_type_ids]
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gadak.derive.history import History, intervals, value_at
-from gadak.derive.rules import CategoryOf
-from gadak.model.catalog import Sprint
+from gadak.model.catalog import CategoryOf, Sprint
 from gadak.model.records import UNSET, Members, Value, id_order
 
 _NEVER = "9999"  # sorts after every time

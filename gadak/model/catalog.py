@@ -1,7 +1,10 @@
 """The site's lists of statuses, people and the like. A tuple's fields are its table's columns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+CategoryOf = Callable[[str | None], str | None]  # such as `Catalog.category`
 
 
 class Status(NamedTuple):
@@ -44,6 +47,8 @@ class Field(NamedTuple):
     type: str | None = None
     alias: str | None = None
     jql_names: str | None = None  # a JSON array
+    untranslated_name: str | None = None
+    holds_sprints: bool | None = None
 
 
 class Project(NamedTuple):

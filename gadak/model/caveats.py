@@ -93,6 +93,24 @@ CAVEAT_KINDS = {
         "`gadak sync --dry-run` shows what would go, and `gadak sync --allow-removal` settles it.",
         EVERYTHING,
     ),
+    "bad_value": CaveatKind(
+        "A value cannot be read or is out of range in {issues} ({details}).",
+        "All else in them is mirrored, and `raw` has the value. Correct it in Jira, or check that"
+        " [fields] in the config names the right field.",
+        EVERYTHING,
+    ),
+    "bad_record": CaveatKind(
+        "A part that could not be read is left out of {issues} ({details}).",
+        "All else in them is mirrored. Correct or delete that part in Jira.",
+        f"{STATUS_HISTORY} comments comment_count worklogs attachments links changelog activity",
+    ),
+    "ambiguous_field": CaveatKind(
+        "Jira logged a change under a name that several fields share in {issues} ({details}), so"
+        " those fields have no known value before it.",
+        "Leave out the rows of `field_history` where `known` is 0. Giving the fields different"
+        " names in Jira settles later changes.",
+        "field_history as_of",
+    ),
     "unread_issues": CaveatKind(
         "{issues} could not be read and may be missing or out of date.",
         "`gadak status` gives each cause, and every sync tries them again.",

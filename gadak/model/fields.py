@@ -256,6 +256,13 @@ _CUSTOM_TYPES = {
     "gh-lexo-rank": _CustomType(Kind.RANK, log=Log.NONE),
     "gh-global-rank": _CustomType(Kind.RANK, log=Log.NONE),
     "sd-sla-field": _CustomType(Kind.SLA, log=Log.NONE),
+    # For a field that names no plug-in type, `fields.type` has the kind of value.
+    "string": _CustomType(Kind.TEXT),
+    "number": _CustomType(Kind.NUMBER),
+    "date": _CustomType(Kind.DATE),
+    "option": _CustomType(Kind.OPTION),
+    "team": _CustomType(Kind.OPTION),
+    "user": _CustomType(Kind.USER, catalog="users"),
 }
 _APP_FIELD = _CustomType(Kind.OTHER, log=Log.UNSURE)
 
@@ -264,6 +271,9 @@ def custom_field(field_id: str, type_name: str | None, alias: str | None) -> Fie
     """Describe a custom field, given the `id`, `type` and `alias` of its row in `fields`."""
     alias = alias or field_id
     custom_type = _CUSTOM_TYPES.get((type_name or "").rpartition(":")[2], _APP_FIELD)
+    if not field_id.startswith("customfield_"):
+        # `[fields]` can put one of Jira's own fields in `custom`. A built-in has its own history.
+        custom_type = _APP_FIELD._replace(log=Log.NONE if field_id in BY_JIRA_ID else Log.UNSURE)
     return FieldSpec(
         column=field_id if alias in BY_COLUMN else alias,
         jira_id=field_id,

@@ -1,8 +1,13 @@
 """What sources hand to the store. A tuple's fields are its table's columns, less `item_id`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from gadak.model.fields import BY_JIRA_ID, FieldSpec
+
+Json: TypeAlias = "dict[str, Json] | list[Json] | str | int | float | bool | None"
 
 
 class Value(NamedTuple):
@@ -30,7 +35,7 @@ class Comment(NamedTuple):
 
 
 class Item(NamedTuple):
-    """A row of the spine."""
+    """A row of `items`: anything that can be searched."""
 
     id: str
     source_id: str
@@ -80,6 +85,7 @@ class Link(NamedTuple):
     type_id: str
     direction: str
     target_key: str
+    fetched_key: str | None = None
 
 
 class Worklog(NamedTuple):
@@ -101,6 +107,17 @@ class Attachment(NamedTuple):
     url: str | None
 
 
+class IssueCaveat(NamedTuple):
+    """Something doubtful about one issue. `model/caveats.py` has the words for each code."""
+
+    code: str
+    detail: str = ""
+
+
+# These are found only as an issue's lists arrive, so deriving it again must keep them.
+LIST_CAVEAT_CODES = ("short_list", "bad_record")
+
+
 class Lists(NamedTuple):
     """The parts of an issue that have tables of their own. Changes and comments: oldest first."""
 
@@ -109,6 +126,7 @@ class Lists(NamedTuple):
     links: Sequence[Link] = ()
     worklogs: Sequence[Worklog] = ()
     attachments: Sequence[Attachment] = ()
+    caveats: Sequence[IssueCaveat] = ()  # what was wrong with these lists as they came
 
 
 class StoredIssue(NamedTuple):
@@ -122,19 +140,31 @@ class StoredIssue(NamedTuple):
 
 @dataclass(slots=True)
 class Issue:
+    """An issue as a source read it. Its fields go by their `jira_id` in the registry."""
+
     item: Item
-    # Present values, under the names that `Change.field` uses.
-    values: dict[str, Value]
-    members: dict[str, Members]
-    parent_type_id: str | None
-    epic_name: str | None
-    custom: dict[str, Any]
+    values: dict[str, Value]  # the present value of each field that holds one value
+    members: dict[str, Members]  # the present members of each field that holds a list
+    changes: dict[str, list[Change]]  # each field's part of the changelog, oldest first
     raw: str
     lists: Lists
+    parent_type_id: str | None = None
+    category_changed_at: str | None = None  # Cloud's `statuscategorychangedate`
+    custom: dict[str, Json] = field(default_factory=dict)  # `issues.custom`, by alias
+    # The custom fields that have a value or a change. Those with a history are also in `values`
+    # or `members`.
+    custom_fields: dict[str, FieldSpec] = field(default_factory=dict)
+    # For a field that shares its name with another: the last change that may be either's.
+    unknown_until: dict[str, str] = field(default_factory=dict)
+    caveats: set[IssueCaveat] = field(default_factory=set)
+
+    def spec(self, jira_id: str) -> FieldSpec:
+        """Return the registry's entry for one of the fields in `values` or `members`."""
+        return self.custom_fields.get(jira_id) or BY_JIRA_ID[jira_id]
 
 
 def id_order(text: str) -> tuple[int, str]:
-    """Sorts numeric ids as numbers, without failing on others."""
+    """Return a key that sorts numeric ids as numbers, and does not fail on others."""
     return len(text), text
 
 
@@ -146,9 +176,17 @@ def comment_order(comment: Comment) -> tuple[str, int, str]:
     return comment.created_at, len(comment.id), comment.id
 
 
+def changes_by_field(changes: Iterable[Change]) -> dict[str, list[Change]]:
+    grouped: dict[str, list[Change]] = {}
+    for change in changes:
+        grouped.setdefault(change.field, []).append(change)
+    return grouped
+
+
 def number_text(text: object) -> str | None:
-    """One spelling for a number, so that the changelog's `5` equals the field's `5.0`."""
+    """Spell a number one way, so that the changelog's `5` equals the field's `5.0`."""
     try:
-        return repr(float(str(text).replace(",", ".")))
+        number = float(str(text).replace(",", "."))
     except ValueError:
         return None
+    return repr(number) if math.isfinite(number) else None

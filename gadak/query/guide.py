@@ -30,7 +30,7 @@ TIPS = [
     f" 'now'. Only for {', '.join(REWOUND)}.",
 ]
 
-_SAMPLED = "(SELECT * FROM issues WHERE rowid IN (SELECT rowid FROM issues WHERE rowid % ? = 0))"
+_SAMPLED = "(SELECT * FROM issue_rows WHERE rowid % ? = 0)"
 _ALIASES = f"""
     SELECT each.key AS alias, max(each.type) AS type FROM {_SAMPLED}, json_each(custom) each
     GROUP BY 1 ORDER BY count(*) DESC, 1

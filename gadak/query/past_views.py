@@ -40,7 +40,7 @@ class PastViews:
 
     def queries(self) -> dict[str, str]:
         at, columns = self._at, self._issue_columns()
-        issues = f"FROM main.field_history k WHERE k.field = 'key' AND {self._holds('k')}"
+        issues = f"FROM main.field_values k WHERE k.field = 'key' AND {self._holds('k')}"
         existed = f"(SELECT created_at FROM main.items WHERE id = t.item_id) <= {at}"
         # The mirror has only the latest text of a comment.
         unedited = {
@@ -48,7 +48,13 @@ class PastViews:
             for name in ("updated_at", "body_text", "link_urls")
         }
         ended = {"valid_to": f"CASE WHEN valid_to <= {at} THEN valid_to END"}
-        parent = f"CASE field WHEN 'parent_key' THEN {self._key_then('t.value')} ELSE value END"
+        parent = f"""CASE
+            WHEN field IN (SELECT field FROM main.history_fields WHERE catalog = 'issue_keys')
+            THEN {self._key_then("t.value")} ELSE value END"""
+        # A custom field has no rows until it first has a value.
+        unused = f"""(value IS NULL AND known AND coalesce(valid_to > {at}, true)
+            AND field IN (SELECT field FROM main.history_fields WHERE alias IS NOT NULL)
+            AND valid_from = (SELECT created_at FROM main.issue_rows WHERE item_id = t.item_id))"""
         original = {"cloned_from": self._key_then("t.cloned_from")}
         return {
             "issues": f"{self._select('issues', columns, only=True)} {issues}",
@@ -56,7 +62,7 @@ class PastViews:
             "comments": self._rows("comments", unedited, f"created_at <= {at} AND {existed}"),
             "changelog": self._rows("changelog", {}, f"at <= {at} AND {existed}"),
             "field_history": self._rows(
-                "field_history", {**ended, "value": parent}, f"valid_from <= {at}"
+                "field_history", {**ended, "value": parent}, f"valid_from <= {at} AND NOT {unused}"
             ),
             "derived_history": self._rows(
                 "derived_history", ended | original, f"valid_from <= {at}"
@@ -70,6 +76,10 @@ class PastViews:
             columns |= {name: field(name), f"{name}_id": field(name, "value_id")}
         for name in ("labels", "components", "fix_versions", "affects_versions", "sprint_name"):
             columns[name] = field(name)
+        for name in ("original_estimate", "remaining_estimate", "time_spent", "flagged"):
+            columns[name] = field(name, "CAST(value AS INTEGER)")
+        columns |= {name: field(name) for name in ("resolution_date", "environment")}
+        columns["project_id"] = field("project_key", "value_id")
         columns |= {name: self._latest("derived_history", name) for name in _DERIVED}
         cloned_from = self._latest("derived_history", self._key_then("h.cloned_from"))
         sprint_state = f"""CASE
@@ -116,7 +126,7 @@ class PastViews:
     def _key_then(self, key: str) -> str:
         """What another issue was called at the instant, given any key that it has had."""
         return f"""coalesce((SELECT was.value
-            FROM main.issue_keys known CROSS JOIN main.field_history was USING (item_id)
+            FROM main.issue_keys known CROSS JOIN main.field_values was USING (item_id)
             WHERE known.key = {key} AND was.field = 'key' AND {self._holds("was")}), {key})"""
 
     def _holds(self, row: str) -> str:

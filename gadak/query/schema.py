@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from gadak.model.schema import schema_script
+from gadak.model.schema import COLUMN_BEFORE_RAW, schema_script
 
 _OBJECT = re.compile(
     r"((?:^--.*\n)+)CREATE (?:VIRTUAL )?(TABLE|VIEW) (\w+)((?:.*\n)*?.*;$)", re.MULTILINE
@@ -39,4 +39,13 @@ def documented_tables() -> list[Table]:
         )
         for comment, kind, name, body in _OBJECT.findall(schema_script())
     ]
+    _complete_issues({table.name: table for table in tables})
     return sorted(tables, key=lambda table: table.is_internal)
+
+
+def _complete_issues(tables: dict[str, Table]) -> None:
+    """Give the view `issues` its columns, which the schema describes in `issue_rows`."""
+    [raw] = tables["issues"].columns
+    columns = [c for c in tables["issue_rows"].columns if not c.meaning.startswith("Internal:")]
+    place = [column.name for column in columns].index(COLUMN_BEFORE_RAW) + 1
+    tables["issues"].columns[:] = [*columns[:place], raw._replace(type="TEXT"), *columns[place:]]

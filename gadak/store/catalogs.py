@@ -3,35 +3,23 @@
 Rows are never deleted: history goes on naming what the site no longer lists.
 """
 
+import dataclasses
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from gadak.derive.issue import LIST_FIELDS, VALUE_FIELDS
+from gadak.derive.people import People
 from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Status
-from gadak.store.database import MEMBERS, array, replace
+from gadak.store import outdating
+from gadak.store.database import replace
 from gadak.store.loading import load_catalog
 
 # These are listed seldom or never, so the copy inside a fresh issue is the newer one.
 _ISSUES_KNOW_BEST = {"users", "components", "versions", "sprints"}
-
-
-def _mention_queries() -> dict[str, list[str]]:
-    """For each catalog, queries for the issues that use any of a JSON array of its ids."""
-    queries = {
-        "sprints": [f"SELECT item_id FROM sprint_issues WHERE sprint_id IN {MEMBERS}"],
-        "link_types": [f"SELECT item_id FROM links WHERE type_id IN {MEMBERS}"],
-        "issue_types": [f"SELECT item_id FROM issues WHERE parent_type_id IN {MEMBERS}"],
-    }
-    listed = f"EXISTS (SELECT 1 FROM json_each(value_id) member WHERE member.value IN {MEMBERS})"
-    for fields, test in ((VALUE_FIELDS, f"value_id IN {MEMBERS}"), (LIST_FIELDS, listed)):
-        for field, (_, table) in fields.items():
-            query = f"SELECT item_id FROM field_history WHERE field = '{field}' AND {test}"
-            queries.setdefault(table or "", []).append(query)
-    return queries
-
-
-_MENTIONS = _mention_queries()
+_DROP_FORMER_ALIASES = """
+    DELETE FROM history_fields
+    WHERE alias != coalesce((SELECT alias FROM fields WHERE id = jira_id), jira_id)
+"""
 
 
 class CatalogStore:
@@ -51,6 +39,7 @@ class CatalogStore:
         self.put("statuses", statuses.values())
         fields = self.catalog.fields.values()
         self.put("fields", [field._replace(alias=aliases.get(field.id)) for field in fields])
+        self._db.execute(_DROP_FORMER_ALIASES)
 
     def replace_list(self, table: str, rows: Sequence[Any], project_key: str | None = None) -> None:
         """Take the site's list. For versions, it is the list of one project."""
@@ -69,6 +58,7 @@ class CatalogStore:
 
     def learn(self, seen: Catalog) -> None:
         """Take the entries that came inside issues. They only fill the gaps in a fresh list."""
+        seen = self._without_known_logins(seen)
         for table in ROW_TYPES:
             known, rows = self.catalog.table(table), []
             for row in seen.table(table).values():
@@ -79,9 +69,19 @@ class CatalogStore:
 
     def fill_gaps(self, seen: Catalog) -> None:
         """Take only what is unknown, from payloads that may be older than the catalogs."""
+        seen = self._without_known_logins(seen)
+        self.update("fields", seen.fields.values())
         for table in ROW_TYPES:
             known = self.catalog.table(table)
             self.put(table, [row for row in seen.table(table).values() if row.id not in known])
+
+    def _without_known_logins(self, seen: Catalog) -> Catalog:
+        """Leave out each record that has just a login, if a fuller record has that login too."""
+        if all(user.name for user in seen.users.values()):
+            return seen
+        people = People(self.catalog.users | {i: u for i, u in seen.users.items() if u.name})
+        users = {i: u for i, u in seen.users.items() if u.name or not people.find(i)}
+        return dataclasses.replace(seen, users=users)
 
     def update(self, table: str, rows: Iterable[Any]) -> None:
         """Like `put`, but what a row leaves out stays as it is."""
@@ -98,28 +98,21 @@ class CatalogStore:
         if not changed:
             return
         replace(self._db, table, ROW_TYPES[table]._fields, changed.values())
-        query = f"SELECT item_id FROM catalog_gaps WHERE catalog = '{table}' AND id IN {MEMBERS}"
-        self._outdate(query, changed)
-        if altered := [i for i, row in changed.items() if _matters(table, known.get(i), row)]:
-            for query in _MENTIONS.get(table, ()):
-                self._outdate(query, altered)
+        outdating.after_catalog_change(self._db, self.catalog, table, list(changed.values()))
         if table == "users":
-            self._rename_authors([(changed[user_id].name, user_id) for user_id in altered])
+            renamed = [u for u in changed.values() if u.id in known and u.name != known[u.id].name]
+            self._rename_authors([(user.name, user.id) for user in renamed])
         known.update(changed)
 
     def _settled(self, row: Any) -> Any:
-        """With the category or level that is in force."""
+        """Return the row with the category or level that is in force."""
         if isinstance(row, Status):
             given = None if row.site_category == "unknown" else row.site_category
-            configured = self._status_categories.get(row.id)
-            return row._replace(category=given if given and row.position else configured or given)
+            return row._replace(category=self._status_categories.get(row.id) or given)
         if isinstance(row, IssueType):
             level = (row.hierarchy_level or 0) if row.site_level is None else row.site_level
             return row._replace(hierarchy_level=level)
         return row
-
-    def _outdate(self, query: str, ids: Iterable[str]) -> None:
-        self._db.execute(f"REPLACE INTO outdated_issues {query}", [array(ids)])
 
     def _rename_authors(self, names: Sequence[tuple[str | None, str]]) -> None:
         for table in ("items", "comments", "changelog", "worklogs", "attachments"):
@@ -127,19 +120,9 @@ class CatalogStore:
 
 
 def _filled(row: Any, other: Any) -> Any:
-    """`row`, with what it lacks taken from `other`."""
+    """Return `row`, with what it lacks taken from `other`."""
     if other is None or row == other:
         return row
     return row._make(
         theirs if mine is None else mine for mine, theirs in zip(row, other, strict=True)
     )
-
-
-def _matters(table: str, old: Any, new: Any) -> bool:
-    """Whether issues that were derived with `old` would come out differently."""
-    if old is None:
-        return False
-    if table in ("priorities", "sprints"):
-        return bool(old != new)
-    shown = ("name", "category", "hierarchy_level", "inward", "outward")
-    return any(getattr(old, name, None) != getattr(new, name, None) for name in shown)

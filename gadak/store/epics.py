@@ -9,12 +9,12 @@ from gadak.model.catalog import Catalog
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
 
 _CHILDREN = f"""
-    SELECT issues.key FROM field_history h CROSS JOIN issues USING (item_id)
+    SELECT issues.key FROM field_values h CROSS JOIN issues USING (item_id)
     WHERE h.field = 'parent_key' AND h.value IN {MEMBERS}
 """
 _HAVE_PARENT = f"""
     SELECT key FROM issues WHERE key IN {MEMBERS} AND EXISTS (
-        SELECT 1 FROM field_history h
+        SELECT 1 FROM field_values h
         WHERE h.item_id = issues.item_id AND h.field = 'parent_key' AND h.value IS NOT NULL)
 """
 _LINEAGES = f"""
@@ -24,7 +24,7 @@ _LINEAGES = f"""
     ORDER BY valid_from
 """
 _EPIC_LINKS = """
-    FROM issues INDEXED BY issues_by_parent
+    FROM issue_rows INDEXED BY issues_by_parent
     WHERE parent_key IS NOT NULL AND parent_type_id IS NULL
       AND issue_type_id IN (SELECT id FROM issue_types WHERE site_level IS NULL)
 """
@@ -46,7 +46,7 @@ def place_in_epics(db: sqlite3.Connection, keys: list[str], catalog: Catalog) ->
     insert(db, "epic_history", ("item_id", "valid_from", "valid_to", "epic_key"), rows)
     present = {item_id: key for item_id, _, valid_to, key in rows if valid_to is None}
     db.executemany(
-        "UPDATE issues SET epic_key = :key WHERE item_id = :id AND epic_key IS NOT :key",
+        "UPDATE issue_rows SET epic_key = :key WHERE item_id = :id AND epic_key IS NOT :key",
         [{"key": present.get(item_id), "id": item_id} for item_id in histories],
     )
 

@@ -79,6 +79,15 @@ def drop_what_is_remade(db: sqlite3.Connection) -> None:
             db.execute(f"DROP {kind} IF EXISTS {name}")
 
 
+def split_issues(db: sqlite3.Connection) -> None:
+    """Move `raw` out of `issues`, which becomes a view of the two tables."""
+    db.execute("CREATE TABLE issue_payloads AS SELECT item_id, raw FROM issues")
+    # Without this, SQLite would point a user's own views at the renamed table.
+    db.execute("PRAGMA legacy_alter_table = ON")
+    db.execute("ALTER TABLE issues RENAME TO issue_rows")
+    db.execute("PRAGMA legacy_alter_table = OFF")
+
+
 def _configured_aliases(db: sqlite3.Connection) -> dict[str, str]:
     """Return `[fields]`: each alias that a field would not have got from its name."""
     rows = db.execute("SELECT id, name, custom, type, alias FROM fields").fetchall()

@@ -6,22 +6,42 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from gadak.derive.issue import Derivation, Deriver, keys_of, related_keys
+from gadak.derive.links import LinkInterval
 from gadak.derive.rules import Derived
 from gadak.derive.sprints import SprintIssue
-from gadak.model.records import Attachment, Change, Issue, Link, Value, Worklog
+from gadak.derive.timelines import FieldValue
+from gadak.model.fields import WITH_HISTORY, Kind, Log
+from gadak.model.records import Attachment, Change, Issue, IssueCaveat, Link, Value, Worklog
 from gadak.store import refs
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert, replace
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
 
+_Row = Sequence[object]
+
 _PARTS = (
-    *("issues", "changelog", "links", "worklogs", "attachments", "sprint_issues"),
-    *("field_history", "derived_history", "epic_history", "catalog_gaps", "outdated_issues"),
+    *("issue_rows", "issue_payloads", "changelog", "links", "worklogs", "attachments"),
+    *("field_values", "derived_history", "link_history", "epic_history", "sprint_issues"),
+    *("issue_caveats", "catalog_gaps", "outdated_issues"),
 )
 _POINTING_AT = f"""
-    SELECT item_id FROM links WHERE target_key IN {MEMBERS}
+    SELECT item_id FROM link_history WHERE target_key IN {MEMBERS}
     UNION
-    SELECT item_id FROM field_history WHERE field = 'parent_key' AND value IN {MEMBERS}
+    SELECT item_id FROM field_values WHERE field = 'parent_key' AND value IN {MEMBERS}
+"""
+_CHILDREN_WITHOUT_PARENT_ID = f"""
+    SELECT item_id FROM field_values
+    WHERE field = 'parent_key' AND value_id IS NULL AND value IN {MEMBERS}
+"""
+# An import can give an issue a former key that another issue has today. Today's key wins.
+_ADD_FORMER_KEY = """
+    REPLACE INTO issue_keys SELECT ?1, ?2
+    WHERE NOT EXISTS (SELECT 1 FROM issue_rows WHERE key = ?1 AND item_id != ?2)
+"""
+# That an app's field is logged for one issue shows that it is logged for all.
+_ADD_HISTORY_FIELD = """
+    REPLACE INTO history_fields SELECT ?1, ?2, ?3, ?4, ?5 OR ?6 AND EXISTS (
+        SELECT 1 FROM history_fields WHERE field = ?1 AND jira_id = ?2 AND logged)
 """
 _TIES = f"""
     SELECT near.item_id, far.item_id, near.tie FROM (
@@ -48,22 +68,55 @@ class Tie(NamedTuple):
 def write_issues(
     db: sqlite3.Connection, issues: Sequence[Issue], deriver: Deriver, synced_at: str | None
 ) -> list[Derivation]:
+    """Add or replace these issues. Without `synced_at`, they keep the time of their last fetch."""
     ids, keys = [issue.item.id for issue in issues], [issue.item.key for issue in issues]
+    for issue in issues:
+        deriver.match_authors(issue)
     with _keeping_refs(db, ids, keys):
-        known_keys = [(key, issue.item.id) for issue in issues for key in keys_of(issue)]
-        replace(db, "issue_keys", ("key", "item_id"), known_keys)
+        _write_keys(db, issues)
         existing = write_items(db, [(i.item, i.lists.comments) for i in issues], synced_at)
         delete_rows(db, _PARTS, existing)
         current = current_keys(db, {key for issue in issues for key in related_keys(issue)})
         derived = [deriver.derive(issue, current) for issue in issues]
         _insert(db, issues, derived)
+        _list_history_fields(db, issues)
     place_in_epics(db, keys, deriver.catalog)
     # Others may know these issues by a former key, or as a parent whose id they could not tell.
     former = set(_all_keys(db, ids)).difference(keys)
-    outdate(db, pointing_at(db, former))
-    query = "SELECT item_id FROM field_history WHERE field = 'parent_key' AND value_id IS NULL"
-    outdate(db, column(db, f"{query} AND value IN {MEMBERS}", array(keys)))
+    outdate(db, set(pointing_at(db, former)).difference(ids))
+    outdate(db, column(db, _CHILDREN_WITHOUT_PARENT_ID, array(keys)))
     return derived
+
+
+def _write_keys(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
+    present = {issue.item.key: issue.item.id for issue in issues}
+    former = [(key, i.item.id) for i in issues for key in keys_of(i) if key not in present]
+    db.executemany(_ADD_FORMER_KEY, former)
+    # Whatever named one of these keys was until now taken to mean the issue that once had it.
+    taken_over = {
+        key: holder.name
+        for key, holder in current_keys(db, present).items()
+        if holder.name and holder.id != present[key].partition(":")[2]
+    }
+    replace(db, "issue_keys", ("key", "item_id"), present.items())
+    if taken_over:
+        outdate(db, pointing_at(db, taken_over.values()))
+
+
+def _list_history_fields(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
+    specs = {*WITH_HISTORY, *(spec for issue in issues for spec in issue.custom_fields.values())}
+    rows = [
+        (
+            spec.column,
+            spec.jira_id,
+            spec.alias,
+            "issue_keys" if spec.kind is Kind.ISSUE and spec.jira_id != "key" else spec.catalog,
+            spec.has_history,
+            spec.log is Log.UNSURE,
+        )
+        for spec in sorted(specs, key=lambda spec: (spec.has_history, spec.catalog or ""))
+    ]
+    db.executemany(_ADD_HISTORY_FIELD, rows)
 
 
 def remove_issues(
@@ -151,44 +204,37 @@ def _all_keys(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
 def _keeping_refs(db: sqlite3.Connection, ids: list[str], new_keys: list[str]) -> Iterator[None]:
     """Other items' references depend on which projects are mirrored, and on former keys."""
     old_keys = _all_keys(db, ids)
+    others_keys = current_keys(db, new_keys).keys() - old_keys
     before = refs.mirrored_projects(db, old_keys + new_keys)
     yield
     after = refs.mirrored_projects(db, old_keys + new_keys)
     former = {*old_keys, *_all_keys(db, ids)}.difference(new_keys)
-    refs.refresh_refs_to(db, former, before ^ after)
+    refs.refresh_refs_to(db, former | others_keys, before ^ after)
 
 
 def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[Derivation]) -> None:
     if not issues:
         return
-    pairs = [
-        (issue.item.id, issue.lists, more) for issue, more in zip(issues, derived, strict=True)
-    ]
-    insert(db, "issues", list(derived[0].columns), [tuple(d.columns.values()) for d in derived])
-    for table, columns, rows in (
-        ("changelog", Change._fields, [(i, *r) for i, lists, _ in pairs for r in lists.changes]),
-        ("worklogs", Worklog._fields, [(i, *r) for i, lists, _ in pairs for r in lists.worklogs]),
-        (
-            "attachments",
-            Attachment._fields,
-            [(i, *row) for i, lists, _ in pairs for row in lists.attachments],
-        ),
-        ("links", Link._fields, [(i, *row) for i, _, d in pairs for row in d.links]),
-        ("catalog_gaps", ("catalog", "id"), [(i, *gap) for i, _, d in pairs for gap in d.gaps]),
-        (
-            "sprint_issues",
-            SprintIssue._fields,
-            [(i, *row) for i, _, d in pairs for row in d.sprint_issues],
-        ),
-        (
-            "field_history",
-            ("field", "valid_from", "valid_to", "value", "value_id"),
-            [row for d in derived for row in d.field_history],
-        ),
-        (
-            "derived_history",
-            ("valid_from", "valid_to", *Derived._fields),
-            [(i, start, end, *row) for i, _, d in pairs for start, end, row in d.derived_history],
-        ),
-    ):
+    ids, lists = [issue.item.id for issue in issues], [issue.lists for issue in issues]
+
+    def insert_parts(table: str, columns: Sequence[str], parts: Iterable[Iterable[_Row]]) -> None:
+        """`parts` has the rows of each issue in turn, less their `item_id`."""
+        rows = [(item_id, *row) for item_id, part in zip(ids, parts, strict=True) for row in part]
         insert(db, table, ("item_id", *columns), rows)
+
+    insert(db, "issue_rows", list(derived[0].columns), [tuple(d.columns.values()) for d in derived])
+    insert(db, "issue_payloads", ("item_id", "raw"), [(i.item.id, i.raw) for i in issues])
+    insert_parts("changelog", Change._fields, (each.changes for each in lists))
+    insert_parts("worklogs", Worklog._fields, (each.worklogs for each in lists))
+    insert_parts("attachments", Attachment._fields, (each.attachments for each in lists))
+    insert_parts("links", Link._fields, (each.links for each in derived))
+    insert_parts("link_history", LinkInterval._fields, (each.link_history for each in derived))
+    insert_parts("field_values", FieldValue._fields, (each.field_values for each in derived))
+    insert_parts(
+        "derived_history",
+        ("valid_from", "valid_to", *Derived._fields),
+        ([(start, end, *row) for start, end, row in each.derived_history] for each in derived),
+    )
+    insert_parts("sprint_issues", SprintIssue._fields, (each.sprint_issues for each in derived))
+    insert_parts("issue_caveats", IssueCaveat._fields, (each.caveats for each in derived))
+    insert_parts("catalog_gaps", ("catalog", "id"), (each.gaps for each in derived))

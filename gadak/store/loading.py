@@ -3,13 +3,15 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeVar
 
 from gadak.model.catalog import ROW_TYPES, Catalog
 from gadak.model.records import (
+    LIST_CAVEAT_CODES,
     Attachment,
     Change,
     Comment,
+    IssueCaveat,
     Item,
     Link,
     Lists,
@@ -19,6 +21,8 @@ from gadak.model.records import (
     comment_order,
 )
 from gadak.store.database import MEMBERS, array
+
+_Row = TypeVar("_Row", Attachment, Change, Comment, IssueCaveat, Link, Worklog)
 
 
 def load_catalog(db: sqlite3.Connection) -> Catalog:
@@ -34,6 +38,7 @@ def load_issues(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredI
     changes, comments = _rows(db, "changelog", Change, ids), _rows(db, "comments", Comment, ids)
     links, worklogs = _rows(db, "links", Link, ids), _rows(db, "worklogs", Worklog, ids)
     attachments = _rows(db, "attachments", Attachment, ids)
+    caveats = _rows(db, "issue_caveats", IssueCaveat, ids)
     query = f"""
         SELECT raw, parent_type_id, {", ".join(f"items.{name}" for name in Item._fields)}
         FROM items JOIN issues ON issues.item_id = items.id WHERE items.id IN {MEMBERS}
@@ -45,15 +50,25 @@ def load_issues(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredI
         lists = Lists(
             sorted(changes[item.id], key=change_order),
             sorted(comments[item.id], key=comment_order),
-            links[item.id],
+            [_as_fetched(link) for link in links[item.id]],
             worklogs[item.id],
             attachments[item.id],
+            [caveat for caveat in caveats[item.id] if caveat.code in LIST_CAVEAT_CODES],
         )
         issues.append(StoredIssue(item, raw, parent_type_id, lists))
     return issues
 
 
-def _rows(db: sqlite3.Connection, table: str, row_type: Any, ids: str) -> dict[str, list[Any]]:
+def _as_fetched(link: Link) -> Link:
+    if link.fetched_key is None:
+        return link
+    return link._replace(target_key=link.fetched_key, fetched_key=None)
+
+
+def _rows(
+    db: sqlite3.Connection, table: str, row_type: type[_Row], ids: str
+) -> dict[str, list[_Row]]:
+    """Return a table's rows for the issues in the JSON array `ids`, by issue."""
     query = f"SELECT item_id, {', '.join(row_type._fields)} FROM {table} WHERE item_id IN {MEMBERS}"
     rows = defaultdict(list)
     for row in db.execute(query, [ids]):

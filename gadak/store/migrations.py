@@ -19,6 +19,7 @@ migrations = Migrations("gadak")
 def format_2(db: Database) -> None:
     format_1.save_recovered_settings(db.conn)
     format_1.drop_what_is_remade(db.conn)
+    format_1.split_issues(db.conn)
 
 
 def create_tables(connection: sqlite3.Connection) -> None:

@@ -97,9 +97,9 @@ class ListRefresher:
         for each in derived:
             for table, entry_id in each.gaps:
                 if table == "versions":
-                    self._wanted.versions.add(each.columns["project_key"])
+                    self._wanted.versions.add(str(each.columns["project_key"]))
                 elif table == "sprints":
-                    self._wanted.boards.add(each.columns["project_key"])
+                    self._wanted.boards.add(str(each.columns["project_key"]))
                     self._wanted.single_sprints.add(entry_id)
 
     def finish(self, *, thorough: bool) -> None:

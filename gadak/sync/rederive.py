@@ -42,17 +42,31 @@ class Rules:
 
     def apply(self) -> None:
         """Store the settings, and mark every issue as outdated if they change how issues read."""
-        settings, fields = self.settings, self.catalogs.catalog.fields
-        self.field_map = FieldMap(fields.values(), settings.fields, settings.body_fields)
         save_settings(self._db, self._configured)
-        save_calendar(self._db, CalendarSettings(**settings.calendar))
+        save_calendar(self._db, CalendarSettings(**self.settings.calendar))
+        self._map_fields()
+
+    def _map_fields(self) -> None:
+        settings, catalog = self.settings, self.catalogs.catalog
+        fields = catalog.fields
+        estimation = {
+            p.id: p.estimation_field for p in catalog.projects.values() if p.estimation_field
+        }
+        self.field_map = FieldMap(
+            fields.values(), settings.fields, settings.body_fields, estimation
+        )
         # `[fields]` may give an id that the site does not list, and `gadak fields` should show it.
         unlisted = self.field_map.aliases.keys() - fields.keys()
         self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])
         self.catalogs.apply_settings(self.field_map.aliases)
-        known = sorted((f.id, f.name, f.type) for f in fields.values())
-        reading = [settings.fields, self.field_map.body, settings.clone_link_types]
-        digest = hashlib.sha256(orjson.dumps([RULES_VERSION, reading, known])).hexdigest()[:16]
+        # A change to the site's list of fields outdates only the issues that use those fields.
+        reading = [
+            settings.fields,
+            self.field_map.body,
+            self.field_map.hinted,
+            settings.clone_link_types,
+        ]
+        digest = hashlib.sha256(orjson.dumps([RULES_VERSION, reading])).hexdigest()[:16]
         before = state.load_state(self._db, SOURCE_ID)
         if before and before.rules != digest:
             issues.outdate_all(self._db)
@@ -60,7 +74,13 @@ class Rules:
 
     def catch_up(self) -> None:
         """Derive the outdated issues. Which types are epics depends on them, and they on it."""
-        self._derive_outdated()
+        if not state.load_state(self._db, SOURCE_ID):
+            return
+        # Issues and boards tell which field is which, and deriving reads the issues again.
+        for _ in range(2):
+            with transaction(self._db):
+                self._map_fields()
+            self._derive_outdated()
         if any(t.site_level is None for t in self.catalogs.catalog.issue_types.values()):
             with transaction(self._db):
                 self.catalogs.set_epic_types(find_epic_types(self._db))

@@ -38,7 +38,7 @@ def test_folder_file_and_stdout_hold_the_same_rows(export):
 
 def test_ten_years_need_few_file_handles(demo):
     resource = pytest.importorskip("resource")
-    demo.rows("delete from issues where rowid > 5")
+    demo.rows("delete from issue_rows where rowid > 5")
 
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))

@@ -12,7 +12,7 @@ def fewer_trials(monkeypatch):
 def steady(demo):
     """NMB began at noon on 10 March 2020, finished two issues a day, and was synced on the 31st."""
     demo.rows("update sync_state set watermark = '2020-03-31T15:00:00.000Z'")
-    demo.rows("update issues set created_at = '2020-03-10T12:00:00.000Z'")
+    demo.rows("update issue_rows set created_at = '2020-03-10T12:00:00.000Z'")
     finish = "update derived_history set finished_at = ? where item_id = ?"
     query = "select item_id from issues where project_key = 'NMB' and hierarchy_level = 0 limit 44"
     for n, item in enumerate(demo.column(query)):
@@ -56,7 +56,7 @@ def test_an_old_key_in_any_case(demo):
 
 def test_an_epic_outside_the_mirror_is_known_by_its_issues(demo):
     expected = demo.run("forecast", "--epic", "NMB-238", "--json").json["forecast"]
-    demo.rows("update issues set epic_key = 'FAR-1' where epic_key = 'NMB-238'")
+    demo.rows("update issue_rows set epic_key = 'FAR-1' where epic_key = 'NMB-238'")
     assert demo.run("forecast", "--epic", "far-1", "--json").json["forecast"] == expected
     assert demo.run("forecast", "--epic", "far-1").lines[0] == "FAR-1: (not in the mirror)"
 
@@ -64,7 +64,7 @@ def test_an_epic_outside_the_mirror_is_known_by_its_issues(demo):
 def test_an_epic_that_is_finished_unstarted_or_empty(demo):
     done = demo.run("forecast", "--epic", "NMB-11")
     assert done.code == 0 and "6 of 6 issues are finished" in done.out
-    demo.rows("update issues set epic_key = null where status_category = 'done'")
+    demo.rows("update issue_rows set epic_key = null where status_category = 'done'")
     assert "--items 4 --project NMB" in demo.run("forecast", "--epic", "NMB-238").err
     assert "has no issues" in demo.run("forecast", "--epic", "NMB-11").err
 

@@ -70,4 +70,8 @@ def derive(
 
 def spans(derivation, field):
     """(from, to, value, value_id) of one field of `field_history`."""
-    return [row[2:] for row in derivation.field_history if row[1] == field]
+    rows = [row[1:5] for row in derivation.field_values if row.field == field]
+    if rows:
+        return rows
+    columns = derivation.columns
+    return [(columns["created_at"], None, columns[field], columns.get(f"{field}_id"))]

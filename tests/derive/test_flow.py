@@ -8,7 +8,7 @@ from tests.derive.payloads import CLOSED, DOING, NEW, RESOLVED, at, change, deri
     [
         ([NEW], None, None),
         ([DOING], 10, None),
-        ([CLOSED], None, 10),
+        ([CLOSED], None, None),
         ([NEW, CLOSED], None, 11),
         ([NEW, DOING, NEW, DOING], 11, None),
         ([NEW, DOING, RESOLVED, CLOSED], 11, 12),

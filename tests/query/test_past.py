@@ -46,7 +46,8 @@ def test_as_of_now_equals_the_present_tables(demo):
 def test_a_star_yields_every_column_that_can_be_rewound(demo):
     [header] = demo.run("sql", "--as-of", "1999-01-01", "select * from issues_full").lines
     columns = demo.column("select name from pragma_table_info('issues_full')")
-    assert header.split("\t") == [name for name in columns if name not in LOST]
+    lost = (*LOST, "votes", "watchers")
+    assert header.split("\t") == [name for name in columns if name not in lost]
 
 
 def of_level(site, level, pick):
@@ -193,7 +194,7 @@ def test_a_join_on_keys_uses_an_index(demo):
     query = "select count(*) from issues i left join issues e on e.key = i.epic_key"
     plan = [row[-1] for row in ask(demo, "2026-06-01", f"explain query plan {query}")]
     assert [step for step in plan if step.startswith("SCAN")] == [
-        "SCAN k USING COVERING INDEX field_history_by_key"
+        "SCAN k USING COVERING INDEX field_values_by_key"
     ]
 
 

@@ -11,7 +11,9 @@ def test_every_table_and_column_is_documented(demo):
         if not table.startswith(("sqlite_", "_"))
     }
     documented = {t.name: [column.name for column in t.columns] for t in documented_tables()}
-    documented["issues_full"][:0] = documented["issues"]
+    place = documented["issues"].index("raw") + 1
+    before, after = documented["issues"][:place], documented["issues"][place:]
+    documented["issues_full"] = [*before, *documented["issues_full"], *after]
     assert documented == actual
 
 

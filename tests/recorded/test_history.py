@@ -17,7 +17,8 @@ def test_intervals_run_from_creation_to_the_present_value(recorded, shared, name
     timelines = defaultdict(lambda: defaultdict(list))
     for key, field, *row in mirror.rows(
         "select key, field, valid_from, valid_to, value, value_id"
-        " from field_history join issues using (item_id) order by valid_from"
+        " from field_history join issues using (item_id)"
+        " where field in (select field from history_fields where alias is null) order by valid_from"
     ):
         timelines[key][field].append(row)
     with gzip.open(shared / "corpus" / name / "issues.jsonl.gz") as lines:
@@ -25,7 +26,7 @@ def test_intervals_run_from_creation_to_the_present_value(recorded, shared, name
     assert timelines.keys() == recording.keys()
     for key, fields in timelines.items():
         issue = mirror.issue(key)
-        assert len(fields) == 17
+        assert len(fields) == 24
         for field, rows in fields.items():
             starts, ends, values, _ = zip(*rows, strict=True)
             assert (*starts, None) == (issue["created_at"], *ends), (key, field)

@@ -73,7 +73,7 @@ def test_filters_and_stale_days(march, configure):
 
 def test_the_sql_on_the_page_gives_the_charts_numbers(march):
     odd = "N'--:UNTIL</PRE>"
-    march.rows("update issues set project_key = ? where project_key = 'NMB'", odd)
+    march.rows("update issue_rows set project_key = ? where project_key = 'NMB'", odd)
     page = Page(march, *MARCH, "--project", odd, "--epic", "NMB-1")
     assert page.sql.keys() == set(CHARTS)
     for name, sql in page.sql.items():

@@ -165,14 +165,19 @@ def nested(depth):
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])
+@pytest.mark.parametrize("description", [nested(101), nested(400), {"type": "doc", "content": [7]}])
+def test_a_malformed_description_costs_only_itself(mirror, server, site, description):
+    bad, _ = populate(site, 2)
+    fields = {"description": description}
+    tamper(server, lambda r: [i["fields"].update(fields) for i in r["issues"] if i["id"] == bad.id])
+    mirror.sync()
+    assert (mirror.keys(), mirror.issue("NMB-1")["description_text"]) == ({"NMB-1", "NMB-2"}, "")
+    assert "NMB-1: description" in mirror.value("select message from caveats")
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
 @pytest.mark.parametrize(
-    ("fields", "cause"),
-    [
-        ({"description": nested(101)}, "limit of 100 levels"),
-        ({"description": nested(400)}, "limit of 100 levels"),
-        ({"description": {"type": "doc", "content": [7]}}, "unexpected shape"),
-        ({"created": "yesterday"}, "yesterday"),
-    ],
+    ("fields", "cause"), [({"created": "yesterday"}, "yesterday"), ({"status": {}}, "status")]
 )
 def test_a_malformed_issue_fails_alone(mirror, server, site, fields, cause):
     bad, _ = populate(site, 2)

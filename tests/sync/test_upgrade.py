@@ -78,7 +78,8 @@ def test_points_stay_with_a_field_that_was_chosen_under_its_own_name(old):
     old.rows("update fields set alias = 'story_points' where name = 'Story Points'")
     field_id = old.value("select id from fields where name = 'Story Points'")
     old.rows(
-        "update issues set story_points = null, raw = json_remove(raw, '$.fields.' || ?)", field_id
+        "update issues set story_points = null, raw = json_remove(raw, '$.fields.' || ?)",
+        field_id,
     )
     assert old.run("status").code == 0
     assert old.value("select count(story_points) from issues") == 0

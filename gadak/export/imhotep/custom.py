@@ -14,7 +14,10 @@ from gadak.export.imhotep.custom_kinds import Cascade, Moment, Plain, Users
 from gadak.export.imhotep.definitions import Definition
 from gadak.export.imhotep.people import People
 from gadak.model.catalog import Catalog
+from gadak.model.fields import custom_field
 from gadak.model.records import Change
+
+_AS_RECORDED = custom_field("", None, None)  # of no known kind, so ids and texts stay as they are
 
 
 @cache
@@ -57,7 +60,7 @@ class CustomColumns:
             if present is None and below_epics and place in self._epic_links:
                 present = fields.get("parent", {}).get("key")
             if place in logged:
-                for _, value, cause in logged_steps("custom", _one_an_entry(logged[place]), ""):
+                for _, value, cause in logged_steps(_AS_RECORDED, _one_an_entry(logged[place]), ""):
                     texts = kind.of_change(value, present)
                     yield cause.entry_id if cause else CREATION, self._cells(place, texts)
             elif present is not None:

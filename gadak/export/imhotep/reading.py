@@ -10,7 +10,7 @@ from gadak.config.file import Export
 from gadak.derive.history import History, replay
 from gadak.export.imhotep.fields import TIME_FIELDS
 from gadak.model.catalog import Catalog
-from gadak.model.records import UNSET, Issue, Members, StoredIssue, Value
+from gadak.model.records import UNSET, Issue, Members, StoredIssue, Value, changes_by_field
 from gadak.query.active_issues import active_issue_ids
 from gadak.store.issues import current_keys
 from gadak.store.loading import load_issues
@@ -90,4 +90,11 @@ def _issue(stored: StoredIssue, fields: dict[str, Any], catalog: Catalog) -> Iss
         for field in ("components", "fixVersions")
     }
     members["labels"] = tuple([Value(None, label) for label in fields.get("labels", ())])
-    return Issue(stored.item, values, members, None, None, {}, stored.raw, stored.lists)
+    return Issue(
+        stored.item,
+        values,
+        members,
+        changes_by_field(stored.lists.changes),
+        stored.raw,
+        stored.lists,
+    )

@@ -1,6 +1,13 @@
 """Today's schema, as SQL. Its comments are the text of the data model."""
 
+import re
 from importlib import resources
+from string import Template
+
+from gadak.model.fields import WITH_HISTORY
+
+# Released queries may count on the place of `raw` in `issues`, so newer columns come after it.
+COLUMN_BEFORE_RAW = "custom"
 
 # One file a subject, in the order in which the data model lists them.
 SUBJECTS = (
@@ -21,4 +28,35 @@ SUBJECTS = (
 def schema_script() -> str:
     """Return the statements that create an empty mirror."""
     folder = resources.files(__package__)
-    return "\n".join(folder.joinpath(f"{name}.sql").read_text("utf-8") for name in SUBJECTS)
+    script = "\n".join(folder.joinpath(f"{name}.sql").read_text("utf-8") for name in SUBJECTS)
+    return Template(script).safe_substitute(_issue_columns(script) | _history_columns())
+
+
+def _issue_columns(script: str) -> dict[str, str]:
+    """List the columns of `issue_rows` for the views on it, so that each is written only once."""
+    table = script.partition("CREATE TABLE issue_rows (")[2].partition("\n);")[0]
+    names = re.findall(r"^    (\w+) (?!.*-- Internal:)", table, re.MULTILINE)
+    place = names.index(COLUMN_BEFORE_RAW) + 1
+    return {
+        "columns_before_raw": ", ".join(names[:place]),
+        "columns_after_raw": ", ".join(names[place:]),
+    }
+
+
+def _history_columns() -> dict[str, str]:
+    """Tell `field_history` where to find the value of a field that never changed."""
+    values = {field.column: f"i.{field.column}" for field in WITH_HISTORY}
+    values["summary"] = "(SELECT title FROM items WHERE id = i.item_id)"
+    # A list of ids that has no column is kept in `field_values`, unless it is empty.
+    ids = {field.column: "'[]'" for field in WITH_HISTORY if field.many and field.catalog}
+    ids |= {field.column: f"i.{field.id_column}" for field in WITH_HISTORY if field.id_column}
+    return {
+        "history_columns": ", ".join(f"`{column}`" for column in values),
+        "present_values": _cases(values),
+        "present_ids": _cases(ids),
+    }
+
+
+def _cases(expressions: dict[str, str]) -> str:
+    cases = (f"WHEN '{field}' THEN CAST({sql} AS TEXT)" for field, sql in expressions.items())
+    return "\n        ".join(cases)

@@ -47,7 +47,9 @@ CREATE TABLE fields (
     custom   INTEGER,          -- 1 for a custom field
     type     TEXT,             -- a custom field's plug-in type, else the kind of value
     alias    TEXT,             -- its name in `issues.custom`; NULL if it is not there
-    jql_names TEXT             -- JSON array of its names in JQL, such as `cf[10200]`; NULL if the site does not say
+    jql_names TEXT,            -- JSON array of its names in JQL, such as `cf[10200]`; NULL if the site does not say
+    untranslated_name TEXT, -- its name in the site's own language, where Cloud or the changelog gives that
+    holds_sprints INTEGER   -- 1 if its values are sprints although its type does not say so
 );
 
 -- The projects that the account sees, mirrored or not.

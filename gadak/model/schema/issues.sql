@@ -1,5 +1,5 @@
--- One row a Jira issue, as it is now.
-CREATE TABLE issues (
+-- Internal: the columns of `issues`, less `raw`. A scan is several times faster without that.
+CREATE TABLE issue_rows (
     item_id             TEXT PRIMARY KEY REFERENCES items (id), -- the issue's identity
     key                 TEXT NOT NULL,    -- today's key; `issue_keys` has the earlier ones
     project_key         TEXT NOT NULL,    -- today's project
@@ -43,21 +43,44 @@ CREATE TABLE issues (
     comment_count       INTEGER NOT NULL, -- its rows in `comments`
     cloned_from         TEXT NOT NULL,    -- key of the issue that this one clones; else empty
     custom              TEXT NOT NULL,    -- JSON object of custom fields by alias: `custom ->> 'severity'`
-    raw                 TEXT NOT NULL     -- Jira's JSON, less nulls, API links and the lists that have tables
+    resolution_date     TEXT,             -- Jira's own Resolved date: when the resolution was set
+    original_estimate   INTEGER,          -- in seconds; NULL if not estimated
+    remaining_estimate  INTEGER,          -- in seconds; NULL if not estimated
+    time_spent          INTEGER,          -- in seconds, without its sub-tasks; NULL if no work is logged
+    environment         TEXT,             -- the Environment field as plain text
+    votes               INTEGER,          -- how many voted for it; NULL if the site does not say
+    watchers            INTEGER,          -- how many watch it; NULL if the site does not say
+    flagged             INTEGER NOT NULL DEFAULT 0, -- 1 if it is flagged as an impediment
+    project_id          TEXT,             -- id in `projects`
+    settled_at          TEXT              -- Internal: since when `field_history` and `derived_history` show no change
 );
-CREATE INDEX issues_by_key ON issues (key);
-CREATE INDEX issues_by_parent ON issues (parent_key, parent_type_id, issue_type_id)
+CREATE INDEX issues_by_key ON issue_rows (key);
+CREATE INDEX issues_by_parent ON issue_rows (parent_key, parent_type_id, issue_type_id)
     WHERE parent_key IS NOT NULL;
-CREATE INDEX issues_by_epic ON issues (epic_key) WHERE epic_key IS NOT NULL;
-CREATE INDEX issues_with_epic_name ON issues (issue_type_id) WHERE epic_name IS NOT NULL;
+CREATE INDEX issues_by_epic ON issue_rows (epic_key) WHERE epic_key IS NOT NULL;
+CREATE INDEX issues_with_epic_name ON issue_rows (issue_type_id) WHERE epic_name IS NOT NULL;
+
+-- Internal: each issue as Jira sent it.
+CREATE TABLE issue_payloads (
+    item_id TEXT PRIMARY KEY REFERENCES items (id), -- the issue
+    raw     TEXT NOT NULL -- Jira's JSON, less nulls, API links and the lists that have tables
+);
+
+-- One row a Jira issue, as it is now.
+CREATE VIEW issues AS
+SELECT $columns_before_raw,
+    (SELECT p.raw FROM issue_payloads p WHERE p.item_id = i.item_id) AS raw, -- Jira's JSON, less nulls, API links and the lists that have tables
+    $columns_after_raw
+FROM issue_rows i;
 
 -- Every column of `issues`, and these. Start here.
 CREATE VIEW issues_full AS
-SELECT issues.*,
+SELECT $columns_before_raw, raw,
     (SELECT title FROM items WHERE id = item_id) AS summary,              -- the one-line title
     (SELECT body_text FROM items WHERE id = item_id) AS description_text, -- the description as plain text, then any `body_fields`
     (SELECT url FROM items WHERE id = item_id) AS url,                    -- where to open it in a browser
-    substr(cloned_from, 1, instr(cloned_from, '-') - 1) AS source_project -- the project in `cloned_from`
+    substr(cloned_from, 1, instr(cloned_from, '-') - 1) AS source_project, -- the project in `cloned_from`
+    $columns_after_raw
 /* With a join here, SQLite would copy the whole view for every LEFT JOIN to it. */
 FROM issues;
 
@@ -89,6 +112,7 @@ CREATE TABLE links (
     type_id    TEXT NOT NULL, -- id in `link_types`
     direction  TEXT NOT NULL, -- `outward` (this issue blocks the target) or `inward` (is blocked by it)
     target_key TEXT NOT NULL, -- the other end, which need not be in the mirror
+    fetched_key TEXT,         -- the other end's key when this issue was fetched, if it has moved since
     PRIMARY KEY (item_id, id, direction)
 ) WITHOUT ROWID;
 CREATE INDEX links_by_target ON links (target_key);

@@ -1,24 +1,46 @@
 """From Jira's JSON to an `Issue`, the same for Cloud and Data Center.
 
 An issue's fields are read from its raw payload as the mirror keeps it, so `gadak rederive` takes
-the same path as a sync.
+the same path as a sync. A value that cannot be read is left out and named in the caveats.
 """
 
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
 import orjson
 
-from gadak.model.catalog import Catalog, Component
-from gadak.model.records import UNSET, Issue, Item, Lists, Members, StoredIssue, Value, number_text
-from gadak.sources.jira import entries, payloads
-from gadak.sources.jira.entries import note, person, utc
+from gadak.model.catalog import Catalog
+from gadak.model.fields import BUILT_IN, BY_JIRA_ID
+from gadak.model.records import (
+    UNSET,
+    Change,
+    Issue,
+    IssueCaveat,
+    Item,
+    Lists,
+    StoredIssue,
+    Value,
+    changes_by_field,
+)
+from gadak.sources.jira import payloads
+from gadak.sources.jira.custom import read_custom_fields
 from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.lists import take_lists
 from gadak.sources.jira.plain import is_adf, plain, prune
+from gadak.sources.jira.roles import fill_roles, note_field_hints
+from gadak.sources.jira.values import BAD_SHAPE, ValueReader
 from gadak.text.markup import flatten
+from gadak.text.plain_text import Text
 
 SOURCE_ID = "jira"
+
+# `fill_roles` reads the roles, and the others come with the issue's identity.
+_READ_APART = ("sprint", "story_points", "flagged", "epic_name", "key", "created", "updated")
+_FIELDS = [spec for spec in BUILT_IN if spec.jira_id not in _READ_APART]
+_CREATOR = BY_JIRA_ID["reporter"]._replace(jira_id="creator")
+_CATEGORY_CHANGED = BY_JIRA_ID["updated"]._replace(jira_id="statuscategorychangedate")
+# An earlier time is a placeholder or a slip, and would ruin any average of lead times.
+_EARLIEST_LIKELY_TIME = "1971"
 
 
 def revision(key: str, updated: str) -> str:
@@ -34,155 +56,153 @@ class Converter:
         self.seen = Catalog()
 
     def convert(self, payload: dict[str, Any]) -> Issue:
-        """Takes `payload` apart. Raises ValueError if it is not an issue that can be read."""
+        """Take `payload` apart. Raises ValueError if it is not an issue that can be read."""
         try:
             return self._convert(payload)
         except (AttributeError, KeyError, TypeError, OverflowError) as error:
             raise ValueError(f"unexpected shape ({type(error).__name__}: {error})") from error
 
     def reread(self, stored: StoredIssue) -> Issue:
-        """The issue as today's settings read it."""
-        logged = self._map.logged_field
-        changes = [
-            change._replace(field=logged(change.field_id, change.field_name, change.field_type))
-            for change in stored.lists.changes
-        ]
+        """Read a stored issue again, with today's settings."""
+        changes = [self._refiled(change) for change in stored.lists.changes]
         lists = stored.lists._replace(changes=changes)
-        issue = self._read(orjson.loads(stored.raw), stored.raw, lists, stored.parent_type_id)
+        issue = self._read(orjson.loads(stored.raw), stored.raw, lists)
+        issue.parent_type_id = stored.parent_type_id
         # The stored author follows renames, while the payload has the name of its day.
         issue.item = issue.item._replace(url=stored.item.url, author=stored.item.author)
         return issue
 
+    def _refiled(self, change: Change) -> Change:
+        field = self._map.logged_field(change.field_id, change.field_name, change.field_type)
+        return change if field == change.field else change._replace(field=field)
+
     def _convert(self, payload: dict[str, Any]) -> Issue:
         fields = payload["fields"]
         lists = take_lists(payload, self._map, self.seen)
-        parent_type_id = None
+        parent_type_id = self._parent_type_id(fields.get("parent"))
         # The copies of related issues go stale without notice, so only their identity is kept.
-        if parent := fields.get("parent"):
-            if parent_type := (parent.get("fields") or {}).get("issuetype"):
-                named = payloads.NAMED.validate_python(parent_type)
-                parent_type_id = note(self.seen.issue_types, named, entries.issue_type).id
-            fields["parent"] = {"id": parent["id"], "key": parent["key"]}
+        if "parent" in fields:
+            fields["parent"] = _identity(fields["parent"])
         if subtasks := fields.get("subtasks"):
-            fields["subtasks"] = [{"id": task["id"], "key": task["key"]} for task in subtasks]
+            identities = map(_identity, subtasks if type(subtasks) is list else ())
+            fields["subtasks"] = [task for task in identities if type(task) is dict]
         payload.pop("expand", None)
-        raw = prune(payload)
-        return self._read(raw, orjson.dumps(raw).decode(), lists, parent_type_id)
+        try:
+            raw = prune(payload)
+        except ValueError:
+            raw, lists = _without_deep_fields(payload, lists)
+        issue = self._read(raw, orjson.dumps(raw).decode(), lists)
+        issue.parent_type_id = parent_type_id
+        return issue
 
-    def _read(
-        self, raw: dict[str, Any], raw_text: str, lists: Lists, parent_type_id: str | None
-    ) -> Issue:
-        checked = payloads.ISSUE.validate_python(raw)
-        fields, all_fields = checked["fields"], raw["fields"]
-        epic_name = _first(all_fields, self._map.epic_name)
-        return Issue(
-            item=self._item(checked, all_fields),
-            values=self._values(checked["key"], fields, all_fields),
-            members=self._members(fields, all_fields),
-            parent_type_id=parent_type_id,
-            epic_name=str(epic_name) if epic_name else None,
-            custom=self._custom(all_fields),
-            raw=raw_text,
-            lists=lists,
-        )
+    def _parent_type_id(self, parent: Any) -> str | None:
+        match parent:
+            case {"fields": {"issuetype": dict(issue_type)}}:
+                # It only hints at the level of a parent outside the mirror, so it can be spared.
+                reader = ValueReader(self.seen, None, report=lambda _: None)
+                return reader.value(BY_JIRA_ID["issuetype"], issue_type).id
+        return None
 
-    def _item(self, issue: payloads.IssuePayload, all_fields: dict[str, Any]) -> Item:
-        fields, key = issue["fields"], issue["key"]
-        body, urls = flatten(fields.get("description"))
-        for field_id in self._map.body:
-            value = all_fields.get(field_id)
-            more = flatten(value if is_adf(value) else _as_text(plain(value)))
-            body, urls = f"{body}\n\n{more.plain}".strip(), urls + more.urls
-        author = person(self.seen, fields.get("creator") or fields.get("reporter"))
-        updated = utc(fields["updated"])
+    def _read(self, raw: dict[str, Any], raw_text: str, lists: Lists) -> Issue:
+        checked, fields = payloads.ISSUE.validate_python(raw), raw["fields"]
+        caveats: set[IssueCaveat] = set()
+
+        def report(field_id: str) -> None:
+            caveats.add(IssueCaveat("bad_value", field_id))
+
+        reader = ValueReader(self.seen, checked["key"].rpartition("-")[0], report)
+        values, members = _built_in_values(checked, fields, reader)
+        if values["created"].name and values["created"].name < _EARLIEST_LIKELY_TIME:
+            report("created")
+        author = reader.value(_CREATOR, fields["creator"]) if "creator" in fields else UNSET
+        text = self._body(fields, report)
+        item = self._item(checked, values, values["reporter"] if author == UNSET else author, text)
+        issue = Issue(item, values, members, changes_by_field(lists.changes), raw_text, lists)
+        issue.caveats = caveats
+        if changed := fields.get(_CATEGORY_CHANGED.jira_id):
+            issue.category_changed_at = reader.value(_CATEGORY_CHANGED, changed).name
+        read_custom_fields(issue, fields, self._map, reader)
+        note_field_hints(issue, fields, self._map, self.seen)
+        fill_roles(issue, fields, self._map, reader)
+        return issue
+
+    def _item(
+        self, checked: payloads.IssuePayload, values: dict[str, Value], author: Value, text: Text
+    ) -> Item:
+        key, updated = checked["key"], checked["fields"]["updated"]
         return Item(
-            id=f"{SOURCE_ID}:{issue['id']}",
+            id=f"{SOURCE_ID}:{checked['id']}",
             source_id=SOURCE_ID,
             kind="issue",
-            external_id=issue["id"],
+            external_id=checked["id"],
             key=key,
-            title=fields.get("summary", ""),
+            title=values["summary"].name or "",
             author=author.name,
             author_id=author.id,
             url=f"{self._browse_url}/browse/{key}",
-            created_at=utc(fields["created"]),
+            created_at=checked["fields"]["created"],
             updated_at=updated,
             revision=revision(key, updated),
-            body_text=body,
-            link_urls=orjson.dumps(urls).decode(),
+            body_text=text.plain,
+            link_urls=orjson.dumps(text.urls).decode(),
         )
 
-    def _values(
-        self, key: str, fields: payloads.Fields, all_fields: dict[str, Any]
-    ) -> dict[str, Value]:
-        seen, parent = self.seen, fields.get("parent")
-        epic = _first(all_fields, self._map.epic_link)
-        epic_link = Value(None, epic) if isinstance(epic, str) and epic else UNSET
-        points = _first(all_fields, self._map.story_points)
-        return {
-            "key": Value(None, key),
-            "summary": Value(None, fields.get("summary", "")),
-            "project": note(seen.projects, fields["project"], entries.project),
-            "status": note(seen.statuses, fields["status"], entries.status),
-            "issuetype": note(seen.issue_types, fields.get("issuetype"), entries.issue_type),
-            "priority": note(seen.priorities, fields.get("priority"), entries.choice),
-            "resolution": note(seen.resolutions, fields.get("resolution"), entries.choice),
-            "assignee": person(self.seen, fields.get("assignee")),
-            "reporter": person(self.seen, fields.get("reporter")),
-            "parent": Value(parent["id"], parent["key"]) if parent else epic_link,
-            "duedate": Value(None, fields.get("duedate", "")[:10] or None),
-            "story_points": UNSET if points is None else Value(None, number_text(plain(points))),
-        }
+    def _body(self, fields: dict[str, Any], report: Callable[[str], None]) -> Text:
+        """Return the description, followed by the fields that `body_fields` names."""
+        parts, urls = [], []
+        for field_id in ("description", *self._map.body):
+            given = fields.get(field_id)
+            try:
+                text = flatten(given if is_adf(given) else _as_text(plain(given)))
+            except BAD_SHAPE:
+                report(field_id)
+            else:
+                parts.append(text.plain)
+                urls += text.urls
+        return Text("\n\n".join(filter(None, parts)), urls)
 
-    def _members(self, fields: payloads.Fields, all_fields: dict[str, Any]) -> dict[str, Members]:
-        def version(entry: payloads.Named) -> Value:
-            project_key = fields["project"].get("key")
-            return note(self.seen.versions, entry, lambda e: entries.version(e, project_key))
 
-        def component(entry: payloads.Named) -> Value:
-            return note(self.seen.components, entry, lambda e: Component(e["id"], e.get("name")))
+def _built_in_values(
+    checked: payloads.IssuePayload, fields: dict[str, Any], reader: ValueReader
+) -> tuple[dict[str, Value], dict[str, tuple[Value, ...]]]:
+    values = {
+        "key": Value(None, checked["key"]),
+        "created": Value(None, checked["fields"]["created"]),
+        "updated": Value(None, checked["fields"]["updated"]),
+    }
+    members = {}
+    for spec in _FIELDS:
+        given = fields.get(spec.jira_id)
+        if spec.many:
+            members[spec.jira_id] = reader.members(spec, given) if given else ()
+        else:
+            values[spec.jira_id] = reader.value(spec, given) if given or given == 0 else UNSET
+    for required in ("status", "project"):
+        if values[required].id is None:
+            raise ValueError(f"fields.{required}: it has no id")
+    values["summary"] = Value(None, values["summary"].name or "")
+    return values, members
 
-        sprints = [entries.sprint_in_field(s) for s in _first(all_fields, self._map.sprint) or ()]
-        for sprint in sprints:
-            self.seen.sprints[sprint.id] = sprint
-        return {
-            "labels": tuple(Value(None, label) for label in fields.get("labels", ())),
-            "components": tuple(map(component, fields.get("components", ()))),
-            "fixVersions": tuple(map(version, fields.get("fixVersions", ()))),
-            "versions": tuple(map(version, fields.get("versions", ()))),
-            "sprint": tuple(Value(sprint.id, sprint.name) for sprint in sprints),
-        }
 
-    def _custom(self, all_fields: dict[str, Any]) -> dict[str, Any]:
-        custom, describe = {}, self._map.custom_field
-        for field_id, value in all_fields.items():
-            if found := describe(field_id):
-                value = self._custom_value(found[1], value)
-                if value or value == 0:
-                    custom[found[0]] = value
-        return custom
+def _identity(related: Any) -> Any:
+    if type(related) is not dict:
+        return related
+    return {name: related[name] for name in ("id", "key") if name in related}
 
-    def _custom_value(self, kind: str, value: Any) -> Any:
-        if kind == "sprint":
-            return [entries.sprint_in_field(sprint).name for sprint in value]
-        if not isinstance(value, str):
-            return plain(value)
-        if kind == "textarea":
-            return flatten(value).plain
-        if kind == "datetime":
-            with suppress(ValueError):  # an odd spelling is kept, rather than lose the issue
-                return utc(value)
-        return value
+
+def _without_deep_fields(payload: dict[str, Any], lists: Lists) -> tuple[dict[str, Any], Lists]:
+    """Prune a payload less the fields that are nested too deep, and name those in the caveats."""
+    caveats = list(lists.caveats)
+    for field_id, given in list(payload["fields"].items()):
+        try:
+            prune({"fields": {field_id: given}})
+        except ValueError:
+            del payload["fields"][field_id]
+            caveats.append(IssueCaveat("bad_record", f"{field_id}, which is nested too deep"))
+    return prune(payload), lists._replace(caveats=caveats)
 
 
 def _as_text(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value))
     return "" if value is None else str(value)
-
-
-def _first(all_fields: dict[str, Any], field_ids: list[str]) -> Any:
-    for field_id in field_ids:
-        if field_id in all_fields:
-            return all_fields[field_id]
-    return None

@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
-from functools import cache
 from typing import Any
 
 import orjson
 
-from gadak.base import times
 from gadak.model.catalog import (
     Catalog,
     Choice,
@@ -22,7 +19,8 @@ from gadak.model.catalog import (
     Version,
 )
 from gadak.model.records import UNSET, Value
-from gadak.sources.jira.payloads import NAMED, Named, Person
+from gadak.sources.jira.payloads import NAMED, Named, Person, salvage
+from gadak.sources.jira.stamps import utc
 
 _CATEGORIES = {"new": "new", "indeterminate": "inprogress", "done": "done"}
 
@@ -33,27 +31,8 @@ _SPRINT_KEY = re.compile(
 )
 
 
-def utc(value: str | int) -> str:
-    """A time in any of Jira's spellings: with an offset, or as epoch seconds or milliseconds."""
-    if isinstance(value, str) and len(value) == 28 and value[23] in "+-":
-        # The usual spelling, a dozen times an issue. Times without a zone are quicker to print.
-        moment = datetime.fromisoformat(value[:23]) - _offset(value[23:])
-        return moment.isoformat("T", "milliseconds") + "Z"
-    if isinstance(value, int) or value.isdigit():
-        number = int(value)
-        milliseconds = number if number > 10**11 else number * 1000
-        whole = datetime.fromtimestamp(milliseconds // 1000, UTC)
-        return times.stamp(whole.replace(microsecond=milliseconds % 1000 * 1000))
-    return times.stamp(times.parse(value))
-
-
-@cache
-def _offset(text: str) -> timedelta:
-    return datetime.fromisoformat(f"2000-01-01T00:00{text}").utcoffset() or timedelta()
-
-
 def note(seen: dict[str, Any], entry: Named | None, row: Callable[[Named], Any]) -> Value:
-    """The value of a field that embeds `entry`, whose row is added to `seen`."""
+    """Add the row of an entry that is embedded in a field to `seen`, and return it as a value."""
     if not entry:
         return UNSET
     if entry["id"] not in seen:
@@ -62,14 +41,18 @@ def note(seen: dict[str, Any], entry: Named | None, row: Callable[[Named], Any])
 
 
 def person(seen: Catalog, user: Person | None) -> Value:
+    """Add a person to `seen`, and return their id and name. Some records have just a login."""
     if not user:
         return UNSET
     # On Data Center a login can be changed, while the key stays.
-    user_id = user.get("accountId") or user.get("key") or user.get("name")
-    name = user.get("displayName") or user.get("name")
-    if user_id and user_id not in seen.users:
-        seen.users[user_id] = User(user_id, name, user.get("name"))
-    return Value(user_id, name)
+    login, name = user.get("name"), user.get("displayName")
+    user_id = user.get("accountId") or user.get("key") or login
+    known = seen.users.get(user_id or "")
+    if user_id and not (known and known.name and (known.login or not login)):
+        seen.users[user_id] = User(
+            user_id, name or (known and known.name), login or (known and known.login)
+        )
+    return Value(user_id, name or login)
 
 
 def status(entry: Named) -> Status:
@@ -97,7 +80,14 @@ def field(entry: Named) -> Field:
     kind = schema.get("custom") or schema.get("type")
     names = entry.get("clauseNames")
     jql_names = orjson.dumps(names).decode() if names else None
-    return Field(entry["id"], entry.get("name"), custom=custom, type=kind, jql_names=jql_names)
+    return Field(
+        entry["id"],
+        entry.get("name"),
+        custom=custom,
+        type=kind,
+        jql_names=jql_names,
+        untranslated_name=entry.get("untranslatedName"),
+    )
 
 
 def project(entry: Named) -> Project:
@@ -117,25 +107,48 @@ def version(entry: Named, project_key: str | None) -> Version:
     )
 
 
-def sprint(entry: Named) -> Sprint:
-    moments = entry.get("startDate"), entry.get("endDate"), entry.get("completeDate")
-    start_at, end_at, completed_at = (utc(moment) if moment else None for moment in moments)
+def _ignore(_name: str) -> None:
+    pass
+
+
+def sprint(entry: Named, report: Callable[[str], None] = _ignore) -> Sprint:
+    """Read a sprint. A date that cannot be read is left out, and its key passed to `report`."""
+
+    def stamp(key: str) -> str | None:
+        try:
+            return utc(given) if (given := entry.get(key)) else None
+        except ValueError:
+            report(key)
+            return None
+
     return Sprint(
         entry["id"],
         entry.get("name"),
         state=(entry.get("state") or "").lower() or None,
         board_id=entry.get("originBoardId") or entry.get("boardId") or entry.get("rapidViewId"),
         goal=entry.get("goal") or None,
-        start_at=start_at,
-        end_at=end_at,
-        completed_at=completed_at,
+        # On Data Center `startDate` stays as it was planned.
+        start_at=stamp("activatedDate") or stamp("startDate"),
+        end_at=stamp("endDate"),
+        completed_at=stamp("completeDate"),
     )
 
 
-def sprint_in_field(value: Any) -> Sprint:
+def sprint_in_field(value: Any, report: Callable[[str], None] = _ignore) -> Sprint:
+    """Read one member of an issue's Sprint field. Raises ValueError if it is no sprint."""
     if isinstance(value, str):
         parts = _SPRINT_KEY.split(value[value.find("[") + 1 : value.rfind("]")])
         # Read backwards so that the first of a repeated key wins: the goal may say ",id=".
         pairs = zip(parts[-2::-2], parts[:0:-2], strict=True)
         value = {key: None if text == "<null>" else text for key, text in pairs}
-    return sprint(NAMED.validate_python(value))
+    return sprint(salvage(NAMED, value, report), report)
+
+
+def looks_like_sprints(value: Any) -> bool:
+    """Tell whether a field's value is a list of sprints, in Cloud's shape or in Data Center's."""
+    first = value[0] if type(value) is list and value else None
+    if type(first) is dict:
+        return "state" in first and not first.keys().isdisjoint(
+            ("boardId", "rapidViewId", "originBoardId")
+        )
+    return type(first) is str and first.startswith("com.atlassian.greenhopper.service.sprint.")

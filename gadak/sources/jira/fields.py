@@ -5,38 +5,55 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from gadak.base.errors import GadakError
 from gadak.model.catalog import Field
+from gadak.model.fields import BUILT_IN, FieldSpec, Kind, custom_field
 from gadak.model.records import id_order
 
-_GREENHOPPER = "com.pyxis.greenhopper.jira:"
-_STORY_POINT_NAMES = ("story points", "story point estimate", "story point")
 
-# A changelog without field ids names a built-in field in English, or in the language of whoever
-# changed it. The site's own field list adds the account's language to these.
-_BUILT_IN = {
-    "assignee": ("담당자", "经办人", "担当者", "bearbeiter", "responsable"),
-    "attachment": ("첨부 파일",),
-    "components": ("component", "구성 요소", "컴포넌트"),
-    "duedate": ("due date", "기한"),
-    "fixVersions": ("fix version", "fixversions", "수정 버전"),
-    "issuelinks": ("link", "링크"),
-    "issuetype": ("issue type", "이슈 유형"),
-    "key": ("issuekey", "키"),
-    "labels": ("레이블",),
-    "parent": ("issueparentassociation", "parent issue", "상위 항목"),
-    "priority": ("우선 순위", "우선순위", "优先级", "優先度", "priorität", "priorité", "prioridad"),
-    "project": ("프로젝트",),
-    "reporter": ("보고자",),
-    "resolution": ("해결", "해결책", "解决结果", "解決状況", "lösung", "résolution", "resolución"),
-    "status": ("상태", "状态", "ステータス", "état", "estado", "статус"),
-    "summary": ("요약",),
-    "versions": ("version",),
+class _Role(NamedTuple):
+    """How to find the custom fields that play one part, such as that of the story points."""
+
+    type: str | None  # the last part of the plug-in type that only they have
+    names: tuple[str, ...]  # their names in English, the most usual first
+    kinds: tuple[Kind, ...]  # the kinds of field that `[fields]` may give this part
+    found_by_name: bool = False  # else the name counts only where the site gives no type
+
+
+_ROLES = {
+    "sprint": _Role("gh-sprint", ("sprint",), (Kind.SPRINT,)),
+    "epic_link": _Role("gh-epic-link", ("epic link",), (Kind.ISSUE, Kind.TEXT)),
+    "parent_link": _Role("jpo-custom-field-parent", ("parent link",), (Kind.ISSUE, Kind.TEXT)),
+    "epic_name": _Role("gh-epic-label", ("epic name",), (Kind.TEXT, Kind.OPTION)),
+    "story_points": _Role(
+        "jsw-story-points",
+        ("story points", "story point estimate", "story point"),
+        (Kind.NUMBER, Kind.OPTION, Kind.TEXT),
+        found_by_name=True,
+    ),
+    "flagged": _Role(None, ("flagged",), (Kind.OPTION,), found_by_name=True),
 }
-_BUILT_IN_IDS = {name: field for field, names in _BUILT_IN.items() for name in (field, *names)}
-# Data Center logs these under their English names even where the field list translates them.
-_ROLE_NAMES = {"sprint": "sprint", "epic link": "parent", "story points": "story_points"}
+ROLE_NAMES = frozenset(name for role in _ROLES.values() for name in role.names)
+# `changelog.field` for the changes of the fields in these roles.
+_LOGGED_AS = {"sprint": "sprint", "epic_link": "parent", "story_points": "story_points"}
+_TEAM_MANAGED_POINTS = "story point estimate"
+
+# The ids of Jira's own fields, by what a changelog may call them. The site's field list adds the
+# names in the account's language.
+_BUILT_IN_IDS = {
+    "attachment": "attachment",
+    "첨부 파일": "attachment",
+    "link": "issuelinks",
+    "링크": "issuelinks",
+    **{
+        name: field.jira_id
+        for field in BUILT_IN
+        if field.jira_id not in _ROLES
+        for name in (field.jira_id.lower(), *field.log_names)
+    },
+}
 
 
 class FieldMap:
@@ -45,73 +62,145 @@ class FieldMap:
         fields: Iterable[Field],
         aliases: Mapping[str, str] | None = None,
         body_fields: Sequence[str] = (),
+        estimation_fields: Mapping[str, str] | None = None,
     ) -> None:
+        """`estimation_fields` has, by project id, the field that its boards estimate with."""
         self._fields = {f.id: f for f in sorted(fields, key=lambda f: id_order(f.id))}
+        self._by_name: dict[str, list[Field]] = {}
+        for field in self._fields.values():
+            self._by_name.setdefault(fold(field.name or ""), []).append(field)
         self._chosen = {
             alias: self._find(ref, "[fields]") for alias, ref in (aliases or {}).items()
         }
         self.aliases = self._assign_aliases()  # by field id
-        self.sprint = self._role("sprint", self._of_type("gh-sprint"))
-        self.epic_link = self._role("epic_link", self._of_type("gh-epic-link"))
-        self.epic_name = self._role("epic_name", self._of_type("gh-epic-label"))
-        named = [f.id for name in _STORY_POINT_NAMES for f in self._named(name, custom=True)]
-        self.story_points = self._role("story_points", named + self._of_type("jsw-story-points"))
+        self.roles = {role: self._fields_in_role(role) for role in _ROLES}  # field ids by role
+        self.in_roles = {field_id for ids in self.roles.values() for field_id in ids}
+        # The fields whose role only an untranslated name or the shape of their values gave away.
+        self.hinted = [
+            field.id
+            for field in self._fields.values()
+            if field.id in self.in_roles
+            and fold(field.name or "") not in ROLE_NAMES
+            and (field.untranslated_name or field.holds_sprints)
+        ]
         by_alias = {alias: field_id for field_id, alias in self.aliases.items()}
         body = (by_alias.get(ref) or self._find(ref, "body_fields") for ref in body_fields)
         self.body = list(dict.fromkeys(body))
-        self._roles = {
-            "issuekey": "key",
-            **dict.fromkeys(self.sprint, "sprint"),
-            **dict.fromkeys(self.epic_link, "parent"),
-            **dict.fromkeys(self.story_points, "story_points"),
+        self.estimation_fields = {
+            project_id: field_id
+            for project_id, field_id in (estimation_fields or {}).items()
+            if field_id.startswith("customfield_") and "story_points" not in self._chosen
         }
+        self._logged_as = {
+            field_id: name for role, name in _LOGGED_AS.items() for field_id in self.roles[role]
+        }
+        # Each of these is asked the same few questions for every issue.
+        self.spec = cache(self._spec)
         self.logged_field = cache(self._logged_field)
-        self.custom_field = cache(self._custom_field)
+        self.custom_fields_meant = cache(self._custom_fields_meant)
+        self.points_fields = cache(self._points_fields)
 
-    def _custom_field(self, field_id: str) -> tuple[str, str] | None:
-        """Its alias and the last part of its type, such as `textarea`, if it goes in `custom`."""
+    def _spec(self, field_id: str) -> FieldSpec | None:
+        """Return the registry's entry for a field that goes in `issues.custom`."""
         if not (field_id in self.aliases or field_id.startswith("customfield_")):
             return None
-        kind = "sprint" if field_id in self.sprint else self._type_of(field_id)
-        return self.aliases.get(field_id, field_id), kind
+        type_name = self._type_of(field_id)
+        if custom_field(field_id, type_name, None).kind is Kind.OTHER:
+            role = next((role for role, ids in self.roles.items() if field_id in ids), None)
+            if role in ("sprint", "epic_link", "parent_link"):
+                type_name = _ROLES[role].type or type_name
+        return custom_field(field_id, type_name, self.aliases.get(field_id))
 
-    def _type_of(self, field_id: str) -> str:
+    def _is_untyped(self, field_id: str) -> bool:
+        """Tell whether the site does not list the field, or gives it no plug-in type."""
         field = self._fields.get(field_id)
-        return (field.type or "").rpartition(":")[2] if field else ""
+        return not field or field.type in (None, "any", "array")
+
+    def _points_fields(self, project_id: str | None, team_managed: bool | None) -> Sequence[str]:
+        """Return the fields that may hold the points in a project. Others hold left-overs."""
+        if project_id in self.estimation_fields:
+            return [self.estimation_fields[project_id]]
+        found = self.roles["story_points"]
+        return [each for each in found if self._is_team_managed(each) is team_managed] or found
+
+    def _is_team_managed(self, field_id: str) -> bool:
+        field = self._fields.get(field_id)
+        is_named_so = field is not None and _TEAM_MANAGED_POINTS in _names(field)
+        return is_named_so or self._type_of(field_id) == _ROLES["story_points"].type
 
     def _logged_field(self, field_id: str | None, name: str, kind: str | None) -> str:
-        """`changelog.field` for an item with that `fieldId`, `field` and `fieldtype`."""
-        folded = _fold(name)
+        """Return `changelog.field` for an item with that `fieldId`, `field` and `fieldtype`."""
+        folded = fold(name)
         if field_id:
             # Cloud has retired the Epic Link and may no longer list it, but old history has it.
             if folded == "epic link" and not self._type_of(field_id):
                 return "parent"
-            return self._roles.get(field_id) or _BUILT_IN_IDS.get(field_id.lower(), field_id)
-        found = [field.id for field in self._named(folded, custom=kind == "custom")]
+            return self._logged_as.get(field_id) or _BUILT_IN_IDS.get(field_id.lower(), field_id)
         if kind != "custom":
-            known = _BUILT_IN_IDS.get(folded) or (found[0] if found else folded)
-            return self._roles.get(known, known)
-        if role := next((self._roles[each] for each in found if each in self._roles), None):
-            return role
-        if not found and _ROLE_NAMES.get(folded) in self._roles.values():
-            return _ROLE_NAMES[folded]
-        return found[0] if len(found) == 1 else f"custom:{name}"
+            listed = (field.id for field in self._by_name.get(folded, ()) if not field.custom)
+            found = _BUILT_IN_IDS.get(folded) or next(listed, folded)
+            return self._logged_as.get(found) or _BUILT_IN_IDS.get(found, found)
+        meant = self._custom_fields_meant(None, name, kind)
+        if role_name := next((self._logged_as[i] for i in meant if i in self._logged_as), None):
+            return role_name
+        return meant[0] if len(meant) == 1 else f"custom:{name}"
 
-    def _named(self, folded: str, *, custom: bool | None = None) -> list[Field]:
-        fields = (f for f in self._fields.values() if _fold(f.name or "") == folded)
-        return [field for field in fields if custom is None or bool(field.custom) == custom]
+    def _custom_fields_meant(
+        self, field_id: str | None, name: str, kind: str | None
+    ) -> Sequence[str]:
+        """Return the custom fields that a changelog item may be about. Only Cloud says which."""
+        if field_id or kind != "custom":
+            return [field_id] if field_id and field_id.startswith("customfield_") else []
+        folded = fold(name)
+        if named := [field.id for field in self._by_name.get(folded, ()) if field.custom]:
+            return named
+        # Data Center logs these in English even where the list of fields translates them.
+        return next((self.roles[role] for role in _ROLES if folded == _ROLES[role].names[0]), [])
 
-    def _of_type(self, suffix: str) -> list[str]:
-        return [field.id for field in self._fields.values() if field.type == _GREENHOPPER + suffix]
+    def _type_of(self, field_id: str) -> str:
+        """Return the last part of the field's type, such as `textarea`."""
+        field = self._fields.get(field_id)
+        return (field.type or "").rpartition(":")[2] if field else ""
 
-    def _role(self, alias: str, found: list[str]) -> list[str]:
-        return [self._chosen[alias]] if alias in self._chosen else list(dict.fromkeys(found))
+    def _fields_in_role(self, name: str) -> list[str]:
+        role = _ROLES[name]
+        if name in self._chosen:
+            return [self._checked_choice(name)]
+        custom = [field for field in self._fields.values() if field.custom]
+        named = [
+            field.id
+            for english in role.names
+            for field in custom
+            if english in _names(field) and (role.found_by_name or self._is_untyped(field.id))
+        ]
+        typed = [field.id for field in custom if self._type_of(field.id) == role.type]
+        if name == "sprint":
+            typed += [field.id for field in custom if field.holds_sprints]
+        found = named + typed if role.found_by_name else typed or named
+        return [field_id for field_id in dict.fromkeys(found) if self._fits(field_id, role)]
+
+    def _fits(self, field_id: str, role: _Role) -> bool:
+        return custom_field(field_id, self._type_of(field_id), None).kind in (
+            *role.kinds,
+            Kind.OTHER,
+        )
+
+    def _checked_choice(self, name: str) -> str:
+        field_id = self._chosen[name]
+        if not self._fits(field_id, _ROLES[name]):
+            raise GadakError(
+                f'[fields] {name}: "{self._fields[field_id].name}" ({field_id}) is a field of type'
+                f" {self._type_of(field_id)}, which cannot serve as {name}. Name another field,"
+                " or give this one another alias."
+            )
+        return field_id
 
     def _find(self, ref: str, setting: str) -> str:
-        folded = _fold(ref)
+        """Return the id of the field that a setting names by its id or by its name."""
+        folded = fold(ref)
         if ref in self._fields:
             return ref
-        found = [field.id for field in self._named(folded)]
+        found = [field.id for field in self._by_name.get(folded, ()) if field.name]
         if len(found) == 1:
             return found[0]
         if found:
@@ -144,11 +233,18 @@ class FieldMap:
         return aliases
 
 
-def _fold(name: str) -> str:
+def _names(field: Field) -> tuple[str, str]:
+    return fold(field.name or ""), fold(field.untranslated_name or "")
+
+
+@cache
+def fold(name: str) -> str:
+    """Spell a name so that letter case, padding and Unicode's variants make no difference."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def _slug(name: str) -> str:
+    """Turn a field's name into an alias, as `steps_to_reproduce` for "Steps to reproduce"."""
     kept = " "
     for char in unicodedata.normalize("NFKC", name).lower():
         # Thai and Hindi write vowels as marks on a letter, which `\w` does not match.

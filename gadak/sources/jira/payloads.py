@@ -3,13 +3,30 @@
 They are TypedDicts because pydantic checks those several times faster than it builds models.
 """
 
-from typing import Any, NotRequired, Required
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Annotated, Any, NotRequired, Required, TypeVar
 
-from pydantic import ConfigDict, TypeAdapter, with_config
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
+
+from gadak.sources.jira.stamps import utc
+
+T = TypeVar("T")
+
+# A time in any of Jira's spellings, which checking turns into a stamp in UTC.
+Stamp = Annotated[Any, AfterValidator(utc)]
+# SQLite's integers have 64 bits.
+WholeNumber = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 
 # Ids come as text from most endpoints and as numbers from some.
 _lenient = with_config(ConfigDict(coerce_numbers_to_str=True))
+
+
+@_lenient
+class Category(TypedDict, total=False):
+    key: str | None
+    name: str | None
 
 
 @_lenient
@@ -19,15 +36,16 @@ class Named(TypedDict, total=False):
     id: Required[str]
     name: str | None
     key: str | None
-    statusCategory: dict[str, Any] | None
+    statusCategory: Category | None
     subtask: bool | None
-    hierarchyLevel: int | None
+    hierarchyLevel: WholeNumber | None
     inward: str | None
     outward: str | None
     custom: bool | None
     clauseNames: list[str] | None
+    untranslatedName: str | None
     schema: dict[str, Any] | None
-    projectCategory: dict[str, Any] | None
+    projectCategory: Category | None
     released: bool | None
     archived: bool | None
     startDate: str | None
@@ -39,8 +57,10 @@ class Named(TypedDict, total=False):
     rapidViewId: str | None
     endDate: str | None
     completeDate: str | None
+    activatedDate: str | None
 
 
+@_lenient
 class Person(TypedDict, total=False):
     accountId: str | None
     key: str | None
@@ -59,6 +79,8 @@ ChangeItem = TypedDict(
         "fromString": str | None,
         "to": str | None,
         "toString": str | None,
+        "tmpFromAccountId": str | None,
+        "tmpToAccountId": str | None,
     },
     total=False,
 )
@@ -68,8 +90,13 @@ ChangeItem = TypedDict(
 class HistoryEntry(TypedDict):
     id: str
     author: NotRequired[Person | None]
-    created: int | str
+    created: Stamp
     items: list[ChangeItem]
+
+
+class Property(TypedDict, total=False):
+    key: str | None
+    value: Any
 
 
 @_lenient
@@ -77,28 +104,29 @@ class CommentPayload(TypedDict, total=False):
     id: Required[str]
     author: Person | None
     body: Any
-    created: Required[str]
-    updated: str | None
+    created: Required[Stamp]
+    updated: Stamp | None
     visibility: dict[str, str | None] | None
     jsdPublic: bool | None
+    properties: list[Property] | None
 
 
 @_lenient
 class WorklogPayload(TypedDict):
     id: str
     author: NotRequired[Person | None]
-    started: str
-    timeSpentSeconds: NotRequired[int | None]
+    started: Stamp
+    timeSpentSeconds: NotRequired[WholeNumber | None]
 
 
 @_lenient
 class AttachmentPayload(TypedDict, total=False):
     id: Required[str]
     author: Person | None
-    created: str | None
+    created: Stamp | None
     filename: str | None
     mimeType: str | None
-    size: int | None
+    size: WholeNumber | None
     content: str | None
 
 
@@ -114,51 +142,20 @@ class LinkPayload(TypedDict, total=False):
     outwardIssue: Linked | None
 
 
-class ListsPayload(TypedDict):
-    histories: list[HistoryEntry]
-    comments: list[CommentPayload]
-    worklogs: list[WorklogPayload]
-    attachment: list[AttachmentPayload]
-    issuelinks: list[LinkPayload]
+class Essentials(TypedDict):
+    """The fields without which an issue cannot be mirrored. Any other may be lost on its own."""
 
-
-@_lenient
-class Parent(TypedDict):
-    id: str
-    key: str
-
-
-class Fields(TypedDict, total=False):
-    """Read from the raw payload, which has no nulls."""
-
-    created: Required[str]
-    updated: Required[str]
-    status: Required[Named]
-    project: Required[Named]
-    issuetype: Named
-    summary: str
-    description: Any
-    priority: Named
-    resolution: Named
-    assignee: Person
-    reporter: Person
-    creator: Person
-    parent: Parent
-    labels: list[str]
-    components: list[Named]
-    fixVersions: list[Named]
-    versions: list[Named]
-    duedate: str
-    timeoriginalestimate: int
-    timeestimate: int
-    timespent: int
+    created: Stamp
+    updated: Stamp
+    status: dict[str, Any]
+    project: dict[str, Any]
 
 
 @_lenient
 class IssuePayload(TypedDict):
     id: str
     key: str
-    fields: Fields
+    fields: Essentials
 
 
 class Stamps(TypedDict, total=False):
@@ -201,7 +198,13 @@ class Count(TypedDict):
 
 
 ISSUE = TypeAdapter(IssuePayload)
-LISTS = TypeAdapter(ListsPayload)
+HISTORY_ENTRY = TypeAdapter(HistoryEntry)
+COMMENT = TypeAdapter(CommentPayload)
+WORKLOG = TypeAdapter(WorklogPayload)
+ATTACHMENT = TypeAdapter(AttachmentPayload)
+LINK = TypeAdapter(LinkPayload)
+PERSON = TypeAdapter(Person)
+WHOLE_NUMBER: TypeAdapter[int] = TypeAdapter(WholeNumber)
 STUB = TypeAdapter(Stub)
 LISTING = TypeAdapter(Listing)
 NAMED = TypeAdapter(Named)
@@ -211,3 +214,27 @@ LINK_TYPES = TypeAdapter(LinkTypes)
 COUNT = TypeAdapter(Count)
 OBJECT = TypeAdapter(dict[str, Any])
 OBJECTS = TypeAdapter(list[dict[str, Any]])
+
+
+def salvage(shape: TypeAdapter[T], given: Any, report: Callable[[str], None]) -> T:
+    """Check `given`, leaving out each part that does not fit and passing its name to `report`.
+
+    Raises ValueError if a part that the shape requires is among them.
+    """
+    try:
+        checked: T = shape.validator.validate_python(given)
+    except ValidationError as error:
+        # An object that lacks a required key is itself the part that does not fit.
+        paths = {e["loc"][:-1] if e["type"] == "missing" else e["loc"] for e in error.errors()}
+        if () in paths:
+            raise
+        rest = deepcopy(given)
+        for *way, last in sorted(paths, reverse=True):
+            container = rest
+            for step in way:
+                container = container[step]
+            del container[last]
+        checked = salvage(shape, rest, report)
+        for path in paths:
+            report(str(path[0]))
+    return checked

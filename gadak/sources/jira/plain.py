@@ -5,12 +5,18 @@ from typing import Any
 from gadak.text.markup import MAX_ADF_DEPTH, TOO_DEEP, flatten
 
 _NOISE = frozenset({"self", "iconUrl", "avatarUrls"})
+_NAME_KEYS = ("value", "displayName", "name", "title")
+# These parts only describe the thing that an object names.
+_DESCRIPTIVE = _NOISE | {"_links", "projectCategory", "statusCategory", "created", "value"}
 _CONTAINERS = frozenset({dict, list})
 _MAX_JSON_DEPTH = 2 * MAX_ADF_DEPTH + 10  # a node and its list of children are two levels
 
 
 def plain(value: Any) -> Any:
-    """A field's value without Jira's wrapping: text, a number, or a list of those."""
+    """Take Jira's wrapping off a value, which leaves text, a number, or a list of those.
+
+    An object that is more than a name with an id, such as an SLA, is left whole.
+    """
     if isinstance(value, list):
         return [plain(member) for member in value]
     if not isinstance(value, dict):
@@ -19,7 +25,9 @@ def plain(value: Any) -> Any:
         return flatten(value).plain
     if "value" in value and "child" in value:
         return f"{value['value']} - {plain(value['child'])}"
-    return next((value[k] for k in ("value", "displayName", "name", "title") if k in value), value)
+    if any(type(part) in _CONTAINERS and key not in _DESCRIPTIVE for key, part in value.items()):
+        return value
+    return next((value[key] for key in _NAME_KEYS if key in value), value)
 
 
 def is_adf(value: Any) -> bool:
@@ -27,7 +35,7 @@ def is_adf(value: Any) -> bool:
 
 
 def prune(value: Any, depth: int = 0) -> Any:
-    """A copy without nulls and without links to the API, icons and avatars."""
+    """Return a copy without nulls and without links to the API, icons and avatars."""
     if depth > _MAX_JSON_DEPTH:
         raise ValueError(TOO_DEEP)
     depth += 1

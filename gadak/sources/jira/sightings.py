@@ -8,9 +8,9 @@ from gadak.sources.batches import chunks, in_parallel
 from gadak.sources.errors import RefusedError
 from gadak.sources.jira.convert import revision
 from gadak.sources.jira.dialect import Dialect
-from gadak.sources.jira.entries import utc
 from gadak.sources.jira.payloads import Stub
 from gadak.sources.jira.scope import Scope
+from gadak.sources.jira.stamps import utc
 
 _IDS_A_SEARCH = 100
 

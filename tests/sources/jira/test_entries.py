@@ -1,6 +1,7 @@
 import pytest
 
 from gadak.sources.jira import entries
+from gadak.sources.jira.stamps import utc
 
 JAVA = "com.atlassian.greenhopper.service.sprint.Sprint@1f2e"
 
@@ -18,11 +19,11 @@ JAVA = "com.atlassian.greenhopper.service.sprint.Sprint@1f2e"
     ],
 )
 def test_any_spelling_of_a_time_is_stored_as_utc(given):
-    assert entries.utc(given) == "2026-01-01T00:15:00.250Z"
+    assert utc(given) == "2026-01-01T00:15:00.250Z"
 
 
 def test_epoch_seconds():
-    assert entries.utc(1767226500) == "2026-01-01T00:15:00.000Z"
+    assert utc(1767226500) == "2026-01-01T00:15:00.000Z"
 
 
 @pytest.mark.parametrize(

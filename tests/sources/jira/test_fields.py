@@ -76,7 +76,7 @@ def test_roles_follow_types_and_names_and_never_the_usual_ids():
             Field("customfield_3", "Story point estimate", custom=True, type="float"),
         ]
     )
-    roles = found.sprint, found.epic_link, found.story_points
+    roles = found.roles["sprint"], found.roles["epic_link"], found.roles["story_points"]
     assert roles == (["customfield_1"], ["customfield_2"], ["customfield_3"])
 
 

@@ -1,0 +1,66 @@
+"""Telling which of several fields with one name a change belongs to.
+
+Data Center logs a custom field by its name alone. The last change of a field must have set its
+present value, though, so the changes can often be handed out from the newest backwards.
+"""
+
+from collections.abc import Sequence
+
+from gadak.model.changes import (
+    KINDS_WITHOUT_IDS,
+    member_names,
+    read_members,
+    read_value,
+    same_members,
+    same_value,
+)
+from gadak.model.fields import FieldSpec, Kind
+from gadak.model.records import UNSET, Change, Issue, IssueCaveat, Members
+
+
+def could_be_of(spec: FieldSpec, change: Change) -> bool:
+    """Tell whether the change has the shape that this kind of field is logged in."""
+    if spec.kind in (Kind.OTHER, Kind.USER, Kind.CASCADE):
+        return True
+    return bool(change.from_id or change.to_id) != (spec.kind in KINDS_WITHOUT_IDS)
+
+
+def hand_out(issue: Issue, namesakes: Sequence[FieldSpec], changes: Sequence[Change]) -> None:
+    """Give each change to its field, until one fits several or none. The rest is then unknown."""
+    held = {spec.jira_id: _present(issue, spec) for spec in namesakes}
+    for change in reversed(changes):
+        possible = [spec for spec in namesakes if could_be_of(spec, change)]
+        owners = possible
+        if len(possible) > 1:
+            owners = [spec for spec in possible if _leads_to(spec, change, held[spec.jira_id])]
+        if len(owners) != 1:
+            for spec in possible:
+                issue.unknown_until.setdefault(spec.jira_id, change.at)
+                issue.caveats.add(IssueCaveat("ambiguous_field", change.field_name))
+            continue
+        [owner] = owners
+        issue.changes.setdefault(owner.jira_id, []).insert(0, change)
+        held[owner.jira_id] = _side(owner, change.from_id, change.from_value, held[owner.jira_id])
+    # What was handed out from before an unclear change rests on a guess.
+    for spec in namesakes:
+        if until := issue.unknown_until.get(spec.jira_id):
+            sure = [change for change in issue.changes.pop(spec.jira_id, ()) if change.at >= until]
+            if sure:
+                issue.changes[spec.jira_id] = sure
+
+
+def _present(issue: Issue, spec: FieldSpec) -> Members:
+    if spec.jira_id in issue.members:
+        return issue.members[spec.jira_id]
+    return (issue.values.get(spec.jira_id, UNSET),)
+
+
+def _side(spec: FieldSpec, side_id: str | None, text: str | None, held: Members) -> Members:
+    if spec.many:
+        return read_members(spec, side_id, text, member_names(spec, held, ()))
+    return (read_value(spec, side_id, text),)
+
+
+def _leads_to(spec: FieldSpec, change: Change, held: Members) -> bool:
+    new = _side(spec, change.to_id, change.to_value, held)
+    return same_members(new, held) if spec.many else same_value(spec, new[0], held[0])
