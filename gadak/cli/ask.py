@@ -2,12 +2,13 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from gadak.base import mirror_file
-from gadak.base.errors import GadakError
+from gadak.base.errors import GadakError, UsageError
 from gadak.cli import options
 from gadak.cli.answer import Output, answer, print_rows, read_params, read_query
 from gadak.cli.messages import say, warn
@@ -21,8 +22,17 @@ _Limit = Annotated[int, Option(metavar="N", help="The most results to show.")]
 
 
 def sql(
-    query: Annotated[str, Argument(help="One SQLite statement, or - to read it from stdin.")],
+    query: Annotated[
+        str | None, Argument(help="One SQLite statement, or - to read it from stdin.")
+    ] = None,
+    file: Annotated[
+        str | None, Option("--file", "-f", metavar="FILE", help="Read the statement from a file.")
+    ] = None,
     db: options.Db = None,
+    attach: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=PATH", help="Also read this mirror, as NAME.issues and so on."),
+    ] = None,
     as_of: options.AsOf = None,
     every: options.Every = None,
     since: options.Since = None,
@@ -38,12 +48,32 @@ def sql(
 ) -> None:
     """Run a read-only query: a table on a terminal, TSV in a pipe."""
     lens = Lens(
-        as_of=as_of, every=every, since=since, until=until, jql=jql, filter=filter, board=board
+        as_of=as_of,
+        every=every,
+        since=since,
+        until=until,
+        jql=jql,
+        filter=filter,
+        board=board,
+        attach=attach,
     )
     output = Output(
         as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas
     )
-    answer(read_query(query), db=db, lens=lens, params=read_params(params), output=output)
+    answer(_query_from(query, file), db=db, lens=lens, params=read_params(params), output=output)
+
+
+def _query_from(argument: str | None, file: str | None) -> str:
+    if file is None and argument is not None:
+        return read_query(argument)
+    if file is None or argument is not None:
+        raise UsageError("Give either a query or -f FILE.")
+    if file == "-":
+        return read_query(file)
+    try:
+        return read_query(Path(file).expanduser().read_text("utf-8"))
+    except UnicodeError as error:
+        raise GadakError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def search(

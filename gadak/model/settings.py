@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     statuses: Mapping[str, str] = {}  # a category, by status id
     body_fields: Sequence[str] = ()
     clone_link_types: Sequence[str] = ()
+    me: str | None = None  # who `:me` is, if not the account that syncs
     calendar: Mapping[str, Any] = {}  # the arguments of a `CalendarSettings`
     flow: Mapping[str, Any] = {}  # the arguments of a `FlowSettings`
 

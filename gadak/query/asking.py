@@ -29,7 +29,8 @@ def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object)
 
         check_against_lens(db, db.views, query, tokens)
     db.show_caveats(" ".join(filter(None, (token.name for token in tokens))))
-    if any(token.code == "from" for token in tokens):
+    # The hints look names up in the first mirror's catalogs, which another site does not share.
+    if not db.attached and any(token.code == "from" for token in tokens):
         from gadak.query.filter_hints import filter_hints
 
         by_name = params if isinstance(params, Mapping) else {}

@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     import sqlite3
 
 
-def caveat_lines(db: sqlite3.Connection, asked: str) -> list[str]:
+def caveat_lines(db: sqlite3.Connection, asked: str, schema: str = "main") -> list[str]:
     """Return one line for each caveat that bears on a table or column that `asked` names.
 
     `asked` is a query, or just the names that a command reads. Add `as_of` for the past.
     """
-    query = "SELECT effect, bears_on FROM main.caveat_summary ORDER BY code"
+    query = f'SELECT effect, bears_on FROM "{schema}".caveat_summary ORDER BY code'
     if not (caveats := db.execute(query).fetchall()):
         return []
     # Without `re`, which takes longer to import than most queries take to run.

@@ -32,24 +32,23 @@ class ReadOnlyConnection(sqlite3.Connection):
 
     def __init__(self, path: str) -> None:
         mirror_file.require(path)
-        self.path = path
-        self.unlocked_files: list[UnlockedFile] = []
         try:
             try:
-                self._open("mode=ro")
+                self._open(path, None)
             except sqlite3.OperationalError as error:
                 from gadak.query.unlocked import unlocked_file
 
-                self.unlocked_files.append(unlocked_file(path, error))
-                self._open("immutable=1")
+                self._open(path, unlocked_file(path, error))
         except sqlite3.Error as error:
             raise mirror_file.explain(error, path) or error from error
 
-    def _open(self, option: str) -> None:
-        location = os.path.abspath(self.path).replace(os.sep, "/")
+    def _open(self, path: str, unlocked: UnlockedFile | None) -> None:
+        location = os.path.abspath(path).replace(os.sep, "/")
         location = location.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-        self.uri = f"file:///{location.removeprefix('/')}?{option}"
-        super().__init__(self.uri, uri=True, isolation_level=None)
+        uri = f"file:///{location.removeprefix('/')}?{'immutable=1' if unlocked else 'mode=ro'}"
+        super().__init__(uri, uri=True, isolation_level=None)  # a second call clears attributes
+        self.path, self.uri = path, uri
+        self.unlocked_files = [unlocked] if unlocked else []
         try:
             self.format = mirror_file.read_version(self, self.path)
             if not self.format:

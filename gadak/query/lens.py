@@ -6,6 +6,7 @@ from gadak.base.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from datetime import date
 
 
@@ -22,6 +23,7 @@ class Lens:
         jql: str | None = None,
         filter: str | None = None,
         board: str | None = None,
+        attach: Sequence[str] | None = None,
     ) -> None:
         if every is None and (since is not None or until is not None):
             raise UsageError("--since and --until need --every day, week or month.")
@@ -31,6 +33,13 @@ class Lens:
             raise UsageError("With --every, --as-of and --until both give the end. Choose one.")
         self.as_of, self.every, self.since, self.until = as_of, every, since, until
         self.jql, self.filter, self.board = jql, filter, board
+        self.attach = attach or ()  # other mirrors, each as NAME=PATH
+        if attach and (self.rewinds or self.narrows):
+            name = attach[0].partition("=")[0]
+            raise UsageError(
+                f"The tables of {name} would not be rewound or narrowed, so --attach cannot go with"
+                " --as-of, --every, --jql, --filter or --board. Query each mirror in turn."
+            )
 
     @property
     def rewinds(self) -> bool:

@@ -33,6 +33,7 @@ class Reader(ReadOnlyConnection):
         self.views: LensViews | None = None  # None without a lens
         self.instants: list[str] = []  # one for `--as-of`, and one a step for `--every`
         self.instant: str | None = None  # the one that the tables show; None for today
+        self.attached: list[str] = []  # the names of other mirrors
         self.function_error: str | None = None  # why one of gadak's SQL functions last failed
         self.warnings: list[str] = []  # so far, for a page that repeats them
         self._notify = notify
@@ -62,6 +63,10 @@ class Reader(ReadOnlyConnection):
         """Warn of each caveat that bears on these tables and columns, or on the lens."""
         for line in caveat_lines(self, f"{names} as_of" if self.lens.rewinds else names):
             self.warn(line)
+        for schema in self.attached:
+            if schema.lower() in names.split():
+                for line in caveat_lines(self, names, schema):
+                    self.warn(f"In {schema}: {line}")
 
     def calendar(self) -> WorkCalendar:
         """Return the mirror's working calendar, which is read when it is first needed."""

@@ -8,13 +8,13 @@ from __future__ import annotations
 import sqlite3
 
 from gadak.base import mirror_file
+from gadak.base.errors import UsageError
+from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from gadak.query.lens import Lens
 
 
 def upgrade_quietly(path: str) -> str:
@@ -46,6 +46,8 @@ def open_reader(
     try:
         if prepare:
             prepare(db)
+        for option in lens.attach:
+            _attach(db, option, upgrade)
         db.execute("BEGIN")
         if not quiet:
             db.warn_if_stale()
@@ -56,3 +58,21 @@ def open_reader(
             raise db.failure(error) from error
         raise
     return db
+
+
+def _attach(db: Reader, option: str, upgrade: Callable[[str], str]) -> None:
+    """Attach the mirror of an `--attach NAME=PATH`, after the same checks as the first one."""
+    name, _, path = option.partition("=")
+    if not (name.isidentifier() and path):
+        raise UsageError(f"--attach takes NAME=PATH, such as other=other.db, not {option}.")
+    if name.lower() in ("main", "temp", *map(str.lower, db.attached)):
+        raise UsageError(f"The name {name} is taken. Give --attach another.")
+    if len(db.attached) == (most := db.getlimit(sqlite3.SQLITE_LIMIT_ATTACHED)):
+        raise UsageError(f"SQLite can attach {most} mirrors at most.")
+    other = open_reader(mirror_file.locate(path), WHOLE_MIRROR, lambda _: None, upgrade=upgrade)
+    other.close()
+    for warning in other.warnings:
+        db.warn(f"In {name}: {warning}")
+    db.execute("ATTACH ? AS ?", [other.uri, name])
+    db.attached.append(name)
+    db.unlocked_files += other.unlocked_files

@@ -2,11 +2,12 @@ import csv
 import io
 import json
 import os
+import shutil
 import signal
 
 import pytest
 
-from tests.support.mirror import gadak, spawn
+from tests.support.mirror import Mirror, gadak, spawn
 
 AWKWARD = "select 'a' || char(9, 10, 13) || '\\' as text, null as nothing_at_all, 1.5 as n"
 FOREVER = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"
@@ -130,3 +131,58 @@ def test_comments_alone_are_not_a_query(demo, query):
     result = demo.run("sql", query)
     assert result.code == 2
     assert "empty" in result.err
+
+
+def test_a_query_from_a_file_as_an_editor_saves_it(demo, tmp_path):
+    file = tmp_path / "my query.sql"
+    file.write_bytes("\ufeff-- 결제\r\nselect '결제';\r\n\r\n".encode())
+    assert demo.run("sql", "--no-header", "-f", file) == (0, "결제\n", "")
+    assert demo.run("sql", "-f", file, "select 1").code == 2
+    assert "write -f" in demo.run("sql", "weekly.sql").err
+    assert "absent.sql: No such file" in demo.run("sql", "-f", "absent.sql").err
+    file.write_text("select 1", "utf-16")
+    assert "not UTF-8" in demo.run("sql", "-f", file).err
+
+
+@pytest.fixture
+def other(demo, tmp_path):
+    return Mirror(shutil.copy(demo.path, tmp_path / "other #1.db"))
+
+
+def test_a_second_mirror_can_be_read_but_not_written(demo, other):
+    other.rows("update items set title = 'Elsewhere'")
+    attach = ("sql", "--no-header", "--attach", f"eu={other.path}")
+    query = "select count(*), max(b.summary) from issues join eu.issues_full b using (key)"
+    assert demo.run(*attach, query) == (0, f"{len(demo.keys())}\tElsewhere\n", "")
+    assert "read-only" in demo.run(*attach, "delete from eu.comments").err
+
+
+def test_a_second_mirror_brings_its_own_warnings(demo, other):
+    other.rows("update sync_state set site = 'https://x.example', last_sync_at = '2020-01-01'")
+    other.rows("insert into caveat_summary values ('odd', 1, 'It is odd.', '', 'issue_flow')")
+    said = demo.run("sql", "--attach", f"eu={other.path}", "select 1 from eu.issue_flow").err
+    assert "In eu: The mirror is stale" in said and "In eu: It is odd." in said
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--attach", "demo.db"], "NAME=PATH"),
+        (["--attach", "Main=demo.db"], "is taken"),
+        (["--attach", "a=demo.db", "--attach", "A=demo.db"], "is taken"),
+        (["--attach", "a=absent.db"], "no mirror at absent.db"),
+        (["--attach", f"a={__file__}"], "not a gadak mirror"),
+        (["--attach", "a=demo.db", "--as-of", "30d"], "would not be rewound"),
+    ],
+)
+def test_what_cannot_be_attached(demo, options, cause):
+    result = demo.run("sql", *options, "select 1")
+    assert result.code and not result.out and cause in result.err
+
+
+def test_only_the_caveats_that_bear_on_a_query_are_shown(demo):
+    demo.rows("insert into caveat_summary values ('a', 1, 'No flow.', '', 'issue_flow as_of')")
+    warning = "warning: No flow. `gadak status` has the remedy.\n"
+    assert demo.run("sql", 'select count(*) from "Issue_Flow"').err == warning
+    assert demo.run("sql", "--as-of", "2026-09-01", "select count(*) from issues").err == warning
+    assert demo.run("sql", "select 'issue_flow' from issues -- not issue_flow").err == ""
