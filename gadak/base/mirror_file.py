@@ -12,6 +12,7 @@ APPLICATION_ID = 0x6764616B  # "gdak"
 VERSION = 2
 DEMO_SITE = "the demo"  # its `sync_state.site`
 IMPORTED_SITE = "imported files"  # the `sync_state.site` of a mirror that `gadak import` made
+_PERMISSIONS = "the permissions of the file, its folder and any -shm or -wal file beside it"
 
 
 def home() -> str:
@@ -45,8 +46,8 @@ def explain(error: sqlite3.Error, path: str) -> GadakError | None:
         sqlite3.SQLITE_FULL: "Free some disk space and run it again; nothing is lost.",
         sqlite3.SQLITE_IOERR: "Check the disk and its free space, then run it again.",
         sqlite3.SQLITE_BUSY: "Another program is writing to it. Close that, or try again.",
-        sqlite3.SQLITE_READONLY: "Check the permissions of the file and its folder.",
-        sqlite3.SQLITE_CANTOPEN: "Check the path, and the permissions of the file and its folder.",
+        sqlite3.SQLITE_READONLY: f"Check {_PERMISSIONS}.",
+        sqlite3.SQLITE_CANTOPEN: f"Check the path, and {_PERMISSIONS}.",
         sqlite3.SQLITE_CORRUPT: "Run `gadak repair`, which keeps all that can still be read.",
     }.get(code)
     if advice is None:

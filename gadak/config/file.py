@@ -112,6 +112,7 @@ class Jira(Site):
     board: str | None = None
     body_fields: Names = []
     clone_link_types: Names = []
+    me: str | None = None
 
 
 class Confluence(Site):

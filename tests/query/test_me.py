@@ -46,3 +46,12 @@ def test_an_anonymous_mirror_says_how_to_tell_it(demo):
     result = me(demo)
     assert result.code == 1 and 'me = "YOUR NAME"' in result.err
     assert demo.run("sql", "select ':me' -- :me").code == 0
+
+
+def test_a_sync_stores_the_account_and_the_setting(site, mirror, configure):
+    site.create("NMB", "Theirs").edit(assignee="Bo")
+    mirror.sync()
+    assert me(mirror).lines == mirror.column("select account_id from sync_state")
+    configure('[jira]\nme = "bo"')
+    assert mirror.run("rederive").code == 0
+    assert me(mirror).lines == mirror.column("select assignee_id from issues")
