@@ -33,7 +33,7 @@ def instants_of(lens: Lens) -> list[str]:
     start = _read(lens.since, now)
     if start > end:
         raise UsageError(f"--since ({times.stamp(start)}) is after the end ({times.stamp(end)}).")
-    instants: list[str] = []
+    instants = [times.stamp(start)]
     try:
         while (instant := step(start, len(instants))) <= end:
             if len(instants) == MAX_STEPS:
