@@ -29,6 +29,9 @@ _SQL_OPTIONS = {"--db": "db", "--param": "params", **LENS_OPTIONS}
 _SEARCH_SWITCHES = {"--json": "as_json", "--no-header": "no_header", "--open": "open_only"}
 _JQL_OPTIONS = {"--jql": "jql", "--filter": "filter", "--board": "board"}
 _SEARCH_OPTIONS = {"--db": "db", "--kind": "kind", "--project": "projects", "--limit": "limit"}
+_TIME_OPTIONS = {flag: name for flag, name in LENS_OPTIONS.items() if flag not in _JQL_OPTIONS}
+_LISTING_SWITCHES = {"--count": "count", "--explain": "explain", "--check": "check"}
+_LISTING_OPTIONS = {"--db": "db", "--filter": "filter", "--board": "board", "--columns": "columns"}
 _REPEATED = {"params", "projects"}
 
 
@@ -36,6 +39,8 @@ def run(args: list[str]) -> bool:
     """Run the command and return True, or return False if typer has to parse it."""
     if args[:1] == ["sql"]:
         return _sql(args[1:])
+    if args[:1] == ["jql"]:
+        return _jql(args[1:])
     return args[:1] == ["search"] and _search(args[1:])
 
 
@@ -52,6 +57,24 @@ def _sql(args: list[str]) -> bool:
         lens=Lens(**_among(found, LENS_OPTIONS)),
         params=read_params(found.get("params")),
         output=Output(**_among(found, OUTPUT_SWITCHES)),
+    )
+    return True
+
+
+def _jql(args: list[str]) -> bool:
+    parsed = _parse(args, OUTPUT_SWITCHES | _LISTING_SWITCHES, _LISTING_OPTIONS | _TIME_OPTIONS)
+    if parsed is None or len(parsed[0]) > 1:
+        return False
+    from gadak.cli.answer import Output
+    from gadak.cli.jql_answer import answer_jql
+    from gadak.query.lens import Lens
+
+    texts, found = parsed
+    answer_jql(
+        *texts,
+        lens=Lens(**_among(found, _TIME_OPTIONS)),
+        output=Output(**_among(found, OUTPUT_SWITCHES)),
+        **_among(found, _LISTING_SWITCHES | _LISTING_OPTIONS),
     )
     return True
 

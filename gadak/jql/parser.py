@@ -58,7 +58,7 @@ _SQL_HABITS = {
 }
 
 
-def parse(text: str) -> Query:
+def parse(text: str, origin: str = "JQL") -> Query:
     """Parse a query. Raises JqlSyntaxError, which shows the place and suggests a fix."""
     if len(text) > MAX_LENGTH:
         raise JqlSyntaxError(
@@ -68,7 +68,7 @@ def parse(text: str) -> Query:
     try:
         return _Parser(text).query()
     except JqlSyntaxError as error:
-        error.locate(text)
+        error.locate(text, origin)
         raise
 
 

@@ -14,6 +14,33 @@ def add_functions(db: Reader) -> None:
     db.create_aggregate("median", 1, lambda: Percentile(db, "median"))  # type: ignore[arg-type,return-value]
     db.create_aggregate("percentile", 2, lambda: Percentile(db, "percentile"))  # type: ignore[arg-type,return-value]
     db.create_function("work_hours", 2, lambda *span: _work_hours(db, *span), deterministic=True)
+    # The SQL that JQL is compiled to uses these.
+    db.create_function("casefold", 1, _casefold, deterministic=True)
+    db.create_function("jql_match", 2, lambda *given: _jql_match(db, *given), deterministic=True)
+    db.create_function("plain_text", 1, _plain_text, deterministic=True)
+
+
+def _casefold(text: object) -> str | None:
+    """Like SQLite's `lower`, but for every alphabet."""
+    return None if text is None else str(text).casefold()
+
+
+def _jql_match(db: Reader, text: object, search: object) -> bool:
+    from gadak.jql.text_query import text_matches
+
+    try:
+        return text_matches(text, str(search))
+    except ValueError as error:
+        _fail(db, f"jql_match() cannot search for this text: {error}.")
+
+
+def _plain_text(json_value: str | None) -> str | None:
+    """Flatten rich text, given as JSON: a string of wiki markup, or an ADF document."""
+    import json
+
+    from gadak.text.markup import flatten
+
+    return flatten(json.loads(json_value or "null")).plain or None
 
 
 def _work_hours(db: Reader, start: str | None, end: str | None) -> float | None:

@@ -1,9 +1,82 @@
-"""Finding the issues that a lens's JQL, filter and board select."""
+"""Running JQL on a reader: for the lens, for `gadak jql`, and for comparing with the site."""
 
-from gadak.base.errors import GadakError
-from gadak.query.reader import Reader
+from __future__ import annotations
+
+from gadak.base import times
+from gadak.base.errors import UsageError
+from gadak.jql.context import Context
+from gadak.jql.names import Entry, one_entry
+from gadak.jql.selection import DEFAULT_COLUMNS, Selection, as_value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gadak.query.reader import Reader
 
 
 def store_matches(db: Reader, table: str) -> None:
     """Fill a temporary table with the `item_id` of each match at the reader's instant."""
-    raise GadakError("This version of gadak cannot run JQL.")
+    context = _context(db)
+    query = Selection(context, db.lens.jql, db.lens.filter, db.lens.board).ids()
+    db.show_caveats(query)
+    db.execute(f"DELETE FROM {table}")
+    db.execute(f"INSERT OR IGNORE INTO {table} {query}", context.params)
+
+
+def matching_keys(db: Reader, jql: str) -> set[str]:
+    """Return the key of each issue that matches."""
+    return {key for (key,) in db.execute(*JqlListing(jql, columns="key")(db))}
+
+
+def find_board(db: Reader, typed: str) -> Entry | None:
+    """Return the id and name of the board that `--board` names. A link may name none."""
+    from gadak.jql.links import read_link
+
+    link = read_link(typed)
+    named = link.board if link else typed
+    return None if named is None else one_entry(_context(db), "boards", as_value(named))
+
+
+class JqlListing:
+    """The query that lists or counts the matches. `Answer` calls it again for each instant."""
+
+    def __init__(
+        self,
+        jql: str | None = None,
+        *,
+        filter: str | None = None,
+        board: str | None = None,
+        columns: str | None = None,
+        count: bool = False,
+    ) -> None:
+        if jql is None and filter is None and board is None:
+            raise UsageError('Give a query, such as "status = Open", or a filter or a board.')
+        if count and columns is not None:
+            raise UsageError("Choose one of --count and --columns.")
+        self._jql, self._filter, self._board, self._count = jql, filter, board, count
+        names = DEFAULT_COLUMNS if columns is None else columns.split(",")
+        self._columns = [name.strip() for name in names if name.strip()]
+
+    def __call__(self, db: Reader) -> tuple[str, dict[str, object]]:
+        context = _context(db)
+        selection = Selection(context, self._jql, self._filter, self._board)
+        query = selection.count() if self._count else selection.rows(self._columns)
+        db.show_caveats(query)
+        return query, context.params
+
+    def explain(self, db: Reader) -> str:
+        """Return the SQL with its values written in, so that `gadak sql` runs it as it is."""
+        from gadak.jql.explain import with_values
+
+        if db.instant:
+            db.hint(f"Run this with `gadak sql --as-of {db.instant}`.")
+        return with_values(*self(db))
+
+
+def _context(db: Reader) -> Context:
+    def who_am_i() -> str:
+        from gadak.query.me import who_am_i
+
+        return who_am_i(db)
+
+    as_of = times.parse(db.instant) if db.instant else None
+    return Context(db, as_of=as_of, who_am_i=who_am_i, warn=db.warn)

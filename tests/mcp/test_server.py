@@ -19,6 +19,7 @@ CALLS = {
     "issue": {"key": "nmb-12"},
     "schema": {},
     "status": {},
+    "jql": {"query": "type = Bug", "columns": ["labels"], "as_of": "2026-03-01", "board": ""},
     "similar": {"text": "nmb-12"},
     "forecast": {"items": 5, "projects": ["nmb"], "epic": ""},
 }
@@ -54,6 +55,8 @@ def test_every_tool_over_stdio(demo):
     assert got["sql"][1:] == (f"n\n{demo.value(COUNT)}\n", "")
     assert json.loads(got["search"][1].splitlines()[0])["key"] == "NMB-12"
     assert demo.issue("NMB-12")["summary"] in got["issue"][1]
+    bugs = demo.run("jql", "type = Bug", "--columns=labels", "--as-of=2026-03-01")
+    assert got["jql"][1] == bugs.out and len(bugs.lines) > 1
     assert got["similar"][1] + "\n" == demo.run("similar", "nmb-12", "--json").out
     assert got["forecast"][1] + "\n" == demo.run("forecast", "--items=5", "--project=nmb").out
     assert got["schema"][1] + "\n" == demo.run("schema").out
@@ -72,6 +75,7 @@ def test_as_of(demo):
         ("sql", {"query": "delete from issues"}, "read-only"),
         ("sql", {"query": "vacuum into 'copy.db'"}, "read-only"),
         ("sql", {"query": "select sumary from issues_full"}, "Did you mean summary?"),
+        ("jql", {"query": "status = Dnoe"}, 'Did you mean "Done"'),
         ("sql", {"query": "-- nothing"}, "empty"),
         ("sql", {"query": "select :who"}, "no parameters"),
         ("sql", {"query": COUNT, "as_of": "soonish"}, "soonish"),

@@ -1,0 +1,142 @@
+"""What every part of the compiler shares: the mirror's catalogs, the clock and the bound values."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
+from typing import Any
+
+from gadak.jql.errors import JqlError, advice_on_typography
+from gadak.jql.tree import Value
+
+FALSE, TRUE = "0", "1"
+_MAX_LISTED = 8  # names that an error offers
+_MAX_PARAMETERS_IN_LIST = 50  # a longer list is bound as one JSON array
+_MAX_CHAIN = 100  # SQLite nests a chain of ANDs or ORs, and limits the depth
+
+
+class Context:
+    """One compilation. Names are looked up in today's catalogs, whatever the instant."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        *,
+        as_of: datetime | None,
+        who_am_i: Callable[[], str],
+        warn: Callable[[str], None],
+    ) -> None:
+        self.is_past = as_of is not None
+        self.now = as_of or datetime.now(UTC)
+        self.who_am_i = who_am_i
+        self.warn = warn
+        self.params: dict[str, object] = {}
+        self.subqueries: list[str] = []  # each is `NAME AS (...)`, and may read earlier ones
+        self._db = db
+        self._names_by_value: dict[tuple[type, object], str] = {}
+        self._rows: dict[tuple[object, ...], list[Any]] = {}
+
+    def rows(self, query: str, *params: object) -> list[Any]:
+        """Look something up in the mirror. Asking again costs nothing."""
+        key = (query, *params)
+        if key not in self._rows:
+            self._rows[key] = self._db.execute(query, params).fetchall()
+        return self._rows[key]
+
+    def column(self, query: str, *params: object) -> list[Any]:
+        return [row[0] for row in self.rows(query, *params)]
+
+    def bind(self, value: str | float) -> str:
+        """Return the name of a parameter with this value. No text gets into the SQL otherwise."""
+        name = self._names_by_value.setdefault((type(value), value), f"p{len(self.params) + 1}")
+        self.params[name] = value
+        return f":{name}"
+
+    def is_among(self, expression: str, values: Collection[str] | Collection[float]) -> str:
+        """Return the SQL condition that an expression has one of these values."""
+        distinct: list[Any] = sorted(set(values))
+        if not distinct:
+            return FALSE
+        if len(distinct) == 1:
+            return f"{expression} = {self.bind(distinct[0])}"
+        if len(distinct) <= _MAX_PARAMETERS_IN_LIST:
+            return f"{expression} IN ({', '.join(map(self.bind, distinct))})"
+        return f"{expression} IN (SELECT value FROM json_each({self.bind(json_array(distinct))}))"
+
+    def add_subquery(self, query: str) -> str:
+        """Put a query into the statement's WITH clause, and return its name there."""
+        name = f"subquery{len(self.subqueries) + 1}"
+        self.subqueries.append(f"{name} AS ({query})")
+        return name
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        """The time zone of the account that syncs, in which Jira reads dates."""
+        from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+        query = """SELECT (SELECT account_zone FROM main.sync_state WHERE source_id = 'jira'),
+            (SELECT value ->> 'timezone' FROM main.settings WHERE name = 'calendar')"""
+        [(account_zone, calendar_zone)] = self.rows(query)
+        try:
+            zone: tzinfo = ZoneInfo(account_zone or calendar_zone or "UTC")
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            account_zone, zone = None, UTC
+        if not account_zone:
+            self.warn(f"The mirror lacks the account's time zone, so JQL's dates are in {zone}.")
+        return zone
+
+    @cached_property
+    def is_data_center(self) -> bool:
+        """Only Data Center has logins, and only Cloud gives the level of an ordinary type."""
+        query = """SELECT NOT EXISTS (SELECT 1 FROM main.issue_types WHERE site_level >= 0)
+            AND EXISTS (SELECT 1 FROM main.users WHERE login IS NOT NULL)"""
+        return bool(self.column(query)[0])
+
+
+def any_of(conditions: Iterable[str]) -> str:
+    return _joined("OR", [each for each in conditions if each != FALSE] or [FALSE])
+
+
+def all_of(conditions: Iterable[str]) -> str:
+    return _joined("AND", [each for each in conditions if each != TRUE] or [TRUE])
+
+
+def complement(condition: str) -> str:
+    """Negate a condition. Unlike SQL's NOT, this is true where the condition is NULL."""
+    return f"({condition}) IS NOT TRUE"
+
+
+def _joined(joiner: str, conditions: Sequence[str]) -> str:
+    if len(conditions) == 1:
+        return conditions[0]
+    if len(conditions) > _MAX_CHAIN:
+        starts = range(0, len(conditions), _MAX_CHAIN)
+        conditions = [_joined(joiner, conditions[start : start + _MAX_CHAIN]) for start in starts]
+    return "(" + f" {joiner} ".join(conditions) + ")"
+
+
+def json_array(values: Iterable[object]) -> str:
+    import json  # here, because most queries do without it
+
+    return json.dumps(list(values), ensure_ascii=False)
+
+
+def unknown_name(noun: str, value: Value, known: Iterable[str | None]) -> JqlError:
+    """Make the error for a name that the mirror does not know, with those that it may mean."""
+    advice = advice_on_typography(value.text) or suggestion(value.text, known)
+    return JqlError(f'The mirror knows no {noun} "{value.text[:80]}". {advice}', value.position)
+
+
+def suggestion(typed: str, known: Iterable[str | None]) -> str:
+    """Offer the names that are close to what was typed, or else some of all."""
+    import difflib
+
+    names = {name.casefold(): name for name in known if name}
+    typed = typed[:80].casefold()
+    close = difflib.get_close_matches(typed, names) or [name for name in names if typed in name]
+    if close and typed:
+        return "Did you mean " + " or ".join(f'"{names[name]}"' for name in close[:3]) + "?"
+    if not names:
+        return "It has none."
+    more = ", and more" if len(names) > _MAX_LISTED else ""
+    return f"It has {', '.join(list(names.values())[:_MAX_LISTED])}{more}."

@@ -1,0 +1,182 @@
+"""The fields of JQL that are not one column of an issue, and those that the mirror lacks."""
+
+from collections.abc import Callable
+
+from gadak.jql import custom_fields
+from gadak.jql.context import Context
+from gadak.jql.errors import UnsupportedError
+from gadak.jql.fields import (
+    EMPTINESS,
+    EQUALITY,
+    HISTORY,
+    ORDER,
+    SEARCH,
+    Field,
+    Values,
+    members,
+    registered,
+)
+from gadak.jql.tree import FieldName, Value
+from gadak.model.fields import BY_COLUMN, Kind
+
+_BASIC = EQUALITY | EMPTINESS
+WORKLOGS = "SELECT 1 FROM worklogs w WHERE w.item_id = i.item_id AND"
+_LINKS = "SELECT 1 FROM links l WHERE l.item_id = i.item_id AND"
+_COMMENTS = "SELECT 1 FROM comments c WHERE c.item_id = i.item_id AND"
+_ATTACHMENTS = "SELECT 1 FROM attachments a WHERE a.item_id = i.item_id AND"
+_SPRINTS = "SELECT item_id FROM sprint_issues s WHERE s.left_at IS NULL AND"
+_PROJECT_CATEGORY = "(SELECT category FROM projects p WHERE p.key = i.project_key)"
+_CATEGORY_CHANGED_AT = """coalesce((SELECT max(left_at) FROM status_spans s
+    WHERE s.item_id = i.item_id AND s.status_category != i.status_category), i.created_at)"""
+
+# Why the mirror cannot answer for each of these, by the start of the field's name.
+_NOT_HELD = {
+    "voter": "The mirror has the number of votes, but not the voters.",
+    "watcher": "The mirror has the number of watchers, but not who they are.",
+    "lastviewed": "The mirror does not know what you have viewed.",
+    "worklogcomment": "The mirror keeps no comments of work logs.",
+    "parentproject": "The mirror does not know which projects belong to others.",
+    "approvals": "The mirror keeps no approvals.",
+    "request-": "The mirror does not keep this property of Service Management.",
+    "journey": "The mirror keeps no journeys.",
+    "progress": "Sort on timeSpent or remainingEstimate.",
+    "subtasks": "Use issueFunction IN hasSubtasks(), or parent.",
+}
+
+
+def _simple(name: str, kind: Kind, operators: frozenset[str], sql: str) -> Field:
+    return Field(name, kind, operators, Values(sql), shown=sql)
+
+
+def _from_payload(name: str, path: str, id_path: str | None = None) -> Field:
+    field = _simple(name, Kind.OPTION, _BASIC, f"(i.raw ->> '$.fields.{path}')")
+    ids = Values(f"(i.raw ->> '$.fields.{id_path}')") if id_path else None
+    return field._replace(ids=ids, has_past=False)
+
+
+def _parent(name: str, sql: str) -> Field:
+    field = _simple(name, Kind.ISSUE, _BASIC | HISTORY, sql)
+    return field._replace(history=BY_COLUMN["parent_key"])
+
+
+_FIELDS = (
+    _simple("statusCategory", Kind.OPTION, _BASIC, "i.status_category"),
+    _simple("statusCategoryChangedDate", Kind.DATETIME, _BASIC | ORDER, _CATEGORY_CHANGED_AT),
+    _simple("hierarchyLevel", Kind.NUMBER, EQUALITY | ORDER, "i.hierarchy_level"),
+    _simple(
+        "workRatio",
+        Kind.NUMBER,
+        _BASIC | ORDER,
+        "(100 * coalesce(i.time_spent, 0) / i.original_estimate)",
+    ),
+    _simple("category", Kind.OPTION, _BASIC, _PROJECT_CATEGORY),
+    _from_payload("projectType", "project.projectTypeKey"),
+    _from_payload("level", "security.name", "security.id"),
+    _parent("Epic Link", "iif(i.hierarchy_level = 0, i.epic_key, NULL)"),
+    _parent("Parent Link", "iif(i.hierarchy_level > 0, i.parent_key, NULL)"),
+    Field("parentEpic", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.epic_key)")),
+    Field(
+        "linkedIssue", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.parent_key, i.epic_key)")
+    ),
+    Field("issueFunction", Kind.ISSUE, frozenset({"in", "not in"}), Values("i.key")),
+    Field("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", _LINKS)),
+    Field(
+        "issueLinkType", Kind.OPTION, _BASIC, ids=Values("l.type_id || ' ' || l.direction", _LINKS)
+    ),
+    Field(
+        "creator",
+        Kind.USER,
+        _BASIC,
+        ids=Values("(SELECT author_id FROM items WHERE id = i.item_id)"),
+        shown="(SELECT author FROM items WHERE id = i.item_id)",
+    ),
+    Field("worklogAuthor", Kind.USER, _BASIC, ids=Values("w.author_id", WORKLOGS)),
+    Field("worklogDate", Kind.DATETIME, _BASIC | ORDER, Values("w.started_at", WORKLOGS)),
+    Field("attachments", Kind.TEXT, EMPTINESS, Values("a.id", _ATTACHMENTS)),
+    Field("comment", Kind.RICH_TEXT, SEARCH, Values("c.body_text", _COMMENTS)),
+    Field("text", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
+    Field("textfields", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
+)
+_BY_NAME = {field.name.casefold(): field for field in _FIELDS}
+
+
+def _description(context: Context) -> Field:
+    sql = "nullif(i.description_text, '')"
+    if has_body_fields(context):  # their text follows the description in that column
+        sql = "plain_text(i.raw -> '$.fields.description')"
+    return _simple("description", Kind.RICH_TEXT, SEARCH | EMPTINESS, sql)._replace(has_past=False)
+
+
+def has_body_fields(context: Context) -> bool:
+    query = "SELECT 1 FROM main.settings WHERE name = 'body_fields' AND json_array_length(value)"
+    return bool(context.rows(query))
+
+
+def _sprint(context: Context) -> Field:
+    """An issue keeps its closed sprints, so this is more than `issues.sprint_id`."""
+    whole_lists = custom_fields.specs_of_kind(context, Kind.SPRINT)
+    field = registered(context, BY_COLUMN["sprint_name"], "sprint")
+    ids = Values("s.sprint_id", _SPRINTS, is_correlated=False)
+    return field._replace(ids=ids, history=whole_lists[0] if whole_lists else field.history)
+
+
+def _any_parent(context: Context) -> Field:
+    """On Data Center only a sub-task has a `parent`, but the mirror gives stories one too."""
+    of_subtask = "iif(i.hierarchy_level < 0, i.parent_key, NULL)"
+    return _parent("parent", of_subtask if context.is_data_center else "i.parent_key")
+
+
+_BUILDERS: dict[str, Callable[[Context], Field]] = {
+    "description": _description,
+    "sprint": _sprint,
+    "parent": _any_parent,
+}
+NAMES = (*(field.name for field in _FIELDS), *_BUILDERS, "filter")
+
+
+def find(context: Context, field: FieldName) -> Field | None:
+    """Return one of Jira's own fields that the registry does not describe."""
+    name = _old_name(field.name)
+    if field.selector:
+        if name == "issuelink" and len(field.selector) == 1:
+            return _linked_by(context, Value(field.selector[0], field.position))
+        return None
+    return _BUILDERS[name](context) if name in _BUILDERS else _BY_NAME.get(name)
+
+
+def find_stand_in(context: Context, field: FieldName) -> Field | None:
+    """Return what a name means if no custom field has it, as on a mirror made from files."""
+    name = _old_name(field.name)
+    if field.selector:
+        return None
+    if name == "flagged":
+        return _simple("Flagged", Kind.LABEL, _BASIC, "iif(i.flagged, 'Impediment', NULL)")
+    if (column := name.replace(" ", "_")) in ("story_points", "epic_name"):
+        return registered(context, BY_COLUMN[column], field.name)
+    # Cloud has a field for each phrase of a link, such as `issueIsBlockedBy`.
+    for phrases in context.rows("SELECT outward, inward FROM main.link_types"):
+        for phrase in filter(None, phrases):
+            if name == "issue" + phrase.casefold().replace(" ", ""):
+                return _linked_by(context, Value(phrase, field.position))
+    return None
+
+
+def refuse_if_known(field: FieldName) -> None:
+    """Refuse a field of Jira that the mirror does not hold."""
+    reasons = [why for start, why in _NOT_HELD.items() if field.name.casefold().startswith(start)]
+    if field.selector:
+        reasons = ["The mirror keeps no properties and no development data."]
+    if reasons:
+        raise UnsupportedError(f"{field.name} is not supported. {reasons[0]}", field.position)
+
+
+def _old_name(name: str) -> str:
+    """Undo Cloud's renaming of issues to work items and of projects to spaces."""
+    return name.casefold().replace("workitem", "issue").replace("spacetype", "projecttype")
+
+
+def _linked_by(context: Context, phrase: Value) -> Field:
+    from gadak.jql.names import link_ends
+
+    is_such = context.is_among("l.type_id || ' ' || l.direction", link_ends(context, phrase))
+    return Field("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", f"{_LINKS} {is_such} AND"))
