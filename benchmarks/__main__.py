@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import events, reading, syncing
+from benchmarks import backup, events, reading, syncing
 from benchmarks.bench import Bench, Line
 from benchmarks.process import Cost, MeasurementError
 
@@ -26,6 +26,7 @@ ROWS: dict[str, Callable[[Bench, Namespace], Iterator[Line]]] = {
     "as-of": reading.as_of,
     "recipes": reading.recipes,
     "export": reading.export,
+    "import": backup.backup_import,
     "events": events.ingest,
     "idle": syncing.idle_sync,
     "changes": syncing.changes,

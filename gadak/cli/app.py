@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gadak.base.version import __version__
-from gadak.cli import ask, demo, events, export, init, maintain, report, status, sync
+from gadak.cli import ask, demo, events, export, importing, init, maintain, report, status, sync
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -28,6 +28,7 @@ def _gadak(
 app.command()(demo.demo)
 app.command()(init.init)
 app.command()(sync.sync)
+app.command("import")(importing.import_files)
 app.command()(ask.sql)
 app.command()(ask.search)
 app.command()(ask.similar)

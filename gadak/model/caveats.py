@@ -42,6 +42,67 @@ CAVEAT_KINDS = {
         " its line to the config and run `gadak rederive`:\n{details}",
         "status_category issue_flow sprint_issues sprint_days resolved_at",
     ),
+    # What export files lack. `gadak import` records all the codes that start with `import_`.
+    "import_no_history": CaveatKind(
+        "The imported files lack the history of {issues}, or its latest part, so past values,"
+        " cycle times and times in status rest on their present values.",
+        "Import a site backup, or REST replies that were saved with expand=changelog.",
+        f"{STATUS_HISTORY} changelog activity link_history",
+    ),
+    "import_assumed_zone": CaveatKind(
+        "The imported files name no time zone for {issues}, so their times may be off by hours.",
+        "Import them again with --timezone: for CSV the zone in the profile of whoever exported"
+        " it, and for a backup the server's.",
+        "created_at updated_at resolution_date finished_at started_at work_hours sprint_issues"
+        " sprint_days comments worklogs changelog activity as_of",
+    ),
+    "import_no_created": CaveatKind(
+        "The imported files have no time of creation for {issues}. Their earliest known time"
+        " stands in, so their ages and lead times are too short.",
+        "Export them again with the Created column.",
+        "created_at issue_flow as_of changelog",
+    ),
+    "import_no_updated": CaveatKind(
+        "The imported files have no time of update for {issues}. The latest known time stands in.",
+        "Export them again with the Updated column.",
+        "updated_at",
+    ),
+    "import_no_comments": CaveatKind(
+        "The imported files leave out the comments of {issues}.",
+        "Export them again with all fields.",
+        "comments comment_count items_fts activity",
+    ),
+    "import_no_worklogs": CaveatKind(
+        "The imported files have the total time spent on {issues}, but not the single worklogs.",
+        "Use `time_spent`, or import a backup or a CSV export of all fields.",
+        "worklogs activity",
+    ),
+    "import_unknown_parent": CaveatKind(
+        "The parent or epic of {issues} is not in the imported files, so they have none here.",
+        "Import a file that has those parents and epics.",
+        "parent_key epic_key ancestors",
+    ),
+    "import_undated_sprints": CaveatKind(
+        "The imported files have no dates or states for the sprints of {issues}, so what was"
+        " committed and finished in those sprints is unknown.",
+        "Import a backup with its activeobjects.xml, or REST replies.",
+        SPRINTS,
+    ),
+    "import_unranked_priorities": CaveatKind(
+        "The imported files lack the order of priorities, so {issues} cannot be sorted by it.",
+        "Import a backup, or the saved reply of /rest/api/2/priority.",
+        "priority_rank",
+    ),
+    "import_missing_parts": CaveatKind(
+        "An imported search found {issues} more than the mirror has.",
+        "Jira cuts a large export into parts. Import the other parts.",
+        EVERYTHING,
+    ),
+    "import_unreadable": CaveatKind(
+        "{issues} of the imported files could not be read and may be missing or out of date.",
+        "Importing the files again names each cause.",
+        EVERYTHING,
+    ),
     "no_sprint_field": CaveatKind(
         "No Sprint field was found, so no issue is in a sprint.",
         'If the site has one, add sprint = "ID" under [fields] in the config and run'

@@ -21,6 +21,7 @@ SUBJECTS = (
     "dashboards",
     "events",
     "sync",
+    "imports",
     "mirror",
 )
 

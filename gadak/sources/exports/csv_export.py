@@ -1,0 +1,250 @@
+"""Jira's CSV export: one row for each issue, with names in place of ids and no time zone."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from gadak.model.catalog import Field
+from gadak.model.fields import FieldSpec, Kind, custom_field
+from gadak.model.issue_keys import is_issue_key, split_issue_key
+from gadak.model.records import Value
+from gadak.sources.exports import invented
+from gadak.sources.exports.csv_dates import read_date, read_day_number
+from gadak.sources.exports.csv_rows import Row, read_rows
+from gadak.sources.exports.csv_survey import DATE_COLUMNS, Survey, survey_rows
+from gadak.sources.exports.custom_values import shape_custom_value
+from gadak.sources.exports.records import FileFacts, Format, IssueCopy, Payload, ReadOptions
+from gadak.sources.exports.streams import Opener
+
+ROWS_IN_A_PART = 1000  # where Jira cuts an export off, unless an administrator changes that
+
+_CHOICES = {
+    "status": "statuses",
+    "issuetype": "issue_types",
+    "priority": "priorities",
+    "resolution": "resolutions",
+}
+_CATEGORY_NAMES = {
+    "new": "to do|new|por hacer|tareas por hacer|a faire|a fazer|itens pendentes|pendencias"
+    "|zu erledigen|aufgaben|해야 할 일|할 일",
+    "indeterminate": "in progress|en curso|en progreso|en cours|em andamento|in arbeit"
+    "|wird ausgefuhrt|진행 중",
+    "done": "done|complete|listo|finalizada|hecho|termine|termine(e)|concluido|itens concluidos"
+    "|fertig|erledigt|완료",
+}
+_CATEGORIES = {name: key for key, names in _CATEGORY_NAMES.items() for name in names.split("|")}
+# What a sheet that was made from Jira's printable view has in place of an empty cell.
+_UNSET_NAMES = ("unresolved", "unassigned")
+# A spreadsheet may add `.0`, or a separator between thousands.
+_WHOLE_NUMBER = re.compile(r"(?P<digits>\d+|\d{1,3}([,.'\s]\d{3})+)([.,]00?)?")
+
+
+def read_csv(open_bytes: Opener, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
+    survey = survey_rows(read_rows(open_bytes, options.encoding, []), options.date_order)
+    reader = _IssueReader(survey, options, facts)
+    unknown: dict[str, None] = {}
+    count = 0
+    for row in read_rows(open_bytes, options.encoding, facts.warnings):
+        unknown.update(dict.fromkeys(row.layout.unknown))
+        count += 1
+        yield reader.read(row)
+    if unknown:
+        facts.warnings.append(
+            f"these columns are not known, and are left out: {', '.join(unknown)}"
+        )
+    if count == ROWS_IN_A_PART:
+        facts.warnings.append(
+            f"it has exactly {count:,} issues, which is where Jira cuts an export off. If the"
+            " search found more, import the other parts too"
+        )
+
+
+class _IssueReader:
+    def __init__(self, survey: Survey, options: ReadOptions, facts: FileFacts) -> None:
+        self._order = survey.date_order
+        self._zone = options.zone
+        self._specs: dict[str, FieldSpec] = {}
+        for name, field_type in survey.field_types.items():
+            field_id = invented.invent_id("fields", name)
+            facts.catalog.fields[field_id] = Field(field_id, name, custom=True, type=field_type)
+            self._specs[name] = custom_field(field_id, field_type, None)
+
+    def read(self, row: Row) -> IssueCopy:
+        key, columns = row.one("key").upper(), row.layout.columns
+        project_key, _ = split_issue_key(key)
+        project = {**invented.named("projects", project_key), "key": project_key}
+        fields: Payload = {"project": {**project, "name": row.one("project") or None}}
+        for column in columns:
+            self._read_column(row, column, fields, project_key)
+        _add_category_and_parent(row, fields)
+        if row.layout.links:
+            fields["issuelinks"] = list(_links(row))
+        for name, positions in row.layout.custom.items():
+            spec = self._specs[name]
+            values = [Value(None, self._custom_text(spec, cell)) for cell in row.at(positions)]
+            fields[spec.jira_id] = shape_custom_value(spec, values, project_key)
+        issue_id = _whole_number(row, "id")
+        moment = read_date(row.one("updated") or row.one("created"), self._order)
+        return IssueCopy(
+            Format.CSV,
+            {"id": issue_id and str(issue_id), "key": key, "fields": dict(sorted(fields.items()))},
+            updated_as_written=row.one("updated"),
+            zone_is_assumed=not (self._zone or (moment and moment.tzinfo)),
+            has_all_fields=columns.keys() >= {"description", "creator", "votes"},
+            link_columns=[
+                f"{direction} {invented.fold(name)}" for direction, name in row.layout.links
+            ],
+        )
+
+    def _read_column(self, row: Row, column: str, fields: Payload, project_key: str) -> None:
+        """Put what one column says into `fields`. Most have the name of their field."""
+        cell = row.one(column)
+        match column:
+            case "summary" | "description" | "environment":
+                fields[column] = cell or None
+            case "assignee" | "reporter" | "creator":
+                fields[column] = _person(cell, row.one(f"{column} id"))
+            case "timeoriginalestimate" | "timeestimate" | "timespent":
+                fields[column] = _whole_number(row, column)
+            case "votes":
+                fields[column] = {"votes": _whole_number(row, column) or 0}
+            case "watchers":
+                fields["watches"] = {"watchCount": len(row.all(column))}
+            case "labels":
+                fields[column] = " ".join(row.all(column)).split()
+            case "components":
+                fields[column] = [invented.named(column, name) for name in row.all(column)]
+            case "fixVersions" | "versions":
+                fields[column] = [
+                    invented.named("versions", n, project_key) for n in row.all(column)
+                ]
+            case "comment":
+                fields[column] = {"comments": _numbered(self._comments(row))}
+            case "worklog":
+                fields[column] = {"worklogs": _numbered(self._worklogs(row))}
+            case "attachment":
+                fields[column] = _numbered(self._attachments(row))
+            case "duedate":
+                fields[column] = self._required_time(row, column)[:10] if cell else None
+            case _ if column in DATE_COLUMNS:
+                fields[column] = self._required_time(row, column) if cell else None
+            case _ if column in _CHOICES:
+                is_set = cell and (column == "status" or cell.lower() not in _UNSET_NAMES)
+                fields[column] = invented.named(_CHOICES[column], cell) if is_set else None
+
+    def _time(self, text: str) -> str | None:
+        moment = read_date(text.strip(), self._order)
+        return self._in_zone(moment) if moment else None
+
+    def _in_zone(self, moment: datetime) -> str:
+        return moment.replace(tzinfo=moment.tzinfo or self._zone or UTC).isoformat()
+
+    def _required_time(self, row: Row, column: str) -> str:
+        cell = row.one(column)
+        if moment := read_date(cell, self._order) or read_day_number(cell):
+            return self._in_zone(moment)
+        if read_date(cell, "dmy") or read_date(cell, "mdy"):
+            first = "day" if self._order == "dmy" else "month"
+            cause = f"is not a date with the {first} first. Check --date-order and the other dates"
+        else:
+            cause = "is not a date. If a spreadsheet changed it, import the file as Jira wrote it"
+        raise row.error(f'"{cell[:40]}" under {_header(row, column)} {cause}')
+
+    def _custom_text(self, spec: FieldSpec, cell: str) -> str:
+        return self._time(cell) or cell if spec.kind in (Kind.DATE, Kind.DATETIME) else cell
+
+    def _comments(self, row: Row) -> Iterator[Payload]:
+        for cell in row.all("comment"):
+            date, author, body = _padded(cell.split(";", 2), 3)
+            if created := self._time(date):
+                yield {"created": created, "author": invented.user(author.strip()), "body": body}
+            else:
+                # Someone typed it into the sheet. All that is known is that it is there by now.
+                column = "updated" if row.one("updated") else "created"
+                yield {"created": self._required_time(row, column), "body": cell}
+
+    def _worklogs(self, row: Row) -> Iterator[Payload]:
+        for cell in row.all("worklog"):
+            _, date, author, seconds = _padded(cell.rsplit(";", 3), 4)
+            started = self._time(date)
+            if not (started and seconds.isdecimal()):
+                raise _wrong_shape(row, "worklog", cell, "comment;date;author;seconds")
+            yield {
+                "started": started,
+                "author": invented.user(author),
+                "timeSpentSeconds": int(seconds),
+            }
+
+    def _attachments(self, row: Row) -> Iterator[Payload]:
+        for cell in row.all("attachment"):
+            date, author, rest = _padded(cell.split(";", 2), 3)
+            filename, _, url = rest.rpartition(";")
+            if not (created := self._time(date)):
+                raise _wrong_shape(row, "attachment", cell, "date;author;file name;address")
+            yield {
+                "created": created,
+                "author": invented.user(author),
+                "filename": filename,
+                "content": url,
+            }
+
+
+def _add_category_and_parent(row: Row, fields: Payload) -> None:
+    category = _CATEGORIES.get(invented.fold(row.one("category")))
+    if category and fields.get("status"):
+        fields["status"]["statusCategory"] = {"key": category}
+    if fields.get("issuetype"):
+        fields["issuetype"] = invented.with_level(fields["issuetype"])
+        if row.one("parent id") and "assignee id" not in row.layout.columns:
+            fields["issuetype"]["subtask"] = True  # on Server, nothing else has a parent
+    if row.layout.columns.keys().isdisjoint(["parent", "parent id", "parent key"]):
+        return
+    parent: Payload = {}
+    for column in ("parent", "parent id", "parent key"):
+        cell = row.one(column).upper()
+        if is_issue_key(cell):
+            parent["key"] = cell
+        elif cell:
+            parent["id"] = str(_whole_number(row, column))
+    fields["parent"] = parent or None
+
+
+def _person(name: str, account_id: str) -> Payload | None:
+    """Cloud gives a display name with an account id, and Server a login alone."""
+    if account_id:
+        return {"accountId": account_id, "displayName": name or None}
+    return None if name.lower() in _UNSET_NAMES else invented.user(name)
+
+
+def _links(row: Row) -> Iterator[Payload]:
+    for (direction, name), positions in row.layout.links.items():
+        for cell in row.at(positions):
+            if not is_issue_key(key := cell.upper()):
+                header = row.layout.headers[positions[0]]
+                raise row.error(f'"{cell[:40]}" under {header} is not an issue key')
+            yield {"type": invented.named("link_types", name), f"{direction}Issue": {"key": key}}
+
+
+def _whole_number(row: Row, column: str) -> int | None:
+    if not (cell := row.one(column)):
+        return None
+    if len(cell) > 25 or not (number := _WHOLE_NUMBER.fullmatch(cell)):
+        raise row.error(f'"{cell[:40]}" under {_header(row, column)} is not a whole number')
+    return int(re.sub(r"\D", "", number["digits"]))
+
+
+def _numbered(entries: Iterator[Payload]) -> list[Payload]:
+    """Give ids to the comments, worklogs or attachments of an issue, which CSV leaves out."""
+    return [{"id": f"csv-{number}", **entry} for number, entry in enumerate(entries, 1)]
+
+
+def _padded(parts: list[str], count: int) -> list[str]:
+    return parts + [""] * (count - len(parts))
+
+
+def _header(row: Row, column: str) -> str:
+    return row.layout.headers[row.layout.columns.get(column, [0])[0]]
+
+
+def _wrong_shape(row: Row, column: str, cell: str, shape: str) -> Exception:
+    return row.error(f'"{cell[:40]}" under {_header(row, column)} is not `{shape}`')

@@ -1,0 +1,165 @@
+"""The tables that only `gadak import` uses: the copies of each issue, and how they came out."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from gadak.sources.exports.records import Format, IssueCopy
+from gadak.store.database import MEMBERS, array, column
+
+
+class Outcome(NamedTuple):
+    """A row of `imported_issues`."""
+
+    issue_id: str
+    digest: str | None
+    doubts: Sequence[str]
+
+
+class CopyStore:
+    """Keeps the copies, and a list of the issues to merge again during this import."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        db.execute("CREATE TEMP TABLE to_merge (issue_id TEXT PRIMARY KEY) WITHOUT ROWID")
+
+    def copies(self, issue_id: str) -> list[IssueCopy]:
+        """Return an issue's copies, the richest first."""
+        query = "SELECT copy FROM imported_copies WHERE issue_id = ? ORDER BY format DESC"
+        return [_unpack(packed) for packed in column(self._db, query, issue_id)]
+
+    def id_with_key(self, key: str) -> str | None:
+        return self._first("SELECT issue_id FROM imported_copies WHERE key = ?", key)
+
+    def keys_with_epic_name(self, name: str) -> list[str]:
+        return column(
+            self._db, "SELECT DISTINCT key FROM imported_copies WHERE epic_name = ?", name
+        )
+
+    def save(self, issue_id: str, copy: IssueCopy, epic_name: str | None) -> None:
+        row = [issue_id, copy.format.value, copy.key, epic_name, _pack(copy)]
+        self._db.execute("REPLACE INTO imported_copies VALUES (?, ?, ?, ?, ?)", row)
+        self._db.execute("INSERT OR IGNORE INTO to_merge VALUES (?)", [issue_id])
+
+    def change_id(self, old_id: str, new_id: str) -> None:
+        """Move the copies of an issue whose id was invented to the id that Jira gave it."""
+        query = "UPDATE OR REPLACE imported_copies SET issue_id = ? WHERE issue_id = ?"
+        self._db.execute(query, [new_id, old_id])
+        for table in ("imported_issues", "to_merge"):
+            self._db.execute(f"DELETE FROM {table} WHERE issue_id = ?", [old_id])
+
+    def merge_again(self, *, up_to: Format | None = None, doubt: str = "") -> None:
+        """Also merge the issues that have a copy no richer than `up_to`, or have this doubt."""
+        query = """
+            INSERT OR IGNORE INTO to_merge
+            SELECT issue_id FROM imported_copies WHERE format <= ?
+            UNION ALL
+            SELECT issue_id FROM imported_issues, json_each(doubts) WHERE value = ?
+        """
+        self._db.execute(query, [up_to.value if up_to else 0, doubt])
+
+    def count_to_merge(self) -> int:
+        return int(column(self._db, "SELECT count(*) FROM to_merge")[0])
+
+    def batches_to_merge(self, size: int) -> Iterator[dict[str, str | None]]:
+        """Yield the issues to merge, each with the digest that it had before, if any."""
+        query = """
+            SELECT issue_id, digest FROM to_merge LEFT JOIN imported_issues USING (issue_id)
+            WHERE issue_id > ? ORDER BY issue_id LIMIT ?
+        """
+        last = ""
+        while batch := dict(self._db.execute(query, [last, size])):
+            yield batch
+            last = max(batch)
+
+    def save_outcomes(self, outcomes: Sequence[Outcome]) -> None:
+        rows = [(each.issue_id, each.digest, array(each.doubts)) for each in outcomes]
+        self._db.executemany("REPLACE INTO imported_issues VALUES (?, ?, ?)", rows)
+
+    def _first(self, query: str, value: str) -> str | None:
+        row = self._db.execute(f"{query} LIMIT 1", [value]).fetchone()
+        return row[0] if row else None
+
+
+def count_doubts(db: sqlite3.Connection) -> dict[str, int]:
+    """Return how many imported issues have each doubt."""
+    query = "SELECT value, count(*) FROM imported_issues, json_each(doubts) GROUP BY value"
+    return dict(db.execute(query))
+
+
+def count_issues(db: sqlite3.Connection) -> int:
+    return int(column(db, "SELECT count(*) FROM issues")[0])
+
+
+def count_in_undated_sprints(db: sqlite3.Connection) -> int:
+    query = """
+        SELECT count(DISTINCT item_id) FROM sprint_issues
+        WHERE sprint_id IN (SELECT id FROM sprints WHERE state IS NULL)
+    """
+    return int(column(db, query)[0])
+
+
+def count_with_unranked_priority(db: sqlite3.Connection) -> int:
+    query = """
+        SELECT count(*) FROM issues
+        WHERE priority_id IN (SELECT id FROM priorities WHERE position IS NULL)
+    """
+    return int(column(db, query)[0])
+
+
+def largest_total(db: sqlite3.Connection, code: str) -> int:
+    """Return the size of the search that the caveat about missing parts names, or 0."""
+    query = "SELECT coalesce(max(CAST(subject AS INTEGER)), 0) FROM source_caveats WHERE code = ?"
+    return int(column(db, query, code)[0])
+
+
+def latest_update(db: sqlite3.Connection) -> str | None:
+    latest: str | None = column(db, "SELECT max(updated_at) FROM issues")[0]
+    return latest
+
+
+def latest_change(db: sqlite3.Connection) -> str | None:
+    """Return the time of the last thing that happened to any issue."""
+    query = """
+        SELECT max(at) FROM (
+            SELECT max(updated_at) AS at FROM issues UNION ALL SELECT max(at) FROM changelog)
+    """
+    latest: str | None = column(db, query)[0]
+    return latest
+
+
+def site_in_links(db: sqlite3.Connection) -> str | None:
+    """Return the address that the issues' links start with, if they have any."""
+    urls = column(db, "SELECT url FROM items WHERE kind = 'issue' LIMIT 1")
+    return urls[0].rpartition("/browse/")[0] if urls and urls[0] else None
+
+
+def delete_catalog_rows(db: sqlite3.Connection, ids_by_table: Mapping[str, Sequence[str]]) -> None:
+    for table, ids in ids_by_table.items():
+        db.execute(f"DELETE FROM {table} WHERE id IN {MEMBERS}", [array(ids)])
+
+
+def forget_removal(db: sqlite3.Connection, item_ids: Sequence[str]) -> None:
+    """Take issues off the list of deleted items, since they only got another id."""
+    db.execute(f"DELETE FROM deleted_items WHERE item_id IN {MEMBERS}", [array(item_ids)])
+
+
+def claim_for_imports(db: sqlite3.Connection, source_id: str, site: str, scope: str) -> None:
+    query = """
+        INSERT INTO sync_state (source_id, site, scope) VALUES (?, ?, ?)
+        ON CONFLICT DO UPDATE
+        SET site = excluded.site, scope = excluded.scope, unfinished = 0, last_error = NULL
+    """
+    db.execute(query, [source_id, site, scope])
+
+
+def _pack(copy: IssueCopy) -> bytes:
+    return zlib.compress(orjson.dumps(copy), level=1)
+
+
+def _unpack(packed: bytes) -> IssueCopy:
+    stored = orjson.loads(zlib.decompress(packed))
+    return IssueCopy(**stored | {"format": Format(stored["format"])})
