@@ -34,7 +34,6 @@ def sync_jira(
         progress,
         lost_projects=lambda: source.lost_projects,
         on_return=writer.restore_ties,
-        before_fetching=writer.lists.start,
     ).run()
     if outcome.failed:
         outcome.problems.append(
@@ -52,14 +51,14 @@ class JiraWriter:
         self._wants_groups = config.export.groups
         self._writer = IssueWriter(db, config, progress)
         self._queue = Queue(db, source.id)
-        self.lists = ListRefresher(db, source, self._writer, progress)
+        self._lists = ListRefresher(db, source, self._writer, progress)
         self._was_rolled_back = False
 
     def prepare(self, *, thorough: bool) -> None:
         source = self._source
-        site_lists = self.lists.fetch_site_lists(thorough=thorough)
+        site_lists = self._lists.fetch_site_lists(thorough=thorough)
         with transaction(self._db):
-            self.lists.record_failures()
+            self._lists.record_failures()
             account = source.account
             state.update_state(
                 self._db, source.id, account_id=account.id, account_zone=account.zone
@@ -91,7 +90,7 @@ class JiraWriter:
         self._writer.remove(reasons, now)
 
     def decorate(self, *, thorough: bool) -> None:
-        self.lists.finish(thorough=thorough)
+        self._lists.finish(thorough=thorough)
         if self._wants_groups:
             site, store = self._source.catalogs, self._writer.catalogs
             refresh_groups(self._db, site, store, self._progress, everyone=thorough)
@@ -104,10 +103,10 @@ class JiraWriter:
 
     def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
         db, ids = self._db, [issue.item.id for issue in fetched]
-        self.lists.store_early()
-        self.lists.note_unknown(fetched, seen)
+        self._lists.start_early()
+        self._lists.note_unknown(fetched, seen)
         ties_before = issues.ties(db, ids)
-        self.lists.note_gaps(self._writer.write(fetched, seen, now))
+        self._lists.note_gaps(self._writer.write(fetched, seen, now))
         # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
         self._queue.add(issues.left_behind(db, ties_before, issues.ties(db, ids)))
         # An issue that moved into the scope may be known here by its former key.

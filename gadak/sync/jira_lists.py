@@ -58,21 +58,19 @@ class ListRefresher:
         daily = [table for table in catalogs.DAILY if thorough or table in self._failed_before]
         if self._had_lost_projects and "projects" not in daily:
             daily.append("projects")
+        if thorough:
+            source.start_whole_listing()
         return source.site_lists([*catalogs.EVERY_RUN, *daily])
 
-    def start(self) -> None:
-        """On a thorough run, begin to fetch the lists of every project alongside the issues."""
-        if self._thorough:
+    def start_early(self) -> None:
+        """On a thorough run, fetch every project's lists while the issues are being written.
+
+        Call it once the first issues have come, so that the lists do not hold those up.
+        """
+        if self._thorough and not self._early_fetch:
             keys = projects.mirrored_projects(self._db) | projects.queued_projects(self._db)
             wanted = Wanted.of_projects(filter(self._source.is_in_view, keys))
             self._early_fetch = self._source.in_background(lambda: self._lists.fetch(wanted))
-
-    def store_early(self) -> None:
-        """Store those lists ahead of the first issues, which then need deriving only once."""
-        if self._early_fetch:
-            self._early_fetch.result()
-            self._early_fetch = None
-            self._lists.store()
 
     def note_unknown(self, fetched: Sequence[Issue], seen: Catalog) -> None:
         """Note the entries in these issues that the catalogs lack, before they learn them."""
@@ -105,7 +103,8 @@ class ListRefresher:
     def finish(self, *, thorough: bool) -> None:
         """Fetch and store whatever is still wanted. `thorough` is also true after a broken run."""
         db, wanted = self._db, self._wanted
-        self.store_early()
+        if self._early_fetch:
+            self._early_fetch.result()
         if (thorough or self._lacks_daily_lists) and not self._thorough:
             self._writer.store_lists(self._source.catalogs.site_lists(catalogs.DAILY))
         if thorough:
@@ -120,7 +119,6 @@ class ListRefresher:
             wanted.sprints.update(projects.boards_with_open_sprints(db, wanted.boards))
         self._lists.fetch(wanted)
         with transaction(db):
-            # Again, because the lists beat the copies of their entries that came inside issues.
             self._lists.store()
             if thorough:
                 self._lists.drop_what_has_gone()

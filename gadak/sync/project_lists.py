@@ -85,7 +85,9 @@ class ProjectLists:
 
     def _fetch_boards(self, wanted: Wanted) -> None:
         site = self._source.agile
-        self._boards_of |= site.boards(self._untried(agile.BOARDS, wanted.boards))
+        self._boards_of |= site.boards(
+            self._untried(agile.BOARDS, wanted.boards - self._boards_of.keys())
+        )
         found = [board for listed in self._boards_of.values() for board in listed]
         self._boards |= {board.id: board for board in found}
         scope_board = self._source.scope_board

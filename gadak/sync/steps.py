@@ -65,7 +65,7 @@ class Sync(Generic[R]):
 
     `expired` gives the rows that have grown too old. `lost_projects` gives the advice for each
     project of the scope that the site no longer shows. `on_return` takes the ids of archived or
-    held items that are listed again. `before_fetching` is called once the queue is filled.
+    held items that are listed again.
     """
 
     def __init__(
@@ -78,11 +78,10 @@ class Sync(Generic[R]):
         expired: Callable[[], Iterable[Expired]] = tuple,
         lost_projects: Callable[[], Mapping[str, str]] = dict,
         on_return: Callable[[Sequence[str]], None] = lambda _ids: None,
-        before_fetching: Callable[[], None] = lambda: None,
     ) -> None:
         self._db, self._source, self._writer = db, source, writer
         self._options, self._progress = options, progress
-        self._expired, self._on_return, self._before_fetching = expired, on_return, before_fetching
+        self._expired, self._on_return = expired, on_return
         self._queue = Queue(db, source.id)
         self._unlisted = UnlistedItems(db, source.id)
         self._outcome = Outcome(source.id, source.noun)
@@ -140,7 +139,6 @@ class Sync(Generic[R]):
         if self._options.dry_run:
             self._plan(began)
             return
-        self._before_fetching()
         # Each round can show more to be out of date, such as the neighbours of what moved or went.
         for round_number in range(MAX_ROUNDS):
             self._fetching.run(retry=round_number == 0)

@@ -142,3 +142,28 @@ def test_a_look_up_uses_its_index(demo, table, column):
     plan = [detail for *_, detail in demo.rows(query)]
     assert any(f"({column}=?" in step for step in plan), plan
     assert not any(step.startswith("SCAN") or "AUTOMATIC" in step for step in plan), plan
+
+
+@cloud_only
+def test_a_first_sync_waits_for_no_list_in_turn(site, server, mirror):
+    """The listing travels with the site's lists, and a project's lists with the issues."""
+    grow(site, 1)
+    meetings = {
+        ("/status", "/search/jql"): threading.Barrier(2),
+        ("/versions", "/1.0/board", "/filter/search"): threading.Barrier(3),
+    }
+
+    def meet(request):
+        for paths, barrier in meetings.items():
+            if request.url.path.endswith(paths):
+                barrier.wait(10)
+
+    server.before = meet
+    assert mirror.sync()["total"] == 4
+
+
+def test_a_site_without_boards_is_asked_for_them_once(site, server, mirror):
+    for number in range(6):
+        site.create(f"P{number}", "One")
+    mirror.sync()
+    assert sum("/agile/" in request.url.path for request in server.requests) == 1

@@ -1,14 +1,15 @@
 """Fetching boards and sprints from the Agile API, which only Jira Software has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, TypeAdapter
 
+from gadak.base.errors import GadakError
 from gadak.model.boards import Board, BoardColumn, BoardConfiguration
 from gadak.model.catalog import Sprint
-from gadak.sources.errors import unless_refused
+from gadak.sources.errors import RefusedError, unless_refused
 from gadak.sources.jira import entries
 from gadak.sources.jira.dialect import Dialect
 from gadak.sources.jira.payloads import NAMED, OBJECT
@@ -24,6 +25,7 @@ SPRINT = "sprint"
 KINDS = (BOARDS, BOARD, CONFIGURATION, SPRINTS, SPRINT)
 
 _API = "/rest/agile/1.0"
+_FEW_PROJECTS = 3  # for more, it pays to ask first whether the site has any board
 _PATHS = (f"{_API}/board", f"{_API}/board/1/configuration", f"{_API}/board/1/sprint")
 # What a scoped Cloud token needs here. The scope for issues, `read:jira-work`, covers none of it.
 SCOPES = tuple(dict.fromkeys(scope for path in _PATHS for scope in scopes_for(path)))
@@ -71,7 +73,11 @@ class Agile:
         self._dialect, self._side_lists, self._get = dialect, side_lists, dialect.client.get
         self.has_answered = False  # whether the site has this API, and lets the account use it
 
-    def boards(self, project_keys: Iterable[str]) -> dict[str, list[Board]]:
+    def boards(self, project_keys: Sequence[str]) -> dict[str, list[Board]]:
+        is_retry = bool(self._side_lists.failed_before)
+        if len(project_keys) > _FEW_PROJECTS and not is_retry and self._has_no_boards():
+            return {key: [] for key in project_keys}
+
         def of_project(key: str) -> list[Board]:
             ask = partial(self._dialect.pages, f"{_API}/board", projectKeyOrId=key)
             # 400 means a project that is hidden or archived, and 404 a site without this API.
@@ -80,6 +86,16 @@ class Agile:
             return self._side_lists.rows(ListName(BOARDS, key), found or (), _board)
 
         return self._side_lists.fetch_each(BOARDS, project_keys, of_project)
+
+    def _has_no_boards(self) -> bool:
+        try:
+            page = self._get(f"{_API}/board", OBJECT, maxResults=1)
+        except RefusedError as refusal:
+            return refusal.status == 404
+        except GadakError:
+            return False  # The requests for each project will name the fault.
+        self.has_answered = True
+        return page.get("values") == []
 
     def boards_by_id(self, board_ids: Iterable[str]) -> dict[str, Board]:
         found = self._side_lists.fetch_each(BOARD, board_ids, self.board)

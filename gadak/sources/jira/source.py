@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
@@ -28,11 +28,13 @@ from gadak.sources.jira.dialect import Dialect
 from gadak.sources.jira.download import Download
 from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.filters import Filters
-from gadak.sources.jira.payloads import OBJECT
+from gadak.sources.jira.payloads import OBJECT, Stub
 from gadak.sources.jira.saved_scope import resolve_saved
 from gadak.sources.jira.scope import Scope, all_of
 from gadak.sources.jira.side_lists import ListName, SideLists
 from gadak.sources.jira.sightings import listed, look_up
+
+T = TypeVar("T")
 
 LOGIN_ADVICE = (
     "Cloud needs JIRA_USER (your e-mail) and JIRA_API_TOKEN; Data Center needs the token alone."
@@ -82,6 +84,7 @@ class JiraSource:
         self.lost_projects: dict[str, str] = {}  # advice, by each key that the site does not show
         self._use_scope(scope)
         self._has_checked_projects = False
+        self._started_listings: dict[str, Iterator[list[Stub]]] = {}  # by their JQL
         self._workers = workers
         # A parsed reply is ten times the size of its bytes or its records, and each thread that
         # has held one keeps that memory. So one thread parses them all, one at a time.
@@ -147,7 +150,7 @@ class JiraSource:
             details = next(filter(None, ids), None), me.get("displayName"), me.get("timeZone")
             self.account = Account(*(text if isinstance(text, str) else None for text in details))
 
-    def in_background(self, work: Callable[[], None]) -> Future[None]:
+    def in_background(self, work: Callable[[], T]) -> Future[T]:
         """Start work that sends requests. It ends when the source is closed."""
         return self._background.submit(work)
 
@@ -183,12 +186,24 @@ class JiraSource:
             # If the query itself is at fault, the listing says so.
             return self.count() if self._finds_lost_projects() else None
 
+    def start_whole_listing(self) -> None:
+        """Ask for the first page now, so that it travels together with the site's lists."""
+        jql = self._visible_scope.query()
+        pages = self.dialect.listing(jql)
+        first_page = self.in_background(lambda: next(pages))
+
+        def resumed() -> Iterator[list[Stub]]:
+            yield first_page.result()
+            yield from pages
+
+        self._started_listings[jql] = resumed()
+
     def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
         if since is None:
             self._finds_lost_projects()  # Cloud answers with no issues where Data Center refuses.
         jql = self._visible_scope.query(since)
         try:
-            for page in self.dialect.listing(jql):
+            for page in self._started_listings.pop(jql, None) or self.dialect.listing(jql):
                 yield [listed(stub) for stub in page]
         except RefusedError as refusal:
             if refusal.status != 400:
