@@ -48,9 +48,6 @@ def _lines(found: MirrorStatus) -> Iterator[str]:
     if found["unread_lists"]:
         yield "Lists that could not be read, and will be tried again:"
         yield from (f"  {each['list']}: {each['error']}" for each in found["unread_lists"])
-    if unknown := found["statuses_without_category"]:
-        yield "Statuses with no category count as not done. Settle them under [statuses]:"
-        yield from (f'  "{each["id"]}" = "new" | "inprogress" | "done"' for each in unknown)
     for caveat in found["caveats"]:
         count = f", {counted(caveat['issues'], 'issues')}" if caveat["issues"] else ""
         yield f"Caveat ({caveat['code']}{count}): {caveat['message']}"

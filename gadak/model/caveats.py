@@ -137,6 +137,11 @@ CAVEAT_KINDS = {
         _UNREAD_LIST,
         f"{SPRINTS} boards board_columns",
     ),
+    "bad_sprint_value": CaveatKind(
+        "A value of a sprint cannot be read or is out of range, and is left empty ({details}).",
+        "Correct it in Jira. The next daily refresh of sprints then takes it up.",
+        SPRINTS,
+    ),
     "unread_boards": CaveatKind(
         "Some saved filters or board configurations could not be read, and may be missing or out"
         " of date.",

@@ -100,12 +100,14 @@ def mirror_status(db: sqlite3.Connection) -> MirrorStatus:
         source["scope"] = json.loads(source["scope"] or "null")
         source["unfinished"] = bool(source["unfinished"])
     caveats = records(db, "SELECT code, issues, message FROM caveats ORDER BY code")
+    # Finding these reads the whole changelog, which a monitor should not pay for in vain.
+    has_unknown = any(caveat["code"] == "status_without_category" for caveat in caveats)
     return {
         "warning": warning(db),
         "sources": cast(list[SourceStatus], sources),
         "counts": {t: db.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in _COUNTED},
         "failed": records(db, _FAILED),
-        "statuses_without_category": records(db, _UNKNOWN_STATUSES),
+        "statuses_without_category": records(db, _UNKNOWN_STATUSES) if has_unknown else [],
         "unread_lists": records(db, _UNREAD_LISTS),
         "caveats": caveats,
     }

@@ -13,6 +13,7 @@ from gadak.sources.jira.side_lists import ListName
 from gadak.sources.jira.source import JiraSource
 from gadak.store import boards
 from gadak.store.catalogs import CatalogStore
+from gadak.store.caveats import clear_source_caveat, set_source_caveat, source_caveats
 from gadak.store.database import transaction
 
 
@@ -69,6 +70,7 @@ class ProjectLists:
             boards.configure_boards(db, self._configurations)
             boards.write_filters(db, self._filters.values())
             self._store_estimation_fields()
+            self._record_bad_sprint_values()
 
     def drop_what_has_gone(self) -> None:
         """After fetching everything, drop the boards and filters that the site did not show."""
@@ -140,6 +142,16 @@ class ProjectLists:
                 field_id = boards.shared_estimation_field(self._db, board_ids)
                 changed.append(project._replace(estimation_field=field_id))
         self._store.put("projects", changed)
+
+    def _record_bad_sprint_values(self) -> None:
+        db, source_id, code = self._db, self._source.id, "bad_sprint_value"
+        for subject in source_caveats(db, source_id).get(code, ()):
+            if subject.removeprefix("sprint ") in self._sprints:
+                clear_source_caveat(db, source_id, code, subject=subject)
+        for sprint_id, keys in self._source.agile.bad_sprint_values.items():
+            set_source_caveat(
+                db, source_id, code, subject=f"sprint {sprint_id}", detail=", ".join(keys)
+            )
 
     def _untried(self, kind: str, owners: Iterable[str]) -> list[str]:
         tried = self._source.side_lists.tried

@@ -89,3 +89,13 @@ def test_quiet_prints_nothing_on_success_and_all_on_failure(mirror, server, site
     failed = mirror.try_sync("--quiet")
     assert failed.code == 1
     assert "The scope of jira changes" in failed.err and "NMB-1: " in failed.err
+
+
+def test_a_caveat_is_shown_when_it_first_appears(mirror, site):
+    retired = site.add_status("Retired", "done")
+    site.create("NMB", "One").transition(retired).transition("To Do")
+    retired.listed = False
+    first = mirror.try_sync().err
+    message = mirror.value("select message from caveats")
+    assert message in first and message in mirror.run("status").out
+    assert "warning" not in mirror.try_sync().err

@@ -71,6 +71,27 @@ def test_many_listed_issues_that_never_come_are_no_success(mirror, server, site,
     assert mirror.sync()["added"] == 21
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
+@pytest.mark.parametrize(
+    "odd",
+    [{"fields": None}, {"fields": "text"}, {"changelog": "text"}, {"changelog": [1]}, {"id": None}],
+)
+def test_an_odd_wrapper_costs_no_other_issue(mirror, server, site, odd):
+    bad, _ = populate(site, 2)
+    tamper(server, lambda reply: [i.update(odd) for i in reply["issues"] if i["id"] == bad.id])
+    result = mirror.try_sync("--json")
+    assert mirror.keys() | {each["key"] for each in result.json["failed"]} == {"NMB-1", "NMB-2"}
+    assert mirror.keys() >= {"NMB-2"}
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_a_list_that_stays_shorter_than_its_total_is_a_caveat(mirror, server, site):
+    site.create("NMB", "One").comment("Shown")
+    tamper(server, lambda reply: reply["issues"][0]["fields"]["comment"].update(total=3))
+    mirror.sync()
+    assert "1 of 3 comments" in mirror.value("select message from caveats")
+
+
 def test_a_shorter_changelog_is_refused_until_full_accepts_it(mirror, site):
     issue = site.create("NMB", "One").transition("In Progress").transition("In Review")
     mirror.sync()

@@ -12,13 +12,14 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
+from tests.support.faults import break_issues
 from tests.support.mirror import Mirror
 from tests.support.site import Site, reorder
 
 HUNT = int(os.environ.get("MODEL_EXAMPLES", 0))
-SCOPE = ("--project", "DO", "--project", "IN", "--allow-removal")
+SCOPE = ("--project", "DO", "--project", "IN")
 # A mirror keeps each entry that it has ever seen, so these may have rows that a fresh one lacks.
-ONLY_GROW = ("users", "versions")
+ONLY_GROW = ("users", "versions", "history_fields")
 
 picks = st.integers(0, 30)
 projects = st.sampled_from(["DO", "IN"])
@@ -41,6 +42,9 @@ FAULTS = {
 }
 
 
+SIDE_LISTS = ["/priority", "/status", "/issuetype", "/versions", "/board", "/issueLinkType"]
+
+
 def throw(error):
     raise error
 
@@ -51,7 +55,8 @@ def comparable(mirror):
     `raw` is the payload as fetched, and a renamed status is followed without fetching.
     """
     tables = mirror.dump()
-    tables["issues"] = [(*row, without_status_names(raw)) for *row, raw in tables["issues"]]
+    payloads = tables["issue_payloads"]
+    tables["issue_payloads"] = [(item_id, without_status_names(raw)) for item_id, raw in payloads]
     return tables
 
 
@@ -73,12 +78,25 @@ class Model(RuleBasedStateMachine):
         story = self.site.create("DO", "story", parent=epic)
         self.site.create("DO", "part", type="Sub-task", parent=story)
         self.site.create("IN", "other", parent=epic).link("Blocks", story).comment("see DO-2")
+        self.site.board("DO", "kanban")
         self.site.advance(hours=13)
         self.mirror.sync(*SCOPE)
 
+    def sync_and_check(self, *args, out_of_reach=(), exit_code=0):
+        """Every issue that can be reached is up to date, and no archived one is lost."""
+        before = set(self.mirror.column("select external_id from items"))
+        result = self.mirror.try_sync(*SCOPE, *args)
+        assert result.code == exit_code, result.err
+        mirrored = dict(self.mirror.rows("select external_id, title from items"))
+        for issue in filter(in_view, self.site.issues.values()):
+            if issue.archived:
+                assert issue.id in mirrored or issue.id not in before
+            elif issue not in out_of_reach and not self.revealed:
+                assert mirrored.get(issue.id) == issue.summary, issue
+
     def issues(self, pick, test=lambda issue: True):
         """One of the issues in the mirror's view, or none."""
-        found = [i for i in self.site.issues.values() if in_view(i) and test(i)]
+        found = [i for i in self.site.issues.values() if in_view(i) and not i.archived and test(i)]
         return [found[pick % len(found)]] if found else []
 
     @rule(project=projects, text=texts, type=st.sampled_from(["Task", "Epic"]))
@@ -141,6 +159,55 @@ class Model(RuleBasedStateMachine):
             if issue.hidden and issue.type.level < 1:
                 issue.hidden, self.revealed = False, True
 
+    @rule(pick=picks)
+    def archive(self, pick):
+        for issue in self.issues(pick):
+            issue.archived = self.site.now
+
+    @rule()
+    def restore(self):
+        for issue in self.site.issues.values():
+            if issue.archived:
+                issue.archived, self.revealed = None, True
+
+    @rule(pick=picks, kind=st.sampled_from(["attachment", "worklog"]))
+    def add_odd_record(self, pick, kind):
+        for issue in self.issues(pick):
+            if kind == "attachment":
+                issue.attach("huge.bin", size=2**63)
+            else:
+                issue.log_work(60).worklogs[-1].seconds = 2**63
+
+    @rule(pick=picks)
+    def sync_while_a_project_is_lost(self, pick):
+        lost = self.site.project("IN")
+        # Epics do not list their children, so a child that is fetched meanwhile would lose its own.
+        if any(i.parent and i.parent.project is lost for i in self.site.issues.values()):
+            return
+        for issue in self.issues(pick):
+            issue.edit(summary="changed around the loss")
+        lost.listed = False
+        self.site.advance(days=1)
+        self.sync_and_check(exit_code=1)
+        lost.listed = True
+
+    @rule(
+        path=st.sampled_from(SIDE_LISTS),
+        status=st.sampled_from([400, 401, 500]),
+        full=st.booleans(),
+    )
+    def sync_while_a_list_fails(self, path, status, full):
+        self.server.before = lambda r: r.url.path.endswith(path) and httpx.Response(status)
+        self.sync_and_check(*(["--full"] if full else []))
+        self.server.before = None
+
+    @rule(pick=picks)
+    def sync_while_an_issue_is_unreadable(self, pick):
+        for issue in self.issues(pick):
+            break_issues(self.server, [issue.edit(summary="unreadable for now")])
+            self.sync_and_check(out_of_reach=[issue], exit_code=1)
+            self.server.before = None
+
     @rule(status=statuses, name=st.sampled_from(["Open", "완료"]))
     def rename_status(self, status, name):
         self.site.statuses[status].name = name
@@ -166,7 +233,7 @@ class Model(RuleBasedStateMachine):
     @rule(cap=st.sampled_from([None, 2]))
     def sync(self, cap):
         self.server.page_cap = cap
-        self.mirror.sync(*SCOPE)
+        self.sync_and_check()
 
     @rule(
         fault=st.sampled_from(sorted(FAULTS)),
@@ -177,15 +244,16 @@ class Model(RuleBasedStateMachine):
     def sync_with_fault(self, fault, after, lasting, full):
         sent = count(-after)
         self.server.before = lambda _: FAULTS[fault]() if 0 <= next(sent) < lasting else None
-        self.mirror.try_sync(*SCOPE, *["--full"] * full)
+        self.mirror.try_sync(*SCOPE, *(["--full"] if full else []))
         self.server.before = None
 
     def teardown(self):
         self.server.before = None
+        self.restore()
         if self.revealed:
             # One old issue that appears as another goes leaves the count as it was.
             self.site.advance(days=1)
-        self.mirror.sync(*SCOPE)
+        self.mirror.sync(*SCOPE, "--allow-removal")
         self.fresh.sync(*SCOPE, "--full")
         ours, theirs = comparable(self.mirror), comparable(self.fresh)
         for table in ONLY_GROW:
@@ -219,3 +287,16 @@ def test_one_clean_sync_equals_a_fresh_full_one(server, router, tmp_path_factory
         phases=[Phase.generate],  # shrinking takes minutes, and 25 steps can be read as they are
     )
     run_state_machine_as_test(start, settings=how)
+
+
+def test_a_walk_through_every_kind_of_isolation(server, tmp_path):
+    """The few random runs above need not reach each of these rules."""
+    model = Model(server, tmp_path)
+    model.add_odd_record(1, "attachment")
+    model.archive(2)
+    model.sync_while_a_list_fails("/versions", 500, full=False)
+    model.sync_while_a_project_is_lost(1)
+    model.sync_while_an_issue_is_unreadable(0)
+    model.sync_while_a_list_fails("/status", 401, full=True)
+    assert model.mirror.value("select count(*) from archived_items") == 1
+    model.teardown()

@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from gadak.sources.jira import side_lists
+from tests.support.mirror import BOOKKEEPING
 
 
 def failing(server, ending, status, **content):
@@ -46,10 +47,11 @@ def test_the_rest_is_derived_and_the_next_sync_makes_up_for_it(
     server.before = None
     assert "warning: " not in mirror.try_sync().err
     assert codes(mirror) == []
-    mended = mirror.dump()
+    skip = {*BOOKKEEPING, "fields"}  # which also keeps what the values said of an unlisted field
+    mended = mirror.dump(skip)
     mirror.path = mirror.path.with_name("fresh.db")
     mirror.sync()
-    assert mended == mirror.dump()
+    assert mended == mirror.dump(skip)
 
 
 def test_an_anonymous_user_needs_no_priorities(server, mirror, story, monkeypatch):
@@ -93,20 +95,27 @@ def test_a_login_that_lapses_at_a_list_ends_the_run(server, mirror, story):
     assert result.code == 1 and "login" in result.err
 
 
-@pytest.mark.parametrize(
-    ("odd", "kept"),
-    [
-        ({"id": 7, "name": "Far", "state": "future", "endDate": "20245-01-01T00:00:00.000Z"}, 1),
-        ({"name": "No id"}, 1),
-        ("text", 1),
-    ],
-)
-def test_an_odd_entry_costs_only_itself(server, mirror, story, odd, kept):
+@pytest.mark.parametrize("odd", [{"name": "No id"}, "text"])
+def test_an_odd_entry_costs_only_itself(server, mirror, story, odd):
     good = {"id": 8, "name": "Good", "state": "future"}
     failing(server, "/board/1/sprint", 200, json={"values": [odd, good], "isLast": True})
     result = mirror.try_sync()
     assert result.code == 0 and "sprints of board 1" in result.err
-    assert mirror.value("select count(*) from sprints where id in ('7', '8')") == kept
+    assert mirror.value("select name from sprints where id = '8'") == "Good"
+
+
+@pytest.mark.parametrize("odd", [{"endDate": "20245-01-01T00:00:00.000Z"}, {"goal": ["a list"]}])
+def test_an_odd_value_of_a_sprint_costs_only_itself(server, mirror, story, odd):
+    sprint = {"id": 7, "name": "Far", "state": "future"}
+    failing(server, "/board/1/sprint", 200, json={"values": [sprint | odd], "isLast": True})
+    result = mirror.try_sync()
+    assert result.code == 0 and f"sprint 7: {next(iter(odd))}" in result.err
+    assert mirror.rows("select name, end_at, goal from sprints where id = '7'") == [
+        ("Far", None, None)
+    ]
+    failing(server, "/board/1/sprint", 200, json={"values": [sprint], "isLast": True})
+    mirror.sync("--full")
+    assert mirror.rows("select * from caveats") == []
 
 
 def test_a_kind_of_list_that_keeps_failing_is_given_up(site, server, mirror, configure):

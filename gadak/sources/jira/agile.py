@@ -12,7 +12,7 @@ from gadak.model.catalog import Sprint
 from gadak.sources.errors import RefusedError, unless_refused
 from gadak.sources.jira import entries
 from gadak.sources.jira.dialect import Dialect
-from gadak.sources.jira.payloads import NAMED, OBJECT
+from gadak.sources.jira.payloads import NAMED, OBJECT, salvage
 from gadak.sources.jira.side_lists import ListName, SideLists
 from gadak.sources.scopes import scopes_for
 
@@ -71,6 +71,7 @@ class Agile:
 
     def __init__(self, dialect: Dialect, side_lists: SideLists) -> None:
         self._dialect, self._side_lists, self._get = dialect, side_lists, dialect.client.get
+        self.bad_sprint_values: dict[str, list[str]] = {}  # the keys left out, by sprint id
         self.has_answered = False  # whether the site has this API, and lets the account use it
 
     def boards(self, project_keys: Sequence[str]) -> dict[str, list[Board]]:
@@ -131,7 +132,7 @@ class Agile:
             ask = partial(self._dialect.pages, f"{_API}/board/{board_id}/sprint")
             # The board has no sprints (400), is private (403, 404) or has lost its filter (422).
             found = unless_refused(ask, 400, 403, 404, 422) or ()
-            return self._side_lists.rows(ListName(SPRINTS, board_id), found, _sprint)
+            return self._side_lists.rows(ListName(SPRINTS, board_id), found, self._sprint)
 
         by_board = self._side_lists.fetch_each(SPRINTS, board_ids, of_board)
         return [sprint for sprints in by_board.values() for sprint in sprints]
@@ -143,7 +144,7 @@ class Agile:
             ask = partial(self._get, f"{_API}/sprint/{sprint_id}", OBJECT)
             found = unless_refused(ask, 400, 403, 404)
             return (
-                self._side_lists.rows(ListName(SPRINT, sprint_id), [found], _sprint)
+                self._side_lists.rows(ListName(SPRINT, sprint_id), [found], self._sprint)
                 if found
                 else []
             )
@@ -151,11 +152,14 @@ class Agile:
         by_id = self._side_lists.fetch_each(SPRINT, filter(str.isdecimal, sprint_ids), one)
         return [sprint for sprints in by_id.values() for sprint in sprints]
 
+    def _sprint(self, entry: Any) -> Sprint:
+        bad_keys: list[str] = []
+        sprint = entries.sprint(salvage(NAMED, entry, bad_keys.append), bad_keys.append)
+        if bad_keys:
+            self.bad_sprint_values[sprint.id] = bad_keys
+        return sprint
+
 
 def _board(entry: Any) -> Board:
     reply = _BoardReply.model_validate(entry)
     return Board(reply.id, reply.name, reply.type)
-
-
-def _sprint(entry: Any) -> Sprint:
-    return entries.sprint(NAMED.validate_python(entry))

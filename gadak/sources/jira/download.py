@@ -1,8 +1,9 @@
-"""Fetching one batch of issues whole: Jira cuts the lists that come inline."""
+"""Fetching one batch of issues whole, which takes more requests where Jira cuts a list short."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
+from typing import Any
 
 from gadak.model.records import Issue
 from gadak.sources.base import Batch
@@ -14,11 +15,13 @@ from gadak.text.markup import TOO_DEEP
 
 
 class Download:
+    """One attempt at a batch. `parser` is the thread that parses and converts every reply."""
+
     def __init__(self, dialect: Dialect, converter: Converter, parser: Executor) -> None:
         self._dialect, self._converter, self._parser = dialect, converter, parser
         self._batch: Batch[Issue] = Batch()
-        self._cut: dict[str, Payload] = {}
-        self._waiting: set[str] = set()
+        self._cut: dict[str, Payload] = {}  # the issues that still lack a part of some list
+        self._waiting: set[str] = set()  # the ids that no reply has answered for yet
 
     def run(self, ids: Sequence[str], attempts: int) -> Batch[Issue]:
         self._waiting = set(ids)
@@ -29,7 +32,7 @@ class Download:
         self._complete_histories()
         for issue_id, payload in self._cut.items():
             try:
-                self._complete_lists(issue_id, payload["fields"])
+                self._complete_lists(issue_id, payload.get("fields"))
             except (ServerError, RefusedError) as fault:
                 self._fail(issue_id, fault)
             else:
@@ -52,7 +55,8 @@ class Download:
                 self._convert(issue_id, payload)
         self._waiting -= payloads.keys()
         # These are passing failures and payload limits, never deletions.
-        errors = {str(error.get("id")): error for error in reply.get("issueErrors") or ()}
+        reported = _entries(reply, "issueErrors")
+        errors = {str(error.get("id")): error for error in reported if isinstance(error, dict)}
         for issue_id, error in errors.items():
             if issue_id in self._waiting:
                 self._waiting.remove(issue_id)
@@ -78,19 +82,23 @@ class Download:
             histories = self._dialect.histories(cut)
         except (ServerError, RefusedError) as fault:
             if len(cut) > 1:
-                fault = ServerError(str(fault))  # whose fault it is shows when they are asked apart
+                # Which issue is at fault shows only when the batch is split.
+                fault = ServerError(str(fault))
             for issue_id in cut:
                 del self._cut[issue_id]
                 self._fail(issue_id, fault)
             return
         for issue_id, entries in histories.items():
-            inline = (self._cut[issue_id].get("changelog") or {}).get("histories") or []
+            changelog = self._cut[issue_id].get("changelog")
+            inline = _entries(changelog, "histories")
             if len(entries) < len(inline):
                 del self._cut[issue_id]
                 self._batch.failed[issue_id] = "Jira sent only part of its changelog"
             else:
                 # The inline entries come last and so win: they have the names as Jira shows them.
-                self._cut[issue_id]["changelog"] = {"histories": entries + inline}
+                self._cut[issue_id]["changelog"] = _completed(
+                    changelog, "histories", entries + inline
+                )
 
     def _lists_to_fetch(self, fields: object) -> list[str]:
         names = _cut_lists(fields)
@@ -98,15 +106,15 @@ class Download:
             return list(dict.fromkeys(["comment", *names]))
         return names
 
-    def _complete_lists(self, issue_id: str, fields: Payload) -> None:
+    def _complete_lists(self, issue_id: str, fields: Any) -> None:
         for name in self._lists_to_fetch(fields):
             key = name + "s"
             ask = partial(self._dialect.whole_list, issue_id, name, key)
-            inline = (fields.get(name) or {}).get(key) or []
+            inline = _entries(fields.get(name), key)
             # The worklog endpoint answers 404 where time tracking is switched off.
             fetched = unless_refused(ask, 404) if name == "worklog" else ask()
             # A reply that is shorter than the inline list must not take entries away.
-            fields[name] = {key: inline + (fetched or [])}
+            fields[name] = _completed(fields.get(name), key, inline + (fetched or []))
 
     def _fail(self, issue_id: str, fault: ServerError | RefusedError) -> None:
         # Only the issue's own absence is a deletion; a proxy or a plug-in can say 404 too.
@@ -132,6 +140,17 @@ def _issues_in(reply: object) -> dict[str, Payload]:
     raise ValueError("it has no list of issues")
 
 
+def _entries(wrapper: object, key: str) -> list[Any]:
+    """Return the list under `key`, or an empty one if the reply has something else there."""
+    entries = wrapper.get(key) if isinstance(wrapper, dict) else None
+    return entries if isinstance(entries, list) else []
+
+
+def _completed(wrapper: object, key: str, entries: list[Any]) -> Payload:
+    """Wrap a fetched list with Jira's own count, by which the converter tells if it is short."""
+    return {key: entries, "total": wrapper.get("total") if isinstance(wrapper, dict) else None}
+
+
 def _has_cut_history(payload: Payload) -> bool:
     return _is_cut(payload.get("changelog"), "histories")
 
@@ -149,7 +168,7 @@ def _cut_lists(fields: object) -> list[str]:
 
 
 def _is_cut(wrapper: object, key: str) -> bool:
-    """A missing list counts as cut: Jira leaves out a field that it failed to load."""
+    """Tell whether a list is cut. A missing one is, as Jira omits a field that fails to load."""
     if not isinstance(wrapper, dict):
         return True
     total, entries = wrapper.get("total"), wrapper.get(key) or []

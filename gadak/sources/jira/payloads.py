@@ -7,7 +7,15 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Annotated, Any, NotRequired, Required, TypeVar
 
-from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    OnErrorOmit,
+    TypeAdapter,
+    ValidationError,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 from gadak.sources.jira.stamps import utc
@@ -170,8 +178,8 @@ class Stub(TypedDict, total=False):
     """An issue in a listing."""
 
     id: Required[str]
-    key: str
-    fields: Stamps
+    key: OnErrorOmit[str]
+    fields: OnErrorOmit[Stamps]
 
 
 class Listing(TypedDict, total=False):

@@ -101,3 +101,15 @@ def test_priorities_come_from_the_paged_list_once_the_plain_one_is_gone(mirror, 
     server.before = answer
     mirror.sync()
     assert mirror.issue("NMB-1")["priority_rank"] == 2
+
+
+@pytest.mark.parametrize("dialect", ["datacenter"])
+@pytest.mark.parametrize(
+    ("project_type", "public"), [("service_desk", [0, 1]), ("software", [None] * 2)]
+)
+def test_internal_notes_are_told_by_their_property(mirror, server, site, project_type, public):
+    site.issue("NMB-1").comment("Between us", internal=True).comment("Dear customer")
+    render = server.render.project
+    server.render.project = lambda project: render(project) | {"projectTypeKey": project_type}
+    mirror.sync()
+    assert mirror.column("select jsd_public from comments order by created_at") == public
