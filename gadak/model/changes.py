@@ -59,10 +59,20 @@ def _read_issue(issue_id: str | None, text: str | None) -> Value:
 
 
 def _read_cascade(side_id: str | None, text: str | None) -> Value:
-    if found := _CASCADE.fullmatch(text or ""):
-        parent, parent_id, child, child_id = found.groups()
-        return Value(child_id, f"{parent} - {child}") if child_id else Value(parent_id, parent)
+    parent, child = split_cascade(text)
+    if child.id:
+        return Value(child.id, f"{parent.name} - {child.name}")
+    if parent.id:
+        return parent
     return Value(side_id, text) if text else UNSET
+
+
+def split_cascade(text: str | None) -> tuple[Value, Value]:
+    """Read the parent and the child option from the text of a cascading select's change."""
+    if not (found := _CASCADE.fullmatch(text or "")):
+        return UNSET, UNSET
+    parent, parent_id, child, child_id = found.groups()
+    return Value(parent_id, parent), Value(child_id, child)
 
 
 def _read_day(text: str | None) -> str | None:
@@ -98,7 +108,7 @@ def read_members(
         return tuple(Value(None, label) for label in (text or "").split())
     ids = split_ids(side_id)
     if not ids:
-        return tuple(Value(None, name) for name in _split_names(text, known.values()))
+        return tuple(Value(None, name) for name in split_names(text, known.values()) if name)
     if len(ids) == 1:
         return (Value(ids[0], known.get(ids[0], text)),)
     unnamed = [member_id for member_id in ids if member_id not in known]
@@ -106,10 +116,10 @@ def read_members(
     return tuple(Value(each, known.get(each) or names.get(each)) for each in ids)
 
 
-def _split_names(text: str | None, known_names: Iterable[str]) -> list[str]:
+def split_names(text: str | None, known_names: Iterable[str]) -> list[str]:
     """Split at each comma that is not inside a known name."""
     with_commas = sorted((name for name in known_names if "," in name), key=len, reverse=True)
-    one_name = "|".join([*map(re.escape, with_commas), "[^,]+"])
+    one_name = "|".join([*map(re.escape, with_commas), "[^,]*"])
     return re.findall(rf"(?:^|, ?)({one_name})(?=,|\Z)", text or "")
 
 

@@ -14,7 +14,7 @@ from gadak.export.imhotep.definitions import Definition
 from gadak.export.imhotep.fields import FieldColumns, steps_by_entry
 from gadak.export.imhotep.links import LinkColumns, links_held_at
 from gadak.export.imhotep.people import People
-from gadak.export.imhotep.reading import ReplayedIssue, person
+from gadak.export.imhotep.reading import ReplayedIssue
 from gadak.export.imhotep.window import Window
 from gadak.model.catalog import Catalog
 from gadak.model.records import Change, Issue, Value
@@ -146,7 +146,7 @@ def _list_actions(replayed: ReplayedIssue) -> list[Action]:
         author = Value(comment.author_id, comment.author)
         later.append(Action(comment.created_at, "comment", author, None, "comment"))
     later.sort(key=attrgetter("at"))
-    creator = person(replayed.fields.get("creator"))
+    creator = replayed.issue.values["creator"]
     return [Action(item.created_at, "create", creator, CREATION, "created"), *later]
 
 

@@ -1,29 +1,53 @@
-"""The custom columns of an issue over time."""
+"""The custom columns of an issue over time.
+
+The history is the mirror's own replay of the field. Two rules are the builder's, so that the cells
+stay what it wrote: a definition chooses its changes by name as well as by id, and a past value is
+shown as the changelog recorded it.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import NamedTuple
 
 from gadak.derive.history import logged_steps
 from gadak.export.imhotep.cells import CREATION, Cells, Edit, escape
-from gadak.export.imhotep.custom_kinds import Cascade, Moment, Plain, Users
+from gadak.export.imhotep.custom_formats import CascadeFormat, TextFormat, TimeFormat, UserFormat
 from gadak.export.imhotep.definitions import Definition
 from gadak.export.imhotep.people import People
 from gadak.model.catalog import Catalog
-from gadak.model.fields import custom_field
-from gadak.model.records import Change
+from gadak.model.fields import FieldSpec, Kind, custom_field
+from gadak.model.records import Change, Json
 
 _AS_RECORDED = custom_field("", None, None)  # of no known kind, so ids and texts stay as they are
+_CLOUD_PARENT_LABEL = "issueparentassociation"
+
+
+class _Column(NamedTuple):
+    """One definition, which may fill several cells."""
+
+    field_ids: list[str]
+    labels: set[str]  # what the changelog may call the field
+    is_epic_link: bool
+    format: TextFormat
+    cell_keys: list[str]
 
 
 @cache
 def builder_label(field_name: str) -> str:
-    """What the builder calls a changelog item's field."""
+    """Return what the builder calls the field of a change, such as `story-points`."""
     return "fixversions" if field_name == "Fix Version" else re.sub(r"\s", "-", field_name.lower())
+
+
+def is_epic_link(definition: Definition, catalog: Catalog) -> bool:
+    """Tell the Epic Link by its type or else by its name, since Cloud may no longer list it."""
+    types = [catalog.fields[each].type or "" for each in _listed_ids(definition, catalog)]
+    has_type = any(name.endswith(":gh-epic-link") for name in types)
+    return has_type or builder_label(definition.name) == "epic-link"
 
 
 class CustomColumns:
@@ -35,93 +59,96 @@ class CustomColumns:
         zone: tzinfo,
         limit: int | None,
     ) -> None:
-        self._kinds = [_kind(each, catalog, people, zone, limit) for each in definitions]
-        self._ids = [definition.field_ids for definition in definitions]
-        # A header may repeat any other, so these columns go by their place.
-        self._keys = [
-            [f"{place} {header}" for header in kind.headers()]
-            for place, kind in enumerate(self._kinds)
-        ]
-        self.headers = {key: key.partition(" ")[2] for keys in self._keys for key in keys}
-        self._epic_links = [
-            place for place, each in enumerate(definitions) if is_epic_link(each, catalog)
-        ]
-        self._matching = cache(self._places_matching)
+        self._columns: list[_Column] = []
+        self.headers: dict[str, str] = {}  # by the key of the cell
+        for position, definition in enumerate(definitions):
+            cell_format = _choose_format(definition, catalog, people, zone, limit)
+            # A header may repeat any other, so the key of a cell also has the position.
+            headers = {f"{position} {header}": header for header in cell_format.headers()}
+            self.headers.update(headers)
+            labels = set(map(builder_label, [definition.name, *definition.alternatenames]))
+            is_epic = is_epic_link(definition, catalog)
+            self._columns.append(
+                _Column(definition.field_ids, labels, is_epic, cell_format, list(headers))
+            )
+        self._positions_for = cache(self._find_positions)
 
-    def edits(self, fields: dict[str, Any], changes: Sequence[Change]) -> Iterator[Edit]:
-        logged: dict[int, list[Change]] = {}
+    def edits(self, fields: Mapping[str, Json], changes: Sequence[Change]) -> Iterator[Edit]:
+        if not self._columns:
+            return
         # On Cloud the Epic Link has become the parent of an issue on the level below epics.
-        below_epics = fields.get("issuetype", {}).get("hierarchyLevel") == 0
-        for change in changes if self._kinds else ():
-            for place in self._matching(change.field_name, change.field_id, below_epics):
-                logged.setdefault(place, []).append(change)
-        for place, kind in enumerate(self._kinds):
-            present = next((fields[i] for i in self._ids[place] if i in fields), None)
-            if present is None and below_epics and place in self._epic_links:
-                present = fields.get("parent", {}).get("key")
-            if place in logged:
-                for _, value, cause in logged_steps(_AS_RECORDED, _one_an_entry(logged[place]), ""):
-                    texts = kind.of_change(value, present)
-                    yield cause.entry_id if cause else CREATION, self._cells(place, texts)
+        parent_is_epic = _part(fields.get("issuetype"), "hierarchyLevel") == 0
+        changes_by_position = defaultdict(list)
+        for change in changes:
+            for position in self._positions_for(change.field_name, change.field_id, parent_is_epic):
+                changes_by_position[position].append(change)
+        for position, column in enumerate(self._columns):
+            present = next((fields[each] for each in column.field_ids if each in fields), None)
+            if present is None and parent_is_epic and column.is_epic_link:
+                present = _part(fields.get("parent"), "key")
+            if logged := changes_by_position.get(position):
+                for step in logged_steps(_AS_RECORDED, _one_for_each_entry(logged), created=""):
+                    entry_id = step.change.entry_id if step.change else CREATION
+                    yield entry_id, _cells(column, column.format.of_change(step.value, present))
             elif present is not None:
-                yield CREATION, self._cells(place, kind.of_field(present))
+                yield CREATION, _cells(column, column.format.of_field(present))
 
-    def _cells(self, place: int, texts: list[str]) -> Cells:
-        cells = (escape(text.replace("\t", "<tab>")) for text in texts)
-        return dict(zip(self._keys[place], cells, strict=True))
-
-    def _places_matching(
-        self, field_name: str, field_id: str | None, below_epics: bool
+    def _find_positions(
+        self, field_name: str, field_id: str | None, parent_is_epic: bool
     ) -> list[int]:
-        if (
-            below_epics
-            and builder_label(field_name) == "issueparentassociation"
-            and self._epic_links
-        ):
-            return sorted({*self._epic_links, *self._places_matching(field_name, field_id, False)})
+        """Return the positions of the columns that a change of this field belongs to."""
+        label = builder_label(field_name)
+        changes_epic = parent_is_epic and label == _CLOUD_PARENT_LABEL
         return [
-            place
-            for place, kind in enumerate(self._kinds)
-            if field_id in self._ids[place]
-            or builder_label(field_name)
-            in map(builder_label, [kind.definition.name, *kind.definition.alternatenames])
+            position
+            for position, column in enumerate(self._columns)
+            if field_id in column.field_ids
+            or label in column.labels
+            or (changes_epic and column.is_epic_link)
         ]
 
 
-def _types(definition: Definition, catalog: Catalog) -> list[str]:
-    return [catalog.fields[i].type or "" for i in definition.field_ids if i in catalog.fields]
+def _cells(column: _Column, texts: list[str]) -> Cells:
+    escaped = [escape(text.replace("\t", "<tab>")) for text in texts]
+    return dict(zip(column.cell_keys, escaped, strict=True))
 
 
-def is_epic_link(definition: Definition, catalog: Catalog) -> bool:
-    """By name too, as Cloud may no longer list the field."""
-    types = _types(definition, catalog)
-    return builder_label(definition.name) == "epic-link" or any(
-        t.endswith(":gh-epic-link") for t in types
-    )
+def _part(value: Json, key: str) -> Json:
+    return value.get(key) if isinstance(value, dict) else None
 
 
-def _kind(
+def _listed_ids(definition: Definition, catalog: Catalog) -> list[str]:
+    return [field_id for field_id in definition.field_ids if field_id in catalog.fields]
+
+
+def _specs(definition: Definition, catalog: Catalog) -> list[FieldSpec]:
+    listed = (catalog.fields[field_id] for field_id in _listed_ids(definition, catalog))
+    return [custom_field(field.id, field.type, field.alias) for field in listed]
+
+
+def _choose_format(
     definition: Definition, catalog: Catalog, people: People, zone: tzinfo, limit: int | None
-) -> Plain:
+) -> TextFormat:
     match definition.multivaluefieldconfiguration:
         case "separate" | "expanded":
-            return Cascade(definition, limit)
+            return CascadeFormat(definition, limit)
         case "username":
-            return Users(definition, limit, people)
+            return UserFormat(definition, limit, people)
         case "datetime":
-            return Moment(definition, zone)
-    types = _types(definition, catalog)
-    return Plain(definition, limit, numeric=any(t.endswith((":float", "-points")) for t in types))
+            return TimeFormat(definition, zone)
+    is_number = any(spec.kind is Kind.NUMBER for spec in _specs(definition, catalog))
+    return TextFormat(definition, limit, is_number=is_number)
 
 
-def _one_an_entry(changes: Sequence[Change]) -> list[Change]:
-    """Where a value passes from a field to its alternate, each side is the first that is set."""
-    merged = []
+def _one_for_each_entry(changes: Sequence[Change]) -> list[Change]:
+    """Join the changes that one entry makes to a field and to its alternates.
+
+    Where a value passes from one to another, each side is the first that is set.
+    """
+    joined = []
     for _, group in groupby(changes, attrgetter("entry_id")):
-        items = list(group)
-        old = next((item for item in items if item.from_value), items[0])
-        new = next((item for item in items if item.to_value), items[0])
-        merged.append(
-            new if old is new else new._replace(from_id=old.from_id, from_value=old.from_value)
-        )
-    return merged
+        same_entry = list(group)
+        old = next((change for change in same_entry if change.from_value), same_entry[0])
+        new = next((change for change in same_entry if change.to_value), same_entry[0])
+        joined.append(new._replace(from_id=old.from_id, from_value=old.from_value))
+    return joined

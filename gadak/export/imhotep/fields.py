@@ -19,7 +19,7 @@ from gadak.export.imhotep.people import People
 from gadak.model.records import UNSET, Value
 
 # Jira's fields, and the builder's columns for them.
-TIME_FIELDS = {
+_TIME_FIELDS = {
     "timeoriginalestimate": "originalestimate",
     "timeestimate": "remainingestimate",
     "timespent": "timespent",
@@ -30,6 +30,13 @@ _LISTS = {
     "fixVersions": ("fixversion*|", "|"),
     "labels": ("labels*", " "),
 }
+_NAMED_FIELDS = ("issuetype", "priority", "status", "summary")  # their columns have their names
+_PEOPLE = ("assignee", "reporter")
+# All the fields of the registry that have columns, besides the key.
+EXPORTED_FIELDS = (
+    *(*_NAMED_FIELDS, *_PEOPLE, *_TIME_FIELDS, *_LISTS),
+    *("project", "resolution", "duedate"),
+)
 _UNRESOLVED = TimeCells("0", "", "0")
 
 
@@ -55,13 +62,13 @@ class FieldColumns:
 
     def edits(self, history: History) -> Iterator[Edit]:
         values = history.values
-        for field in ("issuetype", "priority", "status", "summary"):
+        for field in _NAMED_FIELDS:
             for entry_id, step in steps_by_entry(values[field]):
                 yield entry_id, {field: escape(step.value.name)}
-        for field in ("assignee", "reporter"):
+        for field in _PEOPLE:
             for entry_id, step in steps_by_entry(values[field]):
                 yield entry_id, self._people.cells(field, step.value)
-        for field, column in TIME_FIELDS.items():
+        for field, column in _TIME_FIELDS.items():
             for entry_id, step in steps_by_entry(values[field]):
                 yield entry_id, {column: escape(step.value.name or "0")}
         for entry_id, step in steps_by_entry(values["resolution"]):

@@ -1,35 +1,35 @@
-"""The issues that an export needs, read from the mirror a few at a time."""
+"""The issues that an export needs, read from the mirror a few at a time and replayed.
+
+The replay is of the changelog as Jira recorded it, without the repairs that the mirror's own
+history makes, because the rows must be the builder's.
+"""
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from gadak.config.file import Export
 from gadak.derive.history import History, replay
-from gadak.export.imhotep.fields import TIME_FIELDS
+from gadak.export.imhotep.fields import EXPORTED_FIELDS
 from gadak.model.catalog import Catalog
-from gadak.model.records import UNSET, Issue, Members, StoredIssue, Value, changes_by_field
+from gadak.model.fields import BY_JIRA_ID, FieldSpec, Kind
+from gadak.model.records import UNSET, Issue, Json, StoredIssue, Value, changes_by_field
 from gadak.query.active_issues import active_issue_ids
+from gadak.sources.jira.values import CREATOR, ValueReader
 from gadak.store.issues import current_keys
 from gadak.store.loading import load_issues
 
-_CATALOGS = {
-    "project": "projects",
-    "issuetype": "issue_types",
-    "priority": "priorities",
-    "resolution": "resolutions",
-    "status": "statuses",
-    "components": "components",
-    "fixVersions": "versions",
-}
+_SPECS = [*(BY_JIRA_ID[jira_id] for jira_id in EXPORTED_FIELDS), CREATOR]
+# People are looked up when their cells are made.
+_RENAMABLE = [spec for spec in _SPECS if spec.catalog and spec.kind is not Kind.USER]
 
 
 class ReplayedIssue(NamedTuple):
     issue: Issue  # with only the values that have a column
     history: History
-    fields: dict[str, Any]  # as Jira sent them
+    fields: dict[str, Json]  # as Jira sent them
     current_keys: Mapping[str, str]  # today's key of each issue that its changelog links to
 
 
@@ -37,6 +37,8 @@ def replay_active_issues(
     db: sqlite3.Connection, catalog: Catalog, settings: Export, since: str, end: str
 ) -> Iterator[ReplayedIssue]:
     """Yield the issues that have an action from `since` up to `end`, each with its history."""
+    # A value that cannot be read is in the mirror's caveats already.
+    reader = ValueReader(Catalog(), project_key=None, report=lambda _: None)
     for item_ids in active_issue_ids(
         db, since, end, projects=settings.projects, excluded_projects=settings.exclude_projects
     ):
@@ -44,7 +46,11 @@ def replay_active_issues(
         keys = _current_keys_of_links(db, batch)
         for stored in batch:
             fields = orjson.loads(stored.raw)["fields"]
-            issue = _issue(stored, fields, catalog)
+            values, members = reader.read_fields(_SPECS, fields)
+            values["key"] = Value(None, stored.item.key)
+            changes = changes_by_field(stored.lists.changes)
+            issue = Issue(stored.item, values, members, changes, stored.raw, stored.lists)
+            _use_todays_names(issue, catalog)
             yield ReplayedIssue(issue, replay(issue), fields, keys)
 
 
@@ -60,41 +66,16 @@ def _current_keys_of_links(db: sqlite3.Connection, batch: Sequence[StoredIssue])
     return {key: today.name or key for key, today in current_keys(db, linked).items()}
 
 
-def person(user: dict[str, Any] | None) -> Value:
-    if not user:
-        return UNSET
-    user_id = user.get("accountId") or user.get("key") or user.get("name")
-    return Value(user_id, user.get("displayName"))
+def _use_todays_names(issue: Issue, catalog: Catalog) -> None:
+    """Renaming a status or a version updates no issue, so a payload may have an old name."""
+    for spec in _RENAMABLE:
+        if spec.many:
+            members = issue.members[spec.jira_id]
+            issue.members[spec.jira_id] = tuple([_renamed(spec, each, catalog) for each in members])
+        elif (value := issue.values[spec.jira_id]) != UNSET:
+            issue.values[spec.jira_id] = _renamed(spec, value, catalog)
 
 
-def _issue(stored: StoredIssue, fields: dict[str, Any], catalog: Catalog) -> Issue:
-    def today(field: str, entry: dict[str, Any] | None) -> Value:
-        if not entry:
-            return UNSET
-        row = catalog.table(_CATALOGS[field]).get(entry_id := str(entry["id"]))
-        return Value(entry_id, row.name if row else entry.get("name"))
-
-    values = {
-        "key": Value(None, stored.item.key),
-        "summary": Value(None, stored.item.title),
-        "duedate": Value(None, fields.get("duedate", "")[:10] or None),
-        "assignee": person(fields.get("assignee")),
-        "reporter": person(fields.get("reporter")),
-    }
-    for field in ("project", "issuetype", "priority", "resolution", "status"):
-        values[field] = today(field, fields.get(field))
-    for field in TIME_FIELDS:
-        values[field] = Value(None, str(fields[field])) if field in fields else UNSET
-    members: dict[str, Members] = {
-        field: tuple([today(field, entry) for entry in fields.get(field, ())])
-        for field in ("components", "fixVersions")
-    }
-    members["labels"] = tuple([Value(None, label) for label in fields.get("labels", ())])
-    return Issue(
-        stored.item,
-        values,
-        members,
-        changes_by_field(stored.lists.changes),
-        stored.raw,
-        stored.lists,
-    )
+def _renamed(spec: FieldSpec, value: Value, catalog: Catalog) -> Value:
+    row = catalog.table(spec.catalog or "").get(value.id or "")
+    return Value(value.id, row.name) if row and row.name != value.name else value

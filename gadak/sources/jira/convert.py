@@ -28,7 +28,7 @@ from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.lists import take_lists
 from gadak.sources.jira.plain import is_adf, plain, prune
 from gadak.sources.jira.roles import fill_roles, note_field_hints
-from gadak.sources.jira.values import BAD_SHAPE, ValueReader
+from gadak.sources.jira.values import BAD_SHAPE, CREATOR, ValueReader
 from gadak.text.markup import flatten
 from gadak.text.plain_text import Text
 
@@ -37,7 +37,6 @@ SOURCE_ID = "jira"
 # `fill_roles` reads the roles, and the others come with the issue's identity.
 _READ_APART = ("sprint", "story_points", "flagged", "epic_name", "key", "created", "updated")
 _FIELDS = [spec for spec in BUILT_IN if spec.jira_id not in _READ_APART]
-_CREATOR = BY_JIRA_ID["reporter"]._replace(jira_id="creator")
 _CATEGORY_CHANGED = BY_JIRA_ID["updated"]._replace(jira_id="statuscategorychangedate")
 # An earlier time is a placeholder or a slip, and would ruin any average of lead times.
 _EARLIEST_LIKELY_TIME = "1971"
@@ -114,7 +113,7 @@ class Converter:
         values, members = _built_in_values(checked, fields, reader)
         if values["created"].name and values["created"].name < _EARLIEST_LIKELY_TIME:
             report("created")
-        author = reader.value(_CREATOR, fields["creator"]) if "creator" in fields else UNSET
+        author = reader.value(CREATOR, fields["creator"]) if "creator" in fields else UNSET
         text = self._body(fields, report)
         item = self._item(checked, values, values["reporter"] if author == UNSET else author, text)
         issue = Issue(item, values, members, changes_by_field(lists.changes), raw_text, lists)
@@ -165,18 +164,10 @@ class Converter:
 def _built_in_values(
     checked: payloads.IssuePayload, fields: dict[str, Any], reader: ValueReader
 ) -> tuple[dict[str, Value], dict[str, tuple[Value, ...]]]:
-    values = {
-        "key": Value(None, checked["key"]),
-        "created": Value(None, checked["fields"]["created"]),
-        "updated": Value(None, checked["fields"]["updated"]),
-    }
-    members = {}
-    for spec in _FIELDS:
-        given = fields.get(spec.jira_id)
-        if spec.many:
-            members[spec.jira_id] = reader.members(spec, given) if given else ()
-        else:
-            values[spec.jira_id] = reader.value(spec, given) if given or given == 0 else UNSET
+    values, members = reader.read_fields(_FIELDS, fields)
+    values["key"] = Value(None, checked["key"])
+    values["created"] = Value(None, checked["fields"]["created"])
+    values["updated"] = Value(None, checked["fields"]["updated"])
     for required in ("status", "project"):
         if values[required].id is None:
             raise ValueError(f"fields.{required}: it has no id")

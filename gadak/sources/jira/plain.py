@@ -5,7 +5,7 @@ from typing import Any
 from gadak.text.markup import MAX_ADF_DEPTH, TOO_DEEP, flatten
 
 _NOISE = frozenset({"self", "iconUrl", "avatarUrls"})
-_NAME_KEYS = ("value", "displayName", "name", "title")
+NAME_KEYS = ("value", "displayName", "name", "title")
 # These parts only describe the thing that an object names.
 _DESCRIPTIVE = _NOISE | {"_links", "projectCategory", "statusCategory", "created", "value"}
 _CONTAINERS = frozenset({dict, list})
@@ -27,7 +27,7 @@ def plain(value: Any) -> Any:
         return f"{value['value']} - {plain(value['child'])}"
     if any(type(part) in _CONTAINERS and key not in _DESCRIPTIVE for key, part in value.items()):
         return value
-    return next((value[key] for key in _NAME_KEYS if key in value), value)
+    return next((value[key] for key in NAME_KEYS if key in value), value)
 
 
 def is_adf(value: Any) -> bool:

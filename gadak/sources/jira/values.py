@@ -1,6 +1,6 @@
 """Reading the present value of a field from Jira's JSON, by the kind that the registry gives it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import Any, TypeVar
 
@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from gadak.model.catalog import Catalog, Component
 from gadak.model.changes import FLAGGED, NOT_FLAGGED
-from gadak.model.fields import FieldSpec, Kind
+from gadak.model.fields import BY_JIRA_ID, FieldSpec, Kind
 from gadak.model.records import UNSET, Members, Value, number_text
 from gadak.sources.jira import entries, payloads
 from gadak.sources.jira.plain import plain
@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 # Rich text and custom fields are free-form, so a value of the wrong shape can raise any of these.
 BAD_SHAPE = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
+
+CREATOR = BY_JIRA_ID["reporter"]._replace(jira_id="creator")
 
 _ROW_MAKERS: dict[str, Callable[[payloads.Named], Any]] = {
     "statuses": entries.status,
@@ -51,6 +53,19 @@ class ValueReader:
         """Read a field that holds a list, less the members that cannot be read."""
         members = [self.value(spec, each) for each in (given if type(given) is list else [given])]
         return tuple([member for member in members if member != UNSET])
+
+    def read_fields(
+        self, specs: Iterable[FieldSpec], fields: Mapping[str, Any]
+    ) -> tuple[dict[str, Value], dict[str, Members]]:
+        """Read some of an issue's fields. Return the single values and the lists, by field."""
+        values, members = {}, {}
+        for spec in specs:
+            given = fields.get(spec.jira_id)
+            if spec.many:
+                members[spec.jira_id] = self.members(spec, given) if given else ()
+            else:
+                values[spec.jira_id] = self.value(spec, given) if given or given == 0 else UNSET
+        return values, members
 
     def _read(self, spec: FieldSpec, given: Any) -> Value:
         match spec.kind:

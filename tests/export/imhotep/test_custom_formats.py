@@ -1,6 +1,6 @@
 import pytest
 
-from gadak.export.imhotep.custom_kinds import Cascade, Moment, Plain, Users
+from gadak.export.imhotep.custom_formats import CascadeFormat, TextFormat, TimeFormat, UserFormat
 from gadak.export.imhotep.definitions import Definition
 from gadak.export.imhotep.people import People
 from gadak.export.imhotep.window import IMHOTEP_ZONE
@@ -22,6 +22,8 @@ def define(kind="none", **options):
         ({}, {"name": "1.0"}, "1.0", "1.0"),
         ({}, "x" * 21, "x" * 21, "x" * 9 + "<TRUNCATED>"),
         ({"separator": "|"}, [{"value": "a, b"}, {"value": "c"}], "a, b,c", "a, b|c"),
+        ({"separator": "|"}, ["a", "", "b"], "a,,b", "a||b"),
+        ({}, {"name": "Response", "completedCycles": []}, "Response", "Response"),
         (SPLIT, "#1, #22.", "#1, #22.", "|1|22|"),
         (SPLIT | {"splitconfig": {"removeemptystrings": True}}, "#1, #22.", "#1, #22.", "1|22"),
         ({"transformation": "multiply_by_thousand"}, 1.0005, "1.0005", "1001"),
@@ -31,8 +33,8 @@ def define(kind="none", **options):
     ],
 )
 def test_the_field_and_the_changelog_give_one_cell(options, field, logged, cell):
-    kind = Plain(define(**options), 20)
-    assert kind.of_field(field) == kind.of_change(Value(None, logged), field) == [cell]
+    column = TextFormat(define(**options), 20)
+    assert column.of_field(field) == column.of_change(Value(None, logged), field) == [cell]
 
 
 @pytest.mark.parametrize(
@@ -40,24 +42,28 @@ def test_the_field_and_the_changelog_give_one_cell(options, field, logged, cell)
     [("separate", ["x1", "x2"], ["A", "B"], ["A", ""]), ("expanded", ["x"], ["A - B"], ["A"])],
 )
 def test_cascading_select(word, headers, both, parent):
-    kind = Cascade(define(word), None)
-    assert kind.headers() == headers
-    assert kind.of_field({"value": "A", "child": {"value": "B"}}) == both
-    assert kind.of_change(Value(None, "Parent values: A(1)Level 1 values: B(2)"), None) == both
-    assert kind.of_change(Value(None, "Parent values: A(1)"), None) == parent
-    assert not any(kind.of_change(Value(None, "A"), None))
+    column = CascadeFormat(define(word), None)
+    assert column.headers() == headers
+    assert column.of_field({"value": "A", "child": {"value": "B"}}) == both
+    assert column.of_change(Value(None, "Parent values: A(1)Level 1 values: B(2)"), None) == both
+    assert column.of_change(Value(None, "Parent values: A(1)"), None) == parent
+    assert not any(column.of_change(Value(None, "A"), None))
 
 
 def test_several_users_one_of_whom_was_never_looked_up():
-    kind = Users(define("username", separator="|"), None, People({"k1": User("k1", "Ana", "ana")}))
-    assert kind.headers() == ["x", "xusername"]
-    assert kind.of_change(Value("[k1, k2]", "Old, Bo"), None) == ["Ana|Bo", "ana|k2"]
-    assert kind.of_field([{"accountId": "7", "displayName": "Cy"}]) == ["Cy", "7"]
+    column = UserFormat(
+        define("username", separator="|"), None, People({"k1": User("k1", "Ana", "ana")})
+    )
+    assert column.headers() == ["x", "xusername"]
+    assert column.of_change(Value("[k1, k2]", "Old, Bo"), None) == ["Ana|Bo", "ana|k2"]
+    assert column.of_field([{"accountId": "7", "displayName": "Cy"}]) == ["Cy", "7"]
 
 
 def test_datetime():
-    kind, stamp = Moment(define("datetime"), IMHOTEP_ZONE), "2026-01-01T09:00:00.000+0900"
+    column, stamp = TimeFormat(define("datetime"), IMHOTEP_ZONE), "2026-01-01T09:00:00.000+0900"
     cells = ["20251231", "2025-12-31 18:00:00", "1767225600000"]
-    assert kind.headers() == ["int xdate", "string xdatetime", "int xtimestamp"]
-    assert kind.of_field(stamp) == kind.of_change(Value(stamp, "1/Jan/26 9:00 AM"), None) == cells
-    assert kind.of_change(Value(None, None), None) == ["", "", ""]
+    assert column.headers() == ["int xdate", "string xdatetime", "int xtimestamp"]
+    assert (
+        column.of_field(stamp) == column.of_change(Value(stamp, "1/Jan/26 9:00 AM"), None) == cells
+    )
+    assert column.of_change(Value(None, None), None) == ["", "", ""]
