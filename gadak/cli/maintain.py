@@ -1,20 +1,34 @@
 """The commands that check and repair a mirror."""
 
-from typer import Exit
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
 
 from gadak.base import mirror_file
+from gadak.base.errors import UsageError
 from gadak.base.memory import reduce_garbage_collection
 from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.answer import print_rows
 from gadak.cli.messages import say
 from gadak.cli.progress import progress
+from gadak.cli.reading import reading
+
+if TYPE_CHECKING:
+    from gadak.sync.registry import Request
 
 
 def verify(
     url: options.Url = None,
     user: options.User = None,
     source: options.Source = None,
+    jql: Annotated[
+        str | None,
+        Option(metavar="QUERY", help="Only compare the issues that this JQL finds here and there."),
+    ] = None,
+    filters: Annotated[
+        bool, Option("--filters", help="Only compare the issues that each saved filter finds.")
+    ] = False,
     _verbose: options.Verbose = False,
     as_json: options.Json = False,
     db: options.Db = None,
@@ -28,14 +42,47 @@ def verify(
 
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
+    request = Request(config, url, user)
+    if jql is not None or filters:
+        if (jql is not None and filters) or (source or "jira").strip().lower() != "jira":
+            raise UsageError("Give one of --jql and --filters. They are for Jira alone.")
+        _verify_queries(path, request, jql, as_json)
+        return
     with progress() as shown, dry_run_mirror(path, shown) as mirror:
-        differences, advice = verify(mirror, Request(config, url, user), source, shown)
+        differences, advice = verify(mirror, request, source, shown)
     if not differences:
         say("No difference found, and the file and its search index are sound.")
         return
     print_rows(Difference._fields, differences, "json" if as_json else None)
     say(f"gadak: Found {counted(len(differences), 'differences')}. {advice}")
     raise Exit(1)
+
+
+def _verify_queries(path: str, request: "Request", jql: str | None, as_json: bool) -> None:
+    """Compare one query or, without `jql`, every saved filter."""
+    from gadak.sync.verify_jql import KeyDifference, compare_filters, compare_jql
+
+    with reading(path) as mirror, progress() as shown:
+        if jql is None:
+            found = compare_filters(mirror, request, shown)
+        else:
+            found = compare_jql(mirror, request, jql, shown)
+    for reason in found.skipped:
+        say(f"Not compared: {reason}")
+    what = counted(found.compared, "filters") if jql is None else "the query"
+    if found.differences:
+        print_rows(KeyDifference._fields, found.differences, "json" if as_json else None)
+        say(
+            f"gadak: Found {counted(len(found.differences), 'differences')} in {what}. Run"
+            " `gadak sync` and compare again. What remains is where gadak and Jira read JQL"
+            " differently."
+        )
+        raise Exit(1)
+    if not found.compared:
+        say("gadak: No filter could be compared.")
+        raise Exit(1)
+    skipped = f" {len(found.skipped):,} more could not be compared." if found.skipped else ""
+    say(f"The mirror and the site find the same issues for {what}.{skipped}")
 
 
 def repair(db: options.Db = None) -> None:

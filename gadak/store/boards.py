@@ -35,10 +35,6 @@ def board_ids(db: sqlite3.Connection) -> set[str]:
     return set(column(db, "SELECT id FROM boards"))
 
 
-def filters_of_boards(db: sqlite3.Connection) -> set[str]:
-    return set(column(db, "SELECT filter_id FROM boards WHERE filter_id IS NOT NULL"))
-
-
 def shared_estimation_field(db: sqlite3.Connection, board_ids: Iterable[str]) -> str | None:
     """Return the field that these boards estimate in, or None if they name none or disagree."""
     query = f"""
@@ -47,6 +43,11 @@ def shared_estimation_field(db: sqlite3.Connection, board_ids: Iterable[str]) ->
     """
     fields: list[str] = column(db, query, array(board_ids))
     return fields[0] if len(fields) == 1 else None
+
+
+def load_filters(db: sqlite3.Connection) -> list[Filter]:
+    query = f"SELECT {', '.join(Filter._fields)} FROM filters ORDER BY length(id), id"
+    return list(map(Filter._make, db.execute(query)))
 
 
 def write_filters(db: sqlite3.Connection, filters: Iterable[Filter]) -> None:

@@ -184,7 +184,7 @@ class JiraSource:
             return self.dialect.count(self._visible_scope.query())
         except RefusedError:
             # If the query itself is at fault, the listing says so.
-            return self.count() if self._finds_lost_projects() else None
+            return self.count() if self.check_projects() else None
 
     def start_whole_listing(self) -> None:
         """Ask for the first page now, so that it travels together with the site's lists."""
@@ -200,7 +200,7 @@ class JiraSource:
 
     def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
         if since is None:
-            self._finds_lost_projects()  # Cloud answers with no issues where Data Center refuses.
+            self.check_projects()  # Cloud answers with no issues where Data Center refuses.
         jql = self._visible_scope.query(since)
         try:
             for page in self._started_listings.pop(jql, None) or self.dialect.listing(jql):
@@ -219,13 +219,13 @@ class JiraSource:
     def look_up(self, ids: Sequence[str], now: datetime) -> Iterator[Sighting]:
         return look_up(self.dialect, self._scope, self._visible_scope, ids, self.workers)
 
-    def matching_keys(self, jql: str) -> set[str]:
+    def matching_keys(self, jql: str | None) -> set[str]:
         """Return the keys of the issues in the scope that match, by the site's own search."""
-        self._finds_lost_projects()
+        self.check_projects()
         pages = self.dialect.listing(all_of([self._visible_scope.query(), jql]) or "")
         return {stub.get("key") or stub["id"] for page in pages for stub in page}
 
-    def _finds_lost_projects(self) -> bool:
+    def check_projects(self) -> bool:
         """Check the scope's projects, unless this run has. Return True if that narrows it."""
         if self._has_checked_projects or not (self._scope.projects or self._scope.exclude_projects):
             return False
