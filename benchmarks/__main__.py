@@ -22,6 +22,7 @@ ROWS: dict[str, Callable[[Bench, Namespace], Iterator[Line]]] = {
     "jira": syncing.jira_package,
     "start": reading.start,
     "search": reading.search,
+    "jql": reading.jql,
     "group-by": reading.group_by,
     "as-of": reading.as_of,
     "recipes": reading.recipes,

@@ -11,6 +11,11 @@ from benchmarks.process import Cost
 
 SLOWEST_SHOWN = 5
 SEARCHES = ("older", "payment", "retry --open", "the")  # from rare to very common
+JQL_FILTERS = (
+    "project = {project} AND status = {status}",
+    "project = {project} AND priority = High AND resolution = Unresolved ORDER BY updated",
+    "project = {project} AND sprint IN openSprints()",
+)
 STARTS_A_RUN = 10  # a start is so short that it takes many to find a quiet one
 BY_STATUS = "SELECT status, count(*) FROM issues GROUP BY status_id"
 
@@ -25,6 +30,17 @@ def start(bench: Bench, args: Namespace) -> Iterator[Line]:
 def search(bench: Bench, args: Namespace) -> Iterator[Line]:
     for call in SEARCHES:
         line = _command(bench, f"`gadak search {call}`", "search", *call.split(), times=3)
+        yield _relative(line, _sql_start(bench), "`gadak sql`")
+
+
+def jql(bench: Bench, args: Namespace) -> Iterator[Line]:
+    bench.fill()
+    project, status = bench.ours.row(
+        "SELECT project_key, status_id FROM issues GROUP BY 1, 2 ORDER BY count(*) LIMIT 1"
+    )
+    for query in JQL_FILTERS:
+        query = query.format(project=f'"{project}"', status=status)
+        line = Line(f"`gadak jql '{query}'`", _ours_alone(bench, "jql", query, times=STARTS_A_RUN))
         yield _relative(line, _sql_start(bench), "`gadak sql`")
 
 

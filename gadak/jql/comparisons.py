@@ -6,7 +6,7 @@ Each function here asks whether some value of the field fits. Negation is the co
 from __future__ import annotations
 
 from gadak.jql import names
-from gadak.jql.context import FALSE, Context, any_of, suggestion
+from gadak.jql.context import FALSE, Context, all_of, any_of
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import Field, Values
 from gadak.jql.tree import Call, Empty, Value
@@ -24,9 +24,6 @@ NUMBER_IN_KEY = "CAST(substr(i.key, instr(i.key, '-') + 1) AS INTEGER)"
 
 _NUMBERS = (Kind.NUMBER, Kind.COUNT, Kind.SECONDS)
 _TIMES = (Kind.DATE, Kind.DATETIME)
-_MAX_OPTIONS_CHECKED = 20  # for typing errors, since each check may read every issue
-_HAS_OPTION = """SELECT 1 FROM main.field_history WHERE field = ?1 AND value IS NOT NULL
-    AND (casefold(value) = ?2 OR instr(casefold(value), json_quote(?2))) LIMIT 1"""
 
 
 def split_empty(field: Field, operands: Sequence[Operand]) -> tuple[list[Value | Call], bool]:
@@ -63,10 +60,31 @@ def has_value(compiler: Compiler, field: Field, operands: Sequence[Value | Call]
     if field.kind is Kind.USER or (field.kind is Kind.OTHER and calls):
         return _has_user(context, field, values, calls)
     if field.kind is Kind.CASCADE:
-        return any_of(_has_cascading_option(context, field, each) for each in operands)
+        from gadak.jql.options import has_cascading_option
+
+        return any_of(has_cascading_option(context, field, each) for each in operands)
     if field.catalog and field.catalog != "projects":
         return _has_entry(context, field, values, calls)
     return _has_other_value(context, field, _without_calls(field, operands))
+
+
+def has_other_status(
+    context: Context, field: Field, operands: Sequence[Value | Call]
+) -> str | None:
+    """Write `!=` on the status or its category so that an index can find the open issues.
+
+    Return None for any other field.
+    """
+    if operands and field.name == "statusCategory":
+        categories = map(names.status_category, _without_calls(field, operands))
+        return all_of(f"i.status_category != {context.bind(each)}" for each in categories)
+    # A past status may be missing from the catalog, but a present one never is.
+    if operands and field.catalog == "statuses" and not context.is_past:
+        values = _without_calls(field, operands)
+        named = {entry.id for each in values for entry in names.entries(context, "statuses", each)}
+        others = set(context.column("SELECT id FROM main.statuses")) - named
+        return context.is_among("i.status_id", others)
+    return None
 
 
 def compares(compiler: Compiler, field: Field, operator: str, operand: Value | Call) -> str:
@@ -196,50 +214,14 @@ def _has_other_value(context: Context, field: Field, values: Sequence[Value]) ->
         return _some(field.ids, context, ends)
     if field.name == "category":
         return _some(field.values, context, [names.project_category(context, v) for v in values])
-    if field.kind is Kind.OPTION and field.history and len(values) <= _MAX_OPTIONS_CHECKED:
-        for value in values:
-            _warn_of_unused_option(context, field, value)
+    if field.kind is Kind.OPTION and field.history:
+        from gadak.jql.options import warn_of_unused_options
+
+        warn_of_unused_options(context, field, values)
     texts = [value.text for value in values]
     # An option's id is digits, and a team's is a UUID.
     ids = [text for text in texts if any(character.isdigit() for character in text)]
     return any_of([_some_in_any_case(field.values, context, texts), _some(field.ids, context, ids)])
-
-
-def _warn_of_unused_option(context: Context, field: Field, value: Value) -> None:
-    """Jira refuses an option that does not exist. The mirror knows only those that were used."""
-    assert field.history
-    column = field.history.column
-    if context.rows(_HAS_OPTION, column, value.text.casefold()):
-        return
-    query = """SELECT DISTINCT member.value, value_id FROM main.field_history h,
-        json_each(iif(?2, h.value, json_array(h.value))) member WHERE field = ?1"""
-    used = context.rows(query, column, field.history.many)
-    if used and not any(value.text in (ids or "").replace('"', ",").split(",") for _, ids in used):
-        advice = suggestion(value.text, (name for name, _ in used))
-        context.warn(f'No issue in the mirror has had {field.name} "{value.text[:80]}". {advice}')
-
-
-def _has_cascading_option(context: Context, field: Field, operand: Value | Call) -> str:
-    """The mirror shows the two levels as `Europe - France`, with the id of the lower one."""
-    assert field.values
-    if isinstance(operand, Value):
-        given: Sequence[Value] = [operand]
-    elif operand.name.lower() == "cascadeoption":
-        from gadak.jql.functions import arguments
-
-        given = arguments(operand, 1, 2)
-    else:
-        given = _without_calls(field, [operand])
-    if number := next((value for value in given if value.is_number), None):
-        problem = f"The mirror lacks the ids of {field.name}'s options. Give the name, in quotes."
-        raise UnsupportedError(problem, number.position)
-    first, *child = (value.text.casefold() for value in given)
-    padded = f"' - ' || casefold({field.values.value}) || ' - '"
-    if child or (isinstance(operand, Call) and first == "none"):
-        whole = " - ".join(part for part in (first, *child) if part != "none")
-        return f"coalesce(casefold({field.values.value}), '') = {context.bind(whole)}"
-    place = "= 1" if isinstance(operand, Call) else "> 0"
-    return f"instr({padded}, {context.bind(f' - {first} - ')}) {place}"
 
 
 def _ids_in_order(

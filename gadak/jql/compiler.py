@@ -135,13 +135,15 @@ class Compiler:
         matches = self._any_field_matches(fields, clause, positive)
         if positive in HISTORY:
             return complement(matches) if operator in _NEGATIVE else matches
+        operands, wants_empty = comparisons.split_empty(fields[0], clause.operands)
+        if operator not in _NEGATIVE:
+            is_empty = all_of(field.has_no_value() for field in fields) if wants_empty else FALSE
+            return any_of([matches, is_empty])
+        if other_status := comparisons.has_other_status(self.context, fields[0], operands):
+            return other_status
+        # No negative operator finds an issue without a value.
         has_any_value = any_of(field.has_any_value() for field in fields)
-        if operator in _NEGATIVE:  # none of which finds an issue without a value
-            return (
-                has_any_value if matches == FALSE else all_of([has_any_value, complement(matches)])
-            )
-        _, wants_empty = comparisons.split_empty(fields[0], clause.operands)
-        return any_of([matches, complement(has_any_value)]) if wants_empty else matches
+        return has_any_value if matches == FALSE else all_of([has_any_value, complement(matches)])
 
     def _any_field_matches(self, fields: Sequence[Field], clause: Clause, operator: str) -> str:
         """Of several fields with one name, those count that can take the operator and the value."""

@@ -98,7 +98,8 @@ def any_of(conditions: Iterable[str]) -> str:
 
 
 def all_of(conditions: Iterable[str]) -> str:
-    return _joined("AND", [each for each in conditions if each != TRUE] or [TRUE])
+    needed = [each for each in conditions if each != TRUE]
+    return FALSE if FALSE in needed else _joined("AND", needed or [TRUE])
 
 
 def complement(condition: str) -> str:

@@ -6,7 +6,7 @@ Most fields come from the registry. The SQL here calls the issue `i`, a row of `
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gadak.jql.context import FALSE, Context, unknown_name
+from gadak.jql.context import FALSE, TRUE, Context, all_of, complement, unknown_name
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.tree import FieldName, Value
 from gadak.model.fields import BUILT_IN, FieldSpec, Kind
@@ -28,12 +28,13 @@ class Values(NamedTuple):
     value: str
     rows: str = ""  # for many values: a query for their rows, which ends in WHERE or AND
     is_correlated: bool = True  # if not, `rows` selects the `item_id` of every issue's values
+    only_if: str = TRUE  # a condition without which the issue has no value
 
     def some(self, test: Callable[[str], str]) -> str:
         """Return the condition that some value passes a test, which is given the value's SQL."""
         condition = test(self.value)
         if not self.rows or condition == FALSE:
-            return condition
+            return all_of([self.only_if, condition])
         if self.is_correlated:
             return f"EXISTS ({self.rows} {condition})"
         return f"i.item_id IN ({self.rows} {condition})"
@@ -57,6 +58,12 @@ class Field(NamedTuple):
         assert values
         return values.some(lambda value: f"{value} IS NOT NULL")
 
+    def has_no_value(self) -> str:
+        values = self.values or self.ids
+        if values and not values.rows and values.only_if == TRUE:
+            return f"{values.value} IS NULL"  # which, unlike a complement, can use an index
+        return complement(self.has_any_value())
+
 
 def find_fields(context: Context, field: FieldName) -> list[Field]:
     """Return the field of this name, or all of them if several custom fields share it."""
@@ -75,7 +82,6 @@ def find_fields(context: Context, field: FieldName) -> list[Field]:
 
 
 def _find_other_fields(context: Context, field: FieldName) -> list[Field]:
-    # These are imported here, so that a query on the commonest fields starts quickly.
     from gadak.jql import custom_fields, special_fields
 
     if special := special_fields.find(context, field):

@@ -37,7 +37,8 @@ def matches(compiler: "Compiler", field: Field, clause: Clause) -> str:
     """Return the condition for WAS, WAS IN or CHANGED. The negative forms are its complement."""
     assert field.history
     search = _Search(compiler, field, field.history, clause.predicates)
-    return search.changed() if clause.operator == "changed" else search.was(clause.operands)
+    found = search.changed() if clause.operator == "changed" else search.was(clause.operands)
+    return all_of([field.values.only_if, found]) if field.values else found
 
 
 class _Search:

@@ -48,8 +48,9 @@ def order_by(context: Context, sort: Sequence[SortKey]) -> str:
             direction = (
                 "ASC NULLS LAST" if (key.direction or default) == "ASC" else "DESC NULLS FIRST"
             )
-            terms += [f"{value} {direction}" for value in _sort_values(field, field.shown)]
-    return ", ".join([*terms, *(f"{value} DESC" for value in _BY_KEY)])
+            # The plus keeps SQLite from reading every issue through an index, to save a sort.
+            terms += [f"+{value} {direction}" for value in _sort_values(field, field.shown)]
+    return ", ".join([*terms, *(f"+{value} DESC" for value in _BY_KEY)])
 
 
 def _sort_values(field: Field, shown: str) -> Sequence[str]:

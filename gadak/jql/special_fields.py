@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from gadak.jql import custom_fields
-from gadak.jql.context import Context
+from gadak.jql.context import TRUE, Context
 from gadak.jql.errors import UnsupportedError
 from gadak.jql.fields import (
     EMPTINESS,
@@ -54,9 +54,15 @@ def _from_payload(name: str, path: str, id_path: str | None = None) -> Field:
     return field._replace(ids=ids, has_past=False)
 
 
-def _parent(name: str, sql: str) -> Field:
-    field = _simple(name, Kind.ISSUE, _BASIC | HISTORY, sql)
-    return field._replace(history=BY_COLUMN["parent_key"])
+def _parent(name: str, column: str, only_if: str) -> Field:
+    return Field(
+        name,
+        Kind.ISSUE,
+        _BASIC | HISTORY,
+        Values(column, only_if=only_if),
+        shown=f"iif({only_if}, {column}, NULL)",
+        history=BY_COLUMN["parent_key"],
+    )
 
 
 _FIELDS = (
@@ -72,8 +78,8 @@ _FIELDS = (
     _simple("category", Kind.OPTION, _BASIC, _PROJECT_CATEGORY),
     _from_payload("projectType", "project.projectTypeKey"),
     _from_payload("level", "security.name", "security.id"),
-    _parent("Epic Link", "iif(i.hierarchy_level = 0, i.epic_key, NULL)"),
-    _parent("Parent Link", "iif(i.hierarchy_level > 0, i.parent_key, NULL)"),
+    _parent("Epic Link", "i.epic_key", only_if="i.hierarchy_level = 0"),
+    _parent("Parent Link", "i.parent_key", only_if="i.hierarchy_level > 0"),
     Field("parentEpic", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.epic_key)")),
     Field(
         "linkedIssue", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.parent_key, i.epic_key)")
@@ -122,8 +128,8 @@ def _sprint(context: Context) -> Field:
 
 def _any_parent(context: Context) -> Field:
     """On Data Center only a sub-task has a `parent`, but the mirror gives stories one too."""
-    of_subtask = "iif(i.hierarchy_level < 0, i.parent_key, NULL)"
-    return _parent("parent", of_subtask if context.is_data_center else "i.parent_key")
+    only_if = "i.hierarchy_level < 0" if context.is_data_center else TRUE
+    return _parent("parent", "i.parent_key", only_if)
 
 
 _BUILDERS: dict[str, Callable[[Context], Field]] = {

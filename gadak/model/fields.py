@@ -67,12 +67,18 @@ class FieldSpec(NamedTuple):
 # Jira keeps `sprint`, `story_points`, `flagged` and `epic_name` in custom fields whose ids differ
 # from site to site. Their `jira_id` is the name of the role, and the source finds the fields.
 BUILT_IN = (
-    FieldSpec("key", "key", Kind.ISSUE, ("key", "issuekey", "issue"), log_names=("issuekey", "키")),
+    FieldSpec(
+        "key",
+        "key",
+        Kind.ISSUE,
+        ("key", "issuekey", "issue", "id", "workitem", "workitemkey"),
+        log_names=("issuekey", "키"),
+    ),
     FieldSpec(
         "project_key",
         "project",
         Kind.PROJECT,
-        ("project",),
+        ("project", "space"),
         catalog="projects",
         id_column="project_id",
         log_names=("프로젝트",),
@@ -82,7 +88,7 @@ BUILT_IN = (
         "issue_type",
         "issuetype",
         Kind.OPTION,
-        ("issuetype", "type"),
+        ("issuetype", "type", "worktype"),
         catalog="issue_types",
         id_column="issue_type_id",
         log_names=("issue type", "이슈 유형"),

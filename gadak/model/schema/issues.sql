@@ -58,6 +58,11 @@ CREATE INDEX issues_by_key ON issue_rows (key);
 CREATE INDEX issues_by_parent ON issue_rows (parent_key, parent_type_id, issue_type_id)
     WHERE parent_key IS NOT NULL;
 CREATE INDEX issues_by_epic ON issue_rows (epic_key) WHERE epic_key IS NOT NULL;
+/* Most filters ask for open or recent issues, which are a small part of an old site. */
+CREATE INDEX issues_by_status ON issue_rows (status_id, project_key);
+CREATE INDEX issues_by_update ON issue_rows (updated_at);
+CREATE INDEX issues_unresolved ON issue_rows (project_key) WHERE resolution_id IS NULL;
+CREATE INDEX issues_unfinished ON issue_rows (project_key) WHERE status_category != 'done';
 CREATE INDEX issues_with_epic_name ON issue_rows (issue_type_id) WHERE epic_name IS NOT NULL;
 
 -- Internal: each issue as Jira sent it.
