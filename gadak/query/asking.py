@@ -69,9 +69,11 @@ class Answer:
         progress: Progress | None = None,
     ) -> None:
         self._db, self._query, self._params, self._progress = db, query, params, progress
-        self._sql = ""
-        self._tokens: list[Token] | None = None
+        self._sql = query if isinstance(query, str) else ""
+        self._tokens = tokenize(self._sql)
         self.names: list[str] = []
+        if db.views and isinstance(query, str):
+            db.views.tune_for(self._tokens)
         db.seal()
         rows = self._read_rows()
         first = next(rows, None)  # which also finds the names
@@ -80,6 +82,8 @@ class Answer:
 
     def _read_rows(self) -> Iterator[Sequence[Any]]:
         try:
+            if isinstance(self._query, str):
+                check_query(self._db, self._sql, self._tokens, self._params)
             for step in self._steps():
                 cursor = self._run()
                 if step:
@@ -109,15 +113,12 @@ class Answer:
 
     def _run(self) -> sqlite3.Cursor:
         if isinstance(self._query, str):
-            if self._tokens is None:  # the text is the same at each step
-                self._sql, self._tokens = self._query, tokenize(self._query)
-                check_query(self._db, self._sql, self._tokens, self._params)
             params = with_known_params(self._db, self._tokens, self._params)
         else:
             self._sql, params = self._query(self._db)  # gadak's own SQL needs no checks
         cursor = self._db.execute(self._sql, params)
         self.names = column_names(cursor)
-        if not self.names and all(token.code == ";" for token in self._tokens or ()):
+        if not self.names and all(token.code == ";" for token in self._tokens):
             raise UsageError("The query is empty. A -- comment runs to the end of its line.")
         return cursor
 

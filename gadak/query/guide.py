@@ -6,7 +6,6 @@ from typing import Any
 
 from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
-from gadak.query.past_views import REWOUND
 from gadak.query.rows import records
 from gadak.query.schema import Table, documented_tables
 
@@ -27,7 +26,7 @@ TIPS = [
     "Full text: SELECT key, items.title FROM items_fts('retry OR \"time out\"') f"
     " JOIN items ON items.rowid = f.rowid ORDER BY rank LIMIT 10",
     "The past: --as-of 2026-03-01 (or 30d) runs the same query as at that time; write :as_of for"
-    f" 'now'. Only for {', '.join(REWOUND)}.",
+    " 'now'. Not for descriptions, raw, full text or other sources.",
 ]
 
 _SAMPLED = "(SELECT * FROM issue_rows WHERE rowid % ? = 0)"

@@ -23,6 +23,11 @@ def check_against_lens(db: Reader, views: LensViews, query: str, tokens: Sequenc
         return
     _refuse_todays_tables(views, tokens)
     refuse_lost_columns(db, views, query, tokens)
+    if "custom" in names:
+        _warn_of_unlogged_fields(db, tokens)
+    other_items = "SELECT 1 FROM main.items WHERE source_id < 'jira' OR source_id > 'jira'"
+    if "items" in names and db.execute(other_items).fetchone():
+        db.warn("In the past, items holds only the issues. Other sources cannot be rewound.")
     if any(_reads_clock(tokens[start : start + 4]) for start in range(len(tokens))):
         time = "each step's time" if db.lens.every else db.instant
         db.warn(f"'now' is still today. Write :as_of for {time}.")
@@ -37,6 +42,18 @@ def _refuse_todays_tables(views: LensViews, tokens: Sequence[Token]) -> None:
             raise GadakError(f"main.{table} is today's. Under --as-of, write {table} alone.")
         if table in map(str.lower, views.stored):
             raise GadakError(views.refusal(table))
+
+
+def _warn_of_unlogged_fields(db: Reader, tokens: Sequence[Token]) -> None:
+    paths = {
+        token.value.removeprefix("$.").partition(".")[0] for token in tokens if token.kind == TEXT
+    }
+    for (alias,) in db.execute("SELECT alias FROM main.history_fields WHERE NOT logged").fetchall():
+        if alias in paths:
+            db.warn(
+                f"Jira does not reliably log changes to the field {alias}. Where its value of the"
+                " time is not known, it is NULL."
+            )
 
 
 def _reads_clock(tokens: Sequence[Token]) -> bool:

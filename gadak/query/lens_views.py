@@ -12,7 +12,10 @@ from gadak.query.connection import authorize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from gadak.query.reader import Reader
+    from gadak.query.tokens import Token
 
 # Catalogs, and what the mirror knows about itself. Every lens shows these as they are today.
 UNCHANGED = (
@@ -43,7 +46,7 @@ class LensViews:
         if db.lens.rewinds:
             from gadak.query.past_views import create_past_views
 
-            past = create_past_views(db)
+            past = create_past_views(db, self.stored)
             self.rewound = list(past)
             self._sources = {name: f"main.{name}" for name in UNCHANGED} | past
         self._narrowed = self._narrowed_queries() if db.lens.narrows else {}
@@ -69,6 +72,14 @@ class LensViews:
         store_matches(self._db, "_matches")
         for name, query in self._narrowed.items():
             self._show(name, query)
+
+    def tune_for(self, tokens: Sequence[Token]) -> None:
+        """Choose the fastest views for the one query that is about to run."""
+        names = {token.name for token in tokens}
+        if self.rewound and not self._db.lens.narrows and names.isdisjoint(("key", "natural")):
+            from gadak.query.past_views import drop_key_index
+
+            drop_key_index(self._db)
 
     def _narrowed_queries(self) -> dict[str, str]:
         queries = {}
@@ -128,7 +139,7 @@ class LensViews:
         if self.rewound:
             from gadak.query.lost_columns import why_lost
 
-            return why_lost(self._db, column)
+            return why_lost(self._db, self, column)
         return None
 
     def refusal(self, table: str) -> str:
@@ -138,11 +149,9 @@ class LensViews:
                 f"{table} is not about single issues, so JQL cannot narrow it."
                 f" Write main.{table} for all of it."
             )
-        from gadak.query.past_views import REWOUND
-
         return (
-            f"{table} cannot be rewound, as the mirror has only its present state."
-            f" Under --as-of, use the catalogs and {', '.join(REWOUND)}."
+            f"{table} cannot be rewound, as the mirror has only its present state. Under --as-of,"
+            " use the issues with their history, comments, links and sprints, and the catalogs."
         )
 
 

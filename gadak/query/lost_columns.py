@@ -6,7 +6,7 @@ column an error: it may take the name for an alias, for another table's column o
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 
 from gadak.base.errors import GadakError
@@ -15,8 +15,6 @@ from gadak.query.lens_views import UNCHANGED, LensViews, column_types, quoted
 from gadak.query.reader import Reader
 from gadak.query.tokens import Token, strictly_quoted
 
-# The tables of which some columns may be missing in the past.
-_PARTLY_REWOUND = ("issues", "issues_full", "items")
 _ONLY_TODAYS_TEXT = "the mirror keeps only today's text; changelog has the edits"
 _REASONS = {
     "description_text": _ONLY_TODAYS_TEXT,
@@ -28,9 +26,9 @@ _REASONS = {
 _STAR_COLUMN = "only a star reads this"
 
 
-def why_lost(db: Reader, column: str) -> str | None:
+def why_lost(db: Reader, views: LensViews, column: str) -> str | None:
     """Say why a column is missing in the past. Return None if the lens has not left it out."""
-    if not any(column in lost for lost in _lost_columns(db).values()):
+    if not any(column in _lost_columns(db, table) for table in views.rewound):
         return None
     reason = _REASONS.get(column, "the mirror has only today's value")
     return f"{column} cannot be rewound: {reason}."
@@ -38,12 +36,12 @@ def why_lost(db: Reader, column: str) -> str | None:
 
 def refuse_lost_columns(db: Reader, views: LensViews, query: str, tokens: Sequence[Token]) -> None:
     names = {token.name for token in tokens}
-    lost = {table: columns & names for table, columns in _lost_columns(db, names).items()}
+    lost = {table: _lost_columns(db, table) & names for table in views.rewound if table in names}
     if not (suspects := set().union(*lost.values())):
         return
     strict = strictly_quoted(query, tokens, suspects)
     if column := _lost_column_named(db, views, strict, tokens, lost):
-        raise GadakError(why_lost(db, column))
+        raise GadakError(why_lost(db, views, column))
     try:
         db.execute(f"EXPLAIN {strict}").close()
     except sqlite3.Error as error:  # any other fault shows when the query itself is run
@@ -51,15 +49,9 @@ def refuse_lost_columns(db: Reader, views: LensViews, query: str, tokens: Sequen
             raise GadakError(cause) from error
 
 
-def _lost_columns(
-    db: Reader, tables: Collection[str | None] = _PARTLY_REWOUND
-) -> dict[str, set[str]]:
-    lost = {}
-    for table in _PARTLY_REWOUND:
-        if table in tables and db.shows(table):
-            shown = {row[1] for row in db.execute(f"PRAGMA temp.table_info({table})")}
-            lost[table] = column_types(db, table).keys() - shown
-    return lost
+def _lost_columns(db: Reader, table: str) -> set[str]:
+    shown = {row[1] for row in db.execute(f"PRAGMA temp.table_info({table})")}
+    return column_types(db, table).keys() - shown
 
 
 def _lost_column_named(

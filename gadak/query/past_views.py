@@ -1,142 +1,147 @@
-"""The SQL of the rewound tables. It only selects from what the history replay recorded."""
+"""The mirror's tables as they were at the reader's instant.
+
+A table or view that is not listed here, or in `lens_views.UNCHANGED`, is refused in the past.
+"""
 
 import re
-import sqlite3
 
-from gadak.query.lens_views import view_query
+from gadak.query.lens_views import column_types, view_query
+from gadak.query.past_issues import SPRINT_STATE, issue_columns, list_special_fields, past_issues
+from gadak.query.past_sql import THEN, holds, key_then, select_list
 from gadak.query.reader import Reader
 
-REWOUND = (
-    *("issues", "issues_full", "comments", "changelog"),
-    *("field_history", "derived_history", "status_spans", "issue_flow"),
+# Each row of these is an interval. In the past, the later ones are absent and the last is open.
+_INTERVAL_TABLES = (
+    *("field_history", "derived_history", "link_history", "epic_history"),
+    *("sprint_history", "blocked_history", "sla_cycles"),
 )
-_VIEWS = ("status_spans", "issue_flow")
-
-_DERIVED = (
-    *("status_changed_at", "assignee_changed_at", "resolved_at"),
-    *("reopen_count", "reopened_at", "reopen_reason"),
+# Their columns that hold another issue's key, as that issue is called today.
+_KEY_COLUMNS = ("cloned_from", "target_key", "epic_key", "blocker_key")
+# These stored views read only rewound tables and catalogs, so their own SQL gives their past.
+_VIEWS = (
+    *("status_spans", "issue_flow", "sprint_issues", "sprint_days", "blocked_spans", "slas"),
+    *("activity", "ancestors"),
 )
+_ISSUE_EXISTED = f"(SELECT created_at FROM main.items WHERE id = t.item_id) <= {THEN}"
+_HOLDS_A_KEY = "field IN (SELECT field FROM main.history_fields WHERE catalog = 'issue_keys')"
+# An issue has no rows for a custom field until that field first has a value.
+_NOT_YET_USED = f"""field IN (SELECT field FROM main.history_fields WHERE alias IS NOT NULL)
+    AND value IS NULL AND known AND {holds("t")}
+    AND valid_from = (SELECT created_at FROM main.issue_rows WHERE item_id = t.item_id)"""
+# Work can be logged for an earlier day. The changelog says when it was entered.
+_WORK_LOGGED = """coalesce((SELECT min(at) FROM main.changelog
+    WHERE item_id = t.item_id AND field = 'worklogid' AND t.id IN (from_id, to_id)), started_at)"""
 
 
-def create_past_views(db: Reader) -> dict[str, str]:
+def create_past_views(db: Reader, stored: list[str]) -> dict[str, str]:
     """Create a temporary view of each table's past. Return the views' names, by table."""
     db.create_function("_instant", 0, lambda: db.instant, deterministic=True)
-    queries = PastViews(db, "_instant()").queries()
-    for view in _VIEWS:
-        query = view_query(db, view)
-        read = sorted(set(re.findall(r"\w+", query)) & set(REWOUND) - {view})
-        tables = ", ".join(f"{t} AS NOT MATERIALIZED (SELECT * FROM _past_{t})" for t in read)
-        queries[view] = f"WITH {tables} SELECT * FROM ({query}\n)"
+    list_special_fields(db)
+    queries = _issue_queries(db) | _record_queries(db)
+    queries |= {table: _intervals(db, table) for table in _INTERVAL_TABLES if table in stored}
+    rewound = {*queries, *_VIEWS}
+    is_view = "SELECT 1 FROM main.sqlite_master WHERE type = 'view' AND name = ?"
+    queries |= {
+        view: _over_the_past(db, view, rewound)
+        for view in _VIEWS
+        if db.execute(is_view, [view]).fetchone()
+    }
     for name, query in queries.items():
         db.execute(f"CREATE TEMP VIEW _past_{name} AS {query}")
     return {name: f"_past_{name}" for name in queries}
 
 
-class PastViews:
-    """Each column is a subquery of its own, so that a query pays only for those that it names."""
+def drop_key_index(db: Reader) -> None:
+    """Make scans of the past issues faster, for a query that looks none up by its key."""
+    query = past_issues(db, issue_columns(db), indexed_by_key=False)
+    db.execute("DROP VIEW _past_issues_full")
+    db.execute(f"CREATE TEMP VIEW _past_issues_full AS {query}")
 
-    def __init__(self, db: sqlite3.Connection, instant: str) -> None:
-        self._db, self._at = db, instant
 
-    def queries(self) -> dict[str, str]:
-        at, columns = self._at, self._issue_columns()
-        issues = f"FROM main.field_values k WHERE k.field = 'key' AND {self._holds('k')}"
-        existed = f"(SELECT created_at FROM main.items WHERE id = t.item_id) <= {at}"
-        # The mirror has only the latest text of a comment.
-        unedited = {
-            name: f"CASE WHEN updated_at <= {at} THEN {name} END"
-            for name in ("updated_at", "body_text", "link_urls")
-        }
-        ended = {"valid_to": f"CASE WHEN valid_to <= {at} THEN valid_to END"}
-        parent = f"""CASE
-            WHEN field IN (SELECT field FROM main.history_fields WHERE catalog = 'issue_keys')
-            THEN {self._key_then("t.value")} ELSE value END"""
-        # A custom field has no rows until it first has a value.
-        unused = f"""(value IS NULL AND known AND coalesce(valid_to > {at}, true)
-            AND field IN (SELECT field FROM main.history_fields WHERE alias IS NOT NULL)
-            AND valid_from = (SELECT created_at FROM main.issue_rows WHERE item_id = t.item_id))"""
-        original = {"cloned_from": self._key_then("t.cloned_from")}
-        return {
-            "issues": f"{self._select('issues', columns, only=True)} {issues}",
-            "issues_full": f"{self._select('issues_full', columns, only=True)} {issues}",
-            "comments": self._rows("comments", unedited, f"created_at <= {at} AND {existed}"),
-            "changelog": self._rows("changelog", {}, f"at <= {at} AND {existed}"),
-            "field_history": self._rows(
-                "field_history", {**ended, "value": parent}, f"valid_from <= {at} AND NOT {unused}"
-            ),
-            "derived_history": self._rows(
-                "derived_history", ended | original, f"valid_from <= {at}"
-            ),
-        }
+def _issue_queries(db: Reader) -> dict[str, str]:
+    columns = issue_columns(db)
+    issues = ", ".join(name for name in column_types(db, "issues") if name in columns)
+    items = {
+        name: f"(SELECT {name} FROM main.items WHERE id = p.item_id)"
+        for name in (
+            "rowid",
+            "source_id",
+            "kind",
+            "external_id",
+            "author",
+            "author_id",
+            "synced_at",
+        )
+    }
+    items |= _same("key url created_at updated_at") | {"id": "item_id", "title": "summary"}
+    return {
+        "issues_full": past_issues(db, columns, indexed_by_key=True),
+        "issues": f"SELECT {issues} FROM _past_issues_full",
+        "items": f"SELECT {select_list(db, 'items', items)} FROM _past_issues_full p",
+    }
 
-    def _issue_columns(self) -> dict[str, str]:
-        at, field = self._at, self._field
-        columns = {name: field(name) for name in ("project_key", "duedate", "summary")}
-        for name in ("issue_type", "status", "priority", "resolution", "assignee", "reporter"):
-            columns |= {name: field(name), f"{name}_id": field(name, "value_id")}
-        for name in ("labels", "components", "fix_versions", "affects_versions", "sprint_name"):
-            columns[name] = field(name)
-        for name in ("original_estimate", "remaining_estimate", "time_spent", "flagged"):
-            columns[name] = field(name, "CAST(value AS INTEGER)")
-        columns |= {name: field(name) for name in ("resolution_date", "environment")}
-        columns["project_id"] = field("project_key", "value_id")
-        columns |= {name: self._latest("derived_history", name) for name in _DERIVED}
-        cloned_from = self._latest("derived_history", self._key_then("h.cloned_from"))
-        sprint_state = f"""CASE
-            WHEN state = 'closed' AND coalesce(completed_at, end_at, '') <= {at} THEN 'closed'
-            WHEN state IN ('active', 'closed') AND coalesce(start_at, '') <= {at} THEN 'active'
-            WHEN state IS NOT NULL THEN 'future' END"""
-        level = self._about("issue_type", "hierarchy_level", "issue_types")
-        category = self._about("status", "category", "statuses")
-        rank = self._about("priority", "position", "priorities")
-        return columns | {
-            "item_id": "k.item_id",
-            "key": "k.value",
-            "hierarchy_level": f"CAST(coalesce({level}, 0) AS INTEGER)",
-            "status_category": f"coalesce({category}, 'unknown')",
-            "priority_rank": f"CAST(coalesce({rank}, 0) AS INTEGER)",
-            "parent_key": field("parent_key", self._key_then("h.value")),
-            "epic_key": self._latest(
-                "epic_history", self._key_then("h.epic_key"), self._holds("h")
-            ),
-            "fix_version_ids": field("fix_versions", "value_id"),
-            "story_points": field("story_points", "CAST(value AS REAL)"),
-            "sprint_id": field("sprint_name", "value_id"),
-            "sprint_state": self._about("sprint_name", sprint_state, "sprints"),
-            "created_at": "(SELECT created_at FROM main.items WHERE id = k.item_id)",
-            "comment_count": f"""CAST((SELECT count(*) FROM main.comments
-                WHERE item_id = k.item_id AND created_at <= {at}) AS INTEGER)""",
-            "cloned_from": cloned_from,
-            "source_project": f"substr({cloned_from}, 1, instr({cloned_from}, '-') - 1)",
-            "url": """(SELECT replace(url, '/browse/' || key, '/browse/' || k.value)
-                FROM main.items WHERE id = k.item_id)""",
-        }
 
-    def _field(self, name: str, shown: str = "value") -> str:
-        return self._latest("field_history", shown, f"h.field = '{name}'")
+def _record_queries(db: Reader) -> dict[str, str]:
+    def rows(table: str, columns: dict[str, str], where: str, source: str | None = None) -> str:
+        shown = select_list(db, table, columns)
+        return f"SELECT {shown} FROM main.{source or table} t WHERE {where}"
 
-    def _about(self, field: str, shown: str, catalog: str) -> str:
-        return f"(SELECT {shown} FROM main.{catalog} WHERE id = {self._field(field, 'value_id')})"
+    def since(time: str) -> str:
+        return f"{time} <= {THEN} AND {_ISSUE_EXISTED}"
 
-    def _latest(self, table: str, shown: str, where: str = "true") -> str:
-        return f"""(SELECT {shown} FROM main.{table} h
-            WHERE h.item_id = k.item_id AND {where} AND h.valid_from <= {self._at}
-            ORDER BY h.valid_from DESC LIMIT 1)"""
+    authored = "item_id id author author_id"
+    changes = _same(f"{authored} entry_id position at field field_id field_name field_type")
+    changes |= _same("from_id from_value to_id to_value")
+    comments = _same(f"{authored} created_at visibility_type visibility_value jsd_public")
+    for name in ("updated_at", "body_text", "link_urls"):  # the mirror has only the latest text
+        comments[name] = f"CASE WHEN updated_at <= {THEN} THEN {name} END"
+    links = _same("item_id type type_id direction")
+    links |= {"id": "link_id", "target_key": key_then("t.target_key")}
+    attachments = _same(f"{authored} created_at filename mime_type size url")
+    sprints = _same("id name board_id goal") | {
+        "state": SPRINT_STATE,
+        "completed_at": f"CASE WHEN completed_at <= {THEN} THEN completed_at END",
+    }
+    for name in ("start_at", "end_at"):  # starting a sprint overwrites the dates planned for it
+        sprints[name] = f"iif(state != 'future' AND start_at > {THEN}, NULL, {name})"
+    key_given = """(SELECT coalesce(min(valid_from), '') FROM main.field_values
+        WHERE item_id = t.item_id AND field = 'key' AND value = t.key)"""
+    # Where the site gives no time, an issue was archived no earlier than it was last updated.
+    archived = "coalesce(archived_at, (SELECT updated_at FROM main.items WHERE id = t.item_id))"
+    return {
+        "changelog": rows("changelog", changes, since("at")),
+        "comments": rows("comments", comments, since("created_at")),
+        "links": rows("links", links, holds("t"), source="link_history"),
+        "worklogs": rows("worklogs", _same(f"{authored} started_at seconds"), since(_WORK_LOGGED)),
+        "attachments": rows("attachments", attachments, since("coalesce(created_at, '')")),
+        "issue_keys": rows("issue_keys", _same("key item_id"), since(key_given)),
+        "archived_items": rows("archived_items", _same("item_id archived_at"), since(archived)),
+        "sprints": rows("sprints", sprints, "true"),
+    }
 
-    def _key_then(self, key: str) -> str:
-        """What another issue was called at the instant, given any key that it has had."""
-        return f"""coalesce((SELECT was.value
-            FROM main.issue_keys known CROSS JOIN main.field_values was USING (item_id)
-            WHERE known.key = {key} AND was.field = 'key' AND {self._holds("was")}), {key})"""
 
-    def _holds(self, row: str) -> str:
-        at = self._at
-        return f"{row}.valid_from <= {at} AND ({row}.valid_to IS NULL OR {row}.valid_to > {at})"
+def _same(names: str) -> dict[str, str]:
+    """Return columns that never change once their row exists."""
+    return {name: name for name in names.split()}
 
-    def _rows(self, table: str, columns: dict[str, str], where: str) -> str:
-        return f"{self._select(table, columns)} FROM main.{table} t WHERE {where}"
 
-    def _select(self, table: str, columns: dict[str, str], *, only: bool = False) -> str:
-        names = [row[1] for row in self._db.execute(f"PRAGMA main.table_info({table})")]
-        shown = (f"{columns.get(n, n)} AS {n}" for n in names if n in columns or not only)
-        return f"SELECT {', '.join(shown)}"
+def _intervals(db: Reader, table: str) -> str:
+    columns = {name: name for name in column_types(db, table)}
+    columns["valid_to"] = f"CASE WHEN valid_to <= {THEN} THEN valid_to END"
+    columns |= {name: key_then(f"t.{name}") for name in _KEY_COLUMNS}
+    where = f"valid_from <= {THEN}"
+    if table == "field_history":
+        columns["value"] = f"iif({_HOLDS_A_KEY}, {key_then('t.value')}, value)"
+        where += f" AND NOT ({_NOT_YET_USED})"
+    return f"SELECT {select_list(db, table, columns)} FROM main.{table} t WHERE {where}"
+
+
+def _over_the_past(db: Reader, view: str, rewound: set[str]) -> str:
+    """Return a stored view's query, with each table that it reads replaced by that table's past.
+
+    The tables' plain names would not do, because JQL narrows those.
+    """
+    query = view_query(db, view)
+    read = sorted(set(re.findall(r"\w+", query)) & rewound - {view})
+    tables = ", ".join(f"{name} AS NOT MATERIALIZED (SELECT * FROM _past_{name})" for name in read)
+    return f"WITH {tables} SELECT * FROM ({query}\n)"

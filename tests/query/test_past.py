@@ -1,120 +1,19 @@
+"""What `--as-of` answers, refuses and warns of."""
+
 import sqlite3
 from contextlib import closing
 
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 
 import gadak
-from gadak.base import times
 from gadak.query.lens_views import UNCHANGED
-from gadak.query.past_views import REWOUND
-from tests.support.mirror import Mirror
-from tests.support.site import Site
-
-LOST = ["updated_at", "description_text", "custom", "raw", "epic_name", "parent_type_id"]
-AGES = {"seconds", "age_days"}  # in a stored view they count to the real clock
-
-
-def tables(path, as_of):
-    """Every rewound table at that time, and the same columns of the stored ones."""
-    with closing(gadak.connect(path, as_of=as_of)) as db:
-        found = {}
-        for table in REWOUND:
-            names = [column[0] for column in db.execute(f"select * from {table}").description]
-            query = f"select {', '.join(n for n in names if n not in AGES)} from {table}"
-            found[query] = sorted(db.execute(query), key=repr)
-        return found
-
-
-def stored(mirror, queries):
-    return {query: sorted(mirror.rows(query), key=repr) for query in queries}
+from tests.query.test_past_views import LOST, REWOUND
 
 
 def ask(mirror, as_of, query):
     result = mirror.run("sql", "--no-header", "--as-of", as_of, query)
     assert result.code == 0, result.err
     return [line.split("\t") for line in result.lines]
-
-
-def test_as_of_now_equals_the_present_tables(demo):
-    past = tables(demo.path, demo.value("select max(last_sync_at) from sync_state"))
-    assert all(past.values())
-    assert past == stored(demo, past)
-
-
-def test_a_star_yields_every_column_that_can_be_rewound(demo):
-    [header] = demo.run("sql", "--as-of", "1999-01-01", "select * from issues_full").lines
-    columns = demo.column("select name from pragma_table_info('issues_full')")
-    lost = (*LOST, "votes", "watchers")
-    assert header.split("\t") == [name for name in columns if name not in lost]
-
-
-def of_level(site, level, pick):
-    found = [issue for issue in site.issues.values() if issue.type.level == level]
-    return found[pick % len(found)]
-
-
-def next_sprint(site):
-    for sprint in site.sprints:
-        if sprint.state != "closed":
-            return (site.start_sprint if sprint.state == "future" else site.complete_sprint)(sprint)
-    return None
-
-
-def clone(site, issue, pick):
-    site.create("NMB", "copy").link("Cloners", issue)
-
-
-def join_sprint(site, issue, pick):
-    open_ones = [sprint for sprint in site.sprints if sprint.state != "closed"]
-    issue.edit(sprints=[s for s in issue.sprints if s.state == "closed"] + open_ones[: pick % 2])
-
-
-STEPS = [
-    lambda site, issue, n: site.create("NMB", f"new {n}", parent=of_level(site, 1, n)),
-    lambda site, issue, n: site.create(issue.project, "part", type="Sub-task", parent=issue),
-    lambda site, issue, n: issue.transition(["To Do", "In Progress", "Done"][n % 3]),
-    lambda site, issue, n: issue.transition("Done").transition("To Do").comment(f"back {n}"),
-    lambda site, issue, n: issue.comment(f"note {n}"),
-    lambda site, issue, n: issue.edit(assignee=[None, "Ana", "Bo"][n % 3], summary=f"title {n}"),
-    lambda site, issue, n: issue.edit(priority=str(n % 4 + 1), type=["Bug", "Task"][n % 2]),
-    lambda site, issue, n: issue.edit(labels=["a", "b"][: n % 3], story_points=n or None),
-    lambda site, issue, n: issue.edit(fix_versions=f"{n % 2}.0", components=f"c{n % 2}"),
-    lambda site, issue, n: issue.edit(duedate=f"2027-01-{n + 1:02}" if n else None),
-    lambda site, issue, n: issue.edit(parent=of_level(site, 1, n) if n else None),
-    lambda site, issue, n: issue.move("OPS" if issue.project.key == "NMB" else "NMB"),
-    lambda site, issue, n: (e := of_level(site, 1, n)).move("OPS" if e.key[0] == "N" else "NMB"),
-    lambda site, issue, n: next_sprint(site),
-    clone,
-    join_sprint,
-]
-stories = st.lists(st.tuples(st.sampled_from(STEPS), st.integers(0, 5)), min_size=12, max_size=25)
-
-
-def test_any_instant_equals_a_mirror_synced_then(server, router, tmp_path_factory):
-    @settings(max_examples=6, phases=[Phase.generate])
-    @given(st.lists(stories, min_size=3, max_size=3))
-    def check(chapters):
-        folder = tmp_path_factory.mktemp("past")
-        site = Site()
-        router.route().mock(side_effect=type(server)(site, token=server.token))
-        for name in ("one", "two"):
-            site.sprint("NMB", name)
-            site.create("NMB", name, parent=site.create("NMB", name, type="Epic"))
-        then = {}
-        for chapter in chapters:
-            for step, pick in chapter:
-                site.advance(minutes=90)
-                step(site, of_level(site, 0, pick), pick)
-            then[times.stamp(site.now)] = mirror = Mirror(folder / f"{len(then)}.db", server.url)
-            mirror.sync()
-        for instant, earlier in then.items():
-            past = tables(mirror.path, instant)
-            for query, rows in stored(earlier, past).items():
-                assert set(past[query]) ^ set(rows) == set(), query
-
-    check()
 
 
 @pytest.fixture
@@ -148,7 +47,7 @@ def test_every_table_is_rewound_or_refused_by_name(demo, shape):
     for table in set(demo.column(query)) - {"sqlite_schema", "sqlite_stat1"}:
         result = demo.run("sql", "--no-header", "--as-of", "1999-01-01", shape.format(table))
         if table in REWOUND and "main." not in shape:
-            assert result == (0, "", "")
+            assert result.code == 0 and (table == "sprints" or not result.out), table
         elif table in UNCHANGED:
             assert result.out == demo.run("sql", "--no-header", shape.format(table)).out
         else:
@@ -160,8 +59,8 @@ def test_every_table_is_rewound_or_refused_by_name(demo, shape):
     "query",
     [
         "with issues as (select * from main.issues) select key from issues",
-        "select count(*) from links",
-        "select key from issues where item_id in (select item_id from LINKS)",
+        "select count(*) from item_refs",
+        "select key from issues where item_id in (select item_id from ITEM_REFS)",
         "select 1 from items_fts where items_fts match 'retry'",
     ],
 )
@@ -201,17 +100,18 @@ def test_a_join_on_keys_uses_an_index(demo):
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ("select count(*) from issues join links using (item_id)", "links cannot"),
-        ("select count(*) from issues natural join sprint_issues", "sprint_issues cannot"),
+        ("select count(*) from issues join item_refs using (item_id)", "item_refs cannot"),
+        ("select count(*) from issues natural join pages", "pages cannot"),
         ('select 1 from issues join "main".issues m using (key)', "main.issues is today's"),
         ("select * from items_fts('retry')", "items_fts cannot"),
         ("select key from issues order by rowid", "no rowid"),
         ("select max(c.oid) from comments c", "no rowid"),
-        ('select "custom" from issues join comments using (item_id)', "custom cannot"),
+        ('select "raw" from issues join comments using (item_id)', "raw cannot"),
         ("-- it's\nselect \"RAW\" from (select * from issues) where key > ''", "raw cannot"),
-        ("select updated_at from issues join comments using (item_id)", "updated_at cannot"),
-        ("select (select max(updated_at) from issues) from comments", "updated_at cannot"),
-        ("select created_at updated_at from issues where updated_at > :as_of", "updated_at cannot"),
+        ("select body_text from items join comments on item_id = items.id", "body_text cannot"),
+        ("select (select max(body_text) from items) from comments", "body_text cannot"),
+        ("select 1 votes from issues where votes > 0 and :as_of", "votes cannot"),
+        ("select median(1), 1 raw from issues join statuses on raw", "raw cannot"),
     ],
 )
 def test_a_name_that_sqlite_would_misread_is_refused(demo, query, cause):
@@ -222,10 +122,10 @@ def test_a_name_that_sqlite_would_misread_is_refused(demo, query, cause):
 
 def test_a_query_may_use_refused_names_for_things_of_its_own(story):
     for query in (
-        'select count(*) "updated_at" from issues order by "updated_at"',
-        'select count(*) from (select i.*, c."updated_at" from issues i, comments c)',
-        "with sprints as (select distinct sprint_id from issues) select count(*) from sprints",
-        'select count(*) from issues /* "raw" */ where key != \'"custom"\'',
+        'select count(*) "raw" from issues order by "raw"',
+        'select count(*) from (select i.*, c."body_text" from items i, comments c)',
+        "with pages as (select distinct sprint_id from issues) select count(*) from pages",
+        'select count(*) from issues /* "raw" */ where key != \'"raw"\'',
     ):
         assert ask(story, "2026-03-05", query) == [["1"]]
 
@@ -247,3 +147,65 @@ def test_a_time_that_the_mirror_does_not_reach_gets_a_warning(story, demo):
     assert "reaches only to 2026-03-11T00:00:00.000Z" in said(story, "2026-03-11T01:00")
     assert said(story, "2026-03-10") == said(story, "2026-03-11T00:05") == ""
     assert said(demo, "2026-03-12") == ""
+
+
+def test_an_issue_appears_once_at_the_instant_of_its_move(site, mirror):
+    epic = site.create("NMB", "Epic", type="Epic", at="2026-03-01T00:00Z")
+    child = site.create("NMB", "Child", parent=epic, at="2026-03-01T00:00Z")
+    child.link("Blocks", epic, at="2026-03-02T00:00Z")
+    epic.move("OPS", at="2026-03-05T00:00Z")
+    mirror.sync()
+    query = """select i.key, parent_key, epic_key, target_key from issues i
+        left join links l on l.item_id = i.item_id and direction = 'outward' order by i.item_id"""
+    for day, key in (("2026-03-04T23:59:59.999Z", "NMB-1"), ("2026-03-05", "OPS-1")):
+        assert ask(mirror, day, query) == [[key, "", "", ""], ["NMB-2", key, key, key]]
+        assert ask(mirror, day, "select min(project_key), max(project_key) from issues") == [
+            ["NMB", key[:3]]
+        ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select count(*) from field_history where field = 'story_points' and value = 5.0",
+        "select count(*) from issues where status_id = 3",
+        "select count(*) from issues where key > '' and status_id = 3 and story_points = '3'",
+        "select count(*) from issues where priority_rank = '2' and comment_count > '0'",
+        "select count(*) from status_spans where status_id = 3",
+        "select count(*) from links where id > 10001",
+    ],
+)
+def test_a_column_compares_as_it_does_today(demo, query):
+    [[count]] = ask(demo, demo.value("select max(last_sync_at) from sync_state"), query)
+    assert int(count) == demo.value(query) > 0
+
+
+def test_a_new_column_is_refused_until_it_has_a_rule(story):
+    story.rows("alter table worklogs add column approved INTEGER")
+    result = story.run("sql", "--as-of", "2026-03-05", 'select "approved" from worklogs')
+    assert result.code == 1 and "approved cannot be rewound" in result.err
+
+
+def test_a_field_without_a_known_past_is_null_and_says_so(story):
+    story.rows("insert into fields (id, alias) values ('customfield_9', 'rank')")
+    story.rows("replace into history_fields values ('rank', 'customfield_9', 'rank', null, 0)")
+    story.rows("update issue_rows set custom = json_object('rank', '0|a')")
+    query = "select custom ->> 'rank' from issues"
+    assert [ask(story, day, query) for day in ("2026-03-09", "2026-03-10")] == [[[""]], [["0|a"]]]
+    assert "does not reliably log" in story.run("sql", "--as-of", "2026-03-09", query).err
+
+
+def test_work_that_was_logged_for_an_earlier_day_appears_when_it_was_entered(site, mirror):
+    issue = site.create("NMB", "One", at="2026-03-01T00:00Z").log_work(60, at="2026-03-09T00:00Z")
+    issue.worklogs[0].started = issue.created
+    mirror.sync()
+    days = ["2026-03-08", "2026-03-09"]
+    assert [ask(mirror, day, "select count(*) from worklogs") for day in days] == [[["0"]], [["1"]]]
+
+
+def test_a_query_without_keys_scans_the_issues_and_answers_the_same(demo):
+    query = "select * from issues_full {} order by item_id"
+    plan = ask(demo, "2026-09-01", "explain query plan select count(*) from issues")
+    assert [step[-1] for step in plan] == ["SCAN i"]
+    rows = ask(demo, "2026-09-01", query.format(""))
+    assert rows and rows == ask(demo, "2026-09-01", query.format("where key > ''"))

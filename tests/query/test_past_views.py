@@ -1,0 +1,188 @@
+"""The past of each table equals the table of a mirror that was synced then."""
+
+import json
+from contextlib import closing
+from itertools import zip_longest
+
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import gadak
+from gadak.base import times
+from tests.support import custom_fields
+from tests.support.mirror import Mirror
+from tests.support.site import Issue, Site
+
+REWOUND = [
+    *("issues", "issues_full", "comments", "changelog", "field_history", "derived_history"),
+    *("status_spans", "issue_flow", "links", "link_history", "worklogs", "attachments"),
+    *("issue_keys", "items", "sprints", "epic_history", "archived_items"),
+]
+LOST = ["description_text", "raw", "parent_type_id", "votes", "watchers"]
+NOT_COMPARED = {
+    *("issue_flow.age_days", "issue_flow.blocked_days"),  # today, these count to the real clock
+    *("status_spans.seconds", "blocked_spans.seconds"),
+    *("items.rowid", "items.synced_at", "changelog.field_id"),  # they tell how it was fetched
+    *("links.id", "link_history.link_id"),  # Jira forgets the id of a link that is removed
+}
+# Other sources have no past, and nothing says when a future sprint was planned.
+COMPARED_ROWS = {"items": "kind = 'issue'", "sprints": "state != 'future'"}
+
+
+def comparable(rows):
+    """The rows in a fixed order, and with the keys of `custom` in one too."""
+
+    def cell(value):
+        is_object = isinstance(value, str) and value.startswith('{"')
+        return json.dumps(json.loads(value), sort_keys=True) if is_object else value
+
+    return sorted((tuple(map(cell, row)) for row in rows), key=repr)
+
+
+def tables(path, as_of):
+    """Every rewound table at that time, by a query that the stored tables can answer too."""
+    with closing(gadak.connect(path, as_of=as_of)) as db:
+        found = {}
+        for table in REWOUND:
+            names = [column[0] for column in db.execute(f"select * from {table}").description]
+            compared = ", ".join(name for name in names if f"{table}.{name}" not in NOT_COMPARED)
+            query = f"select {compared} from {table} where {COMPARED_ROWS.get(table, 'true')}"
+            found[query] = comparable(db.execute(query))
+        return found
+
+
+def assert_equal(past, mirror):
+    for query, rows in past.items():
+        expected = comparable(mirror.rows(query))
+        for row, other in zip_longest(rows, expected, fillvalue=()):
+            cells = [pair for pair in zip_longest(row, other) if pair[0] != pair[1]]
+            assert not cells, f"{query.partition(' from ')[2]}, {row[:3]}: {cells}"
+
+
+def test_as_of_now_equals_the_present_tables(demo):
+    past = tables(demo.path, demo.value("select max(last_sync_at) from sync_state"))
+    assert all(rows for query, rows in past.items() if "archived_items" not in query)
+    assert_equal(past, demo)
+
+
+def test_a_star_yields_every_column_that_can_be_rewound(demo):
+    [header] = demo.run("sql", "--as-of", "1999-01-01", "select * from issues_full").lines
+    columns = demo.column("select name from pragma_table_info('issues_full')")
+    assert header.split("\t") == [name for name in columns if name not in LOST]
+
+
+def of_level(site, level, pick):
+    found = [issue for issue in site.issues.values() if issue.type.level == level]
+    return found[pick % len(found)]
+
+
+def next_sprint(site):
+    for sprint in site.sprints:
+        if sprint.state != "closed":
+            return (site.start_sprint if sprint.state == "future" else site.complete_sprint)(sprint)
+    return None
+
+
+def clone(site, issue, pick):
+    site.create("NMB", "copy").link("Cloners", issue)
+
+
+def join_sprint(site, issue, pick):
+    open_ones = [sprint for sprint in site.sprints if sprint.state != "closed"]
+    issue.edit(sprints=[s for s in issue.sprints if s.state == "closed"] + open_ones[: pick % 2])
+
+
+def toggle_link(site, issue, pick):
+    other, kind = of_level(site, 0, pick + 1), ["Blocks", "Duplicate"][pick % 2]
+    if other is issue:
+        return
+    if any(link.type.name == kind and other in (link.source, link.target) for link in issue.links):
+        issue.unlink(kind, other)
+    else:
+        issue.link(kind, other)
+
+
+# A value for each kind of custom field that the invented site has, from a number above 0.
+VALUES = {
+    "text": lambda n: ["7", "true", "[1]", 'a "b"', "한글"][n - 1],
+    "textarea": lambda n: f"line one\nline {n}",
+    "number": lambda n: n * 1.5,
+    "date": lambda n: f"2027-02-{n:02}",
+    "user": lambda n: ["Ana", "Bo"][n % 2],
+    "select": lambda n: f"Option, {n}",
+    "checkboxes": lambda n: ["a, b", "c", "d,e"][: n % 3 + 1],
+}
+KINDS = [*VALUES, *custom_fields.KINDS]
+
+
+def set_custom_fields(server, issue, pick):
+    """Change every kind of field. One in six is emptied."""
+    for offset, kind in enumerate(KINDS):
+        number = (pick + offset) % 6
+        if kind in VALUES:
+            issue.edit(**{f"my_{kind}": VALUES[kind](number) if number else None})
+        else:
+            custom_fields.set_field(server, issue, kind, number)
+
+
+STEPS = [
+    lambda site, issue, n: site.create("NMB", f"new {n}", parent=of_level(site, 1, n)),
+    lambda site, issue, n: site.create(issue.project, "part", type="Sub-task", parent=issue),
+    lambda site, issue, n: issue.transition(["To Do", "In Progress", "Done"][n % 3]),
+    lambda site, issue, n: issue.transition("Done").transition("To Do").comment(f"back {n}"),
+    lambda site, issue, n: issue.comment(f"note {n}"),
+    lambda site, issue, n: issue.edit(assignee=[None, "Ana", "Bo"][n % 3], summary=f"title {n}"),
+    lambda site, issue, n: issue.edit(priority=str(n % 4 + 1), type=["Bug", "Task"][n % 2]),
+    lambda site, issue, n: issue.edit(labels=["a", "b"][: n % 3], story_points=n or None),
+    lambda site, issue, n: issue.edit(fix_versions=f"{n % 2}.0", components=f"c{n % 2}"),
+    lambda site, issue, n: issue.edit(duedate=f"2027-01-{n + 1:02}" if n else None),
+    lambda site, issue, n: issue.edit(parent=of_level(site, 1, n) if n else None),
+    lambda site, issue, n: issue.move("OPS" if issue.project.key == "NMB" else "NMB"),
+    lambda site, issue, n: (e := of_level(site, 1, n)).move("OPS" if e.key[0] == "N" else "NMB"),
+    lambda site, issue, n: next_sprint(site),
+    lambda site, issue, n: issue.edit(original_estimate=n * 3600 or None).log_work(60 * n + 60),
+    lambda site, issue, n: issue.attach(f"log{n}.txt"),
+    toggle_link,
+    toggle_link,
+    clone,
+    join_sprint,
+]
+stories = st.lists(st.tuples(st.sampled_from(STEPS), st.integers(0, 5)), min_size=12, max_size=25)
+
+
+def test_any_instant_equals_a_mirror_synced_then(server, router, tmp_path_factory, monkeypatch):
+    custom_fields.teach_the_site(monkeypatch)
+    record = Issue._record
+
+    def record_only_changes(issue, at, by, made):
+        # As in Jira, an edit that changes nothing leaves `updated` alone.
+        commented = issue.comments and issue.comments[-1].created == at
+        return record(issue, at, by, made) if made or commented else issue
+
+    monkeypatch.setattr(Issue, "_record", record_only_changes)
+
+    @settings(max_examples=4, phases=[Phase.generate])
+    @given(st.lists(stories, min_size=3, max_size=3))
+    def check(chapters):
+        folder = tmp_path_factory.mktemp("past")
+        site = Site()
+        jira = type(server)(site, token=server.token)
+        router.route().mock(side_effect=jira)
+        for kind in KINDS:
+            site.add_field(f"My {kind}", kind)
+        for name in ("one", "two"):
+            site.sprint("NMB", name)
+            site.create("NMB", name, parent=site.create("NMB", name, type="Epic"))
+        then = {}
+        for chapter in chapters:
+            for step, pick in chapter:
+                site.advance(minutes=90)
+                step(site, of_level(site, 0, pick), pick)
+            for _, pick in chapter[:2]:
+                set_custom_fields(jira, of_level(site, 0, pick % 2), pick)
+            then[times.stamp(site.now)] = mirror = Mirror(folder / f"{len(then)}.db", server.url)
+            mirror.sync()
+        for instant, earlier in then.items():
+            assert_equal(tables(mirror.path, instant), earlier)
+
+    check()
