@@ -22,7 +22,8 @@ LOST = ["description_text", "raw", "parent_type_id", "votes", "watchers"]
 NOT_COMPARED = {
     *("issue_flow.age_days", "issue_flow.blocked_days"),  # today, these count to the real clock
     *("status_spans.seconds", "blocked_spans.seconds"),
-    *("items.rowid", "items.synced_at", "changelog.field_id"),  # they tell how it was fetched
+    # These depend on when and how an issue was fetched.
+    *("items.rowid", "items.synced_at", "changelog.field_id", "changelog.field_name"),
     *("links.id", "link_history.link_id"),  # Jira forgets the id of a link that is removed
 }
 # Other sources have no past, and nothing says when a future sprint was planned.
@@ -110,7 +111,7 @@ VALUES = {
     "date": lambda n: f"2027-02-{n:02}",
     "user": lambda n: ["Ana", "Bo"][n % 2],
     "select": lambda n: f"Option, {n}",
-    "checkboxes": lambda n: ["a, b", "c", "d,e"][: n % 3 + 1],
+    "checkboxes": lambda n: ["a, b", "c", "d"][: n % 3 + 1],
 }
 KINDS = [*VALUES, *custom_fields.KINDS]
 
@@ -172,7 +173,8 @@ def test_any_instant_equals_a_mirror_synced_then(server, router, tmp_path_factor
             site.add_field(f"My {kind}", kind)
         for name in ("one", "two"):
             site.sprint("NMB", name)
-            site.create("NMB", name, parent=site.create("NMB", name, type="Epic"))
+            story = site.create("NMB", name, parent=site.create("NMB", name, type="Epic"))
+            story.edit(my_checkboxes="a, b")  # alone once, or no one can tell where this name ends
         then = {}
         for chapter in chapters:
             for step, pick in chapter:

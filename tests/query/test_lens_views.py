@@ -1,0 +1,82 @@
+"""The JQL lens, alone and with the others."""
+
+from contextlib import closing
+
+import pytest
+
+import gadak
+from gadak.query.lens_views import UNCHANGED
+
+OPEN_BUGS = "type = Bug AND statusCategory != Done"
+OPEN_BUGS_IN_SQL = "issue_type = 'Bug' and status_category != 'done'"
+
+
+def ask(mirror, *args):
+    result = mirror.run("sql", "--no-header", *args)
+    assert result.code == 0, result.err
+    return result.lines
+
+
+@pytest.mark.parametrize("as_of", [None, "2026-09-01"])
+def test_each_table_holds_only_the_matches_or_is_refused(demo, as_of):
+    stored = demo.column("select name from sqlite_master where type in ('table', 'view')")
+    with (
+        closing(gadak.connect(demo.path, as_of=as_of)) as whole,
+        closing(gadak.connect(demo.path, as_of=as_of, jql=OPEN_BUGS)) as narrowed,
+    ):
+        matches = f"select item_id from issues where {OPEN_BUGS_IN_SQL}"
+        seen = set()
+        for table in set(stored) - {*UNCHANGED, "sprints", "sqlite_stat1"}:
+            try:
+                count = narrowed.execute(f"select count(*) from {table}").fetchone()
+            except gadak.GadakError as refusal:
+                assert table in str(refusal)
+                continue
+            columns = demo.column("select name from pragma_table_info(?)", table)
+            if column := "id" if table == "items" else "item_id" if "item_id" in columns else None:
+                expected = f"select count(*) from {table} where {column} in ({matches})"
+                assert count == whole.execute(expected).fetchone(), table
+                seen |= {table} if count != (0,) else set()
+    assert seen >= {"issues", "issues_full", "items", "changelog", "issue_flow", "status_spans"}
+
+
+def test_builds_are_those_of_the_matches(demo):
+    key = demo.value("select min(issue_key) from issue_artifacts")
+    query = "select distinct issue_key from issue_artifacts"
+    assert ask(demo, "--jql", f"key = {key}", query) == [key] != ask(demo, query)
+
+
+def test_main_is_the_whole_mirror_and_catalogs_stay_whole(demo):
+    query = "select (select count(*) from main.issues), (select count(*) from users)"
+    assert ask(demo, "--jql", OPEN_BUGS, query) == ask(demo, query)
+    result = demo.run("sql", "--jql", OPEN_BUGS, "select * from pages")
+    assert result.code == 1 and "Write main.pages" in result.err
+
+
+def test_full_text_has_to_be_joined_to_the_matches(demo):
+    search = "select count(*) from items_fts('the') f"
+    assert "JOIN items" in demo.run("sql", "--jql", OPEN_BUGS, search).err
+    joined = f"{search} join items on items.rowid = f.rowid"
+    by_hand = f"{joined} join issues on item_id = items.id where {OPEN_BUGS_IN_SQL}"
+    assert ask(demo, "--jql", OPEN_BUGS, joined) == ask(demo, by_hand) != ["0"]
+
+
+def test_the_jql_is_run_again_at_each_step_and_sees_all_issues(demo):
+    period = ("--every", "month", "--since", "2026-07-01", "--until", "2026-11-01")
+    jql = 'issueFunction in subtasksOf("statusCategory != Done")'
+    by_hand = """select count(*) from issues where hierarchy_level = -1
+        and parent_key in (select key from issues where status_category != 'done')"""
+    counts = ask(demo, *period, "--jql", jql, "select count(*) from issues")
+    assert counts == ask(demo, *period, by_hand)
+    assert len({line.split("\t")[1] for line in counts}) > 1
+    assert "read-only" in demo.run("sql", *period, "--jql", jql, "drop view issues").err
+
+
+def test_a_filter_a_board_and_jql_all_apply(demo):
+    def keys(*options):
+        return set(ask(demo, *options, "select key from issues"))
+
+    parts = [("--filter", "Open bugs"), ("--board", "Payments"), ("--jql", "priority != Medium")]
+    each = [keys(*part) for part in parts]
+    together = keys(*(word for part in parts for word in part))
+    assert together == set.intersection(*each) and together not in [set(), *each]
