@@ -63,7 +63,6 @@ def tsv(
     from gadak.export.imhotep.job import plan_job
     from gadak.export.imhotep.props import load_for_export
     from gadak.export.imhotep.run import Exporter
-    from gadak.export.imhotep.upload import Uploader
     from gadak.export.imhotep.upload_log import UploadLog
     from gadak.export.imhotep.window import read_window
 
@@ -74,7 +73,11 @@ def tsv(
     target = read_target(out, gzipped=gzipped)
     window = read_window(start, end, read_zone(timezone or config.export.timezone), times.now())
     job = plan_job(config, window, projects=projects or (), only=only or target.default_table)
-    uploader = Uploader(config, job, target, warn) if upload else None
+    uploader = None
+    if upload:
+        from gadak.export.imhotep.upload import Uploader  # its HTTP client is slow to import
+
+        uploader = Uploader(config, job, target, warn)
     with reading(db) as mirror:
         exporter = Exporter(mirror, say=say, warn=warn)
         if target.kind == "stdout":

@@ -59,6 +59,38 @@ def load_issues(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredI
     return issues
 
 
+def load_for_replay(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredIssue]:
+    """Load just enough of these issues to tell who did what and when, which is much quicker.
+
+    Descriptions and comments come without their text, and worklogs and attachments not at all.
+    """
+    ids = array(item_ids)
+    changes, links = _rows(db, "changelog", Change, ids), _rows(db, "links", Link, ids)
+    comments = defaultdict(list)
+    query = f"""
+        SELECT item_id, id, author, author_id, created_at, updated_at, ''
+        FROM comments WHERE item_id IN {MEMBERS}
+    """
+    for item_id, *columns in db.execute(query, [ids]):
+        comments[item_id].append(Comment(*columns))
+    names = ["''" if name == "body_text" else f"items.{name}" for name in Item._fields]
+    query = f"""
+        SELECT raw, {", ".join(names)}
+        FROM items JOIN issue_payloads ON item_id = items.id WHERE items.id IN {MEMBERS}
+        ORDER BY items.id
+    """
+    issues = []
+    for raw, *columns in db.execute(query, [ids]):
+        item = Item._make(columns)
+        lists = Lists(
+            changes=sorted(changes[item.id], key=change_order),
+            comments=sorted(comments[item.id], key=comment_order),
+            links=links[item.id],
+        )
+        issues.append(StoredIssue(item, raw, None, lists))
+    return issues
+
+
 def _as_fetched(link: Link) -> Link:
     if link.fetched_key is None:
         return link

@@ -2,13 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from gadak.derive.history import History
 from gadak.export.imhotep import headers
-from gadak.export.imhotep.cells import CREATION, Cells, escape, milliseconds, seconds, time_cells
+from gadak.export.imhotep.cells import (
+    CREATION,
+    Cells,
+    Edits,
+    escape,
+    milliseconds,
+    seconds,
+    time_cells,
+)
 from gadak.export.imhotep.custom import CustomColumns, builder_label
 from gadak.export.imhotep.definitions import Definition
 from gadak.export.imhotep.fields import FieldColumns, steps_by_entry
@@ -28,11 +35,6 @@ class Action(NamedTuple):
     fields_changed: str
 
 
-class ActionRow(NamedTuple):
-    at: str
-    line: str
-
-
 class StatusVisit(NamedTuple):
     status: Value
     entered: int  # epoch milliseconds
@@ -41,7 +43,7 @@ class StatusVisit(NamedTuple):
 class Timeline(NamedTuple):
     """What happened to an issue up to the end of the window."""
 
-    rows: list[ActionRow]  # only those inside the window
+    rows: list[tuple[str, str]]  # the time and the line of each action inside the window
     cells: Cells  # as they stand after the last action
     visits: list[StatusVisit]
     last_action_at: str
@@ -69,14 +71,10 @@ class ActionTable:
     def timeline(self, replayed: ReplayedIssue) -> Timeline:
         issue, history = replayed.issue, replayed.history
         spells = self._links.spells(issue.lists.links, history, replayed.current_keys)
-        edits: defaultdict[str, Cells] = defaultdict(dict)
-        for entry_id, cells in chain(
-            [(CREATION, self._unchanging_cells(issue))],
-            self._fields.edits(history),
-            self._links.edits(spells, history),
-            self._custom.edits(replayed.fields, issue.lists.changes),
-        ):
-            edits[entry_id].update(cells)
+        edits: Edits = defaultdict(dict, {CREATION: self._unchanging_cells(issue)})
+        self._fields.add_edits(history, edits)
+        self._links.add_edits(spells, history, edits)
+        self._custom.add_edits(replayed.fields, issue.lists.changes, edits)
         timeline = self._apply(_list_actions(replayed), edits, _status_moves(history))
         # A link can vanish without a changelog entry. That had happened by the issue's `updated`.
         if spells and issue.item.updated_at < self._end:
@@ -128,7 +126,7 @@ class ActionTable:
                     entered_status = now
             previous_row = now
             if self._start <= action.at < self._end:
-                rows.append(ActionRow(action.at, "\t".join(cells.values()) + "\n"))
+                rows.append((action.at, "\t".join(cells.values()) + "\n"))
         return Timeline(rows, cells, visits, last_action_at, comment_count)
 
 
@@ -153,9 +151,12 @@ def _list_actions(replayed: ReplayedIssue) -> list[Action]:
 def _update(changes: Sequence[Change]) -> Action:
     """Make one action of the changes of one changelog entry."""
     first = changes[0]
-    labels = dict.fromkeys([builder_label(change.field_name) for change in changes])
+    if len(changes) == 1:
+        labels = builder_label(first.field_name)
+    else:
+        labels = " ".join(dict.fromkeys([builder_label(change.field_name) for change in changes]))
     author = Value(first.author_id, first.author)
-    return Action(first.at, "update", author, first.entry_id, " ".join(labels))
+    return Action(first.at, "update", author, first.entry_id, labels)
 
 
 def _status_moves(history: History) -> dict[str, Value]:

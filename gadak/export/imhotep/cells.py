@@ -1,5 +1,6 @@
 """How text, times and lists are written in a cell."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import NamedTuple
@@ -11,7 +12,7 @@ NO_DAY = "0"
 CREATION = ""  # stands in for the id of a changelog entry, since creation has none
 
 Cells = dict[str, str]  # by column
-Edit = tuple[str, Cells]  # a changelog entry's id, and the cells that the entry sets
+Edits = defaultdict[str, Cells]  # by the id of a changelog entry, the cells that it sets
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})

@@ -7,7 +7,7 @@ shown as the changelog recorded it.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from functools import cache
 from itertools import groupby
@@ -15,7 +15,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from gadak.derive.history import logged_steps
-from gadak.export.imhotep.cells import CREATION, Cells, Edit, escape
+from gadak.export.imhotep.cells import CREATION, Cells, Edits, escape
 from gadak.export.imhotep.custom_formats import CascadeFormat, TextFormat, TimeFormat, UserFormat
 from gadak.export.imhotep.definitions import Definition
 from gadak.export.imhotep.people import People
@@ -73,7 +73,9 @@ class CustomColumns:
             )
         self._positions_for = cache(self._find_positions)
 
-    def edits(self, fields: Mapping[str, Json], changes: Sequence[Change]) -> Iterator[Edit]:
+    def add_edits(
+        self, fields: Mapping[str, Json], changes: Sequence[Change], edits: Edits
+    ) -> None:
         if not self._columns:
             return
         # On Cloud the Epic Link has become the parent of an issue on the level below epics.
@@ -89,9 +91,10 @@ class CustomColumns:
             if logged := changes_by_position.get(position):
                 for step in logged_steps(_AS_RECORDED, _one_for_each_entry(logged), created=""):
                     entry_id = step.change.entry_id if step.change else CREATION
-                    yield entry_id, _cells(column, column.format.of_change(step.value, present))
+                    texts = column.format.of_change(step.value, present)
+                    edits[entry_id].update(_cells(column, texts))
             elif present is not None:
-                yield CREATION, _cells(column, column.format.of_field(present))
+                edits[CREATION].update(_cells(column, column.format.of_field(present)))
 
     def _find_positions(
         self, field_name: str, field_id: str | None, parent_is_epic: bool

@@ -1,13 +1,13 @@
 """The columns that show Jira's built-in fields, over time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import tzinfo
 
 from gadak.derive.history import History, Step
 from gadak.export.imhotep.cells import (
     CREATION,
     Cells,
-    Edit,
+    Edits,
     TimeCells,
     end_of_day,
     escape,
@@ -60,27 +60,29 @@ class FieldColumns:
         self._zone = zone
         self._limit = limit
 
-    def edits(self, history: History) -> Iterator[Edit]:
+    def add_edits(self, history: History, edits: Edits) -> None:
         values = history.values
         for field in _NAMED_FIELDS:
             for entry_id, step in steps_by_entry(values[field]):
-                yield entry_id, {field: escape(step.value.name)}
+                edits[entry_id][field] = escape(step.value.name)
         for field in _PEOPLE:
             for entry_id, step in steps_by_entry(values[field]):
-                yield entry_id, self._people.cells(field, step.value)
+                edits[entry_id].update(self._people.cells(field, step.value))
         for field, column in _TIME_FIELDS.items():
             for entry_id, step in steps_by_entry(values[field]):
-                yield entry_id, {column: escape(step.value.name or "0")}
+                edits[entry_id][column] = escape(step.value.name or "0")
         for entry_id, step in steps_by_entry(values["resolution"]):
-            yield entry_id, self._resolution_cells(step)
+            edits[entry_id].update(self._resolution_cells(step))
         for entry_id, step in steps_by_entry(values["duedate"]):
-            yield entry_id, self._due_cells(step.value.name)
+            day = step.value.name
+            edits[entry_id]["duedate"] = escape(day)
+            edits[entry_id]["int duedate_time"] = end_of_day(day, self._zone) if day else ""
         keys = _names_by_entry(values["key"])
         project_keys = {entry_id: key.partition("-")[0] for entry_id, key in keys.items()}
-        yield from self._with_former_values("issuekey", keys)
-        yield from self._with_former_values("projectkey", project_keys)
-        yield from self._with_former_values("project", _names_by_entry(values["project"]))
-        yield from _list_edits(history)
+        self._add_with_former_values("issuekey", keys, edits)
+        self._add_with_former_values("projectkey", project_keys, edits)
+        self._add_with_former_values("project", _names_by_entry(values["project"]), edits)
+        _add_list_edits(history, edits)
 
     def _resolution_cells(self, step: Step[Value]) -> Cells:
         if step.value == UNSET:
@@ -94,31 +96,26 @@ class FieldColumns:
             "resolutiontimestamp": resolved.timestamp,
         }
 
-    def _due_cells(self, day: str | None) -> Cells:
-        return {"duedate": escape(day), "int duedate_time": end_of_day(day, self._zone)}
-
-    def _with_former_values(self, column: str, names: dict[str, str]) -> Iterator[Edit]:
+    def _add_with_former_values(self, column: str, names: dict[str, str], edits: Edits) -> None:
         """Fill three columns: the value at the time, the first value, and all values so far."""
         so_far: list[str] = []
         for entry_id, name in names.items():
             if name not in so_far:
                 so_far.append(name)
-            cells = {
-                column: escape(name),
-                f"original{column}": escape(so_far[0]),
-                f"all{column}s*": escape(truncate_list(so_far, " ", self._limit)),
-            }
-            yield entry_id, cells
+            cells = edits[entry_id]
+            cells[column] = escape(name)
+            cells[f"original{column}"] = escape(so_far[0])
+            cells[f"all{column}s*"] = escape(truncate_list(so_far, " ", self._limit))
 
 
 def _names_by_entry(steps: Sequence[Step[Value]]) -> dict[str, str]:
     return {entry_id: step.value.name or "" for entry_id, step in steps_by_entry(steps)}
 
 
-def _list_edits(history: History) -> Iterator[Edit]:
+def _add_list_edits(history: History, edits: Edits) -> None:
     for field, (column, separator) in _LISTS.items():
         for position, step in enumerate(history.members[field]):
-            if step.change or position == 0:
+            if step.change or (position == 0 and step.value):
                 names = dict.fromkeys([member.name or "" for member in step.value])
                 entry_id = step.change.entry_id if step.change else CREATION
-                yield entry_id, {column: escape(separator.join(names))}
+                edits[entry_id][column] = escape(separator.join(names))

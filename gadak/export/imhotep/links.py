@@ -1,10 +1,10 @@
 """The link columns of an issue over time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from gadak.derive.history import History
 from gadak.derive.links import LinkSpell, Phrases, link_spells
-from gadak.export.imhotep.cells import CREATION, Cells, Edit, escape, truncate_list
+from gadak.export.imhotep.cells import CREATION, Cells, Edits, escape, truncate_list
 from gadak.export.imhotep.headers import link_headers
 from gadak.model.catalog import Catalog
 from gadak.model.records import Link
@@ -38,15 +38,15 @@ class LinkColumns:
         changes = history.changes.get("issuelinks", ())
         return link_spells(links, changes, self._phrases, lambda key: current_keys.get(key, key))
 
-    def edits(self, spells: Sequence[LinkSpell], history: History) -> Iterator[Edit]:
+    def add_edits(self, spells: Sequence[LinkSpell], history: History, edits: Edits) -> None:
         if not spells:
             return
         held = [spell for spell in spells if not spell.added]
-        yield CREATION, self.cells(held, spells)
+        edits[CREATION].update(self.cells(held, spells))
         for change in history.changes.get("issuelinks", ()):
             held = [spell for spell in held if spell.removed is not change]
             held += [spell for spell in spells if spell.added is change]
-            yield change.entry_id, self.cells(held, spells)
+            edits[change.entry_id].update(self.cells(held, spells))
 
     def cells(self, held: Sequence[LinkSpell], spells: Sequence[LinkSpell]) -> Cells:
         """List the keys of the `held` links, and empty the other columns that `spells` are in."""

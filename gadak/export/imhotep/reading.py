@@ -14,16 +14,14 @@ from gadak.config.file import Export
 from gadak.derive.history import History, replay
 from gadak.export.imhotep.fields import EXPORTED_FIELDS
 from gadak.model.catalog import Catalog
-from gadak.model.fields import BY_JIRA_ID, FieldSpec, Kind
-from gadak.model.records import UNSET, Issue, Json, StoredIssue, Value, changes_by_field
+from gadak.model.fields import BY_JIRA_ID, Kind
+from gadak.model.records import Issue, Json, StoredIssue, Value, changes_by_field
 from gadak.query.active_issues import active_issue_ids
 from gadak.sources.jira.values import CREATOR, ValueReader
 from gadak.store.issues import current_keys
-from gadak.store.loading import load_issues
+from gadak.store.loading import load_for_replay
 
 _SPECS = [*(BY_JIRA_ID[jira_id] for jira_id in EXPORTED_FIELDS), CREATOR]
-# People are looked up when their cells are made.
-_RENAMABLE = [spec for spec in _SPECS if spec.catalog and spec.kind is not Kind.USER]
 
 
 class ReplayedIssue(NamedTuple):
@@ -39,10 +37,11 @@ def replay_active_issues(
     """Yield the issues that have an action from `since` up to `end`, each with its history."""
     # A value that cannot be read is in the mirror's caveats already.
     reader = ValueReader(Catalog(), project_key=None, report=lambda _: None)
+    names = _todays_names(catalog)
     for item_ids in active_issue_ids(
         db, since, end, projects=settings.projects, excluded_projects=settings.exclude_projects
     ):
-        batch = load_issues(db, item_ids)
+        batch = load_for_replay(db, item_ids)
         keys = _current_keys_of_links(db, batch)
         for stored in batch:
             fields = orjson.loads(stored.raw)["fields"]
@@ -50,7 +49,7 @@ def replay_active_issues(
             values["key"] = Value(None, stored.item.key)
             changes = changes_by_field(stored.lists.changes)
             issue = Issue(stored.item, values, members, changes, stored.raw, stored.lists)
-            _use_todays_names(issue, catalog)
+            _use_todays_names(issue, names)
             yield ReplayedIssue(issue, replay(issue), fields, keys)
 
 
@@ -66,16 +65,21 @@ def _current_keys_of_links(db: sqlite3.Connection, batch: Sequence[StoredIssue])
     return {key: today.name or key for key, today in current_keys(db, linked).items()}
 
 
-def _use_todays_names(issue: Issue, catalog: Catalog) -> None:
+def _use_todays_names(issue: Issue, names: Mapping[str, Mapping[str | None, Value]]) -> None:
     """Renaming a status or a version updates no issue, so a payload may have an old name."""
-    for spec in _RENAMABLE:
-        if spec.many:
-            members = issue.members[spec.jira_id]
-            issue.members[spec.jira_id] = tuple([_renamed(spec, each, catalog) for each in members])
-        elif (value := issue.values[spec.jira_id]) != UNSET:
-            issue.values[spec.jira_id] = _renamed(spec, value, catalog)
+    for jira_id, today in names.items():
+        if value := issue.values.get(jira_id):
+            issue.values[jira_id] = today.get(value.id, value)
+        elif members := issue.members[jira_id]:
+            issue.members[jira_id] = tuple([today.get(each.id, each) for each in members])
 
 
-def _renamed(spec: FieldSpec, value: Value, catalog: Catalog) -> Value:
-    row = catalog.table(spec.catalog or "").get(value.id or "")
-    return Value(value.id, row.name) if row and row.name != value.name else value
+def _todays_names(catalog: Catalog) -> dict[str, dict[str | None, Value]]:
+    """Return each field's possible values by id. People are looked up as their cells are made."""
+    return {
+        spec.jira_id: {
+            row.id: Value(row.id, row.name) for row in catalog.table(spec.catalog).values()
+        }
+        for spec in _SPECS
+        if spec.catalog and spec.kind is not Kind.USER
+    }

@@ -1,9 +1,12 @@
 """Running an export: check the mirror, make the rows, write them, and upload them if asked."""
 
+from __future__ import annotations
+
 import sqlite3
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cache
+from typing import TYPE_CHECKING
 
 from gadak.base import times
 from gadak.base.errors import GadakError
@@ -11,11 +14,13 @@ from gadak.export.imhotep.checks import find_warnings
 from gadak.export.imhotep.files import Target, WrittenFile, describe_rows, joined_lines
 from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.shards import make_shards
-from gadak.export.imhotep.upload import Uploader
 from gadak.export.imhotep.upload_log import UploadLog
 from gadak.export.imhotep.window import DAY, Window
 from gadak.query.freshness import synced_up_to
 from gadak.store.loading import load_catalog
+
+if TYPE_CHECKING:
+    from gadak.export.imhotep.upload import Uploader
 
 
 class Exporter:

@@ -74,8 +74,8 @@ def _rows(
             )
         timeline = actions.timeline(replayed)
         if "actions" in job.datasets:
-            for row in timeline.rows:
-                yield bisect_right(midnights, row.at), item.updated_at, row.line
+            for at, line in timeline.rows:
+                yield bisect_right(midnights, at), item.updated_at, line
         if wants_snapshot and item.created_at < end:
             yield _SNAPSHOT_GROUP, item.updated_at, snapshot.row(timeline, replayed.history)
 
