@@ -69,14 +69,6 @@ class Queue:
               AND NOT EXISTS (SELECT 1 FROM items WHERE {_QUEUED_ITEM})
         """)
 
-    def unlisted(self) -> list[str]:
-        """Return the mirrored items that the listing did not show."""
-        rows = self._run("""
-            SELECT external_id FROM items
-            WHERE source_id = :source AND external_id NOT IN (SELECT id FROM listed)
-        """)
-        return [row[0] for row in rows]
-
     def add(self, ids: Iterable[str]) -> None:
         self._run(
             f"""

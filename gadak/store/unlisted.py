@@ -5,7 +5,8 @@ remembers both, so that it need not ask for each of them on every run.
 """
 
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from gadak.store.database import MEMBERS, array, column, delete_rows, replace
@@ -23,7 +24,6 @@ _SET_ASIDE = f"""
 class HeldItem(NamedTuple):
     id: str
     key: str
-    reason: str
 
 
 class UnlistedItems:
@@ -38,8 +38,13 @@ class UnlistedItems:
     def count_archived(self) -> int:
         return int(self._column(f"SELECT count(*) FROM archived_items WHERE {_OF_SOURCE}")[0])
 
-    def ids(self) -> list[str]:
-        return self._column(_SET_ASIDE)
+    def newly_unlisted(self) -> list[str]:
+        """Return the items that a whole listing left out, less those that are set aside already."""
+        return self._column(f"""
+            SELECT external_id FROM items
+            WHERE source_id = :source AND external_id NOT IN (SELECT id FROM temp.listed)
+              AND external_id NOT IN ({_SET_ASIDE})
+        """)
 
     def listed_again(self) -> list[str]:
         """Return those that the listing in progress shows."""
@@ -51,12 +56,18 @@ class UnlistedItems:
             f"SELECT {_EXTERNAL_ID} FROM archived_items WHERE {_OF_SOURCE} {undated}"
         )
 
-    def held(self) -> list[HeldItem]:
+    def count_held(self) -> Counter[str]:
+        """Count the held items, by the reason for which they are held."""
+        query = f"SELECT reason, count(*) FROM held_items WHERE {_OF_SOURCE} GROUP BY reason"
+        return Counter(dict(self._db.execute(query, {"source": self._source_id})))
+
+    def held(self, reasons: Iterable[str]) -> Iterator[HeldItem]:
         query = f"""
-            SELECT external_id, key, reason FROM held_items CROSS JOIN items ON id = item_id
-            WHERE {_OF_SOURCE}
+            SELECT external_id, key FROM held_items CROSS JOIN items ON id = item_id
+            WHERE {_OF_SOURCE} AND reason IN (SELECT value FROM json_each(:reasons))
         """
-        return list(map(HeldItem._make, self._db.execute(query, {"source": self._source_id})))
+        rows = self._db.execute(query, {"source": self._source_id, "reasons": array(reasons)})
+        return map(HeldItem._make, rows)
 
     def count_with_prefix(self, key_prefix: str) -> tuple[int, int]:
         """Count the items whose keys start so, and how many of them are archived."""

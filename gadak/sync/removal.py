@@ -5,7 +5,6 @@ removal. specs/sync.md has the rules.
 """
 
 import sqlite3
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +23,7 @@ from gadak.sync import guard
 from gadak.sync.outcome import Outcome, Planned
 
 _STALE = ("gone", "out_of_scope")  # the reasons for which an item is removed
+_HELD = (*_STALE, "lost_project", "unindexed")  # and those for which it can be held
 
 
 class Expired(NamedTuple):
@@ -55,23 +55,21 @@ class Removal:
 
     def note_unlisted(self) -> None:
         """After a whole listing, note the items that it left out for the first time."""
-        self.missing.update(set(self.queue.unlisted()).difference(self.unlisted.ids()))
+        self.missing.update(self.unlisted.newly_unlisted())
 
     def review_set_aside(self, *, thorough: bool, full: bool) -> None:
         """Note which of the archived and held items are worth asking for again."""
-        held = self.unlisted.held()
         if full or self.scope_changed:
             self.missing.update(self.unlisted.archived())
         elif thorough:
             # Where the site did not say so, the item may only be missing from its search index.
             self.missing.update(self.unlisted.archived(undated_only=True))
         if full or self.scope_changed or self.allowed or self.dry_run:
-            self.missing.update(item.id for item in held)
+            self.missing.update(item.id for item in self.unlisted.held(_HELD))
             return
-        stale = [item.id for item in held if item.reason in _STALE]
-        if stale and not guard.too_many(len(stale), self._total()):
-            self.missing.update(stale)
-        waiting_for_project = (item for item in held if item.reason == "lost_project")
+        if (stale := self._count_held_stale()) and not guard.too_many(stale, self._total()):
+            self.missing.update(item.id for item in self.unlisted.held(_STALE))
+        waiting_for_project = self.unlisted.held(["lost_project"])
         self.missing.update(item.id for item in waiting_for_project if not self._is_lost(item.key))
 
     def settle(self, began: datetime) -> None:
@@ -102,17 +100,16 @@ class Removal:
     def report(self) -> None:
         """Name whatever keeps the mirror from equalling the site, in the outcome and as caveats."""
         db, source, problems = self.db, self.source, self.outcome.problems
-        held = Counter(item.reason for item in self.unlisted.held())
-        stale = sum(held[reason] for reason in _STALE)
+        stale, unindexed = self._count_held_stale(), self.unlisted.count_held()["unindexed"]
         if self._skipped and guard.too_many(self._skipped, self._total()):
             problems.append(guard.short_listing(self._skipped, self._total(), source.noun))
         if stale:
             problems.append(guard.removal_refused(stale, self._total(), source.noun))
-        if held["unindexed"]:
-            problems.append(guard.index_doubted(held["unindexed"], self._total(), source.noun))
+        if unindexed:
+            problems.append(guard.index_doubted(unindexed, self._total(), source.noun))
         with transaction(db):
             clear_source_caveat(db, source.id, "held_items")
-            if count := stale + held["unindexed"]:
+            if count := stale + unindexed:
                 issues = count if source.noun == "issues" else None
                 detail = counted(count, source.noun)
                 set_source_caveat(db, source.id, "held_items", detail=detail, issues=issues)
@@ -177,7 +174,7 @@ class Removal:
             self.unlisted.hold(stale)
 
     def _may_remove(self, count: int) -> bool:
-        held = sum(item.reason in _STALE for item in self.unlisted.held())
+        held = self._count_held_stale()
         removed = self.outcome.removed  # by the earlier rounds of this run
         return self.allowed or not guard.too_many(removed + held + count, removed + self._total())
 
@@ -190,6 +187,10 @@ class Removal:
                 continue
             self.outcome.problems.append(advice)
             set_source_caveat(self.db, self.source.id, "lost_project", subject=key, issues=issues)
+
+    def _count_held_stale(self) -> int:
+        held = self.unlisted.count_held()
+        return sum(held[reason] for reason in _STALE)
 
     def _is_lost(self, key: str) -> bool:
         return key.rpartition("-")[0] in self.lost_projects()
