@@ -33,9 +33,9 @@ _USING_FIELD = f"""
            AND lower(trim(field_name)) IN (SELECT lower(trim(value)) FROM {_NAMES}))
 """
 # Most projects' boards estimate with the field that their points were taken from anyway.
-_WITH_OTHER_POINTS = """
+_WITH_OTHER_POINTS = f"""
     SELECT item_id FROM issue_rows i
-    WHERE project_id = :project AND (:alias IS NULL
+    WHERE project_id IN {_GIVEN} AND (:alias IS NULL
         OR story_points IS NOT custom ->> ('$."' || :alias || '"')
         OR EXISTS (SELECT 1 FROM changelog WHERE item_id = i.item_id
                    AND (field = :field OR (field = 'story_points' AND field_id != :field))))
@@ -84,17 +84,15 @@ def _after_fields_change(db: sqlite3.Connection, pairs: list[tuple[Field | None,
 def _after_estimation_change(
     db: sqlite3.Connection, before: Catalog, projects: Sequence[Project]
 ) -> None:
+    # Each query reads every issue, so the projects that share a field share one.
+    projects_by_field: dict[str | None, list[str]] = {}
     for project in projects:
         if _differ(before.projects.get(project.id), project, ["estimation_field"]):
-            field = before.fields.get(project.estimation_field or "")
-            alias = field.alias if field else None
-            _outdate(
-                db,
-                _WITH_OTHER_POINTS,
-                project=project.id,
-                field=project.estimation_field,
-                alias=alias,
-            )
+            projects_by_field.setdefault(project.estimation_field, []).append(project.id)
+    for field_id, project_ids in projects_by_field.items():
+        field = before.fields.get(field_id or "")
+        alias = field.alias if field else None
+        _outdate(db, _WITH_OTHER_POINTS, ids=array(project_ids), field=field_id, alias=alias)
 
 
 def _outdate(db: sqlite3.Connection, query: str, **params: str | None) -> None:

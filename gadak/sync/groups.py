@@ -1,9 +1,9 @@
-"""Users' groups, for the export's group columns."""
+"""Keeping users' groups up to date, for the export's group columns."""
 
 import sqlite3
 
 from gadak.base.progress import Progress
-from gadak.sources.errors import LoginError, RefusedError
+from gadak.sources.errors import LoginError, RefusedError, ServerError
 from gadak.sources.jira.catalogs import Catalogs
 from gadak.store.catalogs import CatalogStore
 from gadak.store.database import transaction
@@ -18,6 +18,7 @@ def refresh_groups(
     *,
     everyone: bool,
 ) -> None:
+    """Fetch the groups of the users who lack them, or of `everyone`. A failure is a warning."""
     if not (ids := users_to_look_up(db, everyone=everyone)):
         return
     progress.start("Fetching users' groups", len(ids))
@@ -30,6 +31,8 @@ def refresh_groups(
                 progress.advance(1)
     except (RefusedError, LoginError) as refusal:
         progress.note(f"warning: Groups need the permission to browse users. {refusal}")
+    except ServerError as fault:
+        progress.note(f"warning: Some users' groups could not be read: {fault}")
     finally:
         with transaction(db):
             store.update("users", users)

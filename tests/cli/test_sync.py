@@ -78,7 +78,9 @@ def test_the_bar_prints_a_servers_words_as_text(capsys):
 def test_watch_ends_on_a_mirror_of_another_site(watch, mirror, site):
     site.create("NMB", "One")
     result = watch(lambda: mirror.rows("update sync_state set site = 'https://other.example'"))
-    assert result.code == 1 and "holds another site" in result.err
+    assert result.code == 1 and "holds another site" in result.err and "--db" in result.err
+    mirror.path = mirror.path.with_name("own.db")
+    assert mirror.sync()["total"] == 1
 
 
 def test_quiet_prints_nothing_on_success_and_all_on_failure(mirror, server, site):

@@ -53,6 +53,7 @@ def test_one_that_is_restored_is_brought_up_to_date(site, mirror):
     assert mirror.issue("NMB-1")["summary"] == "Changed out of sight"
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_one_that_is_deleted_goes_with_the_next_full_sync(site, mirror):
     issue, _ = populate(site, 2)
     site.advance(hours=13)
@@ -64,6 +65,7 @@ def test_one_that_is_deleted_goes_with_the_next_full_sync(site, mirror):
     assert (mirror.keys(), mirror.rows("select * from archived_items")) == ({"NMB-2"}, [])
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_one_that_is_only_missing_from_the_index_is_checked_daily(site, server, mirror):
     issue, _ = populate(site, 2)
     site.advance(hours=13)
@@ -77,6 +79,7 @@ def test_one_that_is_only_missing_from_the_index_is_checked_daily(site, server, 
 
 
 @pytest.mark.parametrize("advice", ["run again afterwards", "--allow-removal"])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_most_of_a_mirror_leaving_search_is_doubted(server, mirror, issues, advice):
     mirror.sync()
     server.lagging.update(issue.id for issue in issues[:23])

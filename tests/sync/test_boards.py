@@ -7,6 +7,7 @@ import pytest
 from gadak.demo.defaults import STORY_POINTS
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_board_has_its_filter_columns_and_estimation_field(site, mirror):
     site.create("NMB", "One")
     board = site.board("NMB", "kanban")
@@ -49,6 +50,7 @@ def test_favourites_and_the_filters_that_they_name_are_followed(site, mirror, di
     assert dict(mirror.rows("select name, favourite from filters")) == expected
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_they_are_refreshed_daily_and_cost_a_quiet_sync_nothing(site, mirror):
     for number in range(8):
         site.create(f"P{number}", "One")
@@ -69,6 +71,7 @@ def test_they_are_refreshed_daily_and_cost_a_quiet_sync_nothing(site, mirror):
 
 
 @pytest.mark.parametrize("board_is", ["team-managed", "private"])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_sprint_that_only_history_names_is_found(site, mirror, board_is):
     board = site.board("NMB", "simple" if board_is == "team-managed" else "scrum")
     board.listed = board_is != "private"

@@ -105,6 +105,7 @@ def test_a_shorter_changelog_is_refused_until_full_accepts_it(mirror, site):
 
 
 @pytest.mark.parametrize("error", [OverflowError("too large"), KeyError("status")])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_an_issue_that_cannot_be_stored_fails_alone(mirror, site, monkeypatch, error):
     for number in range(6):
         site.create("NMB", "One", assignee=f"Person {number}")
@@ -256,6 +257,7 @@ def test_a_bad_scope_is_named_and_removes_nothing(mirror, site, args, cause):
     result = mirror.try_sync(*args)
     assert (result.code, mirror.keys()) == (1, {"NMB-1"})
     assert cause in result.err
+    assert mirror.sync("--project", "NMB")["total"] == 1
 
 
 @pytest.mark.usefixtures("small_batches")

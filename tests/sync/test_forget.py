@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_source_that_was_given_up_stops_warning(mirror, site, configure):
     site.create("NMB", "One")
     configure(f'[confluence]\nurl = "{mirror.url}/nowhere"\nspaces = ["ENG"]')

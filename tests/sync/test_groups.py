@@ -59,3 +59,10 @@ def test_props_give_site_login_projects_and_groups(
     assert mirror.run("sync", "-p", "a.properties", "-s", "1d", "-jb", "25").code == 0
     assert mirror.column("select distinct project_key from issues") == ["NMB"]
     assert groups(mirror) == {wanted}
+
+
+def test_a_failing_user_service_is_a_warning_too(mirror, server, configure):
+    configure("[export]\ngroups = true")
+    server.before = lambda request: httpx.Response(500) if "/user" in request.url.path else None
+    result = mirror.try_sync()
+    assert result.code == 0 and "groups could not be read" in result.err

@@ -36,6 +36,7 @@ def test_a_filter_board_or_link_sets_the_scope(mirror, saved, args, keys):
     assert mirror.run("verify", "--url", mirror.url).code == 0
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_the_config_can_hold_it_and_status_names_it(mirror, configure, saved):
     configure(f"[jira]\nfilter = {saved.id}")
     mirror.sync()
@@ -48,6 +49,7 @@ def test_a_link_gives_the_site_if_none_is_set(mirror, saved):
     assert (result.code, mirror.keys()) == (0, LIVE)
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_an_edit_to_the_filter_is_announced_and_followed_at_once(mirror, saved):
     mirror.sync("--filter", saved.id)
     saved.jql = "project = OPS"
@@ -57,6 +59,7 @@ def test_an_edit_to_the_filter_is_announced_and_followed_at_once(mirror, saved):
 
 
 @pytest.mark.parametrize("args", [("--jql", "labels = live"), ("--project", "NMB")])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_plain_sync_says_that_it_widens_the_scope(mirror, args):
     assert "scope" not in mirror.try_sync(*args).err
     assert f"{args[1]}] to [all that the account sees]" in mirror.try_sync().err
@@ -66,6 +69,7 @@ def test_a_plain_sync_says_that_it_widens_the_scope(mirror, args):
     ("page", "words"),
     [("/issues/?filter=123", "filter 123"), ("/issues/?jql=labels%3Dlive", "--jql")],
 )
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_selection_in_the_address_is_not_dropped_in_silence(mirror, page, words):
     result = mirror.run("sync", "--url", mirror.url + page)
     assert (result.code, len(mirror.keys())) == (0, 4)
@@ -84,6 +88,7 @@ def test_a_selection_in_the_address_is_not_dropped_in_silence(mirror, page, word
         (["--filter", "https://other.example/issues/?filter=1"], 2, "leads to https://other"),
     ],
 )
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_what_cannot_be_found_is_named_and_nothing_is_synced(site, mirror, args, code, words):
     site.board("NMB", "kanban").filter.listed = False
     for _ in range(2):

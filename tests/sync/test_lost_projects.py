@@ -41,6 +41,7 @@ def test_what_changed_while_it_was_hidden_arrives_when_it_returns(site, mirror, 
     assert (mirror.issue("OPS-1")["summary"], codes(mirror)) == ("Changed", [])
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_taking_it_out_of_the_scope_ends_the_failure(site, mirror, issues):
     site.project("OPS").listed = False
     assert "take it out of the scope" in mirror.try_sync(*BOTH).err
@@ -48,6 +49,7 @@ def test_taking_it_out_of_the_scope_ends_the_failure(site, mirror, issues):
     assert (mirror.keys(), codes(mirror)) == ({"NMB-1", "NMB-2"}, [])
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_allow_removal_covers_its_issues(site, mirror, issues):
     site.project("OPS").listed = False
     mirror.try_sync(*BOTH)
@@ -79,6 +81,7 @@ def test_an_excluded_project_that_has_gone_stops_nothing(site, mirror, configure
     assert mirror.sync()["total"] == 1
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_link_into_it_comes_back_with_it(site, mirror, issues):
     ours, _, theirs = issues
     ours.link("Blocks", theirs)

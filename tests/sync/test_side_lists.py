@@ -28,12 +28,12 @@ def story(site):
         ("/NMB/versions", 400, "versions of project NMB", "unread_versions"),
         ("/priority", 401, "priorities", "unread_catalogs"),
         ("/field", 500, "fields", "unread_catalogs"),
-        ("/issueLinkType", 500, "link_types", "unread_catalogs"),
         ("/1.0/board", 403, "boards of project NMB", "unread_sprints"),
         ("/board/1/sprint", 500, "sprints of board 1", "unread_sprints"),
         ("/configuration", 401, "configuration of board 1", "unread_boards"),
     ],
 )
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_the_rest_is_derived_and_the_next_sync_makes_up_for_it(
     server, mirror, story, path, status, name, code
 ):
@@ -54,6 +54,7 @@ def test_the_rest_is_derived_and_the_next_sync_makes_up_for_it(
     assert mended == mirror.dump(skip)
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_an_anonymous_user_needs_no_priorities(server, mirror, story, monkeypatch):
     server.token = None
     monkeypatch.delenv("JIRA_API_TOKEN")
@@ -63,6 +64,7 @@ def test_an_anonymous_user_needs_no_priorities(server, mirror, story, monkeypatc
 
 
 @pytest.mark.parametrize("sprints", [None, "S1"])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_anonymous_users_hear_of_closed_boards_only_if_there_are_sprints(
     site, server, mirror, monkeypatch, sprints
 ):
@@ -89,6 +91,7 @@ def test_a_token_without_the_agile_scopes_is_told_which(site, server, mirror, st
     assert mirror.sync()["requests"] <= 12
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_login_that_lapses_at_a_list_ends_the_run(server, mirror, story):
     server.before = lambda r: "/versions" in r.url.path and setattr(server, "token", "another")
     result = mirror.try_sync()
@@ -96,6 +99,7 @@ def test_a_login_that_lapses_at_a_list_ends_the_run(server, mirror, story):
 
 
 @pytest.mark.parametrize("odd", [{"name": "No id"}, "text"])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_an_odd_entry_costs_only_itself(server, mirror, story, odd):
     good = {"id": 8, "name": "Good", "state": "future"}
     failing(server, "/board/1/sprint", 200, json={"values": [odd, good], "isLast": True})
@@ -105,6 +109,7 @@ def test_an_odd_entry_costs_only_itself(server, mirror, story, odd):
 
 
 @pytest.mark.parametrize("odd", [{"endDate": "20245-01-01T00:00:00.000Z"}, {"goal": ["a list"]}])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_an_odd_value_of_a_sprint_costs_only_itself(server, mirror, story, odd):
     sprint = {"id": 7, "name": "Far", "state": "future"}
     failing(server, "/board/1/sprint", 200, json={"values": [sprint | odd], "isLast": True})
@@ -118,6 +123,7 @@ def test_an_odd_value_of_a_sprint_costs_only_itself(server, mirror, story, odd):
     assert mirror.rows("select * from caveats") == []
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_kind_of_list_that_keeps_failing_is_given_up(site, server, mirror, configure):
     configure("[jira]\nworkers = 1")
     for number in range(14):

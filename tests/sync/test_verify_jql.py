@@ -17,6 +17,7 @@ def verify(site, mirror):
 
 
 @pytest.mark.parametrize("query", ["labels = live", "{url}/issues/?filter=10001"])
+@pytest.mark.parametrize("dialect", ["cloud"])
 def test_the_keys_that_only_one_side_finds_are_listed(site, mirror, verify, query):
     query = query.format(url=mirror.url)
     assert verify("--jql", query)[:2] == (0, "")

@@ -107,10 +107,7 @@ class JiraSource:
     def connect(self, notify: Callable[[str], None]) -> datetime:
         self._client.notify = notify
         info = ask_site_or_gateway(self._client, "jira", self._server_info)
-        try:
-            now = times.parse(str(info.get("serverTime")))
-        except (ValueError, OverflowError):
-            now = self._client.clock()
+        now = _stated_time(info) or self._client.clock()
         dialect = Cloud if info.get("deploymentType") == "Cloud" else DataCenter
         self.dialect = dialect(self._client)
         self.lookback, self.workers = self.dialect.lookback, self._workers or self.dialect.workers
@@ -265,6 +262,15 @@ class JiraSource:
         )
         records = [Fetched(issue, converter.seen) for issue in batch.records]
         return Batch(records, batch.failed, batch.absent)
+
+
+def _stated_time(server_info: dict[str, Any]) -> datetime | None:
+    """Return the site's clock, unless what it says cannot be today's date."""
+    try:
+        stated = times.parse(str(server_info.get("serverTime")))
+    except (ValueError, OverflowError):
+        return None
+    return stated if 2000 <= stated.year < 2200 else None
 
 
 def check_keys(site: str, login: Login, wanted: Sequence[str], visible: Sequence[str]) -> None:

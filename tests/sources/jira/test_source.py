@@ -113,3 +113,12 @@ def test_internal_notes_are_told_by_their_property(mirror, server, site, project
     server.render.project = lambda project: render(project) | {"projectTypeKey": project_type}
     mirror.sync()
     assert mirror.column("select jsd_public from comments order by created_at") == public
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+@pytest.mark.parametrize("clock", ["0001-01-01T00:00+0900", "9999-12-31T23:59-0900", "noon", 7])
+def test_a_clock_that_cannot_be_right_is_not_used(mirror, server, clock):
+    info = {"deploymentType": "Cloud", "serverTime": clock}
+    server.before = lambda r: "serverInfo" in r.url.path and httpx.Response(200, json=info)
+    mirror.sync()
+    assert mirror.value("select watermark from sync_state").startswith("20")
