@@ -36,13 +36,13 @@ SELECT
     identity AS identity,                   -- such as `pkg:maven/com.example/shop@1.1.0`
     built_at AS built_at,                   -- the time of that event
     confidence_levels AS confidence_levels, -- JSON object: the latest value of each name
-    (SELECT min(value IS 'SUCCESS') FROM json_each(confidence_levels)) AS passed -- 1 if all of them are `SUCCESS`, else 0; NULL if it has none
+    (SELECT min(coalesce(value, '') = 'SUCCESS') FROM json_each(confidence_levels)) AS passed -- 1 if all of them are `SUCCESS`, else 0; NULL if it has none
 FROM (
-    SELECT a.id artifact_id, a.name identity, a.at built_at, (
+    SELECT a.id AS artifact_id, a.name AS identity, a.at AS built_at, (
         SELECT json_group_object(name, value) FROM (
             SELECT c.name, c.value, max(c.at || c.id)
-            FROM event_links l CROSS JOIN events c ON c.id = l.event_id
-            WHERE l.target = a.id AND l.type = 'SUBJECT'
+            FROM event_links l CROSS JOIN events c
+            WHERE c.id = l.event_id AND l.target = a.id AND l.type = 'SUBJECT'
               AND c.type = 'EiffelConfidenceLevelModifiedEvent' AND c.name IS NOT NULL
             GROUP BY c.name)) confidence_levels
     FROM events a WHERE a.type = 'EiffelArtifactCreatedEvent');
@@ -50,15 +50,15 @@ FROM (
 -- What events say of issues, in the old and the new form alike.
 CREATE VIEW issue_claims AS
 SELECT
-    coalesce((SELECT i.key FROM issue_keys k CROSS JOIN items i ON i.id = k.item_id
-              WHERE k.key = coalesce(c.issue_key, d.name)),
+    coalesce((SELECT i.key FROM issue_keys k CROSS JOIN items i
+              WHERE i.id = k.item_id AND k.key = coalesce(c.issue_key, d.name)),
              c.issue_key, d.name) AS issue_key,   -- today's key; the issue need not be in the mirror
     coalesce(c.issue_key, d.name) AS written_key, -- the key in the event
     coalesce(c.url, d.value) AS url,              -- a link to the issue
     c.claim AS claim,                             -- `resolved`, `partial`, `removed` or `verified`
     c.subject_id AS subject_id,                   -- the change, or what the issue was verified in
     c.event_id AS event_id,                       -- the event that says so
-    (SELECT at FROM events WHERE id = c.event_id) AS at -- its time
+    (SELECT e.at FROM events e WHERE e.id = c.event_id) AS at -- its time
 FROM event_claims c
 LEFT JOIN events d ON d.id = c.definition_id AND d.type = 'EiffelIssueDefinedEvent'
 WHERE coalesce(c.issue_key, d.name) IS NOT NULL;
@@ -72,21 +72,23 @@ SELECT
     a.built_at AS built_at,                   -- as in `artifacts`
     a.confidence_levels AS confidence_levels, -- as in `artifacts`
     a.passed AS passed,                       -- as in `artifacts`
-    holder.value AS claim                     -- the latest in this build: `resolved`, `partial` or `verified`
+    trim(holder.value, '"') AS claim          -- the latest in this build: `resolved`, `partial` or `verified`
 /* Stored, these rows would grow with issues times builds. The walk is an argument of json_each
-   because only there does a filter on the key come before it. */
-FROM (SELECT issue_key, json_group_array(json_array(subject_id, claim, at || event_id)) claims
-      FROM issue_claims GROUP BY issue_key) claimed
+   because only there does a filter on the key come before it. DuckDB leaves quotes around a value. */
+FROM (SELECT issue_key, json_group_array(json_array(subject_id, claim, c.at || event_id)) claims
+      FROM issue_claims c GROUP BY issue_key) claimed
 CROSS JOIN json_each((
     WITH RECURSIVE holding (id, claim, turn) AS (
-        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+        SELECT value ->> 0, value ->> 1, value ->> 2
         FROM json_each(claimed.claims)
         UNION
-        SELECT l.event_id, claim, turn FROM holding CROSS JOIN event_links l ON l.target = holding.id
-        WHERE l.holds IS NOT NULL)
-    SELECT json_group_object(id, claim) FROM (SELECT id, claim, max(turn) FROM holding GROUP BY id)
-    WHERE claim != 'removed')) holder
-CROSS JOIN artifacts a ON a.artifact_id = holder.key;
+        SELECT l.event_id, claim, turn FROM holding CROSS JOIN event_links l
+        WHERE l.target = holding.id AND l.holds IS NOT NULL)
+    SELECT json_group_object(id, claim)
+    FROM (SELECT id, claim, row_number() OVER (PARTITION BY id ORDER BY turn DESC) AS place FROM holding)
+    WHERE place = 1 AND claim != 'removed')) holder
+CROSS JOIN artifacts a
+WHERE a.artifact_id = holder.key;
 
 -- Internal: the rows behind `issue_claims`, as each event has them.
 CREATE TABLE event_claims (

@@ -7,7 +7,7 @@ SELECT
     v.valid_to AS valid_to, -- when it stopped; NULL while it holds
     CAST(CASE WHEN v.field IS NOT NULL THEN v.value ELSE CASE f.field
         $present_values
-        ELSE i.custom ->> ('$."' || f.alias || '"')
+        ELSE (i.custom ->> ('$."' || f.alias || '"'))
     END END AS TEXT) AS value, -- under today's name where the id is known; a list is a JSON array; NULL if unset
     CAST(CASE WHEN v.field IS NOT NULL THEN v.value_id ELSE CASE f.field
         $present_ids
@@ -18,7 +18,7 @@ FROM issue_rows i
 JOIN history_fields f ON true
 LEFT JOIN field_values v ON v.item_id = i.item_id AND v.field = f.field
 WHERE f.alias IS NULL OR v.field IS NOT NULL
-    OR (f.logged AND i.custom ->> ('$."' || f.alias || '"') IS NOT NULL);
+    OR (f.logged AND (i.custom ->> ('$."' || f.alias || '"')) IS NOT NULL);
 
 -- Each link's life. A link has a row at each end that is in the mirror.
 CREATE TABLE link_history (

@@ -88,7 +88,7 @@ SELECT
     items.rowid AS rowid,      -- as in `items`
     items.title AS title,      -- as in `items_fts`
     items.body_text AS body,   -- as in `items_fts`
-    (SELECT group_concat(body_text, char(10))
+    (SELECT group_concat(body_text, "char"(10)) /* quoted, or DuckDB reads it as a type */
      FROM (SELECT body_text FROM comments WHERE item_id = items.id ORDER BY id)) AS comments, -- as in `items_fts`
     b.title AS title_cjk,      -- as in `items_fts`
     b.body AS body_cjk,        -- as in `items_fts`
