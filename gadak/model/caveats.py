@@ -115,6 +115,11 @@ CAVEAT_KINDS = {
         " `gadak rederive`. `gadak fields` lists the ids.",
         POINTS,
     ),
+    "unused_setting": CaveatKind(
+        "A setting has no effect ({details}).",
+        "Correct it in the config, or take it out, and run `gadak rederive`.",
+        EVERYTHING,
+    ),
     "short_list": CaveatKind(
         "Jira sent fewer entries than it counts for {issues} ({details}).",
         "The rest may be hidden from this account. `gadak sync --full` asks for them again.",

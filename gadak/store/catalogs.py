@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from gadak.derive.people import People
-from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Status
+from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Status, User
 from gadak.store import outdating
 from gadak.store.database import replace
 from gadak.store.loading import load_catalog
@@ -100,8 +100,7 @@ class CatalogStore:
         replace(self._db, table, ROW_TYPES[table]._fields, changed.values())
         outdating.after_catalog_change(self._db, self.catalog, table, list(changed.values()))
         if table == "users":
-            renamed = [u for u in changed.values() if u.id in known and u.name != known[u.id].name]
-            self._rename_authors([(user.name, user.id) for user in renamed])
+            self._update_authors(changed.values())
         known.update(changed)
 
     def _settled(self, row: Any) -> Any:
@@ -114,9 +113,19 @@ class CatalogStore:
             return row._replace(hierarchy_level=level)
         return row
 
-    def _rename_authors(self, names: Sequence[tuple[str | None, str]]) -> None:
+    def _update_authors(self, changed: Iterable[User]) -> None:
+        """Follow renames, and merge a person whom we knew by login alone with their full record."""
+        known, updates = self.catalog.users, []
+        for user in changed:
+            if user.id in known and user.name != known[user.id].name:
+                updates.append((user.name, user.id, user.id))
+            partial = known.get(user.login or "")
+            if user.name and partial and not partial.name and partial.id != user.id:
+                updates.append((user.name, user.id, partial.id))
+                self._db.execute("DELETE FROM users WHERE id = ?", [known.pop(partial.id).id])
         for table in ("items", "comments", "changelog", "worklogs", "attachments"):
-            self._db.executemany(f"UPDATE {table} SET author = ? WHERE author_id = ?", names)
+            query = f"UPDATE {table} SET author = ?, author_id = ? WHERE author_id = ?"
+            self._db.executemany(query, updates)
 
 
 def _filled(row: Any, other: Any) -> Any:

@@ -20,6 +20,7 @@ from gadak.store.database import column, transaction
 from gadak.store.epics import find_epic_types
 from gadak.store.items import rebuild_index
 from gadak.store.loading import load_issues
+from gadak.store.setting_caveats import record_setting_caveats
 from gadak.store.settings import save_settings, settings_in_force
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
@@ -85,6 +86,15 @@ class Rules:
             with transaction(self._db):
                 self.catalogs.set_epic_types(find_epic_types(self._db))
             self._derive_outdated()
+        with transaction(self._db):
+            record_setting_caveats(
+                self._db,
+                SOURCE_ID,
+                self.catalogs.catalog,
+                self.settings,
+                roles=self.field_map.roles,
+                body_field_ids=self.field_map.body,
+            )
 
     def _derive_outdated(self) -> None:
         db = self._db

@@ -1,7 +1,7 @@
 """One issue's JSON, taken through conversion and derivation with no site and no database."""
 
 from gadak.derive.issue import Deriver
-from gadak.model.catalog import Catalog, LinkType, Status
+from gadak.model.catalog import Catalog, Field, LinkType, Status
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.fields import FieldMap
 
@@ -33,24 +33,26 @@ def link(type, direction, key):
     }
 
 
-def derive(
-    now=NEW,
-    changes=(),
-    comments=(),
-    *,
-    names=NAMES,
-    arrange=list,
-    link_types=(CLONERS,),
-    clone_types=(),
-    **fields,
-):
+def custom(number, name, type):
+    """A row of the site's list of fields."""
+    return Field(f"customfield_{number}", name, custom=True, type=f"plugin:{type}")
+
+
+def custom_change(minute, field, old, new, *, cloud=True):
+    """A side is None or an (id, text) pair. Data Center gives only the field's name."""
+    entry = change(minute, field.name, old, new)
+    entry["items"][0] |= {"fieldtype": "custom", "fieldId": field.id if cloud else None}
+    return entry
+
+
+def payload(now=NEW, changes=(), comments=(), *, names=NAMES, arrange=list, id=1, **fields):
     """`comments` are (minute, text). `arrange` gives the order in which Jira sends each list."""
     entries = [{"id": str(n), **entry} for n, entry in enumerate(changes, 8)]
     said = [
         {"id": str(n), "created": at(minute), "updated": at(minute), "body": text}
         for n, (minute, text) in enumerate(comments, 8)
     ]
-    fields |= {
+    usual = {
         "summary": "Refund is sent twice",
         "project": {"id": "1", "key": "NMB"},
         "status": {"id": now, "name": names.get(now, now)},
@@ -59,12 +61,19 @@ def derive(
         "comment": {"comments": arrange(said), "total": len(said)},
     }
     changelog = {"histories": arrange(entries), "total": len(entries)}
-    payload = {"id": "1", "key": "NMB-1", "fields": fields, "changelog": changelog}
+    return {"id": str(id), "key": f"NMB-{id}", "fields": usual | fields, "changelog": changelog}
+
+
+def derive(*args, names=NAMES, link_types=(CLONERS,), clone_types=(), site_fields=(), **fields):
+    """Takes the arguments of `payload`."""
+    converter = Converter(FieldMap(site_fields), "")
+    issue = converter.convert(payload(*args, names=names, **fields))
     catalog = Catalog(
         statuses={id: Status(id, names[id], category=kind) for id, kind in CATEGORIES.items()},
         link_types={type.id: type for type in link_types},
+        users=converter.seen.users,
+        sprints=converter.seen.sprints,
     )
-    issue = Converter(FieldMap([], {}, []), "").convert(payload)
     return Deriver(catalog, clone_types).derive(issue, {})
 
 

@@ -61,3 +61,14 @@ def test_a_parent_that_moved_outside_the_mirror_has_todays_key():
     changes = [change(20, "parent", None, ("77", "OLD-1"))]
     derived = derive(NEW, changes, parent={"id": "77", "key": "NEW-5"})
     assert spans(derived, "parent_key")[1:] == [(at(20), None, "NEW-5", "77")]
+
+
+@pytest.mark.parametrize("epic", [("70", "NMB-70"), (None, "NMB-70")])
+def test_a_new_sub_task_keeps_its_parent_when_its_epic_link_is_cleared(epic):
+    changes = [
+        change(15, "parent", None, epic),
+        change(20, "parent", None, ("77", "NMB-77")),
+        change(21, "parent", epic, None),
+    ]
+    derived = derive(NEW, changes, parent={"id": "77", "key": "NMB-77"})
+    assert spans(derived, "parent_key")[2:] == [(at(20), None, "NMB-77", "77")]

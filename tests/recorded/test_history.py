@@ -6,6 +6,10 @@ from collections import defaultdict
 
 import pytest
 
+from tests.support.imhotep import parse
+
+GOLDEN_ACTIONS = "golden/imhotep/server-redhat/actions.tsv.gz"
+
 BY_ID = {"status": "status", "priority": "priority", "resolution": "resolution"}
 BY_ID |= {"issue_type": "issuetype", "project_key": "project"}
 
@@ -40,3 +44,67 @@ def test_intervals_run_from_creation_to_the_present_value(recorded, shared, name
             )
         for field in ("summary", "duedate"):
             assert fields[field][-1][2] == recording[key].get(field), (key, field)
+
+
+def test_a_site_without_changelogs_has_its_true_lead_times(recorded):
+    _, mirror = recorded("server-apache")
+    mirror.sync()
+    figures = "select round(avg(lead_days), 1), sum(finished_at like '2015-10-%') from issue_flow"
+    assert mirror.rows(figures) == [(65.2, 68)]
+    unfinished = "select count(*) from issues where status_category != 'done'"
+    answer = mirror.run("sql", "--no-header", "--as-of", "2016-01-01", unfinished)
+    assert answer.lines == ["192"]
+    assert "No status history came with 1,147 issues" in answer.err
+
+
+def test_a_site_without_a_field_list_or_a_category_is_settled_by_the_advice(recorded, configure):
+    _, mirror = recorded("cloud-merico")
+    mirror.sync()
+    assert mirror.value("select count(sprint_id) from issues") == 30
+    assert "hasEpicLink" not in mirror.value("select group_concat(custom) from issues")
+    advice = mirror.value("select message from caveats where code = 'status_without_category'")
+    configure(advice[advice.index("[statuses]") :])
+    assert mirror.run("rederive").code == 0
+    slowest = "select round(max(cycle_days), 1) from issue_flow join issues using (item_id)"
+    assert mirror.value(f"{slowest} where hierarchy_level = 0") == 7.1
+
+
+def test_link_history_agrees_with_the_java_builder(recorded, shared):
+    _, mirror = recorded("server-redhat")
+    mirror.sync()
+    today = dict(mirror.rows("select k.key, i.key from issue_keys k join issues i using (item_id)"))
+    ours = defaultdict(list)
+    for key, *link in mirror.rows(
+        """select key, target_key, unixepoch(valid_from), coalesce(unixepoch(valid_to), 1e12),
+               iif(direction = 'inward', inward, outward)
+           from link_history join issues using (item_id) join link_types t on t.id = type_id"""
+    ):
+        ours[key].append(link)
+    golden = parse(gzip.decompress((shared / GOLDEN_ACTIONS).read_bytes()))
+    # Within one second, only the last action shows the state at the end of that second.
+    rows = {(today[row["originalissuekey"]], int(row["time"])): row for row in golden.rows}
+    theirs_alone, ours_alone, agreed = set(), set(), 0
+    for (key, time), row in rows.items():
+        theirs = {
+            (key, header[5:-1].replace("_", " "), today.get(target, target))
+            for header in row
+            if header.startswith("link_")
+            for target in row[header].split()
+        }
+        held = {
+            (key, words, target) for target, start, end, words in ours[key] if start <= time < end
+        }
+        theirs_alone |= theirs - held
+        ours_alone |= held - theirs
+        agreed += len(held & theirs)
+    assert agreed > 200
+    # The builder never ends a link to a deleted issue, nor follows an outside issue that moved.
+    assert theirs_alone == {
+        ("AGPUSH-41", "is incorporated by", "MP-14"),
+        ("AGPUSH-21", "is related to", "AEROGEAR-1286"),
+    }
+    # It has no column for the links that were logged before two types were reworded.
+    reworded = {"blocks", "is blocked by", "clones", "is cloned by"}
+    assert {link for link in ours_alone if link[1] not in reworded} == {
+        ("AGPUSH-21", "is related to", "AGDROID-88")
+    }

@@ -26,7 +26,7 @@ _ROLES = {
     "sprint": _Role("gh-sprint", ("sprint",), (Kind.SPRINT,)),
     "epic_link": _Role("gh-epic-link", ("epic link",), (Kind.ISSUE, Kind.TEXT)),
     "parent_link": _Role("jpo-custom-field-parent", ("parent link",), (Kind.ISSUE, Kind.TEXT)),
-    "epic_name": _Role("gh-epic-label", ("epic name",), (Kind.TEXT, Kind.OPTION)),
+    "epic_name": _Role("gh-epic-label", ("epic name",), (Kind.TEXT, Kind.RICH_TEXT, Kind.OPTION)),
     "story_points": _Role(
         "jsw-story-points",
         ("story points", "story point estimate", "story point"),
@@ -35,6 +35,8 @@ _ROLES = {
     ),
     "flagged": _Role(None, ("flagged",), (Kind.OPTION,), found_by_name=True),
 }
+# Older configs may use these as ordinary aliases, for a field of any kind.
+_ALSO_PLAIN_ALIASES = ("flagged", "parent_link")
 ROLE_NAMES = frozenset(name for role in _ROLES.values() for name in role.names)
 # `changelog.field` for the changes of the fields in these roles.
 _LOGGED_AS = {"sprint": "sprint", "epic_link": "parent", "story_points": "story_points"}
@@ -164,8 +166,10 @@ class FieldMap:
 
     def _fields_in_role(self, name: str) -> list[str]:
         role = _ROLES[name]
-        if name in self._chosen:
-            return [self._checked_choice(name)]
+        if name in self._chosen and self._fits(self._chosen[name], role):
+            return [self._chosen[name]]
+        if name in self._chosen and name not in _ALSO_PLAIN_ALIASES:
+            raise GadakError(self._misfit(name))
         custom = [field for field in self._fields.values() if field.custom]
         named = [
             field.id
@@ -185,15 +189,13 @@ class FieldMap:
             Kind.OTHER,
         )
 
-    def _checked_choice(self, name: str) -> str:
-        field_id = self._chosen[name]
-        if not self._fits(field_id, _ROLES[name]):
-            raise GadakError(
-                f'[fields] {name}: "{self._fields[field_id].name}" ({field_id}) is a field of type'
-                f" {self._type_of(field_id)}, which cannot serve as {name}. Name another field,"
-                " or give this one another alias."
-            )
-        return field_id
+    def _misfit(self, role: str) -> str:
+        field = self._fields[self._chosen[role]]
+        return (
+            f'[fields] {role}: "{field.name}" ({field.id}) is a field of type'
+            f" {self._type_of(field.id)}, which cannot serve as {role}. Name another field, or give"
+            " this one another alias."
+        )
 
     def _find(self, ref: str, setting: str) -> str:
         """Return the id of the field that a setting names by its id or by its name."""

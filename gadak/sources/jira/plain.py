@@ -23,6 +23,10 @@ def plain(value: Any) -> Any:
         return value
     if is_adf(value):
         return flatten(value).plain
+    if "hasEpicLinkFieldDependency" in value:
+        # Cloud's Parent Link wraps the parent in flags for Jira's own screens, and has these even
+        # when there is no parent.
+        return value.get("data", {}).get("key")
     if "value" in value and "child" in value:
         return f"{value['value']} - {plain(value['child'])}"
     if any(type(part) in _CONTAINERS and key not in _DESCRIPTIVE for key, part in value.items()):

@@ -135,10 +135,6 @@ def _option(given: Any) -> Value:
 
 
 def _issue(given: dict[str, Any]) -> Value:
-    # Cloud's Parent Link wraps the parent in flags for its own screens, and sends these even
-    # when there is no parent.
     if "hasEpicLinkFieldDependency" in given:
-        if "data" not in given:
-            return UNSET
-        given = given["data"]
+        return Value(None, _text(given)) if "data" in given else UNSET
     return Value(_text(given["id"]) if "id" in given else None, _text(given["key"]))

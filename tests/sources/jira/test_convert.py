@@ -5,6 +5,7 @@ import pytest
 from gadak.model.catalog import Field
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.fields import FieldMap
+from tests.derive.payloads import payload
 
 ID = "customfield_1"
 
@@ -59,3 +60,32 @@ def test_a_body_field_of_any_kind_is_added_once(value, text):
 def test_raw_has_no_icons_or_avatars():
     value = {"name": "x", "iconUrl": "i.png", "avatarUrls": {"16x16": "a.png"}, "self": "u"}
     assert json.loads(convert([value]).raw)["fields"][ID] == [{"name": "x"}]
+
+
+@pytest.mark.parametrize("kind", ["sd-sla-field", "an-apps-field"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"id": "1", "name": "Time to resolution", "completedCycles": []},
+        [{"id": "2", "name": "Sign-off", "approvers": [{"decision": "approved"}]}],
+    ],
+)
+def test_a_structured_value_is_kept_whole(kind, value):
+    assert convert(value, kind).custom == {"extra": value}
+
+
+@pytest.mark.parametrize(
+    ("marks", "is_public"),
+    [
+        ({"properties": [{"key": "sd.public.comment", "value": {"internal": True}}]}, False),
+        ({"properties": [{"key": "sd.public.comment", "value": {"internal": "true"}}]}, False),
+        ({"properties": [{"key": "sd.public.comment", "value": {"internal": "false"}}]}, True),
+        ({"properties": [{"key": "other", "value": {"internal": True}}]}, None),
+        ({"jsdPublic": False}, False),
+    ],
+)
+def test_an_internal_note_is_not_public(marks, is_public):
+    issue = payload(comments=[(20, "Not for the customer")])
+    issue["fields"]["comment"]["comments"][0] |= marks
+    [comment] = Converter(FieldMap([]), "").convert(issue).lists.comments
+    assert comment.jsd_public is is_public
