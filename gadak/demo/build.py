@@ -45,7 +45,7 @@ def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:
             outcomes = _fill(db, today, progress)
             db.execute("UPDATE sync_state SET site = ?", [DEMO_SITE])
             db.execute("PRAGMA journal_mode = DELETE")
-            db.execute("PRAGMA page_size = 8192")  # large pages would be half empty
+            db.execute("PRAGMA page_size = 2048")  # most tables are small, and each takes a page
             db.execute("VACUUM")
         for leftover in ("-wal", "-shm"):
             Path(path + leftover).unlink(missing_ok=True)

@@ -19,6 +19,8 @@ CUSTOM_KINDS = {
     "user": {"type": "user", "custom": _STANDARD + "userpicker"},
     "select": {"type": "option", "custom": _STANDARD + "select"},
     "checkboxes": {"type": "array", "items": "option", "custom": _STANDARD + "multicheckboxes"},
+    "sla": {"type": "sd-servicelevelagreement", "custom": "com.atlassian.servicedesk:sd-sla-field"},
+    "parent-link": {"type": "any", "custom": "com.atlassian.jpo:jpo-custom-field-parent"},
     "sprint": {"type": "array", "items": "json", "custom": _AGILE + "gh-sprint"},
     "epic-link": {"type": "any", "custom": _AGILE + "gh-epic-link"},
     "epic-name": {"type": "string", "custom": _AGILE + "gh-epic-label"},

@@ -7,6 +7,7 @@ playing it turns those into dates, so it is the same story whichever day it ends
 import math
 import random
 import tomllib
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -24,7 +25,7 @@ NEVER = math.inf
 WORDS = tomllib.loads(files("gadak.demo").joinpath("words.toml").read_text(encoding="utf-8"))
 
 _OFFICE_OPENS = time(8, tzinfo=UTC)
-_OFFICE_SECONDS = 9 * 3600
+OFFICE_SECONDS = 9 * 3600
 
 
 class Dice:
@@ -93,7 +94,12 @@ class Script:
     def instant(self, day: float) -> datetime:
         whole, fraction = divmod(day, 1)
         opening = datetime.combine(self._days[int(whole)], _OFFICE_OPENS)
-        return opening + timedelta(seconds=int(fraction * _OFFICE_SECONDS))
+        return opening + timedelta(seconds=int(fraction * OFFICE_SECONDS))
+
+    def day_of(self, instant: datetime) -> float:
+        """Return the story's time for an instant within office hours."""
+        whole = bisect_left(self._days, instant.date())
+        return whole + (instant - self.instant(whole)).total_seconds() / OFFICE_SECONDS
 
     def cue(self, day: float, action: Callable[..., object], *args: Any, **fields: Any) -> None:
         """Call `action(..., at=)` on that day, if it comes before the story ends.

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 from datetime import date
-from itertools import pairwise
+from itertools import islice, pairwise
 
+from gadak.demo import extras
 from gadak.demo.issue import Issue
 from gadak.demo.script import END, NEVER, WORDS, Dice, Subject, Ticket, subjects
 from gadak.demo.site import URL, Site, instant
@@ -15,13 +16,20 @@ ISSUES_A_TEAM = 5000  # a larger site gets more teams, each with three projects
 _EPIC_DAYS = 40  # over which an epic's children are filed
 
 
-def build_site(today: date, *, issues: int = 470) -> Site:
-    """The site at 00:00 UTC of `today`. The same arguments always give the same site."""
-    site, dice = Site(instant(today)), Dice(SEED)
+def build_site(today: date, *, issues: int = 471) -> Site:
+    """Return the site at 00:00 UTC of `today`. The same arguments always give the same site."""
+    site, dice, side_dice = Site(instant(today)), Dice(SEED), Dice(SEED + 1)
+    extras.add_catalog_entries(site)
     for number, done in enumerate(range(0, issues, ISSUES_A_TEAM)):
         team = Team(site, today, dice, suffix=str(number + 1) if number else "")
-        _Story(team).tell(min(issues - done, ISSUES_A_TEAM))
+        story = _Story(team)
+        story.tell(min(issues - done, ISSUES_A_TEAM) - 1)  # the last one is the initiative
+        extras.cue_flags_and_severities(team, story.work, side_dice)
         team.script.play()
+        own_issues = list(islice(site.issues.values(), done, None))
+        extras.add_initiative(team, own_issues)
+        extras.add_slas(team, own_issues)
+    site.me = site.user(WORDS["people"][0][0])  # so that `gadak recipe mine` finds some work
     return site
 
 

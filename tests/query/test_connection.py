@@ -51,7 +51,7 @@ def test_a_path_is_never_read_as_a_uri(demo, tmp_path):
 
 def test_the_python_api_reads_and_cannot_write(demo):
     with closing(gadak.connect(demo.path)) as db:
-        assert db.execute("select count(*) from issues").fetchone() == (470,)
+        assert db.execute("select count(*) from issues").fetchone() == (471,)
         with pytest.raises(sqlite3.Error):
             db.execute("delete from issues")
     with pytest.raises(gadak.GadakError, match="no mirror"):
