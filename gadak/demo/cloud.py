@@ -36,7 +36,7 @@ class CloudRenderer(Renderer):
 
     def change(self, change: Change) -> Json:
         item = super().change(change)
-        if change.field_id in ("parent", defaults.EPIC_LINK):
+        if change.field_id in ("parent", defaults.EPIC_LINK) or change.field_name == "Parent Link":
             return {**item, "field": "IssueParentAssociation", "fieldtype": "jira"}
         if change.field_id in _WITHOUT_FIELD_ID:
             return item

@@ -207,7 +207,10 @@ class Issue:
             former.children.remove(self)
         if parent:
             parent.children.append(self)
-        field = self.site.fields["parent" if self.type.level < 0 else "Epic Link"]
+        # Data Center logs each level's parent under a field of its own.
+        names = {-1: "parent", 0: "Epic Link"}
+        field = self.site.fields.get(names.get(self.type.level, "Parent Link"))
+        field = field or self.site.fields["parent"]
         old, new = (Side(p.id, p.key) if p else Side() for p in (former, parent))
         return [change(field, old, new)]
 

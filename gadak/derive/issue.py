@@ -5,12 +5,14 @@ from typing import NamedTuple, TypeVar
 
 import orjson
 
+from gadak.derive.blocking import NO_FLOW_RULES, FlowRules
 from gadak.derive.history import History, replay
 from gadak.derive.links import LinkInterval, Phrases, link_intervals, link_spells, linked_key
 from gadak.derive.people import People
 from gadak.derive.repairs import Repairs
 from gadak.derive.rules import Derived, clone_links, derived_history
-from gadak.derive.sprints import SprintIssue, sprint_issues
+from gadak.derive.slas import SlaCycle, sla_cycles
+from gadak.derive.sprints import SprintInterval, Stay, sprint_history, with_inherited_sprints
 from gadak.derive.timelines import Cell, FieldValue, Timelines
 from gadak.derive.unlogged import complete
 from gadak.model.catalog import Catalog
@@ -45,7 +47,8 @@ class Derivation(NamedTuple):
     columns: dict[str, Column]  # the row of `issue_rows`, less `epic_key`
     field_values: list[FieldValue]
     derived_history: list[tuple[str, str | None, Derived]]
-    sprint_issues: list[SprintIssue]
+    sprint_history: list[SprintInterval]
+    sla_cycles: list[SlaCycle]
     links: list[Link]
     link_history: list[LinkInterval]
     gaps: set[tuple[str, str]]  # (catalog, id) that could not be looked up
@@ -77,8 +80,14 @@ def related_keys(issue: Issue) -> set[str]:
 class Deriver:
     """Derives issues with the catalogs as they are now. Make a new one after they change."""
 
-    def __init__(self, catalog: Catalog, clone_type_names: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        clone_type_names: Iterable[str] = (),
+        flow: FlowRules = NO_FLOW_RULES,
+    ) -> None:
         self.catalog = catalog
+        self.flow = flow  # for the store, since blocked time depends on other issues too
         self._people = People(catalog.users)
         self._repairs = Repairs(catalog, self._people)
         self._phrases = Phrases(catalog.link_types.values())
@@ -96,9 +105,19 @@ class Deriver:
         complete(history, issue, self.catalog.category)
         return history
 
-    def derive(self, issue: Issue, current_keys: Mapping[str, Value]) -> Derivation:
-        """Derive one issue. `current_keys` has the id and today's key of related mirrored ones."""
+    def derive(
+        self,
+        issue: Issue,
+        current_keys: Mapping[str, Value],
+        sprint_stays: Mapping[str, Sequence[Stay]] = {},
+    ) -> Derivation:
+        """Derive one issue.
+
+        `current_keys` has the id and today's key of the related issues that are mirrored, and
+        `sprint_stays` has, by key, the stays in sprints of its parents among them.
+        """
         catalog, history = self.catalog, self.history(issue)
+        issue = with_inherited_sprints(issue, history, sprint_stays, catalog)
         timelines = Timelines(issue, history, catalog, self._people, current_keys)
 
         def key_today(key: str) -> str:
@@ -114,11 +133,16 @@ class Deriver:
             columns=columns,
             field_values=sorted(timelines.rows),  # the table's own order is the fastest to write
             derived_history=derived,
-            sprint_issues=list(sprint_issues(history, catalog.sprints, catalog.category)),
+            sprint_history=list(sprint_history(history, catalog)),
+            sla_cycles=list(sla_cycles(issue, catalog)),
             links=links,
             link_history=link_intervals(spells, issue.item, catalog.link_types, key_today),
             gaps=timelines.gaps,
-            caveats={*issue.caveats, *issue.lists.caveats, *self._caveats(issue, history)},
+            caveats={
+                *issue.caveats,
+                *issue.lists.caveats,
+                *self._caveats(issue, history, current_keys),
+            },
         )
 
     def match_authors(self, issue: Issue) -> None:
@@ -180,7 +204,9 @@ class Deriver:
             columns[name] = getattr(derived, name)
         return columns
 
-    def _caveats(self, issue: Issue, history: History) -> Iterator[IssueCaveat]:
+    def _caveats(
+        self, issue: Issue, history: History, current_keys: Mapping[str, Value]
+    ) -> Iterator[IssueCaveat]:
         category_of, status_id = self.catalog.category, issue.values["status"].id
         if history.finish_is_unlogged or history.finish_is_unknown:
             yield IssueCaveat("no_history")
@@ -189,6 +215,10 @@ class Deriver:
                 yield IssueCaveat("status_without_category", step.value.id)
         if issue.values["resolution"].id and category_of(status_id) in ("new", "inprogress"):
             yield IssueCaveat("resolved_but_not_done", status_id or "")
+        if issue.members["sprint"] and "sprint" not in history.changes:
+            is_subtask = self.catalog.level(issue.values["issuetype"].id) < 0
+            if is_subtask and issue.values["parent"].name not in current_keys:
+                yield IssueCaveat("subtask_sprint_undated")
 
 
 def _custom_column(issue: Issue, timelines: Timelines) -> str:

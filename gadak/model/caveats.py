@@ -120,6 +120,17 @@ CAVEAT_KINDS = {
         "Correct it in the config, or take it out, and run `gadak rederive`.",
         EVERYTHING,
     ),
+    "subtask_sprint_undated": CaveatKind(
+        "The parent of {issues} in a sprint is outside the mirror, so nothing tells when these"
+        " sub-tasks joined it. They count as in it since their creation.",
+        "Widen the scope to their parents, or leave sub-tasks out with `hierarchy_level = 0`.",
+        "sprint_issues sprint_days",
+    ),
+    "blocker_outside_mirror": CaveatKind(
+        "Time blocked by an issue outside the mirror is not counted, which affects {issues}.",
+        "To count it, widen the scope to the blockers ({details}).",
+        "blocked_spans blocked_days",
+    ),
     "short_list": CaveatKind(
         "Jira sent fewer entries than it counts for {issues} ({details}).",
         "The rest may be hidden from this account. `gadak sync --full` asks for them again.",

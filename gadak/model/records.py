@@ -149,6 +149,7 @@ class Issue:
     raw: str
     lists: Lists
     parent_type_id: str | None = None
+    has_parent_link: bool = False  # whether the parent comes from Data Center's Parent Link
     category_changed_at: str | None = None  # Cloud's `statuscategorychangedate`
     custom: dict[str, Json] = field(default_factory=dict)  # `issues.custom`, by alias
     # The custom fields that have a value or a change. Those with a history are also in `values`

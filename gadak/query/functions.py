@@ -14,6 +14,7 @@ def add_functions(db: Reader) -> None:
     db.create_aggregate("median", 1, lambda: Percentile(db, "median"))  # type: ignore[arg-type,return-value]
     db.create_aggregate("percentile", 2, lambda: Percentile(db, "percentile"))  # type: ignore[arg-type,return-value]
     db.create_function("work_hours", 2, lambda *span: _work_hours(db, *span), deterministic=True)
+    db.create_function("local_day", 1, lambda time: _local_day(db, time), deterministic=True)
     # The SQL that JQL is compiled to uses these.
     db.create_function("casefold", 1, _casefold, deterministic=True)
     db.create_function("jql_match", 2, lambda *given: _jql_match(db, *given), deterministic=True)
@@ -47,6 +48,13 @@ def _work_hours(db: Reader, start: str | None, end: str | None) -> float | None:
     try:
         return db.calendar().work_hours(start, end)
     except ValueError as error:
+        _fail(db, str(error))
+
+
+def _local_day(db: Reader, time: str | None) -> str | None:
+    try:
+        return db.calendar().day_of(time)
+    except (ValueError, OverflowError) as error:
         _fail(db, str(error))
 
 

@@ -5,7 +5,7 @@ Rows are never deleted: history goes on naming what the site no longer lists.
 
 import dataclasses
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gadak.derive.people import People
@@ -88,9 +88,9 @@ class CatalogStore:
         known = self.catalog.table(table)
         self.put(table, [_filled(row, known.get(row.id)) for row in rows])
 
-    def set_epic_types(self, type_ids: Set[str]) -> None:
+    def set_type_levels(self, levels: Mapping[str, int]) -> None:
         types = self.catalog.issue_types.values()
-        self.put("issue_types", [t._replace(hierarchy_level=int(t.id in type_ids)) for t in types])
+        self.put("issue_types", [t._replace(hierarchy_level=levels.get(t.id, 0)) for t in types])
 
     def put(self, table: str, rows: Iterable[Any]) -> None:
         known = self.catalog.table(table)

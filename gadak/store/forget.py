@@ -6,7 +6,15 @@ from gadak.model.catalog import ROW_TYPES
 from gadak.store.database import column
 
 _OF_EVERY_SOURCE = ("sync_state", "sync_runs", "fetch_queue", "deleted_items", "source_caveats")
-_OF_JIRA = (*ROW_TYPES, "filters", "boards", "board_columns", "imported_copies", "imported_issues")
+_OF_JIRA = (
+    *ROW_TYPES,
+    "filters",
+    "boards",
+    "board_columns",
+    "discarded_resolutions",
+    "imported_copies",
+    "imported_issues",
+)
 
 
 def known_sources(db: sqlite3.Connection) -> list[str]:

@@ -8,20 +8,24 @@ from typing import NamedTuple
 from gadak.derive.issue import Derivation, Deriver, keys_of, related_keys
 from gadak.derive.links import LinkInterval
 from gadak.derive.rules import Derived
-from gadak.derive.sprints import SprintIssue
+from gadak.derive.slas import SlaCycle
+from gadak.derive.sprints import Part, Stay, stays_of
 from gadak.derive.timelines import FieldValue
 from gadak.model.fields import WITH_HISTORY, Kind, Log
 from gadak.model.records import Attachment, Change, Issue, IssueCaveat, Link, Value, Worklog
 from gadak.store import refs
+from gadak.store.blocking import update_blocked_history
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert, replace
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
+from gadak.store.sprints import load_stays, subtasks_of
 
 _Row = Sequence[object]
 
 _PARTS = (
     *("issue_rows", "issue_payloads", "changelog", "links", "worklogs", "attachments"),
-    *("field_values", "derived_history", "link_history", "epic_history", "sprint_issues"),
+    *("field_values", "derived_history", "link_history", "epic_history", "sprint_history"),
+    *("blocked_history", "sla_cycles", "parent_links"),
     *("issue_caveats", "catalog_gaps", "outdated_issues"),
 )
 _POINTING_AT = f"""
@@ -72,20 +76,49 @@ def write_issues(
     ids, keys = [issue.item.id for issue in issues], [issue.item.key for issue in issues]
     for issue in issues:
         deriver.match_authors(issue)
+    related = {key for issue in issues for key in related_keys(issue)}
+    stays = load_stays(db, related.union(keys))
     with _keeping_refs(db, ids, keys):
         _write_keys(db, issues)
         existing = write_items(db, [(i.item, i.lists.comments) for i in issues], synced_at)
         delete_rows(db, _PARTS, existing)
-        current = current_keys(db, {key for issue in issues for key in related_keys(issue)})
-        derived = [deriver.derive(issue, current) for issue in issues]
+        derived = _derive(db, issues, deriver, current_keys(db, related), stays)
         _insert(db, issues, derived)
         _list_history_fields(db, issues)
     place_in_epics(db, keys, deriver.catalog)
+    update_blocked_history(db, ids, keys, deriver.flow)
     # Others may know these issues by a former key, or as a parent whose id they could not tell.
     former = set(_all_keys(db, ids)).difference(keys)
     outdate(db, set(pointing_at(db, former)).difference(ids))
     outdate(db, column(db, _CHILDREN_WITHOUT_PARENT_ID, array(keys)))
     return derived
+
+
+def _derive(
+    db: sqlite3.Connection,
+    issues: Sequence[Issue],
+    deriver: Deriver,
+    current: Mapping[str, Value],
+    stays: dict[str, list[Stay]],
+) -> list[Derivation]:
+    """Derive the issues, and outdate the sub-tasks that inherit a change of their sprints."""
+    subtasks = {i.item.id for i in issues if deriver.catalog.level(i.values["issuetype"].id) < 0}
+    derived, changed_keys = {}, []
+    # Sub-tasks come last, so that they see the new sprints of a parent in the same batch.
+    for issue in sorted(issues, key=lambda issue: issue.item.id in subtasks):
+        derived[issue.item.id] = derivation = deriver.derive(issue, current, stays)
+        own_stays = stays_of(derivation.sprint_history)
+        if own_stays != stays.get(issue.item.key):
+            changed_keys.append(issue.item.key)
+        stays.update(dict.fromkeys(keys_of(issue), own_stays))
+    # The rows of this batch are deleted by now, so this finds only the sub-tasks outside it.
+    outdate(db, subtasks_of(db, changed_keys))
+    # An issue that once was a sub-task may have been derived before its parent of that time.
+    retyped = (
+        issue for issue in issues if "issuetype" in issue.changes and "parent" in issue.changes
+    )
+    outdate(db, [i.item.id for i in retyped if not related_keys(i).isdisjoint(changed_keys)])
+    return [derived[issue.item.id] for issue in issues]
 
 
 def _write_keys(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
@@ -128,6 +161,8 @@ def remove_issues(
         remove_items(db, reasons, deleted_at)
         delete_rows(db, (*_PARTS, "issue_keys"), ids)
     place_in_epics(db, keys, deriver.catalog)
+    update_blocked_history(db, [], keys, deriver.flow)
+    outdate(db, subtasks_of(db, keys))
 
 
 def neighbours(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
@@ -235,6 +270,12 @@ def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[D
         ("valid_from", "valid_to", *Derived._fields),
         ([(start, end, *row) for start, end, row in each.derived_history] for each in derived),
     )
-    insert_parts("sprint_issues", SprintIssue._fields, (each.sprint_issues for each in derived))
+    insert_parts(
+        "sprint_history",
+        ("sprint_id", "valid_from", "valid_to", *Part._fields),
+        ([(*row[:-1], *row.part) for row in each.sprint_history] for each in derived),
+    )
+    insert_parts("sla_cycles", SlaCycle._fields, (each.sla_cycles for each in derived))
+    insert(db, "parent_links", ["item_id"], [(i.item.id,) for i in issues if i.has_parent_link])
     insert_parts("issue_caveats", IssueCaveat._fields, (each.caveats for each in derived))
     insert_parts("catalog_gaps", ("catalog", "id"), (each.gaps for each in derived))

@@ -4,8 +4,9 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 
 from gadak.base.wording import did_you_mean
+from gadak.derive.blocking import flow_rules
 from gadak.model.catalog import Catalog
-from gadak.model.settings import Settings
+from gadak.model.settings import FlowSettings, Settings
 from gadak.store.caveats import clear_source_caveat, set_source_caveat
 
 _MISSING_ROLE_CODES = {"sprint": "no_sprint_field", "story_points": "no_points_field"}
@@ -37,6 +38,7 @@ def record_setting_caveats(
         *_unused_statuses(db, catalog, settings),
         *_unused_fields(db, catalog, settings, body_field_ids),
         *_unused_link_types(catalog, settings),
+        *_unused_flow_names(catalog, settings),
     ]
     for setting, reason in unused:
         set_source_caveat(db, source_id, "unused_setting", subject=setting, detail=reason)
@@ -74,3 +76,8 @@ def _unused_link_types(catalog: Catalog, settings: Settings) -> Iterator[tuple[s
         if given.casefold() not in known:
             advice = did_you_mean(given, names, "")
             yield f'clone_link_types "{given}"', f"the site has no such link type. {advice}"
+
+
+def _unused_flow_names(catalog: Catalog, settings: Settings) -> Iterator[tuple[str, str]]:
+    for setting, name in flow_rules(FlowSettings(**settings.flow), catalog).unknown:
+        yield f'[flow] {setting} "{name}"', "the site has none with this name or id"

@@ -7,17 +7,19 @@ import orjson
 
 from gadak.base.progress import Progress
 from gadak.config.file import Config
+from gadak.derive.blocking import FlowRules, flow_rules
 from gadak.derive.issue import Deriver
 from gadak.model.catalog import Field
-from gadak.model.settings import CalendarSettings
+from gadak.model.settings import CalendarSettings, FlowSettings
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
 from gadak.store import issues, state
+from gadak.store.blocking import save_discarded_resolutions
 from gadak.store.calendar import save_calendar
 from gadak.store.catalogs import CatalogStore
 from gadak.store.caveats import refresh_caveats
 from gadak.store.database import column, transaction
-from gadak.store.epics import find_epic_types
+from gadak.store.epics import find_type_levels
 from gadak.store.items import rebuild_index
 from gadak.store.loading import load_issues
 from gadak.store.setting_caveats import record_setting_caveats
@@ -39,7 +41,10 @@ class Rules:
         self.catalogs = CatalogStore(db, self.settings.statuses)
 
     def deriver(self) -> Deriver:
-        return Deriver(self.catalogs.catalog, self.settings.clone_link_types)
+        return Deriver(self.catalogs.catalog, self.settings.clone_link_types, self._flow_rules())
+
+    def _flow_rules(self) -> FlowRules:
+        return flow_rules(FlowSettings(**self.settings.flow), self.catalogs.catalog)
 
     def apply(self) -> None:
         """Store the settings, and mark every issue as outdated if they change how issues read."""
@@ -60,12 +65,16 @@ class Rules:
         unlisted = self.field_map.aliases.keys() - fields.keys()
         self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])
         self.catalogs.apply_settings(self.field_map.aliases)
+        save_discarded_resolutions(self._db, self._flow_rules())
+        flow = FlowSettings(**settings.flow)
         # A change to the site's list of fields outdates only the issues that use those fields.
         reading = [
             settings.fields,
             self.field_map.body,
             self.field_map.hinted,
             settings.clone_link_types,
+            flow.blocking_link_types,
+            flow.blocked_statuses,
         ]
         digest = hashlib.sha256(orjson.dumps([RULES_VERSION, reading])).hexdigest()[:16]
         before = state.load_state(self._db, SOURCE_ID)
@@ -84,7 +93,7 @@ class Rules:
             self._derive_outdated()
         if any(t.site_level is None for t in self.catalogs.catalog.issue_types.values()):
             with transaction(self._db):
-                self.catalogs.set_epic_types(find_epic_types(self._db))
+                self.catalogs.set_type_levels(find_type_levels(self._db))
             self._derive_outdated()
         with transaction(self._db):
             record_setting_caveats(

@@ -1,8 +1,8 @@
 import pytest
 
 from gadak.derive.history import History, Step
-from gadak.derive.sprints import current_sprint, sprint_issues
-from gadak.model.catalog import Sprint
+from gadak.derive.sprints import current_sprint, sprint_history
+from gadak.model.catalog import Catalog, Sprint, Status
 from gadak.model.records import UNSET, Value
 from tests.derive.payloads import CATEGORIES, CLOSED, NEW, at
 
@@ -20,8 +20,9 @@ def part(moves, done=(), sprint=SPRINT):
     points = [Step(at(m), Value(None, p)) for m, p in ((10, "1.0"), (15, "3.0"), (22, "8.0"))]
     values = {"status": toggled(done, Value(NEW, ""), Value(CLOSED, "")), "story_points": points}
     history = History(values, {"sprint": toggled(moves, (), (Value("7", "S"),))}, {})
-    [row] = sprint_issues(history, {"7": sprint}, CATEGORIES.get)
-    return row
+    statuses = {id: Status(id, "", category=category) for id, category in CATEGORIES.items()}
+    *_, latest = sprint_history(history, Catalog(statuses=statuses, sprints={"7": sprint}))
+    return latest.part
 
 
 def flags(row):
@@ -63,6 +64,25 @@ def test_a_closed_sprint(moves, done, expected, points, left):
 )
 def test_other_sprints(differs, done, expected):
     assert flags(part([12], done, SPRINT._replace(**differs))) == expected
+
+
+@pytest.mark.parametrize(
+    ("moves", "done", "done_before", "points_at_end"),
+    [
+        ([12], [30], False, 8),
+        ([12], [15], True, 8),
+        ([12], [20], True, 8),
+        ([12], [15, 18, 30], False, 8),
+        ([12], [15, 25, 30], True, 8),
+        ([30], [25], True, 8),
+        ([12, 25, 35], [30], False, 8),
+        ([12, 30], [], False, None),
+        ([45], [30], False, None),
+    ],
+)
+def test_what_it_came_in_as_and_ended_with(moves, done, done_before, points_at_end):
+    row = part(moves, done)
+    assert (row.done_before, row.points_at_end) == (done_before, points_at_end)
 
 
 def test_the_current_sprint_is_active_else_future_else_the_latest_closed():

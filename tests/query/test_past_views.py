@@ -17,6 +17,8 @@ REWOUND = [
     *("issues", "issues_full", "comments", "changelog", "field_history", "derived_history"),
     *("status_spans", "issue_flow", "links", "link_history", "worklogs", "attachments"),
     *("issue_keys", "items", "sprints", "epic_history", "archived_items"),
+    *("sprint_history", "sprint_issues", "sprint_days", "blocked_history", "blocked_spans"),
+    *("sla_cycles", "slas", "activity", "ancestors"),
 ]
 LOST = ["description_text", "raw", "parent_type_id", "votes", "watchers"]
 NOT_COMPARED = {
@@ -28,6 +30,8 @@ NOT_COMPARED = {
 }
 # Other sources have no past, and nothing says when a future sprint was planned.
 COMPARED_ROWS = {"items": "kind = 'issue'", "sprints": "state != 'future'"}
+# Today, a running sprint has days up to the real clock.
+COMPARED_ROWS["sprint_days"] = "sprint_id in (select id from sprints where state = 'closed')"
 
 
 def comparable(rows):

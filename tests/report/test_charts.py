@@ -95,7 +95,7 @@ def test_a_cut_chart_says_so_and_its_figures_count_everything(march, monkeypatch
 
 
 def test_long_periods_have_weekly_bars_and_unestimated_sprints_count_issues(march):
-    march.rows("update sprint_issues set points_at_start = null")
+    march.rows("update sprint_history set points_at_start = null")
     page = Page(march, "--since", "2024-02-16", "--until", "2024-03-20")
     assert page.rows("throughput", "created resolved") == [(1, 0), (0, 0), (3, 1), (2, 1), (0, 2)]
     assert "Issues a week; the last bar covers less" in page.text

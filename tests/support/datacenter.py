@@ -11,6 +11,14 @@ from tests.support.server import FakeJira
 
 
 class DataCenterRenderer(Renderer):
+    def __init__(self, site, api):
+        super().__init__(site, api)
+        self.activated = {}  # the real start, by sprint, of those that did not start as planned
+
+    def sprint(self, sprint, board_key):
+        real_start = {"activatedDate": self.activated[sprint]} if sprint in self.activated else {}
+        return super().sprint(sprint, board_key) | real_start
+
     def user_id(self, user):
         return user.key
 
@@ -24,7 +32,9 @@ class DataCenterRenderer(Renderer):
     def sprint_value(self, sprint):
         known = self.sprint(sprint, "rapidViewId")
         known |= {"state": sprint.state.upper(), "sequence": sprint.id}
-        order = "id rapidViewId state name startDate endDate completeDate sequence goal"
+        order = (
+            "id rapidViewId state name startDate endDate completeDate activatedDate sequence goal"
+        )
         pairs = ",".join(f"{key}={known.get(key) or '<null>'}" for key in order.split())
         return f"com.atlassian.greenhopper.service.sprint.Sprint@{int(sprint.id):x}[{pairs}]"
 
@@ -32,8 +42,14 @@ class DataCenterRenderer(Renderer):
         return super().parent(issue) if issue.type.level < 0 else None
 
     def getters(self):
+        parent_links = {
+            field.id: lambda i: i.parent.key if i.parent and i.type.level > 0 else None
+            for field in self.site.fields
+            if field.kind == "parent-link"
+        }
         return {
             **super().getters(),
+            **parent_links,
             defaults.EPIC_LINK: lambda i: i.parent.key if i.parent and i.type.level == 0 else None,
             "archiveddate": lambda i: timestamp(i.archived),
             defaults.EPIC_NAME: lambda i: i.summary if i.type.level == 1 else None,

@@ -40,7 +40,7 @@ def test_it_restores_a_fresh_sync_without_the_site(mirror, server):
     mirror.rows("update issue_rows set reopen_count = 9, epic_key = null, custom = '{}'")
     mirror.rows("update changelog set field = 'wrong'")
     mirror.rows("insert into items_fts (items_fts) values ('delete-all')")
-    for table in ("field_values", "derived_history", "epic_history", "sprint_issues", "item_refs"):
+    for table in ("field_values", "derived_history", "epic_history", "sprint_history", "item_refs"):
         assert fresh[table]
         mirror.rows(f"delete from {table}")
     server.requests.clear()

@@ -15,6 +15,7 @@ SUBJECTS = (
     "issues",
     "history",
     "flow",
+    "sprints",
     "catalogs",
     "calendar",
     "pages",

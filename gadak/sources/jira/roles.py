@@ -70,6 +70,7 @@ def _add_linked_parent(issue: Issue, field_map: FieldMap) -> None:
     for field_id in (*epic_links, *parent_links):
         if issue.values["parent"] == UNSET:
             issue.values["parent"] = issue.values.get(field_id, UNSET)
+            issue.has_parent_link = field_id in parent_links and issue.values["parent"] != UNSET
     # `changelog.field` already files the Epic Link's changes under `parent`.
     if more := [change for field_id in parent_links for change in issue.changes.get(field_id, ())]:
         issue.changes["parent"] = sorted(

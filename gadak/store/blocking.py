@@ -1,0 +1,111 @@
+"""Keeping `blocked_history` right, whichever of an issue and its blockers is written first."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+
+from gadak.derive.blocking import (
+    OPEN_END,
+    Block,
+    BlockedInterval,
+    FlowRules,
+    Period,
+    blocked_history,
+    merged,
+)
+from gadak.model.records import IssueCaveat
+from gadak.store.database import MEMBERS, array, delete_rows, insert
+
+_OUTSIDE_CAVEAT = "blocker_outside_mirror"
+
+_PERIOD = f"valid_from, coalesce(valid_to, '{OPEN_END}')"
+_LINKS = f"SELECT item_id, type_id, direction, target_key, {_PERIOD} FROM link_history"
+_FLAGS = f"""
+    SELECT item_id, {_PERIOD} FROM field_history
+    WHERE item_id IN {MEMBERS} AND field = 'flagged' AND value = '1'
+"""
+_STATUSES = f"""
+    SELECT item_id, {_PERIOD} FROM field_history
+    WHERE item_id IN {MEMBERS} AND field = 'status' AND value_id IN {MEMBERS}
+"""
+_UNFINISHED = f"""
+    SELECT item_id, {_PERIOD} FROM field_history LEFT JOIN statuses ON statuses.id = value_id
+    WHERE item_id IN {MEMBERS} AND field = 'status' AND category IS NOT 'done'
+"""
+
+
+def update_blocked_history(
+    db: sqlite3.Connection, item_ids: Iterable[str], keys: Iterable[str], rules: FlowRules
+) -> None:
+    """Update the issues with these ids, and those that an issue with one of these keys blocks."""
+    links = db.execute(f"{_LINKS} WHERE target_key IN {MEMBERS}", [array(keys)])
+    affected = list({*item_ids, *(item_id for item_id, _ in _link_blocks(links, rules))})
+    blocks = _blocks(db, affected, rules)
+
+    blocker_keys = {block.blocker_key for each in blocks.values() for block in each}
+    query = f"SELECT key, item_id FROM issue_keys WHERE key IN {MEMBERS}"
+    blocker_ids = dict(db.execute(query, [array(filter(None, blocker_keys))]))
+    unfinished = _unfinished_periods(db, {*blocks, *blocker_ids.values()})
+    blockers = {key: unfinished[item_id] for key, item_id in blocker_ids.items()}
+
+    rows = [
+        (item_id, *row)
+        for item_id, each in blocks.items()
+        for row in blocked_history(each, unfinished[item_id], blockers)
+    ]
+    delete_rows(db, ["blocked_history"], affected)
+    insert(db, "blocked_history", ("item_id", *BlockedInterval._fields), rows)
+    _note_blockers_outside(db, affected, blocks, blocker_ids)
+
+
+def save_discarded_resolutions(db: sqlite3.Connection, rules: FlowRules) -> None:
+    db.execute("DELETE FROM discarded_resolutions")
+    rows = [(resolution_id,) for resolution_id in sorted(rules.discarded_resolution_ids)]
+    insert(db, "discarded_resolutions", ["id"], rows)
+
+
+def _blocks(
+    db: sqlite3.Connection, item_ids: list[str], rules: FlowRules
+) -> dict[str, list[Block]]:
+    """Return each reason that ever held, by issue. Most issues have none."""
+    ids, blocks = array(item_ids), defaultdict(list)
+    for item_id, start, end in db.execute(_FLAGS, [ids]):
+        blocks[item_id].append(Block("flag", None, Period(start, end)))
+    if rules.blocked_status_ids:
+        for item_id, start, end in db.execute(_STATUSES, [ids, array(rules.blocked_status_ids)]):
+            blocks[item_id].append(Block("status", None, Period(start, end)))
+    links = db.execute(f"{_LINKS} WHERE item_id IN {MEMBERS}", [ids])
+    for item_id, block in _link_blocks(links, rules):
+        blocks[item_id].append(block)
+    return blocks
+
+
+def _link_blocks(links: sqlite3.Cursor, rules: FlowRules) -> Iterator[tuple[str, Block]]:
+    for item_id, type_id, direction, target_key, start, end in links:
+        if (type_id, direction) in rules.blocked_ends:
+            yield item_id, Block("link", target_key, Period(start, end))
+
+
+def _unfinished_periods(db: sqlite3.Connection, item_ids: set[str]) -> dict[str, list[Period]]:
+    periods: dict[str, list[Period]] = {item_id: [] for item_id in item_ids}
+    for item_id, start, end in db.execute(_UNFINISHED, [array(item_ids)]):
+        periods[item_id].append(Period(start, end))
+    return {item_id: merged(each) for item_id, each in periods.items()}
+
+
+def _note_blockers_outside(
+    db: sqlite3.Connection,
+    item_ids: list[str],
+    blocks: dict[str, list[Block]],
+    mirrored_keys: Collection[str],
+) -> None:
+    """Nothing tells when such a blocker was finished, so it gets a caveat in place of a span."""
+    query = f"DELETE FROM issue_caveats WHERE code = ? AND item_id IN {MEMBERS}"
+    db.execute(query, [_OUTSIDE_CAVEAT, array(item_ids)])
+    rows = {
+        (item_id, *IssueCaveat(_OUTSIDE_CAVEAT, f"blocked by {block.blocker_key}"))
+        for item_id, each in blocks.items()
+        for block in each
+        if block.blocker_key and block.blocker_key not in mirrored_keys
+    }
+    insert(db, "issue_caveats", ("item_id", *IssueCaveat._fields), sorted(rows))

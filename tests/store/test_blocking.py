@@ -1,0 +1,125 @@
+"""`blocked_spans`, and the columns of `issue_flow` that `[flow]` bears on. Days are of January."""
+
+import pytest
+
+from gadak.demo.catalog import LinkType
+
+
+def day(number):
+    return f"2026-01-{number:02}"
+
+
+def spans(mirror):
+    """(key, cause, blocker, first day, last day) of each span."""
+    return mirror.rows(
+        """select key, cause, blocker_key, substr(entered_at, 9, 2) + 0, substr(left_at, 9, 2) + 0
+        from blocked_spans order by key, entered_at, cause"""
+    )
+
+
+def blocked_days(mirror, key):
+    return mirror.value("select blocked_days from issue_flow where key = ?", key)
+
+
+@pytest.fixture
+def work(site):
+    if not site.fields.get("Flagged"):
+        site.add_field("Flagged", "checkboxes")
+    site.add_status("On hold", "indeterminate")
+    return site.create("NMB", "work", at=day(1))
+
+
+@pytest.fixture
+def blocker(site):
+    return site.create("OPS", "blocker", at=day(1))
+
+
+def test_overlapping_causes_count_once_and_only_from_the_start(mirror, work, blocker, configure):
+    configure('[flow]\nblocked_statuses = "on HOLD"')
+    work.edit(flagged="Impediment", at=day(2)).transition("In Progress", at=day(3))
+    blocker.link("Blocks", work, at=day(4))
+    work.transition("On hold", at=day(5)).edit(flagged=None, at=day(6))
+    work.transition("In Progress", at=day(7))
+    blocker.transition("Done", at=day(8))
+    work.edit(flagged="Impediment", at=day(10)).transition("Done", at=day(12))
+    mirror.sync()
+    assert spans(mirror) == [
+        ("NMB-1", "flag", None, 2, 6),
+        ("NMB-1", "link", "OPS-1", 4, 8),
+        ("NMB-1", "status", None, 5, 7),
+        ("NMB-1", "flag", None, 10, 12),  # it is still flagged, but it is done
+    ]
+    assert blocked_days(mirror, "NMB-1") == pytest.approx(5 + 2)
+    assert blocked_days(mirror, "OPS-1") is None  # it never started
+
+
+def test_a_link_blocks_only_while_it_lasts_and_both_ends_are_unfinished(mirror, work, blocker):
+    blocker.link("Blocks", work, at=day(2)).link("Relates", work, at=day(2))
+    blocker.transition("In Progress", at=day(3)).transition("Done", at=day(4))
+    blocker.transition("Reopened", at=day(6)).unlink("Blocks", work, at=day(8))
+    work.link("Blocks", blocker, at=day(9))
+    mirror.sync()
+    assert spans(mirror) == [
+        ("NMB-1", "link", "OPS-1", 2, 4),
+        ("NMB-1", "link", "OPS-1", 6, 8),
+        ("OPS-1", "link", "NMB-1", 9, None),
+    ]
+
+
+def test_a_change_of_the_blocker_alone_is_followed(site, mirror, work, blocker):
+    blocker.link("Blocks", work, at=day(2))
+    site.create("NMB", "later work", at=day(4))  # so that no later sync has cause to fetch `work`
+    mirror.sync()
+    blocker.transition("Done", at=day(5))
+    mirror.sync()
+    assert spans(mirror) == [("NMB-1", "link", "OPS-1", 2, 5)]
+    blocker.move("NEW", at=day(6))
+    mirror.sync()
+    assert spans(mirror) == [("NMB-1", "link", "NEW-1", 2, 5)]
+
+
+def test_a_blocker_outside_the_mirror_gives_a_caveat_and_no_span(mirror, work, blocker):
+    blocker.link("Blocks", work, at=day(2))
+    doubts = "select issues from caveats where code = 'blocker_outside_mirror'"
+    for scope in (["NMB"], ["NMB,OPS"], ["NMB", "--allow-removal"]):
+        mirror.sync("--project", *scope)
+        outside = "OPS" not in scope[0]
+        assert (len(spans(mirror)), mirror.column(doubts)) == ((0, [1]) if outside else (1, []))
+    assert "outside the mirror" in mirror.run("sql", "select * from blocked_spans").err
+    assert "outside the mirror" not in mirror.run("sql", "select cycle_days from issue_flow").err
+
+
+def test_configured_link_types_replace_the_default(site, mirror, work, blocker, configure):
+    site.link_types.add(LinkType("10900", "Dependency", "is blocked by", "holds up"))
+    other = site.create("OPS", "other", at=day(1)).link("Blocks", work, at=day(2))
+    work.link("Dependency", blocker, at=day(3))
+    mirror.sync()
+    assert spans(mirror) == [("NMB-1", "link", other.key, 2, None)]
+    configure('[flow]\nblocking_link_types = ["10900"]')
+    assert mirror.run("rederive").code == 0
+    assert spans(mirror) == [("NMB-1", "link", blocker.key, 3, None)]
+    configure("[flow]\nblocking_link_types = []")
+    mirror.sync()
+    assert spans(mirror) == []
+
+
+def test_discarded_is_done_with_a_listed_resolution(site, mirror, work, blocker, configure):
+    work.transition("Closed", resolution="Won't Do")
+    blocker.transition("Done")
+    site.create("NMB", "open, with a left-over resolution", resolution="Won't Do")
+    query = "select key from issue_flow where discarded"
+    mirror.sync()
+    assert mirror.column(query) == []
+    configure('[flow]\ndiscarded_resolutions = ["won\N{RIGHT SINGLE QUOTATION MARK}t do"]')
+    mirror.sync()
+    assert mirror.column(query) == ["NMB-1"]
+    assert mirror.column("select distinct discarded from issue_flow order by 1") == [0, 1]
+
+
+def test_a_name_that_the_site_lacks_is_not_ignored_in_silence(mirror, work, configure):
+    configure('[flow]\nblocked_statuses = ["On hld"]')
+    assert "On hld" in mirror.try_sync().err
+    assert "On hld" in mirror.run("sql", "select blocked_days from issue_flow").err
+    configure('[flow]\nblocked_statuses = ["On hold"]')
+    mirror.sync()
+    assert mirror.rows("select * from caveats") == []
