@@ -96,23 +96,9 @@ def print_rows(
 
 
 def _parameter(text: str) -> tuple[str, object]:
+    from gadak.query.parameters import typed  # here, since most queries have no parameters
+
     name, equals, value = text.partition("=")
     if not (equals and name):
         raise UsageError(f"--param takes NAME=VALUE, not {text}.")
-    return name.lstrip(":@$"), _typed(value)
-
-
-def _typed(value: str) -> object:
-    """Return a number if the value is written as SQLite would print one, and text otherwise.
-
-    Were every value text, `count(*) > :n` would never be true.
-    """
-    if len(value) > 1 and value[0] == value[-1] == "'":
-        return value[1:-1]
-    if len(value) > 18 or not value.lstrip("-").replace(".", "", 1).isdecimal():
-        return value
-    try:
-        number = float(value) if "." in value else int(value)
-    except ValueError:
-        return value
-    return number if str(number) == value else value
+    return name.lstrip(":@$"), typed(value)

@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 
 from gadak.base.version import __version__
-from gadak.cli import ask, demo, events, export, importing, init, maintain, report, status, sync
+from gadak.cli import (
+    ask,
+    demo,
+    events,
+    export,
+    importing,
+    init,
+    maintain,
+    recipe,
+    report,
+    status,
+    sync,
+)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -30,6 +42,7 @@ app.command()(init.init)
 app.command()(sync.sync)
 app.command("import")(importing.import_files)
 app.command()(ask.sql)
+app.command()(recipe.recipe)
 app.command()(ask.search)
 app.command()(ask.similar)
 app.command()(ask.schema)

@@ -18,6 +18,7 @@ from gadak.query.issue import describe
 from gadak.query.issue_text import as_text
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
+from gadak.query.recipe import LIST_COLUMNS, list_recipes
 from gadak.query.search import search
 from gadak.query.similar import find_similar
 from gadak.query.status import mirror_status
@@ -60,6 +61,11 @@ class Call:
             if result.is_empty:
                 db.hint(result.why_empty() or "No rows.")
             return table.text
+
+    def recipe_list(self) -> str:
+        table = caps.table(LIST_COLUMNS, iter(list_recipes()))
+        self.notes += table.notes
+        return table.text
 
     def search(
         self,

@@ -20,10 +20,12 @@ from gadak.mcp.arguments import wrong_arguments
 from gadak.mcp.call import Call
 from gadak.query.lens import Lens
 from gadak.query.matches import JqlListing
+from gadak.query.recipe import find_recipe, recipe_names
 
 _INSTRUCTIONS = (
     "A local, read-only mirror of Jira, perhaps with wiki pages, dashboards and builds."
     " For a topic, call `search` and then `issue`."
+    " For a common question, such as what is mine, blocked or in the sprint, call `recipe`."
     " To list issues by their fields, a saved filter or a board, call `jql`."
     " For counts, trends and history, call `schema` once and then `sql`. Where a message names"
     " `gadak schema`, `--as-of` or the like, use the tool or argument of that name; only the user"
@@ -80,8 +82,11 @@ def make_server(path: str) -> MCPServer:
         tools.similar,
         tools.forecast,
         tools.jql,
+        tools.recipe,
     ):
         description = " ".join((getdoc(tool) or "").split())
+        if tool == tools.recipe:
+            description += f" The names: {', '.join(recipe_names())}."
         server.add_tool(tool, description=description, annotations=_READ_ONLY)
     return server
 
@@ -140,6 +145,39 @@ class _Tools:
             return call.rows(listing, _lens(as_of=as_of, every=every, since=since, until=until), {})
 
         return await self._answer(work)
+
+    async def recipe(
+        self,
+        name: Annotated[
+            str | None, Field(description="Leave it out for each recipe's question and parameters.")
+        ] = None,
+        params: Annotated[
+            dict[str, str | int | float] | None,
+            Field(description='Values in place of the defaults, as in {"sprint": "Sprint 12"}.'),
+        ] = None,
+        as_of: AsOf = None,
+        every: Every = None,
+        since: Annotated[
+            str | None,
+            Field(description="Such as 13w (ago): where `every` or the recipe's period begins."),
+        ] = None,
+        until: Until = None,
+        jql: Jql = None,
+        filter: Filter = None,
+        board: Board = None,
+    ) -> CallToolResult:
+        """Answer a common question with a ready-made query, as TSV. `mine` is the user's open work,
+        and `standup` what happened since the last working day. Narrow any of them with `jql`."""
+
+        def run(call: Call) -> str:
+            if not name:
+                return call.recipe_list()
+            found = find_recipe(name)
+            values, first_step = found.arguments(params or {}, since=since, every=every)
+            when = {"as_of": as_of, "every": every, "since": first_step, "until": until}
+            return call.rows(found.sql, _lens(**when, jql=jql, filter=filter, board=board), values)
+
+        return await self._answer(run)
 
     async def search(
         self,

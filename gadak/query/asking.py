@@ -38,13 +38,17 @@ def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object)
             db.hint(hint)
 
 
-def with_known_params(db: Reader, tokens: Sequence[Token], params: Any) -> Any:
-    """Add `:me` and `:as_of` to a query's parameters, if it uses them and they are not given."""
+def with_known_params(db: Reader, query: str, tokens: Sequence[Token], params: Any) -> Any:
+    """Add `:me`, `:as_of` and the defaults that a query declares to its parameters."""
     used = {token.value for token in tokens if token.kind == PARAMETER}
     is_by_position = params and not isinstance(params, Mapping)
-    if is_by_position or used.isdisjoint(("me", "as_of")):
+    if is_by_position or not used:
         return params
     params = dict(params or {})
+    if "--" in query:
+        from gadak.query.parameters import with_declared
+
+        params = with_declared(db, query, used, params)
     if "me" in used and "me" not in params:
         from gadak.query.me import who_am_i
 
@@ -113,7 +117,7 @@ class Answer:
 
     def _run(self) -> sqlite3.Cursor:
         if isinstance(self._query, str):
-            params = with_known_params(self._db, self._tokens, self._params)
+            params = with_known_params(self._db, self._sql, self._tokens, self._params)
         else:
             self._sql, params = self._query(self._db)  # gadak's own SQL needs no checks
         cursor = self._db.execute(self._sql, params)

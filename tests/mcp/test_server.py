@@ -20,6 +20,7 @@ CALLS = {
     "schema": {},
     "status": {},
     "jql": {"query": "type = Bug", "columns": ["labels"], "as_of": "2026-03-01", "board": ""},
+    "recipe": {"name": "mine", "as_of": ""},
     "similar": {"text": "nmb-12"},
     "forecast": {"items": 5, "projects": ["nmb"], "epic": ""},
 }
@@ -61,6 +62,17 @@ def test_every_tool_over_stdio(demo):
     assert got["forecast"][1] + "\n" == demo.run("forecast", "--items=5", "--project=nmb").out
     assert got["schema"][1] + "\n" == demo.run("schema").out
     assert json.loads(got["status"][1]) == demo.run("status", "--json").json
+
+
+def test_recipe_lists_and_runs_what_the_command_does(demo):
+    assert ask(demo.path, "recipe") == (False, demo.run("recipe").out, "")
+    asked = {"params": {"percent": 50}, "since": "2026-06", "jql": "project = APP"}
+    flags = ["--param=percent=50", "--since=2026-06", "--jql=project = APP"]
+    expected = demo.run("recipe", "cycle-time", *flags)
+    assert len(expected.lines) == 4
+    assert ask(demo.path, "recipe", name="cycle-time", **asked) == (False, expected.out, "")
+    failed, message, _ = ask(demo.path, "recipe", name="mine", params={"project": "APP"})
+    assert failed and "no parameter project" in message
 
 
 def test_as_of(demo):

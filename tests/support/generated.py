@@ -6,6 +6,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from gadak.cli.app import app
+from gadak.query.recipe import shipped_recipe, topics
 from gadak.query.schema import documented_tables
 from tests.support.mirror import gadak
 
@@ -14,6 +15,7 @@ DEMO_DB = ROOT / "examples" / "demo.db"
 DEMO_DAY = "2026-12-01"
 DATA_MODEL = ROOT / "specs" / "data-model.md"
 CLI = ROOT / "docs" / "CLI.md"
+RECIPES = ROOT / "docs" / "RECIPES.md"
 MARK = "<!-- Below this line: made from the code by `make examples`. -->\n\n"
 
 
@@ -37,6 +39,26 @@ def _table(table):
         f"### `{table.name}`{' (view)' * table.is_view}\n\n{table.meaning}\n\n"
         f"| Column | Type | Meaning |\n|---|---|---|\n{rows}"
     )
+
+
+# How many rows a recipe gives on the demo at least, where that is not one.
+_MIN_ROWS = {"blocker-cycles": 0, "unknown-statuses": 0, "missing-projects": 0, "velocity": 10}
+
+
+def recipes_page():
+    sections = []
+    for topic in topics():
+        sections.append(f"## {topic.title}\n\n{topic.about}".strip())
+        sections += [_recipe_section(shipped_recipe(name)) for name in topic.recipes]
+    return with_ending(RECIPES, "\n\n".join(sections) + "\n")
+
+
+def _recipe_section(recipe):
+    question, *about = recipe.description
+    sql = "\n".join(recipe.sql.splitlines()[len(recipe.description) :])
+    option = f" min={_MIN_ROWS[recipe.name]}" if recipe.name in _MIN_ROWS else ""
+    text = "\n".join([f"`gadak recipe {recipe.name}`", "", *about]).strip()
+    return f"### {question}\n\n{text}\n\n```sql{option}\n{sql}\n```"
 
 
 def commands(command=None, name="gadak"):
@@ -73,3 +95,4 @@ if __name__ == "__main__":
     make_demo(DEMO_DB)
     DATA_MODEL.write_text(data_model(), "utf-8")
     CLI.write_text(cli_page(), "utf-8")
+    RECIPES.write_text(recipes_page(), "utf-8")

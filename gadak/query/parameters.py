@@ -1,0 +1,131 @@
+"""The parameters that a query declares in its opening comments, as recipes do.
+
+    -- :weeks = 13 -- how far back to look
+    -- :since TIME = 30d
+    -- :sprint SPRINT = latest
+
+A default is written as for `--param`. An empty one is NULL, and without `=` there is none.
+"""
+
+import re
+from collections.abc import Mapping, Set
+from typing import NamedTuple
+
+from gadak.base import times
+from gadak.base.errors import GadakError, UsageError
+from gadak.base.wording import did_you_mean
+from gadak.query.reader import Reader
+
+DECLARATION = re.compile(
+    r"^[ \t]*--[ \t]*:(?P<name>\w+)(?:[ \t]+(?P<kind>TIME|SPRINT))?"
+    r"(?:[ \t]*=(?P<default>.*?))?(?:[ \t]+--[ \t]*(?P<meaning>.*?))?[ \t\r]*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+LAST_WORKING_DAY = "last working day"
+
+# Sprints that have started and have issues, through the lens. A running one is the latest.
+_LATEST_SPRINT = """
+    SELECT id FROM sprints
+    WHERE state != 'future' AND start_at IS NOT NULL AND id IN (SELECT sprint_id FROM sprint_issues)
+    ORDER BY state = 'active' DESC, start_at DESC, id LIMIT 1
+"""
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: str | None  # `TIME` or `SPRINT`, if the value is to be read as one
+    default: str | None  # None if a value must be given
+    meaning: str
+
+    def __str__(self) -> str:
+        return self.name if self.default is None else f"{self.name}={self.default}"
+
+
+def declared_parameters(query: str) -> list[Parameter]:
+    return [
+        Parameter(
+            name=line["name"],
+            kind=line["kind"] and line["kind"].upper(),
+            default=line["default"] and line["default"].strip(),
+            meaning=line["meaning"] or "",
+        )
+        for line in DECLARATION.finditer(query)
+    ]
+
+
+def with_declared(
+    db: Reader, query: str, used: Set[str], given: Mapping[str, object]
+) -> dict[str, object]:
+    """Return the given values and the defaults of the others, each read as the query declares."""
+    values = dict(given)
+    for parameter in declared_parameters(query):
+        name = parameter.name
+        if name not in used:  # then the comment only looks like a declaration
+            continue
+        is_given = given.get(name) not in (None, "")
+        if not is_given and parameter.default is None:
+            raise UsageError(f"The query needs a value for :{name}. Give --param {name}=VALUE.")
+        default = typed(parameter.default or "")
+        value = given[name] if is_given else default
+        if value == "":
+            value = None
+        elif parameter.kind == "TIME":
+            value = _read_time(db, str(value), given.get("as_of"))
+        elif parameter.kind == "SPRINT":
+            value = _find_sprint(db, str(value))
+        if isinstance(default, int | float) and not parameter.kind:
+            value = _number(name, value)
+        values[name] = value
+    return values
+
+
+def typed(value: str) -> object:
+    """Return a number if the value is written as SQLite would print one, and text otherwise.
+
+    Were every value text, `count(*) > :n` would never be true.
+    """
+    if len(value) > 1 and value[0] == value[-1] == "'":
+        return value[1:-1]
+    if len(value) > 18 or not value.lstrip("-").replace(".", "", 1).isdecimal():
+        return value
+    try:
+        number = float(value) if "." in value else int(value)
+    except ValueError:
+        return value
+    return number if str(number) == value else value
+
+
+def _number(name: str, value: object) -> object:
+    """Text would compare as greater than every number, and so give a wrong answer in silence."""
+    number = typed(value.strip()) if isinstance(value, str) else value
+    if not isinstance(number, int | float) or number < 0:
+        raise UsageError(f"The parameter {name} takes a number from 0 up, not {value}.")
+    return number
+
+
+def _read_time(db: Reader, text: str, as_of: object) -> str:
+    """Read a time as `--as-of` does, but counting from `:as_of` and in the calendar's zone."""
+    from gadak.base.zones import read_zone
+
+    now = times.read_instant(str(as_of or db.instant or "now"), times.now())
+    calendar = db.calendar()
+    if text.strip().lower() == LAST_WORKING_DAY:
+        text = calendar.previous_working_day(times.stamp(now))
+    return times.stamp(times.read_instant(text, now, read_zone(calendar.timezone)))
+
+
+def _find_sprint(db: Reader, text: str) -> str | None:
+    """Return the id of the sprint with this id or name, or of the latest one."""
+    wanted = text.strip().casefold()
+    sprints = dict(db.execute("SELECT id, coalesce(name, '') FROM sprints ORDER BY id"))
+    if wanted in sprints:
+        return wanted
+    found = [str(sprint_id) for sprint_id, name in sprints.items() if name.casefold() == wanted]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise GadakError(f"Several sprints are named {text}. Give an id: {', '.join(found)}.")
+    if wanted == "latest":
+        return next((str(sprint_id) for (sprint_id,) in db.execute(_LATEST_SPRINT)), None)
+    advice = did_you_mean(text, list(sprints.values()), "The table `sprints` lists them.")
+    raise GadakError(f"This mirror has no sprint named {text}. {advice}")
