@@ -80,8 +80,12 @@ def test_a_sprint_that_only_history_names_is_found(site, mirror, board_is):
     site.start_sprint(sprint)
     issue.edit(sprints=None)
     site.complete_sprint(sprint)
+    site.add_sprint(board, "Still empty")
     mirror.sync()
-    assert mirror.rows("select name, state from sprints") == [("S1", "closed")]
+    only_on_the_board = {"Still empty": "future"} if board.listed else {}
+    assert (
+        dict(mirror.rows("select name, state from sprints")) == {"S1": "closed"} | only_on_the_board
+    )
     assert mirror.column("select committed from sprint_issues") == [1]
 
 

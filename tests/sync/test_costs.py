@@ -3,6 +3,7 @@
 import re
 import sqlite3
 import threading
+import time
 from collections import Counter
 
 import pytest
@@ -167,3 +168,21 @@ def test_a_site_without_boards_is_asked_for_them_once(site, server, mirror):
         site.create(f"P{number}", "One")
     mirror.sync()
     assert sum("/agile/" in request.url.path for request in server.requests) == 1
+
+
+@cloud_only
+def test_side_lists_share_the_limit_on_requests_in_flight(site, server, mirror, configure):
+    configure("[jira]\nworkers = 2")
+    for number in range(3):
+        site.create(f"P{number}", "One")
+    slots, over_the_limit = threading.Semaphore(2), []
+
+    def occupy(request):
+        if not slots.acquire(blocking=False):
+            return over_the_limit.append(request.url.path)
+        time.sleep(0.02)
+        return slots.release()
+
+    server.before = occupy
+    mirror.sync()
+    assert over_the_limit == []

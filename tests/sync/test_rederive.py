@@ -119,9 +119,10 @@ def test_the_mirror_keeps_its_settings_under_no_config_or_another(mirror, tmp_pa
 
 def test_a_sync_derives_again_after_a_change_of_settings(mirror, configure):
     mirror.sync()
+    configure('[jira]\nbody_fields = ["Steps to reproduce"]')
+    assert (mirror.sync()["fetched"], mirror.search("kettle")) == (0, ["NMB-2"])
     configure(CONFIG)
-    assert mirror.sync()["fetched"] == 0
-    assert (mirror.issue("NMB-2")["story_points"], mirror.search("kettle")) == (8, ["NMB-2"])
+    assert (mirror.sync()["fetched"], mirror.issue("NMB-2")["story_points"]) == (0, 8)
 
 
 def test_a_sync_derives_again_after_a_change_of_rules(mirror, monkeypatch):
