@@ -14,6 +14,8 @@ class LineSpool:
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
+        self._db.execute("PRAGMA page_size = 16384")
+        self._db.execute("PRAGMA cache_size = -16000")  # in KiB
         self._db.execute("PRAGMA journal_mode = OFF")
         self._db.execute("CREATE TABLE lines (line_group, sort_key, line)")
 

@@ -100,33 +100,36 @@ class ActionTable:
         comment_count = 0
         last_action_at = actions[0].at
         created = entered_status = previous_row = previous_update = milliseconds(last_action_at)
-        for action in actions:
-            if action.at >= self._end and action.kind != "create":
+        for at, kind, actor, entry_id, fields_changed in actions:
+            if at >= self._end and kind != "create":
                 break
-            now = milliseconds(action.at)
-            last_action_at = max(action.at, last_action_at)
-            cells["action"] = action.kind
-            cells["fieldschanged*"] = action.fields_changed
-            cells["time"] = str(now // 1000)
-            cells["issueage"] = seconds(now - created)
-            cells["timeinstate"] = seconds(now - entered_status)
-            cells.update(self._people.cells("actor", action.actor))
-            if action.entry_id is None:
+            now = milliseconds(at)
+            if at > last_action_at:
+                last_action_at = at
+            if entry_id is None:
                 # As in the builder, a comment repeats the `prevstatus` of the row before it.
-                cells["timesinceaction"] = seconds(now - previous_row)
+                since_action = now - previous_row
                 comment_count += 1
             else:
                 # As in the builder, an update ignores the comments before it.
-                cells["timesinceaction"] = seconds(now - previous_update)
-                cells["prevstatus"] = cells["status"]
-                cells.update(edits.get(action.entry_id, ()))
+                since_action = now - previous_update
                 previous_update = now
-                if action.entry_id in moves:
-                    visits.append(StatusVisit(moves[action.entry_id], now))
-                    entered_status = now
+                cells["prevstatus"] = cells["status"]
+                if entry_id in edits:
+                    cells.update(edits[entry_id])
+            cells.update(self._people.cells("actor", actor))
+            if self._start <= at < self._end:
+                cells["action"] = kind
+                cells["fieldschanged*"] = fields_changed
+                cells["time"] = str(now // 1000)
+                cells["issueage"] = seconds(now - created)
+                cells["timeinstate"] = seconds(now - entered_status)
+                cells["timesinceaction"] = seconds(since_action)
+                rows.append((at, "\t".join(cells.values()) + "\n"))
+            if entry_id is not None and entry_id in moves:
+                visits.append(StatusVisit(moves[entry_id], now))
+                entered_status = now
             previous_row = now
-            if self._start <= action.at < self._end:
-                rows.append((action.at, "\t".join(cells.values()) + "\n"))
         return Timeline(rows, cells, visits, last_action_at, comment_count)
 
 

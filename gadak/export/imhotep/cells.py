@@ -43,7 +43,7 @@ def seconds(span: int) -> str:
 
     It rounds toward zero, because a span is negative when an action is older than its issue.
     """
-    return str(int(span / 1000))
+    return f"{span // 1000}" if span >= 0 else f"{int(span / 1000)}"
 
 
 def time_cells(at: int, zone: tzinfo) -> TimeCells:
@@ -52,9 +52,11 @@ def time_cells(at: int, zone: tzinfo) -> TimeCells:
     Near the ends of the years 1 to 9999 there may be no such day, which is then written as unset.
     """
     try:
-        # Not `fromtimestamp`, which on Windows refuses times before 1970.
-        moment = (_EPOCH + timedelta(seconds=at // 1000)).astimezone(zone)
-    except OverflowError:
+        if at >= 0:
+            moment = datetime.fromtimestamp(at // 1000, zone)
+        else:  # Windows has no timestamps before 1970
+            moment = (_EPOCH + timedelta(seconds=at // 1000)).astimezone(zone)
+    except (OverflowError, ValueError):
         return TimeCells(NO_DAY, "", str(at))
     local = moment.isoformat(" ")[:19]
     return TimeCells(local[:10].replace("-", ""), local, str(at))

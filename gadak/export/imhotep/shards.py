@@ -83,12 +83,13 @@ def _rows(
 def _unwritable_time(issue: Issue, zone: tzinfo) -> str | None:
     """Return a time of the issue that has no day in `zone`, such as a creation in the year 1."""
     # Changes and comments are in order, and only a time before the window's end is ever written.
-    stamps = [issue.item.created_at]
-    stamps += [change.at for change in issue.lists.changes[:1]]
-    stamps += [comment.created_at for comment in issue.lists.comments[:1]]
-    for stamp in stamps:
-        if stamp.startswith("0001") and time_cells(milliseconds(stamp), zone).day == NO_DAY:
-            return stamp
+    earliest, lists = issue.item.created_at, issue.lists
+    if lists.changes:
+        earliest = min(earliest, lists.changes[0].at)
+    if lists.comments:
+        earliest = min(earliest, lists.comments[0].created_at)
+    if earliest.startswith("0001") and time_cells(milliseconds(earliest), zone).day == NO_DAY:
+        return earliest
     return None
 
 

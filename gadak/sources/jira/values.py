@@ -72,7 +72,7 @@ class ValueReader:
             case Kind.OPTION | Kind.PROJECT if spec.catalog:
                 return self._catalog_entry(spec, spec.catalog, given)
             case Kind.USER:
-                return entries.person(self._seen, self._checked(spec, payloads.PERSON, given))
+                return self._person(spec, given)
             case Kind.DATETIME:
                 return Value(None, utc(given))
             case Kind.COUNT | Kind.SECONDS:
@@ -96,6 +96,16 @@ class ValueReader:
             case Kind.DATE:
                 return Value(None, date.fromisoformat(given[:10]).isoformat())
         return Value(None, _text(given))
+
+    def _person(self, spec: FieldSpec, given: Any) -> Value:
+        known = self._seen.users.get(given.get("accountId") or given.get("key"))
+        if (
+            known
+            and known.name
+            and (known.name, known.login) == (given.get("displayName"), given.get("name"))
+        ):
+            return Value(known.id, known.name)  # most people come again and again
+        return entries.person(self._seen, self._checked(spec, payloads.PERSON, given))
 
     def _catalog_entry(self, spec: FieldSpec, table: str, given: Any) -> Value:
         known = self._seen.table(table)
