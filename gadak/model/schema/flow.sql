@@ -28,7 +28,7 @@ SELECT
         SELECT total(max(0, julianday(coalesce(b.valid_to, 'now')) - julianday(max(b.counts_from, d.started_at))))
         FROM blocked_history b WHERE b.item_id = d.item_id
     ) END AS blocked_days, -- how long it was blocked since the start, with overlaps counted once; NULL unless started
-    CAST(i.status_category = 'done' AND coalesce(i.resolution_id, '') IN (SELECT id FROM discarded_resolutions) AS INTEGER) AS discarded -- 1 if it is done with one of the `discarded_resolutions` of `[flow]`
+    CAST(i.status_category = 'done' AND EXISTS (SELECT 1 FROM discarded_resolutions WHERE id = i.resolution_id) AS INTEGER) AS discarded -- 1 if it is done with one of the `discarded_resolutions` of `[flow]`
 FROM derived_history d
 LEFT JOIN issues i ON i.item_id = d.item_id
 WHERE d.valid_to IS NULL;

@@ -17,41 +17,45 @@ WHERE valid_to IS NULL;
 
 -- A sprint's scope and what is left of it, at the end of each day, for burndown and burn-up charts. The last row is of the close, or of now.
 CREATE VIEW sprint_days AS
-WITH RECURSIVE periods (sprint_id, start_at, last_at) AS (
-    SELECT id, start_at, min(
+WITH periods AS (
+    SELECT id AS sprint_id, start_at, min(
         strftime('%Y-%m-%dT%H:%M:%fZ', 'now'),
-        CASE state WHEN 'closed' THEN max(start_at, coalesce(completed_at, end_at, '9999')) ELSE '9999' END)
+        CASE state WHEN 'closed' THEN max(start_at, coalesce(completed_at, end_at, '9999')) ELSE '9999' END
+    ) AS last_at
     FROM sprints
     /* A start that is older than Jira is a slip, and could make millions of rows. */
     WHERE coalesce(state, '') != 'future' AND start_at BETWEEN '2000' AND strftime('%Y-%m-%dT%H:%M:%fZ', 'now')
       AND EXISTS (SELECT 1 FROM sprint_history WHERE sprint_id = sprints.id)
-), days (sprint_id, day, last_day, last_at) AS (
-    SELECT sprint_id,
-        date(start_at, coalesce((SELECT seconds FROM zone_offsets WHERE since <= start_at ORDER BY since DESC LIMIT 1), 0) || ' seconds'),
-        date(last_at, coalesce((SELECT seconds FROM zone_offsets WHERE since <= last_at ORDER BY since DESC LIMIT 1), 0) || ' seconds'),
-        last_at
+), local_periods AS (
+    SELECT sprint_id, last_at,
+        strftime('%Y-%m-%d', start_at, coalesce((SELECT seconds FROM zone_offsets WHERE since <= start_at ORDER BY since DESC LIMIT 1), 0) || ' seconds') AS start_day,
+        strftime('%Y-%m-%d', last_at, coalesce((SELECT seconds FROM zone_offsets WHERE since <= last_at ORDER BY since DESC LIMIT 1), 0) || ' seconds') AS last_day
     FROM periods
-    UNION ALL
-    SELECT sprint_id, date(day, '+1 day'), last_day, last_at FROM days WHERE day < last_day
-), day_ends (sprint_id, day, instant) AS MATERIALIZED (
+), days AS (
+    /* The array has one 0 for each day. DuckDB could not open the file if this were a recursive query. */
+    SELECT sprint_id, last_at, strftime('%Y-%m-%d', start_day, number.key || ' days') AS day
+    FROM local_periods
+    CROSS JOIN json_each('[' || replace(hex(zeroblob(julianday(last_day) - julianday(start_day))), '00', '0,') || '0]') number
+), day_ends AS MATERIALIZED (
     /* A day's last millisecond is just before the next midnight in the calendar's zone. */
     SELECT sprint_id, day, min(last_at, strftime('%Y-%m-%dT%H:%M:%fZ', day, '+1 day', (-0.001 - coalesce((
-        SELECT seconds FROM zone_offsets WHERE first_day <= date(day, '+1 day') ORDER BY since DESC LIMIT 1), 0)) || ' seconds'))
+        SELECT seconds FROM zone_offsets WHERE first_day <= strftime('%Y-%m-%d', day, '+1 day') ORDER BY since DESC LIMIT 1
+    ), 0)) || ' seconds')) AS instant
     FROM days
 ), in_scope AS NOT MATERIALIZED (
-    SELECT sprint_id, valid_from, coalesce(valid_to, '9999') AS valid_to, finished, points_at_end
+    SELECT item_id, sprint_id, valid_from, coalesce(valid_to, '9999') AS valid_to, finished, points_at_end
     FROM sprint_history WHERE in_scope = 1
 )
 SELECT
     d.sprint_id AS sprint_id, -- id in `sprints`
     d.day AS day,             -- a day in the zone of `[calendar]`, as in `2026-08-04`
-    CAST((SELECT count(*) FROM in_scope h
+    CAST((SELECT count(item_id) FROM in_scope h
         WHERE h.sprint_id = d.sprint_id AND valid_from <= instant AND valid_to > instant
     ) AS INTEGER) AS issues, -- how many were in the sprint, sub-tasks included as in `sprint_issues`
     CAST((SELECT total(points_at_end) FROM in_scope h
         WHERE h.sprint_id = d.sprint_id AND valid_from <= instant AND valid_to > instant
     ) AS REAL) AS points, -- their story points as of then
-    CAST((SELECT count(*) FROM in_scope h
+    CAST((SELECT count(item_id) FROM in_scope h
         WHERE h.sprint_id = d.sprint_id AND valid_from <= instant AND valid_to > instant AND finished = 0
     ) AS INTEGER) AS issues_left, -- how many of them were not done
     CAST((SELECT total(points_at_end) FROM in_scope h
