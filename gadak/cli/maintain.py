@@ -98,7 +98,9 @@ def repair(db: options.Db = None) -> None:
         return
     say(f"These tables may have lost rows: {', '.join(done.incomplete_tables)}.")
     say(f"Kept {counted(done.events, 'events')} and {counted(done.snapshots, 'snapshots')}.")
-    if done.needs_sync:
+    if done.needs_sync and done.is_imported:
+        say("Next, run `gadak sync --forget jira`, and import the files again.")
+    elif done.needs_sync:
         say("Next, run `gadak sync`, which fetches every item again.")
     if done.needs_events_rebuild:
         say("Run `gadak events rebuild` to aggregate the events again.")

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gadak.derive.people import People
-from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Status, User
+from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Status, User, Version
 from gadak.store import outdating
 from gadak.store.database import replace
 from gadak.store.loading import load_catalog
@@ -41,20 +41,24 @@ class CatalogStore:
         self.put("fields", [field._replace(alias=aliases.get(field.id)) for field in fields])
         self._db.execute(_DROP_FORMER_ALIASES)
 
-    def replace_list(self, table: str, rows: Sequence[Any], project_key: str | None = None) -> None:
-        """Take the site's list. For versions, it is the list of one project."""
+    def replace_list(self, table: str, rows: Sequence[Any]) -> None:
+        """Take the site's list. An entry that it no longer has stays, without a position."""
         if not rows:
             return  # far more likely a lost permission than a site without priorities
         known = self.catalog.table(table)
-        listed = {row.id: row._replace(position=n) for n, row in enumerate(rows, 1)}
-        if table != "versions":
-            listed = {i: _filled(row, known.get(i)) for i, row in listed.items()}
+        listed = {row.id: _filled(row, known.get(row.id)) for row in _numbered(rows)}
+        dropped = [row._replace(position=None) for row in known.values() if row.id not in listed]
+        self.put(table, [*listed.values(), *dropped])
+
+    def replace_versions(self, by_project: Mapping[str, Sequence[Version]]) -> None:
+        """Take the lists of many projects at once, since a renamed version costs a scan."""
+        listed = {row.id: row for rows in by_project.values() for row in _numbered(rows)}
         dropped = [
             row._replace(position=None)
-            for row in known.values()
-            if row.id not in listed and (project_key is None or row.project_key == project_key)
+            for row in self.catalog.versions.values()
+            if row.id not in listed and by_project.get(row.project_key or "")
         ]
-        self.put(table, [*listed.values(), *dropped])
+        self.put("versions", [*listed.values(), *dropped])
 
     def learn(self, seen: Catalog) -> None:
         """Take the entries that came inside issues. They only fill the gaps in a fresh list."""
@@ -126,6 +130,10 @@ class CatalogStore:
         for table in ("items", "comments", "changelog", "worklogs", "attachments"):
             query = f"UPDATE {table} SET author = ?, author_id = ? WHERE author_id = ?"
             self._db.executemany(query, updates)
+
+
+def _numbered(rows: Sequence[Any]) -> list[Any]:
+    return [row._replace(position=position) for position, row in enumerate(rows, 1)]
 
 
 def _filled(row: Any, other: Any) -> Any:

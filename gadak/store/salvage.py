@@ -11,8 +11,8 @@ _TABLES = """
     WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'
 """
 _OBJECTS = "SELECT type || ' ' || name FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'"
-# An item is whole enough to keep only if these tables have its row.
-_CORE_TABLES = {"issue": ("issues",), "page": ("pages",), "dashboard": ("dashboards",)}
+# An item is whole enough to keep only if it has its row here.
+_CORE_ROWS = {"issue": "issues WHERE raw IS NOT NULL", "page": "pages", "dashboard": "dashboards"}
 # These outlive their items, or cannot be fetched again when the item is.
 _KEPT_WITHOUT_ITEM = ("deleted_items", "dashboard_snapshots")
 
@@ -64,15 +64,17 @@ def copy_readable_rows(damaged: sqlite3.Connection, new: sqlite3.Connection) -> 
 
 def prepare_refetch(db: sqlite3.Connection) -> None:
     """Drop what has lost its other half, and have the next sync fetch every item again."""
-    for kind, tables in _CORE_TABLES.items():
-        for table in tables:
-            query = f"DELETE FROM items WHERE kind = ? AND id NOT IN (SELECT item_id FROM {table})"
-            db.execute(query, [kind])
-    for table in column(db, _TABLES):
+    for kind, rows in _CORE_ROWS.items():
+        query = f"DELETE FROM items WHERE kind = ? AND id NOT IN (SELECT item_id FROM {rows})"
+        db.execute(query, [kind])
+    tables = column(db, _TABLES)
+    if "archived_items" in tables:  # An older format lacks it.
+        db.execute("UPDATE archived_items SET archived_at = NULL")  # so that a sync asks again
+    for table in tables:
         if "item_id" in _columns(db, table) and table not in _KEPT_WITHOUT_ITEM:
             db.execute(f"DELETE FROM {table} WHERE item_id NOT IN (SELECT id FROM items)")
     db.execute("DELETE FROM item_weights WHERE item_rowid NOT IN (SELECT rowid FROM items)")
-    kinds = ", ".join(f"'{kind}'" for kind in _CORE_TABLES)
+    kinds = ", ".join(f"'{kind}'" for kind in _CORE_ROWS)
     db.execute(f"UPDATE items SET revision = '' WHERE kind IN ({kinds})")
     db.execute("UPDATE sync_state SET unfinished = 1, last_full_sync_at = NULL")
 

@@ -40,7 +40,7 @@ class ListRefresher:
     ) -> None:
         self._db, self._source, self._writer, self._progress = db, source, writer, progress
         earlier = source_caveats(db, source.id)
-        self._had_lost_projects = "lost_project" in earlier
+        source.lost_before = earlier.get("lost_project", ())
         self._failed_before = {
             subject: code for code in _CAVEAT_CODES.values() for subject in earlier.get(code, ())
         }
@@ -56,7 +56,7 @@ class ListRefresher:
         self._lists = ProjectLists(self._db, source, self._writer.catalogs)
         source.side_lists.failed_before = self._failed_before
         daily = [table for table in catalogs.DAILY if thorough or table in self._failed_before]
-        if self._had_lost_projects and "projects" not in daily:
+        if source.lost_before and "projects" not in daily:
             daily.append("projects")
         if thorough:
             source.start_whole_listing()

@@ -63,8 +63,7 @@ class ProjectLists:
     def store(self) -> None:
         db = self._db
         with transaction(db):
-            for project_key, versions in self._versions.items():
-                self._store.replace_list("versions", versions, project_key)
+            self._store.replace_versions(self._versions)
             self._store.put("sprints", self._sprints.values())
             boards.write_boards(db, self._boards.values())
             boards.configure_boards(db, self._configurations)

@@ -16,6 +16,7 @@ from gadak.base.errors import GadakError
 from gadak.store import salvage
 from gadak.store.database import transaction, writer_lock
 from gadak.store.items import rebuild_index
+from gadak.store.state import load_states
 
 # No sync needs the rows of these, so losing some is no reason to fetch everything again.
 _EVENT_TABLES = ("event", "aggregate")
@@ -28,6 +29,7 @@ class Repair(NamedTuple):
     events: int  # how many the new file has
     snapshots: int
     needs_sync: bool
+    is_imported: bool  # then there is no site to sync from
     needs_events_rebuild: bool
 
 
@@ -71,7 +73,16 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
             rebuild_index(new)
         events = salvage.count_rows(new, "events")
         snapshots = salvage.count_rows(new, "dashboard_snapshots")
-    return Repair("", incomplete, events, snapshots, needs_sync, bool(events and lost))
+        is_imported = any(s.site == mirror_file.IMPORTED_SITE for s in load_states(new).values())
+    return Repair(
+        damaged_file="",  # known once the files are swapped
+        incomplete_tables=incomplete,
+        events=events,
+        snapshots=snapshots,
+        needs_sync=needs_sync,
+        is_imported=is_imported,
+        needs_events_rebuild=bool(events and lost),
+    )
 
 
 def _move_aside(path: str) -> str:

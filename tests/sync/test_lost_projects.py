@@ -1,5 +1,6 @@
 """A project of the scope that the site no longer shows costs only that project."""
 
+import httpx
 import pytest
 
 BOTH = ("--project", "NMB,OPS")
@@ -93,3 +94,14 @@ def test_a_link_into_it_comes_back_with_it(site, mirror, issues):
     site.project("OPS").listed = True
     mirror.sync(*BOTH)
     assert sorted(mirror.column("select target_key from links")) == ["NMB-1", "OPS-1"]
+
+
+def test_it_stays_lost_while_the_list_of_projects_fails(site, server, mirror, issues):
+    site.project("OPS").listed = False
+    mirror.try_sync(*BOTH)
+    is_list = ("/project", "/project/search")
+    server.before = lambda request: request.url.path.endswith(is_list) and httpx.Response(500)
+    issues[0].edit(summary="Changed")
+    result = mirror.try_sync(*BOTH, "--json")
+    assert (result.code, result.json["updated"], result.json["removed"]) == (1, 1, 0)
+    assert "Project OPS" in result.err

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.faults import populate
 from tests.support.mirror import Mirror
+from tests.support.releases import format_1_mirror
 
 
 def wipe_page(mirror, page):
@@ -28,7 +29,7 @@ def follow_advice(mirror):
     return repaired.err
 
 
-@pytest.mark.parametrize("table", ["comments", "items", "sync_state"])
+@pytest.mark.parametrize("table", ["comments", "issue_payloads", "sync_state"])
 @pytest.mark.parametrize("dialect", ["cloud"])
 def test_after_the_advice_the_mirror_equals_a_fresh_one(mirror, site, table):
     for issue in populate(site, 3):
@@ -55,6 +56,28 @@ def test_events_and_snapshots_are_kept(demo):
     assert all(before) and [demo.rows(query) for query in irreplaceable] == before
     assert demo.rows(builds) == built
     assert demo.run("verify").code == 0
+
+
+@pytest.mark.parametrize("dialect", ["datacenter"])
+def test_an_archived_issue_is_kept_and_fetched_again(mirror, site):
+    archived, _ = (issue.comment("Kept in the end") for issue in populate(site, 2))
+    mirror.sync()
+    archived.archived = site.now
+    mirror.sync()
+    kept = "select * from comments order by id", "select * from archived_items"
+    before = [mirror.rows(query) for query in kept]
+    wipe_root(mirror, "comments")
+    follow_advice(mirror)
+    mirror.sync()
+    assert all(before) and [mirror.rows(query) for query in kept] == before
+
+
+def test_a_damaged_mirror_of_the_first_format_is_repaired_and_then_upgraded(tmp_path):
+    old = format_1_mirror(tmp_path / "old.db")
+    keys = old.keys()
+    wipe_root(old, "comments")
+    assert "comments" in follow_advice(old)
+    assert set(old.run("sql", "--no-header", "select key from issues").lines) == keys
 
 
 def test_a_damaged_page_costs_only_its_own_events(demo):

@@ -1,6 +1,6 @@
 """Jira as a source for the sync."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -83,6 +83,7 @@ class JiraSource:
         self.has_login, self.account = bool(login.token), Account()
         self.lost_projects: dict[str, str] = {}  # advice, by each key that the site does not show
         self._use_scope(scope)
+        self.lost_before: Collection[str] = ()  # the keys that the last sync found lost
         self._has_checked_projects = False
         self._started_listings: dict[str, Iterator[list[Stub]]] = {}  # by their JQL
         self._workers = workers
@@ -154,10 +155,13 @@ class JiraSource:
     def site_lists(self, tables: Sequence[str]) -> dict[str, list[Any]]:
         """Fetch catalogs. If `projects` is among them, check the scope against it."""
         lists = self.catalogs.site_lists(tables)
-        if "projects" in tables:
-            self._has_checked_projects = True
         if "projects" in lists:
-            self._leave_out_lost_projects(lists["projects"])
+            self._find_lost_projects(lists["projects"])
+        elif "projects" in tables:
+            advice = "was not shown at the last sync, and now the list of projects cannot be read."
+            still_lost = (key for key in self._scope.projects if key in self.lost_before)
+            self._leave_out({key: f"Project {key} {advice}" for key in still_lost})
+        self._has_checked_projects = self._has_checked_projects or "projects" in tables
         return lists
 
     def is_in_view(self, project_key: str) -> bool:
@@ -229,21 +233,24 @@ class JiraSource:
         self.site_lists(["projects"])
         return self._visible_scope != self._scope
 
-    def _leave_out_lost_projects(self, projects: Sequence[Project]) -> None:
-        """Data Center refuses a whole query for one unknown project, so none is sent."""
-        scope, login = self._scope, self._client.login
+    def _find_lost_projects(self, projects: Sequence[Project]) -> None:
+        scope = self._scope
         visible = [project.key for project in projects if project.key]
-        check_keys(self.site, login, (), visible)
-        self.lost_projects = {
+        check_keys(self.site, self._client.login, (), visible)
+        lost = {
             key: self._explain_lost(key, visible) for key in scope.projects if key not in visible
         }
-        if scope.projects and self.lost_projects.keys() == set(scope.projects):
-            raise GadakError(" ".join(self.lost_projects.values()))
-        self._visible_scope = replace(
-            scope,
-            projects=tuple(key for key in scope.projects if key in visible),
-            exclude_projects=tuple(key for key in scope.exclude_projects if key in visible),
-        )
+        self._leave_out(lost)
+        excluded = tuple(key for key in scope.exclude_projects if key in visible)
+        self._visible_scope = replace(self._visible_scope, exclude_projects=excluded)
+
+    def _leave_out(self, lost: dict[str, str]) -> None:
+        """Keep lost projects out of queries, which Data Center would refuse as a whole."""
+        self.lost_projects = lost
+        remaining = tuple(key for key in self._scope.projects if key not in lost)
+        if lost and not remaining:
+            raise GadakError(" ".join(lost.values()))
+        self._visible_scope = replace(self._scope, projects=remaining)
 
     def _explain_lost(self, key: str, visible: Sequence[str]) -> str:
         if (new_key := self.catalogs.present_key(key)) in visible:
