@@ -23,4 +23,5 @@ def show_log(context: typer.Context, asked: bool) -> bool:
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)
         context.call_on_close(lambda: logger.removeHandler(handler))
+        context.call_on_close(lambda: logger.setLevel(logging.NOTSET))
     return asked

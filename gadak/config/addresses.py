@@ -98,6 +98,7 @@ def _context_path(link: SplitResult, pages: PagePaths) -> str:
     if page[0] in pages.ambiguous and before not in ("/jira", "/wiki", "/confluence"):
         # /issues is a page in /issues/?jql=..., but not alone or in /issues/browse/ABC-1.
         stands_alone = not after and not link.query
-        if stands_alone or pages.start.match(after):
+        next_page = pages.start.match(after)
+        if stands_alone or (next_page and not next_page[0].endswith(".action")):
             return before + page[0]
     return before

@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from gadak.base.errors import UsageError
-from gadak.config.addresses import jira_address, site_url, wiki_url
+from gadak.config.addresses import jira_address, origin, site_url, wiki_url
 from gadak.config.credentials import Login
 from gadak.config.file import Config, Mode
-from gadak.config.logins import find_login, section_login
+from gadak.config.logins import client_certificate, environment_value, find_login, section_login
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
 
@@ -35,10 +35,15 @@ def jira_source(
 
 
 def confluence_source(
-    config: Config, spaces: Sequence[str], *, jira_url: str | None = None, user: str | None = None
+    config: Config,
+    spaces: Sequence[str],
+    *,
+    jira_url: str | None = None,
+    user: str | None = None,
+    jira_login: Login | None = None,
 ) -> "ConfluenceSource":
-    """`jira_url` and `user` are Jira's flags."""
-    from gadak.sources.confluence.source import ConfluenceSource  # a sync of Jira does without
+    """Set up the wiki. The keyword arguments are Jira's, which a wiki on its host shares."""
+    from gadak.sources.confluence.source import ConfluenceSource  # Jira alone needs none of it.
 
     wiki = config.confluence
     if not spaces:
@@ -51,8 +56,11 @@ def confluence_source(
     login = section_login(
         config, wiki, "CONFLUENCE", is_configured_site=not wiki.url or wiki_url(wiki.url) == site
     )
-    if not login.token and urlsplit(jira)[:2] == urlsplit(site)[:2]:
-        login = find_login(config, config.jira, jira, user)
+    if jira and origin(jira) == origin(site):
+        certificate = login.certificate or client_certificate(config, config.jira)
+        if not login.token:
+            login = jira_login or find_login(config, config.jira, jira, user)
+        login = replace(login, certificate=certificate or login.certificate)
     return ConfluenceSource(site, login, spaces, workers=wiki.workers, timeout=wiki.timeout)
 
 
@@ -66,8 +74,8 @@ def mode_source(mode: Mode, exclude_spaces: Sequence[str]) -> "ModeSource":
         )
     if "@" in (address := mode.url or URL):
         raise UsageError(f"The address has a login in it. {LOGIN_ADVICE}")
-    url = urlsplit(site_url(address))._replace(path="").geturl()
-    token, secret = (os.environ.get(f"MODE_API_{name}", "").strip() for name in ("TOKEN", "SECRET"))
+    url = origin(site_url(address))
+    token, secret = environment_value("MODE_API_TOKEN"), environment_value("MODE_API_SECRET")
     if not (token and secret):
         raise UsageError(f"Mode needs a login. {LOGIN_ADVICE}")
     login = Login(token, secret)

@@ -1,10 +1,13 @@
 import os
+import re
 import shlex
 
+import httpx
 import pytest
 
 from gadak.config.file import load_config
 from tests.support.mirror import gadak
+from tests.support.wiki import Wiki, WikiServer
 
 
 @pytest.fixture(autouse=True)
@@ -50,3 +53,53 @@ def test_the_next_step_can_be_pasted_and_names_what_it_needs(server, tmp_path):
     said = gadak("init", "--url", server.url, "--db", path).err
     assert shlex.split(said.partition("Next: ")[2]) == ["gadak", "sync", "--db", path]
     assert "was not saved" in said
+
+
+def refuse(server, part, response):
+    server.before = lambda request: response if part in request.url.path else None
+
+
+def test_all_that_a_sync_needs_is_tried(server, site, configure):
+    site.sprint("NMB", "Sprint 1")
+    wiki = WikiServer(Wiki(site), cloud=True)
+    wiki.wiki.page("ENG", "Home")
+    server.before = lambda request: wiki(request) if "/wiki/" in request.url.path else None
+    configure(f'[confluence]\nurl = "{wiki.url}"\nspaces = ["ENG"]')
+    said = gadak("init", "--url", server.url).err
+    works = re.findall(r"(?m)^(.*): works\.$", said)
+    assert works == ["Search", "Changelog", "Boards", "Sprints", "Board columns", "Confluence"]
+    configure(f'[confluence]\nurl = "{wiki.url}"\nspaces = ["ENG", "GONE"]')
+    assert "shows no space GONE" in gadak("init", "--url", server.url).err
+
+
+@pytest.mark.parametrize(
+    ("response", "missing"),
+    [
+        (httpx.Response(401), "read:board-scope:jira-software and read:project:jira"),
+        (httpx.Response(401, json={"message": "scope does not match"}), "read:board-scope:"),
+        (httpx.Response(403, json={"message": "No licence"}), "access to Jira Software"),
+    ],
+)
+def test_what_boards_lack_is_a_warning(server, response, missing):
+    refuse(server, "/agile/", response)
+    result = gadak("init", "--url", server.url)
+    assert (result.code, load_config().jira.url) == (0, server.url)
+    assert re.search(f"warning: Boards: .*{missing}", result.err)
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_without_search_nothing_is_written(server, home):
+    refuse(server, "/search/jql", httpx.Response(401))
+    result = gadak("init", "--url", server.url)
+    assert (result.code, list(home.iterdir())) == (1, [])
+    assert "needs read:jira-work" in result.err
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_a_login_is_kept_for_its_own_site_alone(server, configure, tmp_path):
+    configure('[Jira]\nURL = "https://old.example"\ntoken-command = "echo old"')
+    assert gadak("init", "--url", server.url, "--client-certificate", "me.pem").code == 0
+    assert gadak("init", "--url", server.url).code == 0
+    jira = load_config().jira
+    assert (jira.url, jira.token_command) == (server.url, None)
+    assert jira.client_certificate == str(tmp_path / "me.pem")

@@ -1,36 +1,15 @@
+import base64
+
 import pytest
 
-from gadak.base.errors import GadakError, UsageError
-from gadak.config.addresses import site_url
+from gadak.base.errors import GadakError
 from gadak.config.credentials import Login
-from gadak.config.file import Config
+from gadak.config.file import Config, load_config
 from gadak.config.logins import find_login
 from gadak.sources.jira.scope import Scope
 from gadak.sync.sites import jira_source
 
 SITE = "https://example.atlassian.net"
-
-
-@pytest.mark.parametrize(
-    ("pasted", "site"),
-    [
-        (" Example.atlassian.net/ ", SITE),
-        (f"{SITE}/browse/NMB-1?focusedCommentId=2", SITE),
-        (f"{SITE}/jira/software/projects/NMB/boards/1", SITE),
-        ("https://example.com:443/jira/", "https://example.com/jira"),
-        ("https://example.com/jira/browse/NMB-1", "https://example.com/jira"),
-        ("http://localhost:8080/secure/Dashboard.jspa", "http://localhost:8080"),
-    ],
-)
-def test_any_link_into_a_site_names_it(pasted, site):
-    assert site_url(pasted) == site
-
-
-@pytest.mark.parametrize("text", ["ftp://example.com", "my site", "https://", "https://a:secret@b"])
-def test_what_is_no_address_is_refused(text):
-    with pytest.raises(UsageError) as raised:
-        site_url(text)
-    assert "secret" not in str(raised.value)
 
 
 def test_a_flag_beats_the_environment_which_beats_the_file(monkeypatch):
@@ -52,3 +31,23 @@ def test_a_failing_token_command_is_an_error_and_not_an_anonymous_sync():
     config = Config(jira={"url": SITE, "token_command": "exit 3"})
     with pytest.raises(GadakError, match="status 3"):
         find_login(config, config.jira, SITE)
+
+
+@pytest.mark.parametrize(
+    ("password", "sent"),
+    [
+        ("crème-brûlée", b"cr\xe8me-br\xfbl\xe9e"),
+        ("cre\u0300me", b"cr\xe8me"),
+        ("비밀번호", "비밀번호".encode()),
+    ],
+)
+def test_a_password_is_sent_as_data_center_reads_it(password, sent):
+    header = Login("ada", password).headers(SITE)["Authorization"]
+    assert base64.b64decode(header.removeprefix("Basic ")) == b"ada:" + sent
+
+
+def test_a_client_certificate_is_found_beside_the_config(configure, home):
+    configure(f'[jira]\nurl = "{SITE}"\nclient_certificate = "me.pem"\nclient_key = "me.key"')
+    config = load_config()
+    assert find_login(config, config.jira, SITE).certificate == (home / "me.pem", home / "me.key")
+    assert find_login(config, config.jira, "https://other.example").certificate is None

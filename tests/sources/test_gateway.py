@@ -1,7 +1,11 @@
-"""Scoped Cloud tokens, which the site refuses and Atlassian's gateway takes."""
+"""Tokens that only Atlassian's gateway takes. It is mocked: no request leaves the process."""
 
 import httpx
 import pytest
+
+from gadak.config.credentials import Login
+from tests.conftest import TOKEN
+from tests.support.wiki import Wiki, WikiServer
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
 
@@ -43,3 +47,54 @@ def test_a_token_that_both_refuse_is_reported_for_the_site(hosts, mirror, monkey
     assert result.code == 1
     assert "The login to https://nimbus.example failed" in result.err
     assert hosts.count("api.atlassian.com") == 1
+
+
+def test_a_missing_scope_is_named(hosts, mirror, server):
+    no_scope = httpx.Response(401, json={"message": "Unauthorized; scope does not match"})
+    server.before = lambda request: no_scope if request.url.path.endswith("/myself") else None
+    assert "Make a token that has read:jira-user" in mirror.try_sync().err
+
+
+@pytest.fixture(params=["/wiki", ""])
+def cloud(request, server, site, router, configure, monkeypatch):
+    """A site that takes a service account's token only at the gateway, with its wiki there."""
+    site.create("NMB", "One")
+    wiki = WikiServer(Wiki(site), cloud=True, token=TOKEN)
+    wiki.wiki.page("ENG", "Home")
+    configure('[confluence]\nspaces = "ENG"')
+    monkeypatch.delenv("JIRA_USER")
+    wiki_path = f"/ex/confluence/ab-12{request.param}"
+
+    def front(sent):
+        path = sent.url.path
+        if path == "/_edge/tenant_info":
+            return httpx.Response(200, json={"cloudId": "ab-12"})
+        if sent.url.host != "api.atlassian.com":
+            return httpx.Response(403, json={"error": "Failed to parse Connect Session Auth Token"})
+        if sent.headers["Authorization"] != f"Bearer {TOKEN}":
+            return httpx.Response(401)
+        if path.endswith("/user/current"):
+            return httpx.Response(401, json={"message": "Unauthorized; scope does not match"})
+        if path.startswith(f"{wiki_path}/api/"):
+            url = sent.url.copy_with(path=path.replace(wiki_path, "/wiki"))
+            return wiki(httpx.Request("GET", url, headers=sent.headers))
+        sent.url = sent.url.copy_with(path=path.removeprefix("/ex/jira/ab-12"))
+        sent.headers.update(Login("service", TOKEN).headers(server.url))
+        return server(sent)
+
+    router.route().mock(side_effect=front)
+
+
+@pytest.mark.parametrize("url", ["https://nimbus.example", "api.atlassian.com/ex/jira/ab-12"])
+def test_a_service_account_syncs_both_products_and_links_name_the_site(cloud, mirror, url):
+    result = mirror.run("sync", "--url", url)
+    assert result.code == 0, result.err
+    assert mirror.column("select url from items order by kind") == [
+        "https://nimbus.example/browse/NMB-1",
+        "https://nimbus.example/wiki/spaces/ENG/pages/393217",
+    ]
+
+
+def test_a_personal_token_without_its_address_is_told_so(cloud, mirror, monkeypatch):
+    monkeypatch.setenv("JIRA_API_TOKEN", "a-personal-token")
+    assert mirror.try_sync().err.count("without the e-mail address") == 2

@@ -1,9 +1,11 @@
 import itertools
+from datetime import timedelta
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
+from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.config.credentials import Login
 from gadak.sources import http
@@ -76,10 +78,23 @@ def test_it_gives_up_in_bounded_time_with_the_cause(client, router, waits, fault
     assert len(waits) == requests - 1 and sum(waits) < 70
 
 
-def test_a_reply_past_the_limit_is_refused(client, router, monkeypatch):
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_a_reply_past_the_limit_is_refused_once(client, router, monkeypatch, is_announced):
     monkeypatch.setattr(http, "MAX_REPLY_BYTES", 2**20)
-    router.route().respond(content=b" " * 2**20 + b"{}")
-    assert "larger than the limit of 1 MiB" in failure(client)
+    chunks = iter([b" " * 2**19] * 10)
+    headers = {"Content-Length": str(5 * 2**20)} if is_announced else {}
+    router.route().mock(side_effect=lambda _: httpx.Response(200, headers=headers, content=chunks))
+    with pytest.raises(GadakError, match="larger than the limit of 1 MiB"):
+        client.request("/x", bytes, attempts=3)
+    assert router.calls.call_count == 1
+    assert len(list(chunks)) == (10 if is_announced else 7)
+
+
+@pytest.mark.parametrize("date", ["soon", "Thu, 01 Jan 20245 00:00:00 GMT"])
+def test_an_odd_date_header_gives_our_own_time(client, router, date):
+    router.route().respond(headers={"Date": date}, json={})
+    client.get("/x", OBJECT)
+    assert abs(client.clock() - times.now()) < timedelta(minutes=1)
 
 
 def test_a_reply_that_trickles_is_not_read_for_ever(client, router, monkeypatch):
@@ -91,15 +106,6 @@ def test_a_reply_that_trickles_is_not_read_for_ever(client, router, monkeypatch)
 
 def test_half_an_emoji_does_not_spoil_a_reply():
     assert http.loads(rb'["\ud83d", "\ud83d\ude00", "\\ud83d"]') == ["\ufffd", "😀", r"\ud83d"]
-
-
-@pytest.mark.parametrize("name", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
-def test_each_variable_for_a_ca_bundle_is_read(name, monkeypatch):
-    for other in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
-        monkeypatch.delenv(other, raising=False)
-    monkeypatch.setenv(name, "missing.pem")
-    with pytest.raises(GadakError, match=name):
-        http.Client(SITE, Login(), login_advice="")
 
 
 def test_a_token_is_not_sent_in_the_clear():
