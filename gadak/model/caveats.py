@@ -10,6 +10,7 @@ STATUS_HISTORY = (
     " resolved_at reopen_count reopened_at reopen_reason status_changed_at as_of"
 )
 SPRINTS = "sprints sprint_issues sprint_days sprint_id sprint_name sprint_state"
+DASHBOARDS = "dashboards dashboard_queries dashboard_charts dashboard_snapshots"
 POINTS = "story_points points_at_start points_at_end sprint_days"
 _UNREAD_LIST = "Every sync tries again. What failed: {details}."
 
@@ -192,6 +193,31 @@ CAVEAT_KINDS = {
         "Leave out the rows of `field_history` where `known` is 0. Giving the fields different"
         " names in Jira settles later changes.",
         "field_history as_of",
+    ),
+    "confluence_unread": CaveatKind(
+        "Some of the wiki could not be read ({details}), so pages may be missing or out of date.",
+        "`gadak sync --source confluence` gives each cause, and tries again.",
+        "pages",
+    ),
+    "unread_comments": CaveatKind(
+        "Some comments on wiki pages could not be read, and may be missing or out of date.",
+        "Every sync tries again. What failed: {details}.",
+        "pages",
+    ),
+    "confluence_parts_left_out": CaveatKind(
+        "Unreadable parts of some wiki pages were left out ({details}).",
+        "Once they are corrected in Confluence, run `gadak sync --source confluence --full`.",
+        "pages",
+    ),
+    "mode_unread": CaveatKind(
+        "Some of Mode could not be read ({details}), so dashboards may be missing or out of date.",
+        "`gadak sync --source mode` gives each cause, and tries again.",
+        DASHBOARDS,
+    ),
+    "mode_parts_left_out": CaveatKind(
+        "Unreadable parts of some dashboards were left out ({details}).",
+        "Once they are corrected in Mode, run `gadak sync --source mode --full`.",
+        DASHBOARDS,
     ),
     "unread_issues": CaveatKind(
         "{issues} could not be read and may be missing or out of date.",

@@ -1,4 +1,4 @@
-"""Dashboards: their rows on the spine, their queries and charts, and what decorates them."""
+"""Dashboards: their rows in `items`, their queries and charts, their views and owners."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,26 +13,26 @@ from gadak.store.refs import refresh_refs
 from gadak.text.mentions import find_mentions
 
 _PARTS = ("dashboard_queries", "dashboard_charts")
-_SIGN = """
+_COPY_OWNER_TO_AUTHOR = """
     UPDATE items SET author = d.owner FROM dashboards d
     WHERE d.item_id = items.id AND items.id = ?
 """
 
 
-class Group(NamedTuple):
+class DashboardGroup(NamedTuple):
     group_id: str | None
     group_name: str | None
     group_url: str | None
 
 
-class Query(NamedTuple):
+class DashboardQuery(NamedTuple):
     id: str
     name: str | None
     sql: str | None
     url: str
 
 
-class Chart(NamedTuple):
+class DashboardChart(NamedTuple):
     query_id: str
     id: str
     title: str | None
@@ -41,11 +41,11 @@ class Chart(NamedTuple):
 
 class Dashboard(NamedTuple):
     item: Item
-    group: Group
+    group: DashboardGroup
     description: str | None
     edited_at: str | None
-    queries: Sequence[Query]
-    charts: Sequence[Chart]
+    queries: Sequence[DashboardQuery]
+    charts: Sequence[DashboardChart]
 
 
 class Activity(NamedTuple):
@@ -59,7 +59,7 @@ class Activity(NamedTuple):
     owner_login: str | None
 
 
-class Known(NamedTuple):
+class StoredActivity(NamedTuple):
     last_run_at: str | None
     last_run_state: str | None
     owner_login: str | None
@@ -68,23 +68,24 @@ class Known(NamedTuple):
 def write_dashboards(
     db: sqlite3.Connection, dashboards: Sequence[Dashboard], synced_at: str
 ) -> None:
-    """Their decorations stay."""
+    """Add or replace dashboards. Their views, owners and runs stay as they are."""
     ids = [dashboard.item.id for dashboard in dashboards]
     write_items(db, [(dashboard.item, ()) for dashboard in dashboards], synced_at)
     delete_rows(db, _PARTS, ids)
-    for item, group, description, edited_at, queries, charts in dashboards:
+    for dashboard in dashboards:
+        item, queries = dashboard.item, dashboard.queries
         db.execute("INSERT OR IGNORE INTO dashboards (item_id) VALUES (?)", [item.id])
         db.execute(
             "UPDATE dashboards SET group_id = ?, group_name = ?, group_url = ?, description = ?,"
             " edited_at = ? WHERE item_id = ?",
-            [*group, description, edited_at, item.id],
+            [*dashboard.group, dashboard.description, dashboard.edited_at, item.id],
         )
-        db.execute(_SIGN, [item.id])
-        for table, fields, parts in zip(
-            _PARTS, (Query._fields, Chart._fields), (queries, charts), strict=True
-        ):
-            replace(db, table, ("item_id", *fields), [(item.id, *part) for part in parts])
-        # The spine looks only at the body.
+        db.execute(_COPY_OWNER_TO_AUTHOR, [item.id])
+        query_rows = [(item.id, *query) for query in queries]
+        replace(db, "dashboard_queries", ("item_id", *DashboardQuery._fields), query_rows)
+        chart_rows = [(item.id, *chart) for chart in dashboard.charts]
+        replace(db, "dashboard_charts", ("item_id", *DashboardChart._fields), chart_rows)
+        # `write_items` looks for issue keys only in the body, and not in the title or the SQL.
         text = "\n".join([item.title, item.body_text, *[query.sql or "" for query in queries]])
         mentions = [(item.id, *target, via) for target, via in find_mentions(text).items()]
         delete_rows(db, ["mentions"], [item.id])
@@ -97,13 +98,13 @@ def remove_dashboards(db: sqlite3.Connection, reasons: Mapping[str, str], delete
     remove_items(db, reasons, deleted_at)
 
 
-def known(db: sqlite3.Connection) -> dict[str, Known]:
-    rows = db.execute(f"SELECT item_id, {', '.join(Known._fields)} FROM dashboards")
-    return {item_id: Known(*rest) for item_id, *rest in rows}
+def stored_activity(db: sqlite3.Connection) -> dict[str, StoredActivity]:
+    rows = db.execute(f"SELECT item_id, {', '.join(StoredActivity._fields)} FROM dashboards")
+    return {item_id: StoredActivity(*rest) for item_id, *rest in rows}
 
 
 def note_activity(db: sqlite3.Connection, activity: Sequence[Activity], today: date) -> None:
-    """A new run or a new owner takes with it what was known of the old one."""
+    """Store today's views. After a new run or owner, forget what was known of the old one."""
     db.executemany(
         """
         UPDATE dashboards SET archived = :archived, last_success_at = :last_success_at,
@@ -116,14 +117,14 @@ def note_activity(db: sqlite3.Connection, activity: Sequence[Activity], today: d
         """,
         [each._asdict() for each in activity],
     )
-    db.executemany(_SIGN, [[each.item_id] for each in activity])
+    db.executemany(_COPY_OWNER_TO_AUTHOR, [[each.item_id] for each in activity])
     day = today.isoformat()
     rows = [(each.item_id, day, each.views) for each in activity if each.views is not None]
     replace(db, "dashboard_snapshots", ("item_id", "day", "views"), rows)
 
 
 def refresh_usage(db: sqlite3.Connection, today: date) -> None:
-    """For every dashboard, as the windows move on even for one that has no new snapshot."""
+    """Work out every dashboard's recent views, which change with the day even without a visit."""
     settings = ", ".join(f"views_{days}d = ?, covered_{days}d = ?" for days in WINDOWS)
     history = "SELECT day, views FROM dashboard_snapshots WHERE item_id = ? ORDER BY day"
     for item_id in column(db, "SELECT item_id FROM dashboards"):
@@ -149,7 +150,7 @@ def set_owner(
     )
     for item_id in item_ids:
         db.execute(query, [name, email, item_id])
-        db.execute(_SIGN, [item_id])
+        db.execute(_COPY_OWNER_TO_AUTHOR, [item_id])
 
 
 def lose_owner(db: sqlite3.Connection, item_ids: Iterable[str], now: str) -> None:
@@ -161,14 +162,14 @@ def lose_owner(db: sqlite3.Connection, item_ids: Iterable[str], now: str) -> Non
 
 
 def lost_owners(db: sqlite3.Connection, before: str) -> tuple[dict[str, str], int]:
-    """The keys, by item id, of those whose owner was lost by then; and how many have one."""
+    """Return the keys, by item id, whose owner was lost by then, and how many have an owner."""
     query = "SELECT id, key FROM dashboards JOIN items ON id = item_id WHERE owner_lost_at < ?"
     [total] = column(db, "SELECT count(owner) FROM dashboards")
     return dict(db.execute(query, [before])), total
 
 
 def old_snapshots(db: sqlite3.Connection, before: date) -> tuple[list[tuple[str, str]], int]:
-    """The key and day of each, and how many snapshots there are."""
+    """Return the key and day of each older snapshot, and how many snapshots there are in all."""
     query = "SELECT key, day FROM dashboard_snapshots JOIN items ON id = item_id WHERE day < ?"
     [total] = column(db, "SELECT count(*) FROM dashboard_snapshots")
     return db.execute(query, [before.isoformat()]).fetchall(), total

@@ -1,4 +1,4 @@
-"""How Mode's reports go into the store."""
+"""Syncing Mode: how its reports go into the store."""
 
 import sqlite3
 from collections import defaultdict
@@ -9,19 +9,27 @@ from gadak.base import times
 from gadak.base.progress import Progress
 from gadak.model.records import Item
 from gadak.sources.batches import in_parallel
-from gadak.sources.mode.payloads import Report
-from gadak.sources.mode.source import Content, ModeSource
-from gadak.store import dashboards
-from gadak.store.dashboards import Activity, Chart, Dashboard, Group, Known, Query
+from gadak.sources.mode.payloads import ReportPayload
+from gadak.sources.mode.source import FetchedReport, ModeSource
+from gadak.store import dashboards, gaps
+from gadak.store.dashboards import (
+    Activity,
+    Dashboard,
+    DashboardChart,
+    DashboardGroup,
+    DashboardQuery,
+    StoredActivity,
+)
 from gadak.store.database import transaction
 from gadak.sync.outcome import Outcome
 from gadak.sync.removal import Expired
 from gadak.sync.steps import Options, Sync
 
 KEEP_LOST_OWNERS = timedelta(days=30)
-# Far longer than any window, so that a pause of a fortnight does not trip the guard.
+# This is far longer than any window of views, so that after a pause of some weeks only a small
+# share of the snapshots expires, and the guard on removal lets them go.
 KEEP_SNAPSHOTS = timedelta(days=365)
-_ENDED = ("succeeded", "completed", "failed", "cancelled")
+_FINAL_RUN_STATES = ("succeeded", "completed", "failed", "cancelled")
 
 
 def sync_mode(
@@ -38,31 +46,44 @@ class DashboardWriter:
     def prepare(self, *, thorough: bool) -> None:
         """A dashboard needs no catalog."""
 
-    def write(self, records: Sequence[Content], now: str, *, full: bool) -> dict[str, str | None]:
+    def write(
+        self, records: Sequence[FetchedReport], now: str, *, full: bool
+    ) -> dict[str, str | None]:
         site = self._source.site
         dashboards.write_dashboards(self._db, [_dashboard(r, site, now) for r in records], now)
-        return dict.fromkeys(content.report.token for content in records)
+        left_out = {record.report.token: record.left_out for record in records}
+        gaps.note_left_out(self._db, self._source.id, left_out)
+        return dict.fromkeys(left_out)
 
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
         dashboards.remove_dashboards(self._db, reasons, now)
 
     def decorate(self, *, thorough: bool) -> None:
-        known = dashboards.known(self._db)
-        seen = {_item_id(report): report for report in self._source.reports.values()}
+        """Add what changes without an edit: views, owners and the state of the last run."""
+        source = self._source
+        known = dashboards.stored_activity(self._db)
+        seen = {_item_id(report): report for report in source.reports.values()}
         reports = {item_id: report for item_id, report in seen.items() if item_id in known}
-        # First what needs no request: a day's snapshot cannot be made up later.
+        # The views are saved before any request can fail, as a day's count cannot be had later.
         with transaction(self._db):
             dashboards.note_activity(self._db, list(map(_activity, reports.values())), self._today)
             dashboards.refresh_usage(self._db, self._today)
+            gaps.note_unread(self._db, source.id, source.noun, source.unread_spaces)
         self._add_owners(reports, known, thorough=thorough)
         self._add_runs(reports, known, thorough=thorough)
 
     def _add_owners(
-        self, reports: Mapping[str, Report], known: Mapping[str, Known], *, thorough: bool
+        self,
+        reports: Mapping[str, ReportPayload],
+        known: Mapping[str, StoredActivity],
+        *,
+        thorough: bool,
     ) -> None:
         owned = defaultdict(list)
         for item_id, report in reports.items():
-            if report.creator_link and (thorough or known[item_id].owner_login != _login(report)):
+            if report.creator_link and (
+                thorough or known[item_id].owner_login != _owner_login(report)
+            ):
                 owned[report.creator_link].append(item_id)
         users = in_parallel(self._source.user, owned, self._source.workers)
         for item_ids, user in zip(owned.values(), users, strict=True):
@@ -73,12 +94,20 @@ class DashboardWriter:
                     dashboards.lose_owner(self._db, item_ids, times.stamp(self._source.now))
 
     def _add_runs(
-        self, reports: Mapping[str, Report], known: Mapping[str, Known], *, thorough: bool
+        self,
+        reports: Mapping[str, ReportPayload],
+        known: Mapping[str, StoredActivity],
+        *,
+        thorough: bool,
     ) -> None:
-        def is_due(report: Report, before: Known) -> bool:
+        def is_due(report: ReportPayload, before: StoredActivity) -> bool:
             if report.last_run_at != before.last_run_at:
                 return True
-            return before.last_run_state not in _ENDED if before.last_run_state else thorough
+            return (
+                before.last_run_state not in _FINAL_RUN_STATES
+                if before.last_run_state
+                else thorough
+            )
 
         links = {i: r.run_link for i, r in reports.items() if r.run_link and is_due(r, known[i])}
         progress = self._progress if len(links) > self._source.batch_size else Progress()
@@ -102,26 +131,37 @@ class DashboardWriter:
         return self._source.now.astimezone(UTC).date()
 
 
-def _item_id(report: Report) -> str:
+def _item_id(report: ReportPayload) -> str:
     return f"{ModeSource.id}:{report.token}"
 
 
-def _login(report: Report) -> str | None:
+def _owner_login(report: ReportPayload) -> str | None:
     return report.creator_link and report.creator_link.rpartition("/")[2]
 
 
-def _activity(report: Report) -> Activity:
-    runs = report.last_run_at, report.last_successfully_run_at
+def _activity(report: ReportPayload) -> Activity:
     return Activity(
-        _item_id(report), bool(report.archived), *runs, report.view_count, _login(report)
+        item_id=_item_id(report),
+        archived=bool(report.archived),
+        last_run_at=report.last_run_at,
+        last_success_at=report.last_successfully_run_at,
+        views=report.view_count,
+        owner_login=_owner_login(report),
     )
 
 
-def _dashboard(content: Content, site: str, now: str) -> Dashboard:
-    report, space, revision, parts = content
+def _dashboard(fetched: FetchedReport, site: str, now: str) -> Dashboard:
+    report, space = fetched.report, fetched.space
     url = f"{site}/reports/{report.token}"
-    queries = [Query(q.token, q.name, q.raw_query, f"{url}/queries/{q.token}") for q, _ in parts]
-    charts = [Chart(q.token, c.token, c.title, c.type) for q, drawn in parts for c in drawn]
+    queries = [
+        DashboardQuery(query.token, query.name, query.raw_query, f"{url}/queries/{query.token}")
+        for query, _ in fetched.queries
+    ]
+    charts = [
+        DashboardChart(query.token, chart.token, chart.title, chart.type)
+        for query, its_charts in fetched.queries
+        for chart in its_charts
+    ]
     lines = [report.description, *([space.name, space.description] if space else [])]
     lines += [query.name for query in queries] + [chart.title for chart in charts]
     created_at = report.created_at or report.edited_at or now
@@ -137,9 +177,11 @@ def _dashboard(content: Content, site: str, now: str) -> Dashboard:
         url=url,
         created_at=created_at,
         updated_at=report.edited_at or created_at,
-        revision=revision,
+        revision=fetched.revision,
         body_text="\n".join(dict.fromkeys(filter(None, lines))),
     )
     group_id = report.space_token
-    group = Group(group_id, space.name if space else None, group_id and f"{site}/spaces/{group_id}")
+    group = DashboardGroup(
+        group_id, space.name if space else None, group_id and f"{site}/spaces/{group_id}"
+    )
     return Dashboard(item, group, report.description, report.edited_at, queries, charts)

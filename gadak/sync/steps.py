@@ -65,7 +65,8 @@ class Sync(Generic[R]):
 
     `expired` gives the rows that have grown too old. `lost_projects` gives the advice for each
     project of the scope that the site no longer shows. `on_return` takes the ids of archived or
-    held items that are listed again.
+    held items that are listed again. `compares_only_daily` is for a source that has no count to
+    tell of deletions, and whose whole listing is too costly for every run.
     """
 
     def __init__(
@@ -78,10 +79,12 @@ class Sync(Generic[R]):
         expired: Callable[[], Iterable[Expired]] = tuple,
         lost_projects: Callable[[], Mapping[str, str]] = dict,
         on_return: Callable[[Sequence[str]], None] = lambda _ids: None,
+        compares_only_daily: bool = False,
     ) -> None:
         self._db, self._source, self._writer = db, source, writer
         self._options, self._progress = options, progress
         self._expired, self._on_return = expired, on_return
+        self._compares_only_daily = compares_only_daily
         self._queue = Queue(db, source.id)
         self._unlisted = UnlistedItems(db, source.id)
         self._outcome = Outcome(source.id, source.noun)
@@ -178,7 +181,8 @@ class Sync(Generic[R]):
             count = source.count()
             self._queue_listed(since, compare=True)
             expected = count_items(self._db, source.id) - self._unlisted.count() + queue.new_items()
-            if count == expected and not self._options.allow_removal:
+            nothing_is_missing = count == expected or self._compares_only_daily
+            if nothing_is_missing and not self._options.allow_removal:
                 return
         self._queue_listed(None, compare=since is None)
         if self._listing_is_complete:

@@ -1,5 +1,5 @@
 from gadak.sources.confluence.convert import convert
-from gadak.sources.confluence.payloads import CONTENTS, Content
+from gadak.sources.confluence.payloads import Content, ResultsPage
 
 
 def sample(shared, name):
@@ -8,13 +8,16 @@ def sample(shared, name):
 
 def test_a_real_page(shared):
     content = Content.model_validate_json(sample(shared, "content-1-v2"))
-    page = convert(content, [], "https://wiki.example")
+    page = convert(content, [], "https://wiki.example").page
     assert page.version == 2
     assert page.item.url.startswith("https://wiki.example/display/DEV/Steady+State")
     assert "Iteration\nGet Linux Foundation ID\nSet up Ubuntu" in page.item.body_text
 
 
 def test_a_real_listing(shared):
-    listing = CONTENTS.model_validate_json(sample(shared, "contents"))
-    assert [(p.id, p.parent_id) for p in listing.results] == [("1", "128548921"), ("2", None)]
+    listing = ResultsPage.model_validate_json(sample(shared, "contents"))
+    assert [(p.id, p.parent_id) for p in map(Content.read, listing.results)] == [
+        ("1", "128548921"),
+        ("2", None),
+    ]
     assert "start=2" in listing.next

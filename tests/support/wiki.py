@@ -36,6 +36,8 @@ class WikiServer(wiki_server.WikiServer):
         self.lacks = "^$"  # paths that match answer 404
         self.broken = set()  # ids whose body fails any reply that includes it
         self.next_host = ""  # where `_links.next` claims to lead
+        self.sorts = True  # whether Cloud heeds `sort`
+        self.filtered = set()  # ids that are taken out of a page of results after it is cut
         self.requests = []
         self.bodies_sent = []
 
@@ -64,7 +66,7 @@ class WikiServer(wiki_server.WikiServer):
         return {
             "/rest/api/space": lambda q: self._spaces(q.get_list("spaceKey")),
             "/rest/api/content(?:/scan)?": listing,
-            "/rest/api/content/search": lambda q: self._comments(q["cql"].split('"')[1]),
+            "/rest/api/content/search": self._search,
             r"/rest/api/content/(\d+)": self._content,
             r"/rest/api/content/(\d+)/child/comment": lambda q, id: [
                 c
@@ -73,6 +75,13 @@ class WikiServer(wiki_server.WikiServer):
             ],
         }
 
+    def _search(self, params: Params) -> list[Content]:
+        pattern = r'space="(.*?)" AND type=(page|comment)(?: AND lastmodified >= "(.*)")?'
+        space, kind, since = re.fullmatch(pattern, params["cql"]).groups()
+        found = self._pages(space) if kind == "page" else self._comments(space)
+        # The server reads the date in its own zone, which is far from UTC.
+        return [c for c in found if not since or c.updated >= times.parse(f"{since}-11:00")]
+
     def _content(self, params: Params, id: str) -> Json:
         if id not in self.wiki.contents:
             raise Refusal(404, f"No content found with id: {id}")
@@ -80,11 +89,15 @@ class WikiServer(wiki_server.WikiServer):
 
     def _results(self, found, request):
         found, url = found if self._admits(request) else [], request.url
+        if self.sorts and url.params.get("sort") == "-modified-date":
+            found = sorted(found, key=lambda content: content.updated, reverse=True)
         by_cursor = self.cloud or url.path.endswith("/scan")
         name, limit = "cursor" if by_cursor else "start", int(url.params.get("limit", 25))
         start = int(url.params.get(name, 0))
         end = start + min(limit, self.page_cap)
         reply = super()._results(found[start:end], request)
+        reply["results"] = [each for each in reply["results"] if each["id"] not in self.filtered]
+        reply["_links"]["base"] = self.url
         # By offset, `next` never ends, and jumps by the limit that was asked for.
         if end < len(found) or not by_cursor:
             following = url.copy_set_param(name, end if by_cursor else start + limit)

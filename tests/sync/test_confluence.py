@@ -1,10 +1,12 @@
 import json
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from gadak.sync import runs
 from tests.conftest import TOKEN
+from tests.support.damage import damage
 from tests.support.mirror import Mirror
 from tests.support.wiki import Wiki, WikiServer
 
@@ -43,11 +45,13 @@ def test_comments_are_followed_and_a_quiet_run_takes_no_body(mirror, wiki, serve
     wiki.comment(page, "inline", inline=True)
     reply = wiki.comment(wiki.comment(wiki.comment(page, "root"), "reply"), "deep")
     assert sync(mirror)["added"] == 5
+    wiki.site.advance(minutes=5)
     wiki.edit(reply, "edited")
     assert sync(mirror)["fetched"] == 1
     said = "select body_text from comments order by id"
     assert mirror.column(said) == ["inline", "root", "reply", "edited"]
     wiki.purge(reply)
+    wiki.site.advance(days=1)
     assert sync(mirror)["fetched"] == 1
     assert mirror.column(said) == ["inline", "root", "reply"]
     served.bodies_sent.clear()
@@ -61,6 +65,7 @@ def test_moves_archiving_and_the_trash(mirror, wiki, served, tmp_path):
     sync(mirror)
     moved.parent, old.status, trashed.status, left.space = top, "archived", "trashed", "OPS"
     assert len(mirror.run("verify", "--url", mirror.url, "--source", "confluence").lines) == 5
+    wiki.site.advance(days=1)
     sync(mirror)
     assert mirror.rows("select parent_id, status from pages order by item_id") == [
         (None, "current"),
@@ -84,6 +89,7 @@ def test_the_guard_holds(mirror, wiki, served):
     sync(mirror)
     for page in pages:
         wiki.purge(page)
+    wiki.site.advance(days=1)
     assert "25 of 25 pages would be removed" in mirror.try_sync().err
     assert sync(mirror, "--allow-removal")["removed"] == 25
 
@@ -142,6 +148,7 @@ def test_references_run_both_ways(mirror, site, wiki, served):
     sync(mirror)
     assert {(first.id, late.id), (late.id, first.id)} < set(mirror.rows(query))
     wiki.purge(late)
+    wiki.site.advance(days=1)
     sync(mirror)
     assert (first.id, late.id) not in mirror.rows(query)
 
@@ -176,3 +183,141 @@ def test_a_mirror_without_jira(mirror, wiki, served, configure, monkeypatch):
     assert "Would fetch 1 page " in mirror.run("sync", "--dry-run").err
     assert mirror.run("sync", "--json").json["added"] == 1
     assert [mirror.run(name).code for name in ("rederive", "verify", "status")] == [0, 0, 0]
+
+
+def change_replies(server, served, change):
+    """Pass each entry that the wiki sends through `change`."""
+
+    def before(request):
+        if not str(request.url).startswith(served.url):
+            return None
+        response = served(request)
+        reply = response.json()
+        for entry in reply.get("results", [reply]):
+            change(entry)
+        return httpx.Response(
+            response.status_code, headers={"Date": response.headers["Date"]}, json=reply
+        )
+
+    server.before = before
+
+
+def caveats(mirror):
+    return dict(mirror.rows("select code, message from caveats where code not like 'no_%'"))
+
+
+def test_a_quiet_sync_takes_a_few_requests_and_misses_no_edit(mirror, site, wiki, served):
+    served.page_cap = 10
+    pages = [wiki.page("ENG", f"Page {number}") for number in range(60)]
+    roots = [wiki.comment(page, "root") for page in pages]
+    elsewhere = wiki.page("OPS", "Elsewhere")
+    site.advance(days=3)
+    whole = sync(mirror)["requests"]
+    quiet = sync(mirror)
+    assert (quiet["fetched"], quiet["requests"] <= 6 < whole) == (0, True)
+
+    wiki.edit(pages[3], "edited")
+    wiki.comment(roots[7], "a reply to an old comment")
+    wiki.comment(elsewhere, "not ours")
+    wiki.page("ENG", "New")
+    wiki.purge(pages[9])
+    changed = sync(mirror)
+    assert (changed["added"], changed["updated"], changed["removed"]) == (1, 2, 0)
+    assert sync(mirror)["fetched"] == 0
+    site.advance(days=1)
+    daily = sync(mirror)
+    assert (daily["fetched"], daily["removed"]) == (0, 1)
+
+
+@cloud_only
+def test_a_site_that_does_not_sort_is_read_to_the_end(mirror, site, wiki, served):
+    served.sorts = False
+    pages = [wiki.page("ENG", f"Page {number}") for number in range(6)]
+    site.advance(days=3)
+    sync(mirror)
+    wiki.edit(pages[-1], "edited")
+    assert sync(mirror)["fetched"] == 1
+
+
+@cloud_only
+def test_a_space_is_found_by_its_alias(mirror, wiki, served, server):
+    wiki.page("ENG", "Page")
+    alias = {"key": "B7", "currentActiveAlias": "ENG"}
+    change_replies(server, served, lambda entry: "key" in entry and entry.update(alias))
+    assert sync(mirror)["added"] == 1
+    assert mirror.column("select space_key from pages") == ["ENG"]
+
+
+def test_a_lost_space_costs_only_itself(mirror, wiki, served, configure):
+    wiki.page("ENG", "Kept")
+    hidden = wiki.page("OPS", "Hidden")
+    configure('[confluence]\nspaces = "ENG, OPS"')
+    sync(mirror)
+    wiki.spaces.remove("OPS")
+    wiki.purge(hidden)
+    wiki.page("ENG", "New")
+    result = mirror.try_sync("--source", "confluence")
+    assert (result.code, mirror.value("select count(*) from pages")) == (1, 3)
+    assert "no space OPS" in result.err and "take it out of `spaces`" in result.err
+    assert "the space OPS" in caveats(mirror)["confluence_unread"]
+    configure('[confluence]\nspaces = "ENG"')
+    assert (sync(mirror)["removed"], caveats(mirror)) == (1, {})
+
+
+def test_an_empty_page_of_results_is_not_the_end(mirror, wiki, served):
+    for number in range(7):
+        wiki.page("ENG", f"Page {number}")
+    served.filtered = {page.id for page in list(wiki.contents.values())[:4]}
+    assert sync(mirror)["added"] == 3
+
+
+def test_failing_comments_cost_only_the_comments(mirror, wiki, served, server):
+    page = wiki.page("ENG", "Page")
+    wiki.comment(page, "kept")
+    sync(mirror)
+    wiki.edit(page, "edited")
+    wiki.comment(page, "late")
+    working = server.before
+    server.before = lambda r: httpx.Response(403) if "comment" in str(r.url) else working(r)
+    assert sync(mirror)["updated"] == 1
+    assert (mirror.search("edited"), mirror.search("kept")) == ([page.id], [page.id])
+    assert list(caveats(mirror)) == ["unread_comments"]
+    server.before = working
+    sync(mirror)
+    assert (mirror.search("late"), caveats(mirror)) == ([page.id], {})
+
+
+def test_a_bad_value_or_comment_costs_only_itself(mirror, wiki, served, server):
+    page = wiki.page("ENG", "Page")
+    odd, _ = wiki.comment(page, "odd"), wiki.comment(page, "plain")
+
+    def spoil(entry):
+        if entry.get("id") == page.id:
+            entry["version"]["number"] = 2**63
+        if entry.get("id") == odd.id:
+            entry["body"] = {"storage": {"value": ["a list"]}}
+
+    change_replies(server, served, spoil)
+    assert sync(mirror)["added"] == 1
+    assert mirror.column("select body_text from comments") == ["plain"]
+    assert f"version, comment {odd.id}" in caveats(mirror)["confluence_parts_left_out"]
+    wiki.site.advance(days=1)
+    assert sync(mirror)["fetched"] == 0
+    change_replies(server, served, lambda entry: None)
+    sync(mirror, "--full")
+    assert caveats(mirror) == {}
+
+
+def test_no_damage_to_one_page_loses_another(mirror, wiki, served, server):
+    served.page_cap = 100
+    victim, bystander = wiki.page("ENG", "Victim", "<p>a</p>"), wiki.page("ENG", "Bystander")
+    targets = [victim.id, wiki.comment(victim, "comment").id]
+    sync(mirror)
+    for seed in range(15):
+        target = targets[seed % 2]
+        change_replies(
+            server, served, lambda e, s=seed, t=target: e.get("id") == t and damage(e, s)
+        )
+        wiki.edit(bystander, f"edit{seed}")
+        assert mirror.try_sync("--source", "confluence", "--full").code in (0, 1)
+        assert mirror.search(f"edit{seed}") == [bystander.id]

@@ -9,6 +9,7 @@ from gadak.demo.mode_server import LOGIN, URL
 from gadak.sources import pause
 from gadak.sources.mode import source
 from gadak.store import dashboards
+from tests.support.damage import damage
 from tests.support.mirror import Mirror
 from tests.support.mode import ModeServer, Report
 
@@ -241,7 +242,9 @@ def clock(mode, monkeypatch):
 
     monkeypatch.setattr(pause, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setattr(pause.Pause, "sleep", sleep)
-    monkeypatch.setattr(source, "RATE_LIMIT", pause.RateLimit(*source.LIMIT))
+    monkeypatch.setattr(
+        source, "RATE_LIMIT", pause.RateLimit(source.MAX_REQUESTS, source.PER_SECONDS)
+    )
     monkeypatch.setattr(source.ModeSource, "workers", 1)
     mode.before = lambda request: clock.sent.append(clock.now)
     return clock
@@ -266,3 +269,50 @@ def test_a_429_is_waited_out(mirror, mode, clock):
     mode.before = lambda request: next(replies, None)
     sync(mirror, mode)
     assert (clock.now, count(mirror)) == (1007, 1)
+
+
+def caveat(mirror, code):
+    return " ".join(mirror.column("select message from caveats where code = ?", code))
+
+
+def test_no_content_means_no_charts(mirror, mode):
+    add(mode, queries=[QUERY])
+    fail(mode, "/charts", 204)
+    sync(mirror, mode)
+    assert (count(mirror, "dashboard_queries"), count(mirror, "dashboard_charts")) == (1, 0)
+    assert count(mirror, "caveats") == 0
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_failing_charts_cost_only_the_charts_until_they_work(mirror, mode, status):
+    add(mode, queries=[QUERY])
+    fail(mode, "/charts", status)
+    sync(mirror, mode)
+    assert count(mirror, "dashboard_queries") == 1
+    assert "the charts of query" in caveat(mirror, "mode_parts_left_out")
+    mode.before = lambda request: None
+    sync(mirror, mode)
+    assert (count(mirror, "dashboard_charts"), count(mirror, "caveats")) == (1, 0)
+
+
+def test_a_bad_value_costs_that_value_and_a_bad_report_that_report(mirror, mode):
+    add(mode, overrides={"view_count": 2**63, "last_run_at": "0001-01-01T00:00:00+09:00"})
+    sync(mirror, mode)
+    assert mirror.rows("select views, last_run_at from dashboards") == [(None, None)]
+    assert "last_run_at, view_count" in caveat(mirror, "mode_parts_left_out")
+    add(mode, overrides={"token": None})
+    add(mode)
+    assert "One of its reports is unreadable" in sync(mirror, mode, code=1).err
+    assert count(mirror) == 2
+    assert "the space s1" in caveat(mirror, "mode_unread")
+
+
+def test_no_damage_to_one_report_loses_another(mirror, mode):
+    victim, bystander = add(mode, queries=[QUERY], runs=[(mode.now, "failed")]), add(mode)
+    for seed in range(20):
+        victim.overrides = {}
+        damage(damaged := victim.render(), seed)
+        victim.overrides = dict.fromkeys(victim.render()) | damaged
+        bystander.name = f"edit{seed}"
+        assert mirror.run("sync").code in (0, 1)
+        assert mirror.search(f"edit{seed}") == [bystander.token]

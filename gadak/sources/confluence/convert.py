@@ -1,12 +1,11 @@
-"""Pages and their comments as the store's records."""
+"""Turning pages and their comments into the store's records."""
 
 import hashlib
 from collections.abc import Sequence
-from datetime import datetime
+from typing import NamedTuple
 
 import orjson
 
-from gadak.base import times
 from gadak.model.records import Comment, Item, Page, comment_order
 from gadak.sources.confluence.payloads import Content
 from gadak.text.confluence import flatten_storage
@@ -14,17 +13,34 @@ from gadak.text.confluence import flatten_storage
 SOURCE_ID = "confluence"
 
 
-def revision(page: Content, comments: Sequence[Content]) -> str:
-    """The version alone misses comments, moves and archiving."""
-    said = sorted((comment.id, comment.version or 0) for comment in comments)
-    rest = orjson.dumps([page.status, page.space_key, page.parent_id, page.title, said])
+class FetchedPage(NamedTuple):
+    page: Page
+    left_out: list[str]  # the values and comments that could not be read
+    has_comments: bool  # False if its list of comments failed, so that the stored ones stay
+
+
+class _Text(NamedTuple):
+    """What a page and a comment have in common."""
+
+    created_at: str
+    updated_at: str
+    body_text: str
+    link_urls: str
+
+
+def revision(page: Content, comments: Sequence[Content] | None) -> str:
+    """Sum up all that can change, since the version misses comments, moves and archiving.
+
+    `comments` is None if they could not be read.
+    """
+    versions = None if comments is None else sorted((c.id, c.version or 0) for c in comments)
+    rest = orjson.dumps([page.status, page.space_key, page.parent_id, page.title, versions])
     return f"{page.version}:{hashlib.sha256(rest).hexdigest()[:16]}"
 
 
-def convert(page: Content, comments: Sequence[Content], site: str) -> Page:
-    """Raises ValueError if the site left out something that a page must have."""
+def convert(page: Content, comments: Sequence[Content] | None, site: str) -> FetchedPage:
+    """Raise ValueError if the site left out something that a page must have."""
     space = page.space_key or ""
-    created_at, updated_at, body, urls = _parts(page, space)
     item = Item(
         id=f"{SOURCE_ID}:{page.id}",
         source_id=SOURCE_ID,
@@ -35,25 +51,28 @@ def convert(page: Content, comments: Sequence[Content], site: str) -> Page:
         author=page.author,
         author_id=page.author_id,
         url=site + (page.path or f"/pages/viewpage.action?pageId={page.id}"),
-        created_at=created_at,
-        updated_at=updated_at,
         revision=revision(page, comments),
-        body_text=body,
-        link_urls=urls,
+        **_text(page, space)._asdict(),
     )
-    said = [Comment(c.id, c.author, c.author_id, *_parts(c, space)) for c in comments]
-    said.sort(key=comment_order)
-    return Page(item, said, space, page.parent_id, page.version or 1, page.status)
+    left_out = list(page.dropped)
+    records = []
+    for comment in comments or ():
+        try:
+            text = _text(comment, space)
+        except ValueError:
+            left_out.append(f"comment {comment.id}")
+            continue
+        left_out += [f"{name} of comment {comment.id}" for name in comment.dropped]
+        records.append(Comment(comment.id, comment.author, comment.author_id, **text._asdict()))
+    records.sort(key=comment_order)
+    record = Page(item, records, space, page.parent_id, page.version or 1, page.status)
+    return FetchedPage(record, left_out, has_comments=comments is not None)
 
 
-def _parts(content: Content, space: str) -> tuple[str, str, str, str]:
-    updated = content.updated_at or content.created_at
-    if content.storage is None or updated is None:
-        raise ValueError(f"Confluence sent {content.id} without its body or its date.")
+def _text(content: Content, space: str) -> _Text:
+    updated_at = content.updated_at or content.created_at
+    if content.storage is None or updated_at is None:
+        raise ValueError(f"Confluence sent {content.id} without a readable body or date.")
     text = flatten_storage(content.storage, space)
     urls = orjson.dumps(text.urls).decode()
-    return stamp(content.created_at or updated), stamp(updated), text.plain, urls
-
-
-def stamp(moment: datetime) -> str:
-    return times.stamp(times.parse(moment.isoformat()))
+    return _Text(content.created_at or updated_at, updated_at, text.plain, urls)

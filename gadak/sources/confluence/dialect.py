@@ -1,77 +1,141 @@
 """What differs between Cloud and Data Center, and the paging that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
-from pydantic import BaseModel
-
-from gadak.sources.confluence.payloads import Content, Entry, Results, Space
+from gadak.sources.confluence.payloads import Content, ResultsPage, Space
+from gadak.sources.errors import ServerError
 from gadak.sources.http import Client, loads
+from gadak.sources.lenient import Records, read_each
 
-E = TypeVar("E", bound=Entry)
-M = TypeVar("M", bound=BaseModel)
-
-LIMIT = 250
+PAGE_SIZE = 250
+MAX_EMPTY_REPLIES = 100  # in a row, each of which promises more
 
 Threads = dict[str, list[Content]]  # comments and their replies, by page id
 
 
+class RecentChanges(NamedTuple):
+    """What was edited lately, without bodies. It may hold older content too."""
+
+    pages: list[Content]
+    comments: list[Content]
+
+
 class Dialect(ABC):
+    name: str
     workers: int
     batch_size: int
+    lookback: timedelta
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self.browser_address: str | None = None  # as the site's replies state it
+        self.unreadable_comments: list[str] = []  # why each entry of a list was left out
 
     @abstractmethod
     def spaces(self, keys: Sequence[str] = ()) -> list[Space]:
-        """With no keys, all that the account sees."""
+        """Return the spaces with these keys or, with no keys, all that the account sees."""
 
     @abstractmethod
-    def pages_in(self, space: Space) -> list[Content]:
-        """Without their bodies."""
+    def pages_in(self, space: Space) -> Records[Content]:
+        """Return a space's pages, without their bodies."""
 
     @abstractmethod
     def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[Content]:
-        """Those that the site has."""
+        """Return those of these pages that the site has."""
 
     @abstractmethod
     def all_comments(self, spaces: Sequence[Space], *, bodies: bool) -> Threads | None:
-        """None if the site cannot list them other than page by page."""
+        """Return every comment, or None if the site can only list them page by page."""
 
     @abstractmethod
     def comments_on(
         self, page_id: str, listed: Sequence[Content] | None, *, bodies: bool
     ) -> list[Content] | None:
-        """None if the site cannot tell. `listed` is what `all_comments` had for the page."""
+        """Return a page's comments, or None if the site has no call for that.
 
-    def _get(self, path: str, shape: type[M], params: Mapping[str, Any], attempts: int | None) -> M:
-        return self._client.request(
-            path, lambda body: shape.model_validate(loads(body)), params=params, attempts=attempts
+        `listed` is what `all_comments` had for the page, if it was asked. It saves requests.
+        """
+
+    @abstractmethod
+    def recent_changes(self, spaces: Sequence[Space], since: datetime) -> RecentChanges:
+        """Return the pages and comments that were edited since then."""
+
+    @abstractmethod
+    def try_reading(self, space: Space) -> None:
+        """Ask for one page and one comment. Raise if the account may not."""
+
+    def _spaces(self, path: str, **params: Any) -> list[Space]:
+        entries = (entry for results in self._walk(path, **params) for entry in results)
+        return read_each(Space, entries).readable
+
+    def _contents(self, path: str, attempts: int | None = None, **params: Any) -> Records[Content]:
+        contents: Records[Content] = Records([], [])
+        for results in self._walk(path, attempts, **params):
+            readable, faults = read_each(Content, results)
+            contents.readable.extend(readable)
+            contents.faults.extend(faults)
+        return contents
+
+    def _comments(self, path: str, **params: Any) -> list[Content]:
+        comments, faults = self._contents(path, **params)
+        self.unreadable_comments += faults
+        return comments
+
+    def _results_page(
+        self, path: str, params: dict[str, Any], attempts: int | None = None
+    ) -> ResultsPage:
+        reply = self._client.request(
+            path,
+            lambda body: ResultsPage.model_validate(loads(body)),
+            params=params,
+            attempts=attempts,
+            no_content=b'{"results": []}',
         )
+        self.browser_address = self.browser_address or reply.base
+        return reply
 
-    def _list(
-        self, path: str, shape: type[Results[E]], attempts: int | None = None, **params: Any
-    ) -> list[E]:
-        return list(self._walk(path, shape, attempts, {"limit": LIMIT, **params}))
-
-    def _walk(
-        self, path: str, shape: type[Results[E]], attempts: int | None, params: dict[str, Any]
-    ) -> Iterator[E]:
-        """Of `next`, only the cursor is used: its host, its path and its `start` may be wrong."""
-        seen: set[str] = set()
-        place: dict[str, Any] = {}
-        read = 0
-        while True:
-            reply = self._get(path, shape, params | place, attempts)
-            fresh = {each.identity: each for each in reply.results if each.identity not in seen}
-            yield from fresh.values()
-            if not (fresh and reply.next):
+    def _walk(self, path: str, attempts: int | None = None, **params: Any) -> Iterator[list[Any]]:
+        """Yield the results of a list, one reply at a time, and each entry only once."""
+        seen_entries: set[str] = set()
+        seen_cursors: set[str] = set()
+        position: dict[str, Any] = {}
+        offset = 0
+        empty_replies = 0
+        while empty_replies < MAX_EMPTY_REPLIES:
+            reply = self._results_page(path, {"limit": PAGE_SIZE, **params, **position}, attempts)
+            entries = {_identity(entry): entry for entry in reply.results}
+            new = [entry for identity, entry in entries.items() if identity not in seen_entries]
+            seen_entries.update(entries)
+            yield new
+            empty_replies = 0 if new else empty_replies + 1
+            offset += len(reply.results)
+            cursor = _cursor(reply.next or "")
+            if cursor and cursor not in seen_cursors:
+                # The site filters a page of results after it has cut it, so one can be empty.
+                seen_cursors.add(cursor)
+                position = {"cursor": cursor}
+            elif reply.next and new and not cursor:
+                # The `start` in `next` can jump too far, and `next` can go on for ever.
+                position = {"start": offset}
+            elif cursor and reply.results:
+                break
+            else:
                 return
-            seen.update(fresh)
-            read += len(reply.results)
-            # A cursor is base64, so a bare plus sign in it is no space.
-            query = parse_qs(reply.next.partition("?")[2].replace("+", "%2B"))
-            place = {"cursor": query["cursor"][0]} if "cursor" in query else {"start": read}
+        raise ServerError(f"{self._client.base} keeps promising more of {path}, but sends none.")
+
+
+def _identity(entry: object) -> str:
+    if isinstance(entry, dict) and (name := entry.get("id") or entry.get("key")):
+        return str(name)
+    return repr(entry)
+
+
+def _cursor(next_link: str) -> str | None:
+    """Take the cursor from a `next` link, whose host and path may be wrong."""
+    # A cursor is base64, so a bare plus sign in it is no space.
+    query = parse_qs(next_link.partition("?")[2].replace("+", "%2B"))
+    return query["cursor"][0] if "cursor" in query else None

@@ -1,15 +1,16 @@
-"""Confluence's replies. The two dialects say the same things in different places."""
+"""Confluence's replies. Cloud and Data Center say the same things in different places."""
 
-from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-from pydantic import AliasChoices, AliasPath, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
-_MIRRORED = ("current", "archived")
+from gadak.sources.lenient import Count, LenientModel, Stamp
+
+_MIRRORED_STATUSES = ("current", "archived")
 
 
 def _at(*paths: str) -> Any:
-    """The value at the first of these dotted paths that the reply has, else None."""
+    """Declare a field that takes the first of these dotted paths that the reply has, else None."""
     choices = [
         AliasPath(first, *[-1 if step == "last" else step for step in rest])
         for first, *rest in (path.split(".") for path in paths)
@@ -17,28 +18,16 @@ def _at(*paths: str) -> Any:
     return Field(None, validation_alias=AliasChoices(*choices))
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    id: str
-
-    @property
-    def identity(self) -> str:
-        return self.id
-
-
-class Space(Entry):
+class Space(LenientModel):
     id: str = ""  # Data Center goes by the key alone
     key: str
-
-    @property
-    def identity(self) -> str:
-        return self.key
+    alias: str | None = _at("currentActiveAlias")  # on Cloud, the key that people see
 
 
-class Content(Entry):
+class Content(LenientModel):
     """A page or a comment."""
 
+    id: str = Field(pattern=r"^[\w-]{1,100}$")  # it becomes part of a path
     type: str | None = None
     status: str = "current"
     title: str | None = None
@@ -46,9 +35,9 @@ class Content(Entry):
     space_key: str | None = _at("space.key")
     parent_id: str | None = _at("parentId", "parentCommentId", "ancestors.last.id")
     page_id: str | None = _at("pageId", "container.id")
-    version: int | None = _at("version.number")
-    created_at: datetime | None = _at("createdAt", "history.createdDate")
-    updated_at: datetime | None = _at("version.createdAt", "version.when")
+    version: Count | None = _at("version.number")
+    created_at: Stamp | None = _at("createdAt", "history.createdDate")
+    updated_at: Stamp | None = _at("version.createdAt", "version.when")
     author: str | None = _at("history.createdBy.displayName", "version.by.displayName")
     author_id: str | None = _at(
         "authorId", "history.createdBy.userKey", "version.authorId", "version.by.userKey"
@@ -58,17 +47,13 @@ class Content(Entry):
 
     @property
     def is_published(self) -> bool:
-        """Neither a draft nor in the trash."""
-        return self.status in _MIRRORED
+        """Whether it is neither a draft nor in the trash."""
+        return self.status in _MIRRORED_STATUSES
 
 
-E = TypeVar("E", bound=Entry)
+class ResultsPage(BaseModel):
+    """One reply of a paged list. Its results are read one by one."""
 
-
-class Results(BaseModel, Generic[E]):
-    results: list[E]
+    results: list[Any]
     next: str | None = _at("_links.next")
-
-
-SPACES = Results[Space]
-CONTENTS = Results[Content]
+    base: str | None = _at("_links.base")  # the address under which a browser opens the site

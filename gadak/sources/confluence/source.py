@@ -1,48 +1,58 @@
 """Confluence as a source for the sync.
 
-No query shows a deleted comment, so every run lists each page and comment, without bodies.
+Most runs ask only for what was edited lately. No query shows a deletion or a move, so once a day
+every page and comment is listed, without bodies, and compared.
 """
 
-import difflib
 import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
-from typing import Any
+from typing import NamedTuple, Protocol
 
 import httpx
-from pydantic import TypeAdapter
 
-from gadak.base.errors import GadakError
 from gadak.config.credentials import Login
-from gadak.model.records import Page
-from gadak.sources.base import Batch, Listed, Sighting
+from gadak.sources.base import Batch, IncompleteListingError, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
-from gadak.sources.confluence import cloud
-from gadak.sources.confluence.convert import SOURCE_ID, convert, revision, stamp
-from gadak.sources.confluence.datacenter import DataCenter
-from gadak.sources.confluence.dialect import Dialect, Threads
+from gadak.sources.confluence.comments import CommentReader
+from gadak.sources.confluence.convert import SOURCE_ID, FetchedPage, convert, revision
+from gadak.sources.confluence.dialect import Dialect
 from gadak.sources.confluence.payloads import Content, Space
-from gadak.sources.errors import LoginError, LoginPageError, RefusedError, unless_refused
+from gadak.sources.confluence.site import LOGIN_ADVICE, check_login, find_spaces, log_in
+from gadak.sources.errors import MissingScopeError, RefusedError, ServerError
+from gadak.sources.gateway import ask_site_or_gateway, is_gateway
 from gadak.sources.http import Client
 
-LOGIN_ADVICE = (
-    "Cloud needs CONFLUENCE_USER (your e-mail) and CONFLUENCE_API_TOKEN;"
-    " Data Center needs the token alone."
-)
-_OBJECT = TypeAdapter(dict[str, Any])
+CHANGED = "changed"  # a revision that no stored page has
+
+
+class MirroredWiki(Protocol):
+    """What the mirror holds, by which a quiet run tells news from what it has."""
+
+    def page_version(self, page_id: str) -> int | None: ...
+
+    def has_comment(self, page_id: str, comment_id: str, updated_at: str | None) -> bool: ...
+
+    def page_of_comment(self, comment_id: str) -> str | None: ...
+
+
+class PageListing(NamedTuple):
+    pages: dict[str, Content]  # by id
+    faults: dict[str, str]  # why a space is not listed whole, by its key
 
 
 class ConfluenceSource:
     id = SOURCE_ID
     noun = "pages"
-    lookback = timedelta(days=1)
+    mirrored: MirroredWiki  # set before a listing of changes
     # Known after `connect`:
     batch_size: int
     workers: int
-    _dialect: Dialect
-    _spaces: list[Space]
+    lookback: timedelta
+    dialect: Dialect
+    comments: CommentReader
+    spaces: list[Space]
 
     def __init__(
         self,
@@ -56,6 +66,10 @@ class ConfluenceSource:
     ) -> None:
         self.site, self._keys, self._workers = site, sorted(spaces), workers
         self.scope = json.dumps({"spaces": self._keys})
+        self.unread_spaces: dict[str, str] = {}  # the cause and the advice, by key
+        self._listing: PageListing | None = None
+        self._second_listing: PageListing | None = None
+        self._has_listed_comments = False
         self._lock = threading.Lock()
         self._client = Client(
             site, login, login_advice=LOGIN_ADVICE, timeout=timeout, transport=transport
@@ -71,125 +85,108 @@ class ConfluenceSource:
     def connect(self, notify: Callable[[str], None]) -> datetime:
         client = self._client
         client.notify = notify
-        self.check_login()
-        self._dialect = (cloud.Cloud if self._is_cloud() else DataCenter)(client)
-        self.batch_size = self._dialect.batch_size
-        self.workers = self._workers or self._dialect.workers
-        self._spaces = self._find_spaces()
+        self.dialect = ask_site_or_gateway(client, "confluence", lambda: log_in(client))
+        self.batch_size, self.lookback = self.dialect.batch_size, self.dialect.lookback
+        self.workers = self._workers or self.dialect.workers
+        self.spaces, self.unread_spaces = find_spaces(client, self.dialect, self.site, self._keys)
+        self.comments = CommentReader(self.dialect, self.spaces, notify)
         return client.clock()
 
-    def _is_cloud(self) -> bool:
-        try:
-            return "results" in self._client.get(f"{cloud.API}/spaces", _OBJECT, limit=1)
-        except (
-            RefusedError,
-            LoginPageError,
-        ):  # Data Center may answer an unknown path with a web page
-            return False
-
     def check_login(self) -> None:
-        """A wrong token is often taken for no token, and the site then looks empty."""
-        if not self._client.login.token:
-            return
-        failed = f"The login to {self.site} failed"
-        try:
-            user = unless_refused(lambda: self._client.get("/rest/api/user/current", _OBJECT))
-        except RefusedError as refusal:
-            raise LoginError(f"{failed}: {refusal.detail}. {LOGIN_ADVICE}") from refusal
-        if user is not None and user.get("type", "known") != "known":
-            raise LoginError(f"{failed}: the token is wrong or has expired. {LOGIN_ADVICE}")
-
-    def _find_spaces(self) -> list[Space]:
-        listed = unless_refused(lambda: self._dialect.spaces(self._keys))
-        if listed is None and isinstance(self._dialect, DataCenter):
-            return [Space(key=key) for key in self._keys]  # listing their pages will tell
-        found = {space.key: space for space in listed or ()}
-        for key in self._keys:
-            if key not in found:
-                raise self._no_space(key)
-        return [found[key] for key in self._keys]
-
-    def _no_space(self, key: str) -> GadakError:
-        visible = {
-            space.key.lower(): space.key for space in unless_refused(self._dialect.spaces) or ()
-        }
-        who = "this account" if self._client.login.token else "anonymous users"
-        lack = f"{self.site} shows no space {key} to {who}"
-        if not visible:
-            return LoginError(f"{lack}, nor any other, so it needs a login. {LOGIN_ADVICE}")
-        if close := difflib.get_close_matches(key.lower(), visible, 1):
-            return GadakError(f"{lack}. Did you mean {visible[close[0]]}?")
-        return GadakError(f"{lack}. Check its key and your permissions.")
+        check_login(self._client)
 
     def count(self) -> int | None:
         return None
 
     def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
-        pages, threads = self._listed.values(), self._threads
-        if threads is None:
-            yield [Listed(page.id, page.id) for page in pages]
-        else:
-            yield [self._entry(page.id) for page in pages]
+        changed = None if since is None else self._changed_pages(since)
+        yield self._all_pages() if changed is None else changed
+        if self.unread_spaces:
+            raise IncompleteListingError(" ".join(self.unread_spaces.values()))
+
+    def _changed_pages(self, since: datetime) -> list[Listed] | None:
+        """List the pages that were edited or commented on. Return None if the site cannot."""
+        try:
+            changes = self.dialect.recent_changes(self.spaces, since)
+        except (RefusedError, ServerError, MissingScopeError):
+            return None  # The whole listing has other ways, and names whatever still fails.
+        mirrored = self.mirrored
+        changed = {
+            page.id
+            for page in changes.pages
+            if page.is_published and mirrored.page_version(page.id) != (page.version or 1)
+        }
+        for comment in changes.comments:
+            # A reply to a new comment needs no page of its own: that comment is listed too.
+            page_id = comment.page_id or mirrored.page_of_comment(comment.parent_id or "")
+            # Cloud lists the comments of every space, also of those that are not mirrored.
+            if page_id is None or mirrored.page_version(page_id) is None:
+                continue
+            if comment.is_published != mirrored.has_comment(
+                page_id, comment.id, comment.updated_at
+            ):
+                changed.add(page_id)
+        return [Listed(page_id, page_id, CHANGED) for page_id in sorted(changed)]
+
+    def _all_pages(self) -> list[Listed]:
+        if self._listing is None:
+            self._listing = self._list_pages()
+            self.unread_spaces |= self._listing.faults
+            self._has_listed_comments = self.comments.list_all()
+        pages = self._listing.pages.values()
+        if self._has_listed_comments:
+            return [Listed(page.id, page.id, self._revision(page)) for page in pages]
+        return [Listed(page.id, page.id) for page in pages]
 
     def revisions(self, ids: Iterable[str]) -> Iterator[list[Listed]]:
-        return in_parallel(lambda page_id: [self._entry(page_id)], ids, self.workers)
+        pages = self._listing.pages if self._listing else {}
 
-    def _entry(self, page_id: str) -> Listed:
-        return Listed(page_id, page_id, self._revision(self._listed[page_id]))
+        def with_revision(page_id: str) -> list[Listed]:
+            return [Listed(page_id, page_id, self._revision(pages[page_id]))]
+
+        return in_parallel(with_revision, ids, self.workers)
 
     def _revision(self, page: Content) -> str:
-        return revision(page, self._comments(page.id, bodies=False))
+        return revision(page, self.comments.on_page(page.id, bodies=False))
 
-    @cached_property
-    def _listed(self) -> dict[str, Content]:
-        return self._list_pages()
+    def _list_pages(self) -> PageListing:
+        whole = PageListing({}, {})
+        for part in in_parallel(self._list_space, self.spaces, self.workers):
+            whole.pages.update(part.pages)
+            whole.faults.update(part.faults)
+        return whole
 
-    @cached_property
-    def _still_listed(self) -> set[str]:
-        """A second look tells a page that just went from one that the site will not send."""
-        return set(self._list_pages())
+    def _list_space(self, space: Space) -> PageListing:
+        advice = "To go on without it, take it out of `spaces` under [confluence]."
+        try:
+            pages, faults = self.dialect.pages_in(space)
+        except (RefusedError, ServerError) as error:
+            if isinstance(error, RefusedError) and error.status == 404:
+                advice = "Check its key, and `url` under [confluence]: on Cloud it ends in /wiki."
+            message = f"The space {space.key} could not be listed: {error} {advice}"
+            return PageListing({}, {space.key: message})
+        for page in pages:
+            page.space_key = space.key
+        listing = PageListing({page.id: page for page in pages if page.is_published}, {})
+        if faults:
+            message = f"The space {space.key} lists a page that cannot be read ({faults[0]})."
+            listing.faults[space.key] = f"{message} {advice}"
+        return listing
 
-    def _list_pages(self) -> dict[str, Content]:
-        lists = in_parallel(self._pages_in, self._spaces, self.workers)
-        return {page.id: self._placed(page) for pages in lists for page in pages}
-
-    def _pages_in(self, space: Space) -> list[Content]:
-        pages = unless_refused(lambda: self._dialect.pages_in(space))
-        if pages is None:
-            raise GadakError(
-                f"No Confluence with a space {space.key} answers at {self.site} (HTTP 404). Check"
-                " `url` under [confluence]: Cloud ends in /wiki, and Data Center has its own."
-            )
-        return [page for page in pages if page.is_published]
-
-    def _placed(self, page: Content) -> Content:
-        """Cloud names a page's space by id alone."""
-        keys = (space.key for space in self._spaces if space.id == page.space_id)
-        page.space_key = page.space_key or next(keys, None)
-        return page
-
-    @cached_property
-    def _threads(self) -> Threads | None:
-        return self._dialect.all_comments(self._spaces, bodies=False)
-
-    @cached_property
-    def _threads_with_bodies(self) -> Threads:
-        return self._dialect.all_comments(self._spaces, bodies=True) or {}
-
-    def _comments(self, page_id: str, *, bodies: bool) -> list[Content]:
-        found = listed = None if self._threads is None else self._threads.get(page_id, [])
-        if listed is None or (listed and bodies):
-            found = self._dialect.comments_on(page_id, listed, bodies=bodies)
-        if found is None and listed:
-            with self._lock:
-                found = self._threads_with_bodies.get(page_id)
-        return [comment for comment in found or () if comment.is_published]
-
-    def _ask(
+    def _published_pages(
         self, ids: Sequence[str], *, bodies: bool, attempts: int | None = None
     ) -> dict[str, Content]:
-        pages = self._dialect.pages(ids, bodies=bodies, attempts=attempts)
-        return {page.id: self._placed(page) for page in pages if page.is_published}
+        pages = self.dialect.pages(ids, bodies=bodies, attempts=attempts)
+        keys = {space.id: space.key for space in self.spaces}
+        for page in pages:  # Cloud names a page's space by its id alone.
+            page.space_key = page.space_key or keys.get(page.space_id or "?")
+        return {page.id: page for page in pages if page.is_published}
+
+    def _is_in_scope(self, page: Content) -> bool:
+        """A page that names no space gets the benefit of the doubt."""
+        if page.space_key is None:
+            return page.space_id is None
+        return any(page.space_key == space.key for space in self.spaces)
 
     def look_up(self, ids: Sequence[str], now: datetime) -> Iterator[Sighting]:
         parts = chunks(ids, self.batch_size)
@@ -197,36 +194,53 @@ class ConfluenceSource:
             yield from sightings
 
     def _sightings(self, ids: Sequence[str]) -> list[Sighting]:
-        found = self._ask(ids, bodies=False)
-        return [self._sighting(found[i]) if i in found else Sighting(i, "gone") for i in ids]
+        try:
+            found = self._published_pages(ids, bodies=False)
+        except (RefusedError, ServerError):
+            # An error is no deletion. Without a revision each is fetched, or fails by name.
+            return [Sighting(page_id, "present") for page_id in ids]
+        return [self._sighting(page_id, found.get(page_id)) for page_id in ids]
 
-    def _sighting(self, page: Content) -> Sighting:
-        if page.space_key not in self._keys:
-            return Sighting(page.id, "out_of_scope")
-        updated = stamp(page.updated_at) if page.updated_at else None
-        return Sighting(page.id, "present", self._revision(page), updated)
+    def _sighting(self, page_id: str, page: Content | None) -> Sighting:
+        if page is None:
+            return Sighting(page_id, "gone")
+        if not self._is_in_scope(page):
+            return Sighting(page_id, "out_of_scope")
+        return Sighting(page_id, "present", self._revision(page), page.updated_at)
 
-    def fetch(self, ids: Sequence[str]) -> Batch[Page]:
+    def fetch(self, ids: Sequence[str]) -> Batch[FetchedPage]:
         return fetch_in_parts(self._client, ids, self._download)
 
-    def _download(self, ids: Sequence[str], attempts: int) -> Batch[Page]:
-        batch: Batch[Page] = Batch()
+    def _download(self, ids: Sequence[str], attempts: int) -> Batch[FetchedPage]:
         try:
-            found = self._ask(ids, bodies=True, attempts=attempts)
+            found = self._published_pages(ids, bodies=True, attempts=attempts)
         except RefusedError as refusal:
             return Batch(failed=dict.fromkeys(ids, str(refusal)))
+        batch: Batch[FetchedPage] = Batch()
         for page_id in ids:
             page = found.get(page_id)
-            if page is None or page.space_key not in self._keys:
-                with self._lock:
-                    withheld = page_id in self._listed and page_id in self._still_listed
-                if withheld:
-                    batch.failed[page_id] = f"{self.site} lists this page, but does not send it."
-                else:
-                    batch.absent.append(page_id)
-                continue
-            try:
-                batch.records.append(convert(page, self._comments(page_id, bodies=True), self.site))
-            except (RefusedError, ValueError) as error:
-                batch.failed[page_id] = str(error)
+            if page and self._is_in_scope(page):
+                try:
+                    batch.records.append(self._convert(page))
+                except ValueError as error:
+                    batch.failed[page_id] = str(error)
+            elif self._is_still_listed(page_id):
+                batch.failed[page_id] = f"{self.site} lists this page, but does not send it."
+            else:
+                batch.absent.append(page_id)
         return batch
+
+    def _convert(self, page: Content) -> FetchedPage:
+        if page.space_key is None:
+            if not (listed := self._listing and self._listing.pages.get(page.id)):
+                raise ValueError(f"Confluence sent {page.id} without its space.")
+            page.space_key = listed.space_key
+        address = (is_gateway(self.site) and self.dialect.browser_address) or self.site
+        return convert(page, self.comments.on_page(page.id, bodies=True), address)
+
+    def _is_still_listed(self, page_id: str) -> bool:
+        """Take a second look, to tell a page that just went from one that is being withheld."""
+        with self._lock:
+            if self._second_listing is None:
+                self._second_listing = self._list_pages()
+            return page_id in self._second_listing.pages

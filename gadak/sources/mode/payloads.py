@@ -1,29 +1,29 @@
 """Mode's replies. Nearly anything in them can be null."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, AliasPath, BaseModel, Field, TypeAdapter
+from pydantic import AliasPath, Field
 
-from gadak.base import times
-
-Stamp = Annotated[str, AfterValidator(lambda text: times.stamp(times.parse(text)))]
+from gadak.sources.lenient import Count, LenientModel, Stamp
 
 
-def _href(name: str) -> Any:
+def _link(name: str) -> Any:
     return Field(None, validation_alias=AliasPath("_links", name, "href"))
 
 
-class Entry(BaseModel):
-    token: str = Field(pattern=r"^[\w-]+$")  # it becomes part of a path
+class Resource(LenientModel):
+    """Anything that Mode names by a token."""
+
+    token: str = Field(pattern=r"^[\w-]{1,100}$")  # it becomes part of a path
     name: str | None = None
     description: str | None = None
 
 
-class Space(Entry):
+class SpacePayload(Resource):
     viewable: bool | None = Field(None, validation_alias="viewable?")
 
 
-class Report(Entry):
+class ReportPayload(Resource):
     space_token: str | None = None
     archived: bool | None = None
     created_at: Stamp | None = None
@@ -31,18 +31,18 @@ class Report(Entry):
     last_saved_at: Stamp | None = None
     last_run_at: Stamp | None = None
     last_successfully_run_at: Stamp | None = None
-    query_count: int | None = None
-    chart_count: int | None = None
-    view_count: int | None = None
-    creator_link: str | None = _href("creator")
-    run_link: str | None = _href("last_run")
+    query_count: Count | None = None
+    chart_count: Count | None = None
+    view_count: Count | None = None
+    creator_link: str | None = _link("creator")
+    run_link: str | None = _link("last_run")
 
 
-class Query(Entry):
+class QueryPayload(Resource):
     raw_query: str | None = None
 
 
-class Chart(Entry):
+class ChartPayload(Resource):
     view: dict[str, Any] | None = None
     view_vegas: dict[str, Any] | None = None
 
@@ -55,34 +55,27 @@ class Chart(Entry):
         return self._setting("chartType", "selectedChart")
 
     def _setting(self, *names: str) -> str | None:
+        """Return the first of these settings that holds a text."""
         values = map((self.view or self.view_vegas or {}).get, names)
         return next((value for value in values if value and isinstance(value, str)), None)
 
 
-class User(BaseModel):
+class UserPayload(LenientModel):
     username: str | None = None
     name: str | None = None
     email: str | None = None
 
 
-class Run(BaseModel):
+class RunPayload(LenientModel):
     state: str | None = None
 
 
-def _embedded(name: str) -> Any:
-    return Field([], validation_alias=AliasPath("_embedded", name))
-
-
-class Lists(BaseModel):
-    """Any reply that is a list. A page past the end may lack even the list's name."""
-
-    spaces: list[Space] = _embedded("spaces")
-    reports: list[Report] = _embedded("reports")
-    queries: list[Query] = _embedded("queries")
-    charts: list[Chart] = _embedded("charts")
-
-
-LISTS = TypeAdapter(Lists)
-REPORT = TypeAdapter(Report)
-USER = TypeAdapter(User)
-RUN = TypeAdapter(Run)
+def embedded_list(reply: object, name: str) -> list[object]:
+    """Return the entries of a reply that is a list. One past its end may lack even the name."""
+    if not isinstance(reply, dict):
+        raise ValueError("the reply is not an object")
+    embedded = reply.get("_embedded") or {}
+    entries = (embedded.get(name) or []) if isinstance(embedded, dict) else None
+    if not isinstance(entries, list):
+        raise ValueError(f"_embedded.{name} is not a list")
+    return entries

@@ -1,48 +1,63 @@
 """Mode as a source for the sync.
 
-It cannot list what changed, so every run lists each report. That also brings views and run times.
+Mode cannot list what changed, so every run lists each report. That also brings views and run times.
 """
 
 import hashlib
+import itertools
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
-from itertools import count
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
-from pydantic import TypeAdapter
 
 from gadak.base.errors import GadakError
 from gadak.config.credentials import Login
 from gadak.sources.base import Batch, IncompleteListingError, Listed, Sighting
-from gadak.sources.batches import fetch_in_parts, in_parallel
+from gadak.sources.batches import ATTEMPTS_ALONE, fetch_in_parts, in_parallel
 from gadak.sources.errors import RefusedError, ServerError, unless_refused
 from gadak.sources.http import Client, loads
-from gadak.sources.mode import payloads
-from gadak.sources.mode.payloads import LISTS, Chart, Entry, Lists, Query, Report, Space, User
+from gadak.sources.lenient import LenientModel, Records, read_each
+from gadak.sources.mode.payloads import (
+    ChartPayload,
+    QueryPayload,
+    ReportPayload,
+    Resource,
+    RunPayload,
+    SpacePayload,
+    UserPayload,
+    embedded_list,
+)
 from gadak.sources.pause import RateLimit
 
-T = TypeVar("T")
-E = TypeVar("E", bound=Entry)
+M = TypeVar("M", bound=LenientModel)
+R = TypeVar("R", bound=Resource)
 
 URL = "https://app.mode.com"
 LOGIN_ADVICE = "Set MODE_API_TOKEN and MODE_API_SECRET to an API token of the workspace."
-# Mode allows 40 in 10 s, and requests do not arrive as evenly as they leave.
-LIMIT = 38, 11
-RATE_LIMIT = RateLimit(*LIMIT)  # one for the process, so that it holds across the runs of a watch
+# Mode allows 40 requests in 10 s, and they do not arrive as evenly as they leave.
+MAX_REQUESTS, PER_SECONDS = 38, 11
+# There is one for the process, so that it holds across the runs of a watch.
+RATE_LIMIT = RateLimit(MAX_REQUESTS, PER_SECONDS)
 _PAGE_SIZE = 30
 
 
-class Content(NamedTuple):
+class QueryWithCharts(NamedTuple):
+    query: QueryPayload
+    charts: list[ChartPayload]
+
+
+class FetchedReport(NamedTuple):
     """A report with all that changes only when someone edits or moves it."""
 
-    report: Report
-    space: Space | None
+    report: ReportPayload
+    space: SpacePayload | None
     revision: str
-    queries: list[tuple[Query, list[Chart]]]
+    queries: list[QueryWithCharts]
+    left_out: list[str]  # the values, queries and charts that could not be read
 
 
 class ModeSource:
@@ -66,9 +81,11 @@ class ModeSource:
     ) -> None:
         self.site, self._api = f"{url}/{workspace}", f"/api/{workspace}"
         self.scope = json.dumps({"exclude_spaces": sorted(exclude_spaces)})
-        self.reports: dict[str, Report] = {}  # those that this run has seen, by token
+        self.reports: dict[str, ReportPayload] = {}  # those that this run has seen, by token
+        self.unread_spaces: dict[str, str] = {}  # the cause, by token
         self._excluded = set(exclude_spaces)
-        self._spaces: dict[str, Space] = {}
+        self._spaces: dict[str, SpacePayload] = {}
+        self._has_listed = False
         self._client = Client(
             url,
             login,
@@ -87,69 +104,64 @@ class ModeSource:
 
     def connect(self, notify: Callable[[str], None]) -> datetime:
         self._client.notify = notify
+        list_spaces = partial(self._all_pages, "/spaces", SpacePayload)
         try:
-            spaces = unless_refused(lambda: self._list_spaces(filter="all"), 403)
-            if spaces is None:  # only an admin may list the spaces of others
-                spaces = self._list_spaces()
+            # Only an admin may list the spaces of others.
+            spaces = unless_refused(lambda: list_spaces(filter="all"), 403) or list_spaces()
         except RefusedError as refusal:
             advice = "Check `workspace` under [mode], and that the token is that workspace's."
             raise GadakError(f"{refusal} {advice}") from refusal
-        self._spaces = {space.token: space for space in spaces}
+        self._spaces = {space.token: space for space in spaces.readable}
+        if spaces.faults:
+            self.unread_spaces["?"] = f"A space could not be read ({spaces.faults[0]})."
         self.now = self._client.clock()
         return self.now
 
     def check_login(self) -> None:
-        self._client.get(f"{self._api}/spaces", LISTS)
-
-    def _list_spaces(self, **params: str) -> list[Space]:
-        return list(self._paged("/spaces", lambda page: page.spaces, **params))
-
-    def _paged(self, path: str, entries: Callable[[Lists], list[E]], **params: Any) -> Iterator[E]:
-        """Replies give no total and no next link, and the last page may repeat for ever."""
-        seen: set[str] = set()
-        for number in count(1):
-            page = self._client.get(
-                self._api + path, LISTS, page=number, per_page=_PAGE_SIZE, **params
-            )
-            if not (new := [entry for entry in entries(page) if entry.token not in seen]):
-                return
-            seen.update(entry.token for entry in new)
-            yield from new
+        self._list("/spaces", SpacePayload)
 
     def count(self) -> int | None:
         return None
 
     def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
-        faults = self._listing_faults
-        yield [Listed(token, token, self._revision(r)) for token, r in self.reports.items()]
-        if faults:
+        if not self._has_listed:
+            self._list_every_space()
+        yield [Listed(token, token, self._revision(each)) for token, each in self.reports.items()]
+        if self.unread_spaces:
             advice = "To leave a space out, add its token to `exclude_spaces` under [mode]."
-            raise IncompleteListingError(" ".join([*faults, advice]))
+            raise IncompleteListingError(" ".join([*self.unread_spaces.values(), advice]))
 
-    @cached_property
-    def _listing_faults(self) -> list[str]:
-        """Lists every space, once a run."""
+    def _list_every_space(self) -> None:
         spaces = [
             space
             for space in self._spaces.values()
             if space.viewable is not False and space.token not in self._excluded
         ]
-        return list(filter(None, in_parallel(self._list_reports, spaces, self.workers)))
+        causes = in_parallel(self._list_reports, spaces, self.workers)
+        for space, cause in zip(spaces, causes, strict=True):
+            if cause:
+                self.unread_spaces[space.token] = (
+                    f"The space {space.name or space.token} could not be listed"
+                    f" (its token is {space.token}): {cause}"
+                )
+        self._has_listed = True
 
-    def _list_reports(self, space: Space) -> str | None:
+    def _list_reports(self, space: SpacePayload) -> str | None:
+        """Note a space's reports. Return why the list is not whole, if it is not."""
         try:
-            for report in self._paged(f"/spaces/{space.token}/reports", lambda page: page.reports):
-                report.space_token = report.space_token or space.token
-                self.reports[report.token] = report
-        except (RefusedError, ServerError) as fault:
-            return f"The space {space.name or space.token} could not be listed: {fault}"
-        return None
+            reports, faults = self._all_pages(f"/spaces/{space.token}/reports", ReportPayload)
+        except (RefusedError, ServerError) as error:
+            return str(error)
+        for report in reports:
+            report.space_token = report.space_token or space.token
+            self.reports[report.token] = report
+        return f"One of its reports is unreadable ({faults[0]})." if faults else None
 
     def revisions(self, ids: Iterable[str]) -> Iterator[list[Listed]]:
         return iter(())
 
-    def _revision(self, report: Report) -> str:
-        """Views and runs stay out of it. Saving a chart moves `last_saved_at`, not `edited_at`."""
+    def _revision(self, report: ReportPayload) -> str:
+        """Sum up what an edit changes. Saving a chart moves `last_saved_at`, not `edited_at`."""
         space = self._space(report)
         parts = [
             [report.name, report.description, report.edited_at, report.last_saved_at],
@@ -158,73 +170,121 @@ class ModeSource:
         ]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
-    def _space(self, report: Report) -> Space | None:
+    def _space(self, report: ReportPayload) -> SpacePayload | None:
         return self._spaces.get(report.space_token or "")
 
     def look_up(self, ids: Sequence[str], now: datetime) -> Iterator[Sighting]:
-        return in_parallel(self._sighting, ids, self.workers)
+        def sighting(token: str) -> Sighting:
+            try:
+                return self._sighting(token)
+            except (RefusedError, ServerError):
+                # An error is no deletion. Without a revision it is fetched, or fails by name.
+                return Sighting(token, "present")
+
+        return in_parallel(sighting, ids, self.workers)
 
     def _sighting(self, token: str) -> Sighting:
         self.reports.pop(token, None)
-        path = f"{self._api}/reports/{token}"
-        report = unless_refused(lambda: self._client.get(path, payloads.REPORT), 403, 404, 410)
-        if report is None:
+        ask = partial(self._get, f"{self._api}/reports/{token}", ReportPayload)
+        if (report := unless_refused(ask, 403, 404, 410)) is None:
             return Sighting(token, "gone")
         if report.space_token in self._excluded:
             return Sighting(token, "out_of_scope")
         self.reports[token] = report
         return Sighting(token, "present", self._revision(report), report.edited_at)
 
-    def fetch(self, ids: Sequence[str]) -> Batch[Content]:
+    def fetch(self, ids: Sequence[str]) -> Batch[FetchedReport]:
         return fetch_in_parts(self._client, ids, self._download)
 
-    def _download(self, ids: Sequence[str], attempts: int) -> Batch[Content]:
-        batch: Batch[Content] = Batch()
+    def _download(self, ids: Sequence[str], attempts: int) -> Batch[FetchedReport]:
+        batch: Batch[FetchedReport] = Batch()
         for token in ids:
             try:
-                if token in self.reports or self._sighting(token).verdict == "present":
-                    batch.records.append(self._content(self.reports[token], attempts))
+                if fetched := self._fetch_unless_gone(token, attempts):
+                    batch.records.append(fetched)
                 else:
                     batch.absent.append(token)
             except RefusedError as refusal:
-                if self._sighting(token).verdict == "present":
-                    batch.failed[token] = str(refusal)
-                else:
-                    batch.absent.append(token)
+                batch.failed[token] = str(refusal)
         return batch
 
-    def _content(self, report: Report, attempts: int) -> Content:
-        path = f"{self._api}/reports/{report.token}/queries"
-
-        def charts(query: Query) -> list[Chart]:
-            if report.chart_count == 0:
-                return []
-            return self._ask(f"{path}/{query.token}/charts", LISTS, attempts).charts
-
-        queries = [(query, charts(query)) for query in self._ask(path, LISTS, attempts).queries]
-        return Content(report, self._space(report), self._revision(report), queries)
-
-    def user(self, link: str) -> User | None:
-        return self._follow(link, payloads.USER)
-
-    def run_state(self, link: str) -> str | None:
-        run = self._follow(link, payloads.RUN)
-        return run.state if run else None
-
-    def _follow(self, link: str, shape: TypeAdapter[T]) -> T | None:
-        """None if it leads nowhere, or off the site, where the credential must not go."""
-        path = link.removeprefix(self._client.base).partition("?")[0]
-        if not re.fullmatch(r"/api/[\w./-]+", path):
+    def _fetch_unless_gone(self, token: str, attempts: int) -> FetchedReport | None:
+        if token not in self.reports and self._sighting(token).verdict != "present":
             return None
         try:
-            return self._ask(path, shape, 2)
+            return self._with_queries(self.reports[token], attempts)
         except RefusedError:
-            return None
-        except ServerError as fault:
-            self._client.notify(f"{fault} Going on without {path}.")
+            if self._sighting(token).verdict == "present":
+                raise
             return None
 
-    def _ask(self, path: str, shape: TypeAdapter[T], attempts: int) -> T:
+    def _with_queries(self, report: ReportPayload, attempts: int) -> FetchedReport:
+        path = f"/reports/{report.token}/queries"
+        queries, faults = self._list(path, QueryPayload, attempts)
+        left_out = [*report.dropped, *(f"a query ({fault})" for fault in faults)]
+        revision = self._revision(report)
+        parts = []
+        for query in queries:
+            charts: list[ChartPayload] = []
+            try:
+                if report.chart_count != 0:
+                    charts_path = f"{path}/{query.token}/charts"
+                    charts, faults = self._list(charts_path, ChartPayload, ATTEMPTS_ALONE)
+                    left_out += [f"a chart ({fault})" for fault in faults]
+            except (RefusedError, ServerError) as error:
+                left_out.append(f"the charts of query {query.token} ({error})")
+                revision = "incomplete"  # It differs from the listed one, so the next run retries.
+            left_out += [f"{name} of {p.token}" for p in (query, *charts) for name in p.dropped]
+            parts.append(QueryWithCharts(query, charts))
+        return FetchedReport(report, self._space(report), revision, parts, left_out)
+
+    def user(self, link: str) -> UserPayload | None:
+        return self._follow(link, UserPayload)
+
+    def run_state(self, link: str) -> str | None:
+        run = self._follow(link, RunPayload)
+        return run.state if run else None
+
+    def _follow(self, link: str, model: type[M]) -> M | None:
+        """Return None if the link leads nowhere, or off the site, where the login must not go."""
+        path = link.removeprefix(self._client.base).partition("?")[0]
+        if not re.fullmatch(r"/api/[\w./-]{1,1000}", path):
+            return None
+        try:
+            return self._get(path, model, attempts=2)
+        except RefusedError:
+            return None
+        except ServerError as error:
+            self._client.notify(f"{error} Going on without {path}.")
+            return None
+
+    def _get(self, path: str, model: type[M], attempts: int | None = None) -> M:
         return self._client.request(
-            path, lambda body: shape.validate_python(loads(body)), attempts=attempts
+            path, lambda body: model.read(loads(body)), attempts=attempts, no_content=b"{}"
         )
+
+    def _list(
+        self, path: str, model: type[R], attempts: int | None = None, **params: Any
+    ) -> Records[R]:
+        """Read one reply of a list, whose entries are under the last word of its path."""
+        name = path.rpartition("/")[2]
+        return self._client.request(
+            self._api + path,
+            lambda body: read_each(model, embedded_list(loads(body), name)),
+            params=params,
+            attempts=attempts,
+            no_content=b"{}",
+        )
+
+    def _all_pages(self, path: str, model: type[R], **params: Any) -> Records[R]:
+        """Replies give no total and no next link, and the last page may repeat for ever."""
+        found: dict[str, R] = {}
+        faults: dict[str, None] = {}  # as an ordered set
+        for number in itertools.count(1):
+            page = self._list(path, model, page=number, per_page=_PAGE_SIZE, **params)
+            known = len(found) + len(faults)
+            found |= {entry.token: entry for entry in page.readable}
+            faults |= dict.fromkeys(page.faults)
+            if len(found) + len(faults) == known:
+                break
+        return Records(list(found.values()), list(faults))
