@@ -49,6 +49,18 @@ def _id(number: int) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, str(number)))
 
 
+def cases_on_one_artifact(count: int) -> Iterator[dict[str, Any]]:
+    """Yield one artifact, and three events for each of its test cases."""
+    artifact, triggered, started, finished = (list(build(0))[step] for step in (4, 6, 7, 8))
+    yield artifact
+    for number in range(count):
+        ids = [_id(-3 * number - step) for step in (1, 2, 3)]
+        yield triggered | {"meta": triggered["meta"] | {"id": ids[0]}}
+        links = [{"type": "TEST_CASE_EXECUTION", "target": ids[0]}]
+        for event, event_id in zip((started, finished), ids[1:], strict=True):
+            yield event | {"meta": event["meta"] | {"id": event_id}, "links": links}
+
+
 def ingest(bench: Bench, args: Namespace) -> Iterator[Line]:
     file, count = bench.folder / "events.jsonl", bench.site.issues
 
@@ -65,3 +77,6 @@ def ingest(bench: Bench, args: Namespace) -> Iterator[Line]:
     query = "SELECT count(passed) FROM issue_artifacts WHERE issue_key = 'NMB-1'"
     cost = bench.repeat(lambda: bench.ours.run("sql", "--db", str(db), query))
     yield Line("Every build of the oldest issue", cost)
+    for cases in (100, 500):
+        file.write_text("".join(json.dumps(e) + "\n" for e in cases_on_one_artifact(cases)))
+        yield bench.in_turns(f"`events ingest`, {cases:,} test cases on one artifact", run)

@@ -10,6 +10,7 @@ from gadak.base.errors import GadakError, TransientError
 
 APPLICATION_ID = 0x6764616B  # "gdak"
 VERSION = 2
+MIN_SQLITE = (3, 40)
 DEMO_SITE = "the demo"  # its `sync_state.site`
 IMPORTED_SITE = "imported files"  # the `sync_state.site` of a mirror that `gadak import` made
 _PERMISSIONS = "the permissions of the file, its folder and any -shm or -wal file beside it"
@@ -27,6 +28,16 @@ def locate(path: str | os.PathLike[str] | None = None) -> str:
 def require(path: str) -> None:
     if not os.path.exists(path):
         raise no_mirror(path)
+
+
+def require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < MIN_SQLITE:
+        needed = ".".join(map(str, MIN_SQLITE))
+        raise GadakError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and gadak needs {needed} or newer."
+            " Install gadak with a Python that brings its own: one from python.org or conda-forge,"
+            " or `uv tool install --managed-python .` in gadak's folder."
+        )
 
 
 def no_mirror(path: str) -> GadakError:
@@ -59,6 +70,7 @@ def explain(error: sqlite3.Error, path: str) -> GadakError | None:
 
 def read_version(db: sqlite3.Connection, path: str) -> int:
     """The file's format version, 0 if it is empty. Refuses what this release cannot use."""
+    require_recent_sqlite()
     foreign = GadakError(f"{path} is not a gadak mirror. Name another file with --db.")
     try:
         [(application_id,)] = db.execute("PRAGMA application_id")

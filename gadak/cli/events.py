@@ -1,14 +1,13 @@
+"""`gadak events`."""
+
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Exit, Option, Typer
 
 from gadak.base import mirror_file, times
-from gadak.base.errors import GadakError
 from gadak.base.memory import reduce_garbage_collection
 from gadak.base.wording import counted
 from gadak.cli import options
@@ -17,12 +16,13 @@ from gadak.cli.reading import reading, writing
 from gadak.query.formats import escape_controls, json_line
 
 if TYPE_CHECKING:
-    from gadak.events.ingest import Summary
+    from io import BufferedIOBase
+
+    from gadak.events.ingest import IngestSummary
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None, help="Follow builds by Eiffel events.")
 
-_SHOWN = 20
-_STDIN = "stdin"
+MAX_SHOWN = 20
 Rules = Annotated[
     str | None,
     Option(
@@ -50,18 +50,16 @@ def ingest(
     is 1.
     """
     from gadak.config.file import load_config
-    from gadak.events.ingest import Run
-    from gadak.events.reading import read_events
+    from gadak.events.ingest import EventRun
+    from gadak.events.inputs import EventInputs
 
     wait_days = load_config(config_file).events.wait_days
-    faults: list[str] = []
-    contents = list(_read(files, faults))  # first, so that a slow pipe does not lock the mirror
-    received = (each for name, data in contents for each in read_events(name, data, faults.append))
     reduce_garbage_collection()
-    piped = b"".join(data for name, data in contents if name == _STDIN)
-    with _saving_on_failure(piped), writing(mirror_file.locate(db)) as mirror:
-        summary = Run(mirror, times.now(), wait_days).ingest(received, rules)
-    summary.problems[:0] = faults
+    with EventInputs(say) as inputs:
+        inputs.add(files, lambda: cast("BufferedIOBase", sys.stdin.buffer))
+        with writing(mirror_file.locate(db)) as mirror:
+            summary = EventRun(mirror, times.now(), wait_days).ingest(inputs.events(), rules)
+    summary.problems[:0] = inputs.faults
     _report(
         f"{counted(summary.new, 'new events')}, {summary.repeated:,} repeated", summary, as_json
     )
@@ -101,44 +99,18 @@ def rebuild(
 ) -> None:
     """Make every object again from the stored events. If a rule fails, nothing changes."""
     from gadak.config.file import load_config
-    from gadak.events.ingest import Run
+    from gadak.events.ingest import EventRun
 
     wait_days, path = load_config(config_file).events.wait_days, mirror_file.locate(db)
     mirror_file.require(path)
     reduce_garbage_collection()
     with writing(path) as mirror:
-        summary = Run(mirror, times.now(), wait_days).rebuild(rules, keep_going=keep_going)
+        summary = EventRun(mirror, times.now(), wait_days).rebuild(rules, keep_going=keep_going)
     done = f"Rebuilt by {rules}" if rules else "Rebuilt by the stored rules (--rules reads others)"
     _report(done, summary, as_json)
 
 
-def _read(files: list[str], faults: list[str]) -> Iterator[tuple[str, bytes]]:
-    for name in files:
-        try:
-            if name == "-":
-                yield _STDIN, sys.stdin.buffer.read()
-            else:
-                yield name, Path(name).expanduser().read_bytes()
-        except OSError as error:
-            faults.append(f"Cannot read {name}: {error.strerror}.")
-
-
-@contextmanager
-def _saving_on_failure(piped: bytes) -> Iterator[None]:
-    """A pipe cannot be read twice, and a sync may have the mirror just now."""
-    import tempfile
-
-    try:
-        yield
-    except GadakError as error:
-        if not piped:
-            raise
-        with tempfile.NamedTemporaryFile(prefix="gadak-", suffix=".json", delete=False) as file:
-            file.write(piped)
-        raise GadakError(f"{error}\nIngest what was piped in again from {file.name}") from error
-
-
-def _report(done: str, summary: "Summary", as_json: bool) -> None:
+def _report(done: str, summary: "IngestSummary", as_json: bool) -> None:
     for line in summary.warnings:
         warn(line)
     for line in summary.problems:
@@ -161,9 +133,9 @@ def _status_lines(found: dict[str, Any]) -> Iterator[str]:
     yield f"Objects: {found['objects']:,}"
     for part in ("waiting", "expired"):
         yield f"{part.title()}: {len(found[part]):,}"
-        for each in found[part][:_SHOWN]:
+        for each in found[part][:MAX_SHOWN]:
             yield "  {type} {event_id}, for {target}, since {since}".format_map(each)
-        if more := len(found[part][_SHOWN:]):
+        if more := len(found[part][MAX_SHOWN:]):
             yield f"  [{more:,} more: --json]"
     if found["expired"]:
         yield "Expired events are kept. `gadak events rebuild` places those whose object has come."

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from gadak.base import times
-from gadak.events.ingest import Run
+from gadak.events.ingest import EventRun
 from gadak.events.reading import Received
 
 _VERDICTS = ("SUCCESS", "FAILURE", "SUCCESS", "FAILURE")  # the last one's work is not shipped
@@ -44,4 +44,4 @@ def add_builds(db: sqlite3.Connection, now: datetime) -> None:
         identity = f"pkg:generic/nimbus@build-{101 + number}"
         artifact = emit("ArtifactCreated", {"identity": identity}, ("COMPOSITION", parts))
         emit("ConfidenceLevelModified", {"name": "stable", "value": verdict}, ("SUBJECT", artifact))
-    Run(db, now, wait_days=0).ingest(received)
+    EventRun(db, now, wait_days=0).ingest(received)

@@ -3,21 +3,27 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from gadak.events.document import Document
 from gadak.events.expressions import PLACEHOLDER, RuleError, fill
 
 
+def term(path: str, value: str) -> str:
+    """Spell the key under which the mirror indexes the objects that have this value there."""
+    return f"{path}={value}"
+
+
 class Lookup(NamedTuple):
-    """An equality with the id that every match must meet, so that an index can find them."""
+    """The field that a condition compares with an event's id. An index finds objects by it."""
 
     path: str
     value: str
 
     def term(self, target: str) -> str:
-        return f"{self.path}={fill(self.value, target)}"
+        return term(self.path, fill(self.value, target))
 
 
 def find_lookup(condition: Any) -> Lookup | None:
-    """Also checks the condition. With no placeholder it has no lookup, and matches nothing."""
+    """Check a condition, and return its lookup. With no placeholder it can match nothing."""
     found = None
     for path, value in _equalities(condition, ""):
         if isinstance(value, str) and PLACEHOLDER.search(value):
@@ -28,14 +34,27 @@ def find_lookup(condition: Any) -> Lookup | None:
 
 
 def terms(document: Any, paths: set[str]) -> set[str]:
-    """What `Lookup.term` may give for a condition that this object meets."""
+    """Return an object's terms for the paths that the rules look up."""
     return {
-        f"{path}={value}"
+        term(path, value)
         for path in paths
         for reached in _reach(document, path.split("."))
         for value in (reached if isinstance(reached, list) else [reached])
         if isinstance(value, str)
     }
+
+
+def document_matches(condition: dict[str, Any], document: Document) -> bool:
+    """Do as `matches` does, but answer a comparison with a text from the document's index."""
+
+    def holds(path: str, wanted: Any) -> bool:
+        if path == "$and":
+            return all(document_matches(part, document) for part in wanted)
+        if isinstance(wanted, str):
+            return document.has_field(path, wanted)
+        return matches({path: wanted}, document.body)
+
+    return all(holds(path, wanted) for path, wanted in condition.items())
 
 
 def matches(condition: dict[str, Any], document: Any) -> bool:
@@ -57,6 +76,7 @@ def _holds(wanted: Any, values: list[Any]) -> bool:
 
 
 def _reach(value: Any, steps: list[str]) -> Iterator[Any]:
+    """Yield the values at a path, looking into every element of an array on the way."""
     if not steps:
         yield value
     elif isinstance(value, list):

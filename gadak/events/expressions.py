@@ -12,7 +12,7 @@ from jmespath.visitor import TreeInterpreter
 
 PLACEHOLDER = re.compile(r"%IdentifyRules(?:EventId|_objid)?%")
 
-# From a document and the id being handled.
+# Takes a document, and the id that stands in for the placeholder.
 Expression = Callable[[Any, str], Any]
 
 
@@ -73,7 +73,7 @@ def compile_expression(name: str, text: Any) -> Expression:
 
 
 def _as_json(text: str) -> Any:
-    """`{"eventId": %IdentifyRulesEventId%}` is JSON with a hole in it, and not JMESPath."""
+    """`{"eventId": %IdentifyRulesEventId%}` is not JMESPath, so read it as a JSON template."""
     try:
         return json.loads(re.sub(f'"?({PLACEHOLDER.pattern})"?', r'"\1"', text))
     except ValueError:

@@ -1,4 +1,4 @@
-"""What the protocol says that an event means, whatever the rules are."""
+"""What an event means by the Eiffel protocol itself, whatever the aggregation rules are."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -7,13 +7,14 @@ from typing import Any
 from gadak.base import times
 from gadak.events.reading import Json
 from gadak.model.issue_keys import is_issue_key
-from gadak.store.events import Claim, Event, Link
+from gadak.store.events import Claim, Event, EventLink
 from gadak.text.mentions import find_mentions
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CHANGE, _VERIFIED = "EiffelSourceChangeCreatedEvent", "EiffelIssueVerifiedEvent"
 _LEVEL = "EiffelConfidenceLevelModifiedEvent"
 
+# The links by which one event contains another, and how.
 # An artifact's or a composition's PREVIOUS_VERSION is not here: the next may leave a part out.
 _HOLDS = {
     ("EiffelArtifactCreatedEvent", "COMPOSITION"): "part",
@@ -23,7 +24,7 @@ _HOLDS = {
     (_CHANGE, "PREVIOUS_VERSION"): "ancestor",
     (_CHANGE, "BASE"): "ancestor",
 }
-# The words of `data.issues`, and the links that took their place.
+# What a transition in `data.issues` claims, and the link types that newer events use for the same.
 _CLAIMS = {
     _CHANGE: {
         **dict.fromkeys(["RESOLVED", "RESOLVED_ISSUE", ""], "resolved"),
@@ -35,16 +36,17 @@ _CLAIMS = {
 
 
 def describe(event: Json, text: str) -> Event:
+    """Turn an event into the record that the mirror stores."""
     meta, data = event["meta"], event.get("data") or {}
     pairs = dict.fromkeys((link["type"], link["target"]) for link in event.get("links") or [])
-    links = [Link(kind, target, _HOLDS.get((meta["type"], kind))) for kind, target in pairs]
+    links = [EventLink(kind, target, _HOLDS.get((meta["type"], kind))) for kind, target in pairs]
     name, value = _name_and_value(meta["type"], data)
     claims = list(_claims(meta, data, links))
     return Event(meta["id"], meta["type"], _stamp(meta["time"]), name, value, text, links, claims)
 
 
 def left_out(event: Json) -> str | None:
-    """What it seems to say of a build or an issue, in a way that `describe` cannot use."""
+    """Return a warning if the event says something of a build or an issue that cannot be used."""
     kind, data = event["meta"]["type"], event.get("data") or {}
     if kind == _LEVEL and not _text(data.get("name")):
         return "a confidence level does not count without `data.name`"
@@ -77,7 +79,7 @@ def _name_and_value(kind: str, data: Json) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _claims(meta: Json, data: Json, links: list[Link]) -> Iterator[Claim]:
+def _claims(meta: Json, data: Json, links: list[EventLink]) -> Iterator[Claim]:
     if not (words := _CLAIMS.get(meta["type"])):
         return
     tested = [link.target for link in links if link.type == "IUT"]
@@ -91,7 +93,7 @@ def _claims(meta: Json, data: Json, links: list[Link]) -> Iterator[Claim]:
 
 
 def _listed(data: Json) -> Iterator[tuple[str | None, str | None, str]]:
-    """Each entry of `data.issues`: its key, a link to it, and the word for what became of it."""
+    """Yield the key, the link and the transition of each entry of `data.issues`."""
     issues = data.get("issues") or []
     for entry in issues if isinstance(issues, list) else [issues]:
         issue = entry if isinstance(entry, dict) else {}
@@ -99,7 +101,7 @@ def _listed(data: Json) -> Iterator[tuple[str | None, str | None, str]]:
 
 
 def _issue(named: Json) -> tuple[str | None, str | None]:
-    """Its key and a link to it. An issue of a tracker without such keys has neither."""
+    """Return an issue's key and a link to it. One from a tracker without keys has neither."""
     key, uri = _text(named.get("id")).upper(), _text(named.get("uri"))
     mentions = find_mentions(uri).items()
     linked = [found for (kind, found), via in mentions if (kind, via) == ("issue", "url")]

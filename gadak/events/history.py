@@ -1,4 +1,4 @@
-"""What came before a start event, put into its new object."""
+"""Putting into a new object the events that led to it, such as its commits and their issues."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -6,30 +6,37 @@ from typing import NamedTuple
 from gadak.events.merge import Locator, deep_merge, make_place
 from gadak.events.reading import Json
 
-# Links lead back to the first build ever made. Without limits each object would hold them all.
+# Links lead back to the first build ever made. Without limits, each object would hold them all.
 MAX_DEPTH = 30
 MAX_VERSIONS_BACK = 5
-_BACK = ("PREVIOUS_VERSION", "BASE")
+_LINKS_TO_OLDER_VERSIONS = ("PREVIOUS_VERSION", "BASE")
 
 
 class Upstream(NamedTuple):
+    """An earlier event, as the history rules see it."""
+
     links: Sequence[Json]
-    entry: tuple[Json, Locator] | None  # content and path, if its rule gives both
+    content: Json
+    locator: Locator | None  # None if the event adds nothing to a history
 
 
-def add_history(document: Json, start: Json, find: Callable[[str], Upstream | None]) -> None:
+def add_history(body: Json, start: Json, find: Callable[[str], Upstream | None]) -> None:
+    """Follow the start event's links, and nest each event's content under that of the one after."""
     visited = {start["meta"]["id"]}
 
-    def walk(links: Sequence[Json], place: Json, depth: int, back: int) -> None:
-        for link in links if depth < MAX_DEPTH else ():
-            target, further = link["target"], back + (link["type"] in _BACK)
-            if target in visited or further > MAX_VERSIONS_BACK or not (found := find(target)):
+    def walk(links: Sequence[Json], place: Json, depth: int, versions_back: int) -> None:
+        if depth >= MAX_DEPTH:
+            return
+        for link in links:
+            target = link["target"]
+            back = versions_back + 1 if link["type"] in _LINKS_TO_OLDER_VERSIONS else versions_back
+            if target in visited or back > MAX_VERSIONS_BACK or not (found := find(target)):
                 continue
             visited.add(target)
             below = place
-            if found.entry:
-                content, path = found.entry
-                below = deep_merge(make_place(place, path), content)
-            walk(found.links, below, depth + 1, further)
+            if found.locator:
+                below, _ = make_place(place, found.locator)
+                deep_merge(below, found.content)
+            walk(found.links, below, depth + 1, back)
 
-    walk(start.get("links") or [], document, 0, 0)
+    walk(start.get("links") or [], body, 0, 0)

@@ -1,6 +1,7 @@
 """One run of `events ingest` or `events rebuild`. Each is one transaction."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -17,7 +18,7 @@ from gadak.store.database import transaction
 
 
 @dataclass
-class Summary:
+class IngestSummary:
     new: int = 0
     repeated: int = 0
     objects: int = 0  # made or changed
@@ -27,22 +28,23 @@ class Summary:
     problems: list[str] = field(default_factory=list)
 
 
-class Run:
+class EventRun:
     def __init__(self, db: sqlite3.Connection, now: datetime, wait_days: float) -> None:
         self._db, self._now = db, times.stamp(now)
         self._cutoff = times.stamp(now - timedelta(days=wait_days)) if wait_days else ""
-        self._places: dict[str, str] = {}
-        self._left_out: dict[str, list[str]] = {}  # places, by cause
-        self.summary = Summary()
+        events.start_noting_places(db)
+        self._left_out: Counter[str] = Counter()  # by the warning
+        self._first_places: dict[str, str] = {}
+        self.summary = IngestSummary()
 
-    def ingest(self, received: Iterable[Received], rules_file: str | None = None) -> Summary:
+    def ingest(self, received: Iterable[Received], rules_file: str | None = None) -> IngestSummary:
         with transaction(self._db):
             # All are stored first, so that an object's history does not depend on their order.
             for each in received:
                 self._store(each)
-            for cause, (first, *others) in self._left_out.items():
-                more = f" and {len(others):,} more" if others else ""
-                self.summary.warnings.append(f"{first}{more}: {cause}.")
+            for cause, count in self._left_out.items():
+                more = f" and {count - 1:,} more" if count > 1 else ""
+                self.summary.warnings.append(f"{self._first_places[cause]}{more}: {cause}.")
             state = events.load_state(self._db)
             try:
                 rules = _choose_rules(state, rules_file)
@@ -56,7 +58,7 @@ class Run:
             self.summary.waiting = aggregates.count_waiting(self._db)
         return self.summary
 
-    def rebuild(self, rules_file: str | None = None, *, keep_going: bool = False) -> Summary:
+    def rebuild(self, rules_file: str | None = None, *, keep_going: bool = False) -> IngestSummary:
         rules = _choose_rules(events.load_state(self._db), rules_file)
         with transaction(self._db):
             aggregates.clear(self._db)
@@ -64,7 +66,7 @@ class Run:
             if (problems := self.summary.problems) and not keep_going:
                 raise GadakError(
                     f"{problems[0]}\nNothing was changed, as the rules failed ({len(problems):,}"
-                    " in all). Mend them, or add --keep-going to pass over those events."
+                    " in all). Correct the rules, or add --keep-going to pass over those events."
                 )
             aggregates.remove_orphans(self._db, self._now)
             self.summary.waiting = aggregates.count_waiting(self._db)
@@ -73,10 +75,11 @@ class Run:
     def _store(self, received: Received) -> None:
         event = describe(received.event, received.text)
         if events.add_event(self._db, event, self._now):
-            self._places[event.id] = received.place
+            events.note_place(self._db, event.id, received.place)
             self.summary.new += 1
             if cause := left_out(received.event):
-                self._left_out.setdefault(cause, []).append(received.place)
+                self._left_out[cause] += 1
+                self._first_places.setdefault(cause, received.place)
             return
         self.summary.repeated += 1
         if events.load_event(self._db, event.id) != received.event:
@@ -88,24 +91,26 @@ class Run:
         aggregator, last = Aggregator(self._db, rules, self._complain), after
         for last, event in events.events_after(self._db, after):
             aggregator.handle(last, event)
+        aggregator.finish()
         write_builds(self._db, aggregator.changed, after, self._now)
-        events.save_state(self._db, events.State(rules.name, rules.text, last))
+        events.save_state(self._db, events.EventState(rules.name, rules.text, last))
         self.summary.objects = len(aggregator.changed)
-        # Last, so that a long pause between runs does not expire what this run could place.
+        # Expiry comes last, so that a long pause between runs loses nothing that can be placed.
         self.summary.expired = aggregates.expire(self._db, self._cutoff)
 
     def _complain(self, event_id: str, fault: str) -> None:
-        place = f" ({self._places[event_id]})" if event_id in self._places else ""
-        self.summary.problems.append(f"{fault}, on event {event_id}{place}")
+        place = events.place_of(self._db, event_id)
+        where = f" ({place})" if place else ""
+        self.summary.problems.append(f"{fault}, on event {event_id}{where}")
 
 
-def _choose_rules(state: events.State | None, rules_file: str | None) -> RuleSet:
+def _choose_rules(state: events.EventState | None, rules_file: str | None) -> RuleSet:
     if rules_file is not None:
         return load_rules(rules_file)
     return RuleSet(state.rules_name, state.rules) if state else load_rules()
 
 
-def _refuse_mixing(state: events.State | None, rules: RuleSet) -> None:
+def _refuse_mixing(state: events.EventState | None, rules: RuleSet) -> None:
     if state and state.aggregated_to and rules.text != state.rules:
         raise GadakError(
             f"{rules.name} differs from the rules in force, which were read from"

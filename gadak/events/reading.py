@@ -1,5 +1,6 @@
-"""Events out of a file: one, an array, or one after another, however they are laid out."""
+"""Reading events from a file: one, an array, or one after another, however they are laid out."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -7,78 +8,108 @@ from typing import Any, NamedTuple
 
 import orjson
 
-Json = dict[str, Any]
+from gadak.events.text_window import TextWindow, ValueTooLongError
 
-_DECODER = json.JSONDecoder(strict=False)
-_GAP = re.compile(r"[\s,\ufeff]*")
-_OPENING = re.compile(r'\{\s*"(?:meta|data|links)"')
+Json = dict[str, Any]
+Complain = Callable[[str], None]
+
+MAX_EVENT_CHARACTERS = 16_000_000
+
+_BETWEEN_EVENTS = re.compile(r"[\s,\ufeff]+")
+_EVENT_OPENING = re.compile(r'\{\s*"(?:meta|data|links)"')
+_SEARCH_OVERLAP = 1024  # characters
 _LAST_TIME = 253_402_300_799_999  # the end of the year 9999
 
 
 class Received(NamedTuple):
-    place: str
+    place: str  # its file and line, for messages
     event: Json
-    text: str
+    text: str  # as the mirror stores it
 
 
-def read_events(name: str, data: bytes, complain: Callable[[str], None]) -> Iterator[Received]:
-    """The good ones. Each bad one goes to `complain`, with its place."""
-    try:
-        text = data.decode(json.detect_encoding(data), "surrogateescape")
-    except UnicodeDecodeError:
-        complain(f"{name} is not UTF-8 text. Save it as UTF-8.")
-        return
-    for place, value in _values(name, text, complain):
+def read_events(name: str, file: io.BufferedReader, complain: Complain) -> Iterator[Received]:
+    """Yield the good events of a file, and close it. Each bad one goes to `complain`."""
+    encoding = json.detect_encoding(file.peek(4)[:4])
+    with io.TextIOWrapper(file, encoding, "surrogateescape", newline="") as text:
         try:
-            _check(value)
-            yield Received(place, value, orjson.dumps(value).decode())
-        except ValueError as error:
-            complain(f"{place}: not an Eiffel event: {error}.")
-        except orjson.JSONEncodeError as error:
-            complain(f"{place}: cannot be stored: {error}.")
+            for place, value in _objects(name, TextWindow(text, MAX_EVENT_CHARACTERS), complain):
+                try:
+                    _check(value)
+                    yield Received(place, value, orjson.dumps(value).decode())
+                except ValueError as error:
+                    complain(f"{place}: not an Eiffel event: {error}.")
+                except orjson.JSONEncodeError as error:
+                    complain(f"{place}: cannot be stored: {error}.")
+        except UnicodeDecodeError:
+            complain(f"{name} is not UTF-8 text. Save it as UTF-8.")
 
 
-def _values(name: str, text: str, complain: Callable[[str], None]) -> Iterator[tuple[str, Json]]:
-    """An array is read element by element, so that one fault does not cost the rest."""
-    at = counted = arrays = number = 0
-    line, sound = 1, True
-    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
-        if text[at] == "[" or (text[at] == "]" and arrays):
-            arrays += 1 if text[at] == "[" else -1
-            at, number = at + 1, 0
+def _objects(name: str, window: TextWindow, complain: Complain) -> Iterator[tuple[str, Json]]:
+    """Yield each object with its place. An array is read by element, so a fault costs only one."""
+    open_arrays = 0
+    number = 0  # of the element in its array
+    has_failed = False
+    while window.skip(_BETWEEN_EVENTS):
+        first = window.text[window.position]
+        if first == "[" or (first == "]" and open_arrays):
+            open_arrays += 1 if first == "[" else -1
+            number = 0
+            window.advance(window.position + 1)
             continue
-        line, counted, number = line + text.count("\n", counted, at), at, number + 1
-        place = f"{name}, line {line}" + (f", event {number}" if arrays else "")
+        number += 1
+        place = f"{name}, line {window.line}" + (f", event {number}" if open_arrays else "")
         try:
             # The decoder would take a line of a log for several numbers, each a fault of its own.
-            if text[at] != "{":
+            if first != "{":
                 raise ValueError("an event begins with `{`")
-            value, at = _DECODER.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            complain(f"{place}: not a JSON object: {error}.")
-            at, sound = _resume(text, at), False
+            value, end = window.decode(window.position)
+        except ValueError as error:
+            if isinstance(error, ValueTooLongError):
+                complain(f"{place}: longer than the limit of {MAX_EVENT_CHARACTERS:,} characters.")
+            else:
+                complain(f"{place}: not a JSON object: {error}.")
+            has_failed = True
+            _skip_broken_value(window)
         else:
+            window.advance(end)
             yield place, value
-    if arrays and sound:
+    if open_arrays and not has_failed:
         complain(f"{name}: the array is never closed, so the file may have been cut short.")
 
 
-def _resume(text: str, start: int) -> int:
-    """After a broken value: the next line that is not inside it, or else the next whole event."""
-    before = text[text.rfind("\n", 0, start) + 1 : start]
-    indent = len(before) - len(before.lstrip())
-    outside = re.compile(rf'\n[ \t]{{0,{indent}}}(?=[^\s}}\]"])').search(text, start)
-    end = outside.end() if outside else len(text)
-    for opening in _OPENING.finditer(text, start + 1, end):
-        try:
-            _check(_DECODER.raw_decode(text, opening.start())[0])
-        except (ValueError, RecursionError):
-            continue
-        return opening.start()
-    return end
+def _skip_broken_value(window: TextWindow) -> None:
+    """Move to the next whole event, or to the next line that is indented no deeper than this."""
+    line_outside = re.compile(rf'\n[ \t]{{0,{window.indent}}}(?=[^\s}}\]"])')
+    next_start = re.compile(f"{line_outside.pattern}|({_EVENT_OPENING.pattern})")
+    window.advance(window.position + 1)
+    while True:
+        found = next_start.search(window.text, window.position)
+        if found is None:
+            # What was looked for may begin in the last few characters.
+            window.advance(max(window.position, len(window.text) - _SEARCH_OVERLAP))
+            if not window.read_more():
+                window.advance(len(window.text))
+                return
+        elif found[1] is None:
+            window.advance(found.end())
+            return
+        elif _is_event_at(window, found.start()):
+            window.advance(found.start())
+            return
+        else:
+            window.advance(found.start() + 1)
+
+
+def _is_event_at(window: TextWindow, start: int) -> bool:
+    try:
+        _check(window.decode(start)[0])
+    except ValueError:
+        return False
+    return True
 
 
 def _check(event: Json) -> None:
+    """Raise ValueError unless the event has all that gadak needs of one."""
     if not isinstance(meta := event.get("meta"), dict):
         raise ValueError("it must have a `meta` object")
     for name in ("id", "type"):

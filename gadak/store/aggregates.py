@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -12,27 +12,47 @@ from gadak.store.items import remove_items
 SOURCE_ID = "eiffel"
 
 
+class Wait(NamedTuple):
+    """An event whose object has not come. Waits sort in the order of arrival."""
+
+    seq: int
+    target: str  # the id that it waits for
+    term: str
+    event_id: str
+
+
 def start_event(db: sqlite3.Connection, object_id: str) -> str | None:
-    """The id of the event that began the object, if there is such an object."""
+    """Return the id of the event that began an object, or None if there is no such object."""
     return next(iter(column(db, "SELECT event_id FROM aggregates WHERE id = ?", object_id)), None)
 
 
-def save(
-    db: sqlite3.Connection, object_id: str, document: Any, event_id: str, new_terms: Iterable[str]
-) -> None:
-    """As it is after that event, which begins the object if it is new."""
-    query = """INSERT INTO aggregates SELECT ?, id, at, ? FROM events WHERE id = ?
-        ON CONFLICT (id) DO UPDATE
-        SET body = excluded.body, updated_at = max(updated_at, excluded.updated_at)"""
-    db.execute(query, [object_id, orjson.dumps(document).decode(), event_id])
-    rows = [(term, object_id) for term in new_terms]
+def create(db: sqlite3.Connection, object_id: str, body: Any, event_id: str) -> None:
+    query = "INSERT INTO aggregates SELECT ?, id, at, ? FROM events WHERE id = ?"
+    db.execute(query, [object_id, orjson.dumps(body).decode(), event_id])
+
+
+def update(db: sqlite3.Connection, object_id: str, body: Any, event_ids: Iterable[str]) -> None:
+    """Store an object as it is after those events."""
+    query = f"""
+        UPDATE aggregates SET body = ?,
+            updated_at = max(updated_at, (SELECT max(at) FROM events WHERE id IN {MEMBERS}))
+        WHERE id = ?
+    """
+    db.execute(query, [orjson.dumps(body).decode(), array(event_ids), object_id])
+
+
+def load_body(db: sqlite3.Connection, object_id: str) -> Any:
+    [body] = column(db, "SELECT body FROM aggregates WHERE id = ?", object_id)
+    return orjson.loads(body)
+
+
+def add_terms(db: sqlite3.Connection, object_id: str, terms: Iterable[str]) -> None:
+    rows = [(term, object_id) for term in terms]
     db.executemany("INSERT OR IGNORE INTO aggregate_terms VALUES (?, ?)", rows)
 
 
-def candidates(db: sqlite3.Connection, term: str) -> list[tuple[str, Any]]:
-    query = """SELECT id, body FROM aggregate_terms CROSS JOIN aggregates ON id = aggregate_id
-        WHERE term = ?"""
-    return [(object_id, orjson.loads(body)) for object_id, body in db.execute(query, [term])]
+def ids_with_term(db: sqlite3.Connection, term: str) -> list[str]:
+    return column(db, "SELECT aggregate_id FROM aggregate_terms WHERE term = ?", term)
 
 
 def wait(db: sqlite3.Connection, term: str, seq: int, target: str) -> None:
@@ -41,15 +61,14 @@ def wait(db: sqlite3.Connection, term: str, seq: int, target: str) -> None:
     db.execute(query, [term, target, seq])
 
 
-def waiting_for(db: sqlite3.Connection, terms: Iterable[str]) -> list[tuple[int, str, str, str]]:
-    """Each with its number, the id that it waits for, the term and its own id."""
+def waiting_for(db: sqlite3.Connection, terms: Iterable[str]) -> list[Wait]:
     query = f"""SELECT seq, target, term, event_id FROM event_waits
         WHERE term IN {MEMBERS} AND NOT expired"""
-    return db.execute(query, [array(terms)]).fetchall()
+    return [Wait(*row) for row in db.execute(query, [array(terms)])]
 
 
-def stop_waiting(db: sqlite3.Connection, term: str, seq: int) -> None:
-    db.execute("DELETE FROM event_waits WHERE term = ? AND seq = ?", [term, seq])
+def stop_waiting(db: sqlite3.Connection, ended: Wait) -> None:
+    db.execute("DELETE FROM event_waits WHERE term = ? AND seq = ?", [ended.term, ended.seq])
 
 
 def expire(db: sqlite3.Connection, before: str) -> int:
@@ -67,7 +86,7 @@ def clear(db: sqlite3.Connection) -> None:
 
 
 def remove_orphans(db: sqlite3.Connection, now: str) -> None:
-    """Take off the spine the objects that other rules made."""
+    """Remove from `items` the objects that earlier rules made, and the present ones do not."""
     query = """SELECT id FROM items
         WHERE source_id = ? AND external_id NOT IN (SELECT id FROM aggregates)"""
     remove_items(db, dict.fromkeys(column(db, query, SOURCE_ID), "out_of_scope"), now)

@@ -1,4 +1,4 @@
-"""Aggregated objects on the spine, each with the issues that it brings in."""
+"""Writing aggregated objects to `items`, each with the issues that it brings in."""
 
 import json
 import sqlite3
@@ -10,9 +10,9 @@ from gadak.store.database import MEMBERS, array, column
 from gadak.store.items import write_items
 
 _BATCH = 500
-_MOST_EVENTS = 2000  # behind one item; `issue_artifacts` has no such limit
+_MAX_EVENTS = 2000  # behind one item; `issue_artifacts` has no such limit
 
-# What an artifact was made from is where the next one's news ends.
+# Stop at commits that an earlier build contains, so that each build lists only its new issues.
 _BUILT = """EXISTS (
     SELECT 1 FROM event_links element CROSS JOIN event_links made ON made.target = element.event_id
     WHERE element.target = l.target AND element.type = 'ELEMENT' AND made.type = 'COMPOSITION')"""
@@ -22,7 +22,7 @@ _ISSUES = f"""
     WITH RECURSIVE held (id) AS (
         SELECT ? UNION
         SELECT l.target FROM held CROSS JOIN event_links l ON l.event_id = held.id WHERE {_STEP}
-        LIMIT {_MOST_EVENTS})
+        LIMIT {_MAX_EVENTS})
     SELECT written_key, url FROM (
         SELECT written_key, url, claim, max(at || event_id)
         FROM held CROSS JOIN issue_claims ON subject_id = held.id GROUP BY issue_key)
@@ -58,7 +58,7 @@ _OBJECTS = f"""
 
 
 def write_builds(db: sqlite3.Connection, changed: Iterable[str], after: int, now: str) -> None:
-    """Those objects, and any that the events after that number tell more about."""
+    """Write the changed objects, and any others that the events after `after` bear on."""
     ids = sorted({*changed, *column(db, _AFFECTED, after)})
     for start in range(0, len(ids), _BATCH):
         rows = db.execute(_OBJECTS, [array(ids[start : start + _BATCH])]).fetchall()

@@ -9,7 +9,7 @@ import orjson
 from gadak.store.database import column
 
 
-class Link(NamedTuple):
+class EventLink(NamedTuple):
     type: str
     target: str
     holds: str | None
@@ -30,27 +30,43 @@ class Event(NamedTuple):
     name: str | None
     value: str | None
     raw: str
-    links: Sequence[Link]
+    links: Sequence[EventLink]
     claims: Sequence[Claim]
 
 
-class State(NamedTuple):
+class EventState(NamedTuple):
     rules_name: str
     rules: str
     aggregated_to: int
 
 
 def add_event(db: sqlite3.Connection, event: Event, received_at: str) -> bool:
-    """False if its id is there already."""
+    """Store an event. Return False, and change nothing, if its id is there already."""
     query = """INSERT OR IGNORE INTO events (id, type, at, name, value, raw, received_at)
         VALUES (?, ?, ?, ?, ?, ?, ?)"""
-    if not db.execute(query, (*event[:6], received_at)).rowcount:
+    row = (event.id, event.type, event.at, event.name, event.value, event.raw, received_at)
+    if not db.execute(query, row).rowcount:
         return False
     links = [(event.id, *link) for link in event.links]
     db.executemany("INSERT INTO event_links VALUES (?, ?, ?, ?)", links)
     claims = [(event.id, number, *claim) for number, claim in enumerate(event.claims)]
     db.executemany("INSERT INTO event_claims VALUES (?, ?, ?, ?, ?, ?, ?)", claims)
     return True
+
+
+def start_noting_places(db: sqlite3.Connection) -> None:
+    """Keep the file and line of each new event for messages, on disk and not in memory."""
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS event_places (seq INTEGER PRIMARY KEY, place TEXT)")
+
+
+def note_place(db: sqlite3.Connection, event_id: str, place: str) -> None:
+    query = "INSERT INTO temp.event_places SELECT seq, ? FROM events WHERE id = ?"
+    db.execute(query, [place, event_id])
+
+
+def place_of(db: sqlite3.Connection, event_id: str) -> str | None:
+    query = "SELECT place FROM events JOIN temp.event_places USING (seq) WHERE id = ?"
+    return next(iter(column(db, query, event_id)), None)
 
 
 def load_event(db: sqlite3.Connection, event_id: str) -> Any:
@@ -63,10 +79,10 @@ def events_after(db: sqlite3.Connection, seq: int) -> Iterator[tuple[int, Any]]:
         yield number, orjson.loads(raw)
 
 
-def load_state(db: sqlite3.Connection) -> State | None:
+def load_state(db: sqlite3.Connection) -> EventState | None:
     row = db.execute("SELECT rules_name, rules, aggregated_to FROM event_state").fetchone()
-    return State(*row) if row else None
+    return EventState(*row) if row else None
 
 
-def save_state(db: sqlite3.Connection, state: State) -> None:
+def save_state(db: sqlite3.Connection, state: EventState) -> None:
     db.execute("REPLACE INTO event_state VALUES (1, ?, ?, ?)", state)

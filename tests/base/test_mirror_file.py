@@ -1,3 +1,5 @@
+import sqlite3
+
 import pytest
 
 from tests.support.mirror import Mirror
@@ -39,3 +41,13 @@ def test_a_mirror_of_another_site_is_refused(mirror, site):
     assert result.code == 1
     assert "another site" in result.err
     assert mirror.dump(skip=()) == before
+
+
+@pytest.mark.parametrize("command", [("sql", "select 1"), ("rederive",), ("demo",), ("status",)])
+def test_an_old_sqlite_gets_one_message(demo, monkeypatch, command):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 37, 2))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.37.2")
+    result = demo.run(*command)
+    line = result.err.splitlines()[-1]
+    assert result.code == 1
+    assert "SQLite 3.37.2" in line and "3.40 or newer" in line and "conda-forge" in line

@@ -1,4 +1,7 @@
 import json
+import signal
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -6,7 +9,7 @@ import pytest
 from benchmarks.events import build
 from gadak.store.database import open_mirror
 from tests.support.eiffel import event
-from tests.support.mirror import spawn
+from tests.support.mirror import gadak, spawn
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
 LINES = "".join(json.dumps(each) + "\n" for each in build(0))
@@ -54,3 +57,28 @@ def test_piped_events_are_saved_when_a_sync_has_the_mirror(tmp_path, monkeypatch
         message = process.communicate(LINES)[1]
     assert process.returncode == 1 and "Another sync" in message
     assert Path(message.rpartition(" again from ")[2].strip()).read_text() == LINES
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGINT to send")
+def test_piped_events_are_saved_on_ctrl_c(tmp_path, monkeypatch, dialect):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with spawn("events", "ingest", "-", "--db", tmp_path / "m.db", stdin=-1) as process:
+        process.stdin.write(LINES)
+        process.stdin.flush()
+        while not any(file.stat().st_size == len(LINES) for file in tmp_path.glob("gadak-*")):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        process.wait()
+        message = process.stderr.read()
+    assert process.returncode == 130
+    saved = message.rpartition(" again from ")[2].strip()
+    assert gadak("events", "ingest", saved, "--json").json["new"] == 10
+
+
+def test_input_past_the_limit_is_refused_before_anything_is_stored(tmp_path, home, dialect):
+    (tmp_path / "small").write_text(LINES)
+    with (tmp_path / "large").open("wb") as file:
+        file.truncate(256 * 2**20 + 1)
+    result = gadak("events", "ingest", "small", "large")
+    assert (result.code, list(home.iterdir())) == (1, [])
+    assert "large is larger than the limit of 256 MiB" in result.err

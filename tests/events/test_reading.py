@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from gadak.events import reading, text_window
 from gadak.events.reading import read_events
-from tests.support.eiffel import event
+from tests.support.eiffel import as_file, event
 
 EVENTS = [event("ArtifactCreated", name, "CAUSE x", identity="é") for name in "abc"]
 LAYOUTS = {
@@ -16,7 +17,7 @@ LAYOUTS = {
 
 def read(data):
     faults = []
-    return [each.event for each in read_events("f", data, faults.append)], faults
+    return [each.event for each in read_events("f", as_file(data), faults.append)], faults
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -40,3 +41,29 @@ def test_each_bad_line_is_named():
 def test_a_line_of_a_log_is_one_fault():
     events, faults = read(f"2026-01-01 12:00 up\n12:01 got {json.dumps(EVENTS[0])}".encode())
     assert events == EVENTS[:1] and [fault[:9] for fault in faults] == ["f, line 1", "f, line 2"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_where_the_window_ends_makes_no_difference(layout, monkeypatch):
+    good = LAYOUTS[layout].encode()
+    inputs = [good, good.replace(b'"b"', b'"b'), good.replace(b'"time": 0', b'"time": tru', 1)]
+    whole = list(map(read, inputs))
+    for size in range(24, 60):
+        monkeypatch.setattr(text_window, "CHUNK", size)
+        assert list(map(read, inputs)) == whole
+
+
+def test_an_event_past_the_limit_costs_only_itself(monkeypatch):
+    monkeypatch.setattr(reading, "MAX_EVENT_CHARACTERS", 1000)
+    for size in (1000, 200_000):
+        huge = event("ArtifactCreated", "huge", identity="x" * size)
+        events, [fault] = read(json.dumps([EVENTS[0], huge, EVENTS[1]]).encode())
+        assert events == EVENTS[:2]
+        assert "event 2: longer than the limit of 1,000 characters" in fault
+
+
+def test_input_is_not_read_whole():
+    file = as_file((LAYOUTS["lines"] + "\n").encode() * 5000)
+    events = read_events("f", file, pytest.fail)
+    next(events)
+    assert file.tell() < 200_000

@@ -4,8 +4,9 @@ import pytest
 
 from gadak.base.errors import GadakError
 from gadak.events.conditions import matches
+from gadak.events.document import Document
 from gadak.events.expressions import compile_expression
-from gadak.events.merge import deep_merge, merge
+from gadak.events.merge import deep_merge, merge_at_place
 from gadak.events.rules import RuleSet
 
 
@@ -44,7 +45,7 @@ def test_conditions_fan_out_but_elem_match_needs_one_element():
 def test_merging_finds_its_entry_and_deletes_nothing():
     document = {}
     for key, content in [("a:1", {"n": 1}), ("b", {"n": 2}), ("a:1", {"m": 3})]:
-        merge(document, content, [{"NONEPATH": None}, {"list": [{"id": key}]}])
+        merge_at_place(Document(document), content, [{"NONEPATH": None}, {"list": [{"id": key}]}])
     assert document == {"list": [{"n": 1, "id": "a:1", "m": 3}, {"n": 2, "id": "b"}]}
     merged = deep_merge({"a": [1, 2], "b": {"c": 1}, "d": 1}, {"a": [3], "b": None, "d": None})
     assert merged == {"a": [3, 2], "b": {"c": 1}, "d": None}

@@ -1,5 +1,6 @@
 """Eiffel events in brief, and a mirror in memory to feed them to."""
 
+import io
 import json
 import sqlite3
 import weakref
@@ -7,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gadak.events.ingest import Run
+from gadak.events.ingest import EventRun
 from gadak.events.reading import read_events
 from gadak.model.schema import schema_script
 from gadak.query.events import find_object
@@ -24,6 +25,10 @@ def event(kind, event_id, *links, time=0, **data):
     }
 
 
+def as_file(data):
+    return io.BufferedReader(io.BytesIO(data))
+
+
 class Events:
     def __init__(self):
         self.db = sqlite3.connect(":memory:", isolation_level=None)
@@ -31,10 +36,10 @@ class Events:
         self.db.executescript(schema_script())
 
     def run(self, day=0):
-        return Run(self.db, START + timedelta(days=day), wait_days=30)
+        return EventRun(self.db, START + timedelta(days=day), wait_days=30)
 
     def ingest(self, events, rules=None, day=0):
-        received = read_events("here", json.dumps(events).encode(), pytest.fail)
+        received = read_events("here", as_file(json.dumps(events).encode()), pytest.fail)
         return self.run(day).ingest(received, rules and str(rules))
 
     def object(self, name):
