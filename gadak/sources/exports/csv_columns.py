@@ -73,6 +73,7 @@ _PREFIXES = {
 }
 _PREFIX_KINDS = {prefix: kind for kind, texts in _PREFIXES.items() for prefix in texts.split("|")}
 _WITH_NAME = re.compile(r"(?P<prefix>[^(]+)\((?P<name>.+)\)", re.DOTALL)
+_WIDE_BRACKETS = str.maketrans("\N{FULLWIDTH LEFT PARENTHESIS}\N{FULLWIDTH RIGHT PARENTHESIS}", "()")
 # These repeat other columns, or are about the project or the person who exported the file.
 # A spreadsheet may turn the sigma of a total into an S or a question mark.
 _NOT_NEEDED = re.compile(
@@ -95,7 +96,7 @@ def read_layout(headers: Sequence[str]) -> Layout:
     layout = Layout(headers, {}, {}, {}, [])
     for position, header in enumerate(headers):
         folded = _fold_header(header)
-        with_name = _WITH_NAME.fullmatch(header.strip())
+        with_name = _WITH_NAME.fullmatch(header.strip().translate(_WIDE_BRACKETS))
         if folded in _COLUMNS:
             layout.columns.setdefault(_COLUMNS[folded], []).append(position)
         elif folded == "sprint":

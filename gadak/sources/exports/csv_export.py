@@ -37,17 +37,23 @@ _CATEGORIES = {name: key for key, names in _CATEGORY_NAMES.items() for name in n
 _UNSET_NAMES = ("unresolved", "unassigned")
 # A spreadsheet may add `.0`, or a separator between thousands.
 _WHOLE_NUMBER = re.compile(r"(?P<digits>\d+|\d{1,3}([,.'\s]\d{3})+)([.,]00?)?")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?0?\d")
+_AMOUNTS = ("votes", "timeoriginalestimate", "timeestimate", "timespent")
 
 
 def read_csv(open_bytes: Opener, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
     survey = survey_rows(read_rows(open_bytes, options.encoding, []), options.date_order)
     reader = _IssueReader(survey, options, facts)
     unknown: dict[str, None] = {}
+    lacks_summary = False
     count = 0
     for row in read_rows(open_bytes, options.encoding, facts.warnings):
         unknown.update(dict.fromkeys(row.layout.unknown))
+        lacks_summary = lacks_summary or "summary" not in row.layout.columns
         count += 1
         yield reader.read(row)
+    if lacks_summary:
+        facts.warnings.append("it has no Summary column")
     if unknown:
         facts.warnings.append(
             f"these columns are not known, and are left out: {', '.join(unknown)}"
@@ -228,6 +234,9 @@ def _links(row: Row) -> Iterator[Payload]:
 def _whole_number(row: Row, column: str) -> int | None:
     if not (cell := row.one(column)):
         return None
+    # A spreadsheet rounds what it writes with an exponent, which would turn one id into another.
+    if column in _AMOUNTS and _EXPONENT.fullmatch(cell):
+        return round(float(cell))
     if len(cell) > 25 or not (number := _WHOLE_NUMBER.fullmatch(cell)):
         raise row.error(f'"{cell[:40]}" under {_header(row, column)} is not a whole number')
     return int(re.sub(r"\D", "", number["digits"]))

@@ -29,7 +29,9 @@ def fold(name: str) -> str:
 @lru_cache(maxsize=4096)
 def invent_id(table: str, name: str, project_key: str | None = None) -> str:
     """Make the id of a named thing, the same in every file. Only versions need a project."""
-    text = "\n".join([table, " ".join(name.split()), project_key or ""])
+    # Fields and link types are named in headers, whose letter case an editor may change.
+    spelling = fold(name) if table in ("fields", "link_types") else " ".join(name.split())
+    text = "\n".join([table, spelling, project_key or ""])
     digest = hashlib.sha256(unicodedata.normalize("NFC", text).encode()).digest()
     number = f"9{int.from_bytes(digest[:8]) % 10**14:014}"
     return f"customfield_{number}" if table == "fields" else number

@@ -84,6 +84,7 @@ SAVED_AS = {
     "pandas": replaced(CLEAN, {"Labels,Labels": "Labels,Labels.1", ",101\n": ",101.0\n"}),
     "Spanish": replaced(CLEAN, SPANISH),
     "American dates": replaced(CLEAN, AMERICAN),
+    "wide brackets": replaced(CLEAN, {" (Story Points)": "\uff08Story Points\uff09"}),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -129,6 +130,7 @@ def test_an_export_of_server():
         "Fix Version/s": ["1.0", "1.10"],
         "Due Date": "09/Mar/26 12:00 AM",
         "Time Spent": "5,400",
+        "Votes": "1.2E+01",
         "Log Work": ["a;b;03/Mar/26 10:00;ana;3600", ";04/Mar/26 08:00;bo;1800"],
         "Attachment": "03/Mar/26 10:00;ana;a;b.png;https://jira.example.com/a",
         "Comment": "typed by hand",
@@ -141,6 +143,7 @@ def test_an_export_of_server():
     issue = mirror.issue("PAY-1")
     assert (issue["assignee"], issue["duedate"], issue["time_spent"]) == ("ana", "2026-03-09", 5400)
     assert (issue["fix_versions"], issue["hierarchy_level"]) == ('["1.0","1.10"]', -1)
+    assert issue["votes"] == 12
     custom = {"cost": 3, "build": "1.10", "start": "2026-03-05", "regions": ["EU", "US"]}
     assert json.loads(issue["custom"]) == custom
     assert mirror.rows("select author_id, seconds from worklogs") == [("ana", 3600), ("bo", 1800)]
