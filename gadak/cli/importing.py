@@ -60,17 +60,18 @@ def import_files(
     from gadak.sync.importing import steps
 
     reduce_garbage_collection()
-    read_options = ReadOptions(
-        make_spool=LineSpool,
-        zone=read_zone(timezone) if timezone else None,
-        date_order=date_order.value if date_order else None,
-        encoding=_known_encoding(encoding) if encoding else None,
-    )
+    zone = read_zone(timezone) if timezone else None
+    encoding = _known_encoding(encoding) if encoding else None
     config, path, paths = load_config(config_file), mirror_file.locate(db), list_files(files)
     with progress() as shown:
-        outcome = steps.import_files(
-            path, paths, read_options, url=url, config=config, progress=shown
+        read_options = ReadOptions(
+            make_spool=LineSpool,
+            progress=shown,
+            zone=zone,
+            date_order=date_order.value if date_order else None,
+            encoding=encoding,
         )
+        outcome = steps.import_files(path, paths, read_options, url=url, config=config)
     _report(outcome, path)
     if as_json:
         counts = ("files", "read", "added", "updated", "failed", "total")

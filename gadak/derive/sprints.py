@@ -45,7 +45,13 @@ def current_sprint(members: Members, sprints: Mapping[str, Sprint]) -> Value:
         ended = sprint.completed_at or sprint.end_at or ""
         return _PRECEDENCE.get(sprint.state or "", 0), ended, id_order(member.id or "")
 
-    return max(members, key=precedence) if members else UNSET
+    if not members:
+        return UNSET
+    # A CSV or XML export gives sprints no state, and lists them in the order they were joined.
+    known = [sprints.get(member.id or "") for member in members]
+    if all(sprint and not sprint.state for sprint in known):
+        return members[-1]
+    return max(members, key=precedence)
 
 
 def sprint_history(history: History, catalog: Catalog) -> Iterator[SprintInterval]:

@@ -28,6 +28,12 @@ _MOVES_INTO = f"""
           AND other.field = 'resolution' AND coalesce(other.to_id, other.to_value) IS NOT NULL))
     FROM {_SAMPLED_MOVES} WHERE move.to_id = :status
 """
+_NOW_IN = """
+    SELECT count(*), count(resolution_id) FROM (
+        SELECT item_id FROM issue_caveats
+        WHERE code = 'status_without_category' AND detail = :status LIMIT :sample)
+    CROSS JOIN issues USING (item_id) WHERE status_id = :status
+"""
 
 
 class _Status(NamedTuple):
@@ -39,6 +45,7 @@ class _Status(NamedTuple):
 def for_statuses_without_category(db: sqlite3.Connection) -> str:
     """Suggest `done` for a status if most moves into it also set a resolution.
 
+    Where no move into it is logged, the resolutions of the issues that are in it now decide.
     Nothing tells `new` from `inprogress`, so the line for any other status is commented out.
     """
     lines = ["[statuses]"]
@@ -47,8 +54,13 @@ def for_statuses_without_category(db: sqlite3.Connection) -> str:
         [(moves, resolving)] = db.execute(_MOVES_INTO, params)
         if not status.name and (recorded := db.execute(_RECORDED_NAME, params).fetchone()):
             status = status._replace(name=recorded[0])
-        if resolving * 2 > moves:
-            reason = f"{resolving:,} of {moves:,} moves into it set a resolution"
+        reason = f"{resolving:,} of {moves:,} moves into it set a resolution"
+        is_done = resolving * 2 > moves
+        if not moves:
+            [(present, resolved)] = db.execute(_NOW_IN, params)
+            reason = f"{resolved:,} of the {present:,} in it now have a resolution"
+            is_done = resolved * 2 > present
+        if is_done:
             lines.append(f'"{status.id}" = "done"  # {_described(status)}; {reason}')
         else:
             choice = "choose new, inprogress or done"

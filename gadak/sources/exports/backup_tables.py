@@ -49,6 +49,7 @@ class BackupTables:
         self.login_by_key: dict[str, str] = {}
         self.name_by_login: dict[str, str] = {}
         self.category_by_project: dict[str, str] = {}
+        self.issue_count = 0
         self.site_url: str | None = None
         self._site_url_property: str | None = None
 
@@ -96,6 +97,7 @@ class BackupTables:
                 if table == "Issue" and "id" in row:
                     stub = {name: row[name] for name in _STUB_COLUMNS if name in row}
                     yield f"stub {row['id']}", "", _json(stub)
+                    self.issue_count += 1
                     yield _ALL_ISSUES, "", row["id"]
 
     def _is_wanted(self, depth: int, table: str, row: TableRow) -> bool:

@@ -73,7 +73,9 @@ _PREFIXES = {
 }
 _PREFIX_KINDS = {prefix: kind for kind, texts in _PREFIXES.items() for prefix in texts.split("|")}
 _WITH_NAME = re.compile(r"(?P<prefix>[^(]+)\((?P<name>.+)\)", re.DOTALL)
-_WIDE_BRACKETS = str.maketrans("\N{FULLWIDTH LEFT PARENTHESIS}\N{FULLWIDTH RIGHT PARENTHESIS}", "()")
+_WIDE_BRACKETS = str.maketrans(
+    "\N{FULLWIDTH LEFT PARENTHESIS}\N{FULLWIDTH RIGHT PARENTHESIS}", "()"
+)
 # These repeat other columns, or are about the project or the person who exported the file.
 # A spreadsheet may turn the sigma of a total into an S or a question mark.
 _NOT_NEEDED = re.compile(

@@ -14,7 +14,7 @@ from gadak.sources.exports.csv_export import read_csv
 from gadak.sources.exports.records import BadFileError, FileFacts, IssueCopy, ReadOptions
 from gadak.sources.exports.rest import looks_like_json, read_rest
 from gadak.sources.exports.rss import read_rss
-from gadak.sources.exports.streams import Opener, open_file, open_member
+from gadak.sources.exports.streams import open_file, open_member, with_progress
 from gadak.sources.exports.xml_records import looks_like_xml, read_root
 
 ENTITIES = "entities.xml"
@@ -81,7 +81,8 @@ def _read_xml(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[Is
         case "entity-engine-xml":
             beside = path.with_name(ACTIVE_OBJECTS)
             open_active_objects = partial(open_file, beside) if beside.is_file() else None
-            return read_backup(open_bytes, open_active_objects, options, facts)
+            open_entities = with_progress(open_bytes, path.stat().st_size, options.progress)
+            return read_backup(open_entities, open_active_objects, options, facts)
         case "backup":
             raise BadFileError(f"it is the half of a backup without issues. Import its {ENTITIES}")
         case tag:
@@ -90,23 +91,24 @@ def _read_xml(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[Is
 
 def _read_zip(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
     with zipfile.ZipFile(path) as archive:
-        open_entities = _find_member(archive, ENTITIES)
-        if open_entities:
-            yield from read_backup(
-                open_entities, _find_member(archive, ACTIVE_OBJECTS), options, facts
-            )
-        elif _find_member(archive, "workbook.xml"):
-            raise BadFileError("it is an Excel workbook. Save it as CSV UTF-8, and import that")
-        else:
+        if not (entities := _find_member(archive, ENTITIES)):
+            if _find_member(archive, "workbook.xml"):
+                raise BadFileError("it is an Excel workbook. Save it as CSV UTF-8, and import that")
             raise BadFileError(f"it has no {ENTITIES}, so it is not a backup. Unpack it first")
+        open_entities = partial(open_member, archive, entities)
+        active_objects = _find_member(archive, ACTIVE_OBJECTS)
+        yield from read_backup(
+            with_progress(open_entities, entities.file_size, options.progress),
+            partial(open_member, archive, active_objects) if active_objects else None,
+            options,
+            facts,
+        )
 
 
-def _find_member(archive: zipfile.ZipFile, name: str) -> Opener | None:
+def _find_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo | None:
     """Find a file at any depth. The shallowest counts, since an attachment may have its name."""
     members = [each for each in archive.infolist() if PurePosixPath(each.filename).name == name]
-    if not members:
-        return None
-    return partial(open_member, archive, min(members, key=lambda each: each.filename.count("/")))
+    return min(members, key=lambda each: each.filename.count("/"), default=None)
 
 
 @contextmanager

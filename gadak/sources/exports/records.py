@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Any, Literal, NamedTuple, Protocol
 
 from gadak.base.errors import GadakError
+from gadak.base.progress import Progress
 from gadak.model.catalog import Catalog
 from gadak.model.issue_keys import split_issue_key
 
@@ -78,9 +79,10 @@ class Spool(Protocol):
 
 
 class ReadOptions(NamedTuple):
-    """The flags of `gadak import`, and the storage that reading a backup needs."""
+    """The flags of `gadak import`, and what reading a large backup needs."""
 
     make_spool: Callable[[], Spool]
+    progress: Progress
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
     encoding: str | None = None

@@ -57,16 +57,15 @@ def import_files(
     *,
     url: str | None,
     config: Config,
-    progress: Progress,
 ) -> ImportOutcome:
     """Add the files to the mirror. If that fails, a mirror that was made for them is removed."""
     is_new = not Path(mirror_path).exists()
     is_ours = False
     try:
-        with writable_mirror(mirror_path, progress) as db:
+        with writable_mirror(mirror_path, options.progress) as db:
             is_ours = is_new  # only now, since another process may have been making it
             with transaction(db):
-                outcome = _Import(db, config, progress, url).run(files, options)
+                outcome = _Import(db, config, options.progress, url).run(files, options)
             is_ours = False
             update_statistics(db)
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -20,6 +20,7 @@ from tests.support.exports import (
     write,
     zip_file,
 )
+from tests.support.mirror import Mirror
 
 
 def change(number, at, field, old, new, fieldtype="jira"):
@@ -124,7 +125,9 @@ def test_a_backup():
     hierarchy = mirror.rows("select hierarchy_level, parent_key, epic_key from issues order by key")
     assert hierarchy == [(0, "PAY-3", "PAY-3"), (-1, "PAY-1", "PAY-3"), (1, None, None)]
     # It joined half an hour before the start, if its time is read in the server's zone.
-    assert mirror.rows("select committed, finished from sprint_issues") == [(1, 1)]
+    assert mirror.rows(
+        "select committed, finished from sprint_issues where item_id = 'jira:101'"
+    ) == [(1, 1)]
     past = mirror.run(
         "sql", "--as-of", "2026-03-03T12:00Z", "select status from issues where key = 'PAY-1'"
     )
@@ -173,6 +176,12 @@ def test_the_servers_zone(comment, date, summer_hours, is_assumed):
     found = find_zone(Root("entity-engine-xml", {"date": date}, comment))
     offset = datetime(2026, 7, 1, tzinfo=found.zone).utcoffset()
     assert (offset.total_seconds() / 3600, found.is_assumed) == (summer_hours, is_assumed)
+
+
+def test_a_large_backup_shows_its_progress():
+    padding = [row("AuditLog", text="a" * 2**20)] * 10
+    file = write("entities.xml", entities_text(issue_row(), *padding))
+    assert "Reading the backup, in MiB: 10" in Mirror("mirror.db").run("import", file).err
 
 
 def test_one_unreadable_issue_costs_only_itself():

@@ -153,6 +153,19 @@ def test_an_export_of_server():
     assert caveats(mirror).keys() >= lacks
 
 
+@pytest.mark.parametrize("sprints", [["One", "Two"], ["Two", "One"]])
+def test_the_current_sprint_is_the_last_one_listed(sprints):
+    assert imported(csv_issue(Sprint=sprints)).issue("PAY-1")["sprint_name"] == sprints[-1]
+
+
+def test_a_status_whose_issues_are_resolved_is_suggested_as_done():
+    other = {"Issue key": "PAY-2", "Issue id": "102", "Resolution": ""}
+    mirror = imported(csv_issue(Status="Closed", Resolution="Fixed"), csv_issue("b.csv", **other))
+    advice = mirror.value("select message from caveats where code = 'status_without_category'")
+    assert f'\n"{mirror.issue("PAY-1")["status_id"]}" = "done"' in advice
+    assert f'\n# "{mirror.issue("PAY-2")["status_id"]}" = "inprogress"' in advice
+
+
 def test_an_export_of_default_fields_says_what_it_lacks():
     file = csv_issue(Created=None, Mood="fine")
     result = imported(file).run("import", file)
