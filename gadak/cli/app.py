@@ -12,6 +12,7 @@ from gadak.cli import (
     export,
     importing,
     init,
+    jql,
     maintain,
     recipe,
     report,
@@ -42,6 +43,7 @@ app.command()(init.init)
 app.command()(sync.sync)
 app.command("import")(importing.import_files)
 app.command()(ask.sql)
+app.command()(jql.jql)
 app.command()(recipe.recipe)
 app.command()(ask.search)
 app.command()(ask.similar)

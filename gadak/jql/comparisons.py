@@ -6,7 +6,7 @@ Each function here asks whether some value of the field fits. Negation is the co
 from __future__ import annotations
 
 from gadak.jql import names
-from gadak.jql.context import FALSE, Context, all_of, any_of
+from gadak.jql.context import FALSE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import Field, Values
 from gadak.jql.tree import Call, Empty, Value
@@ -76,15 +76,18 @@ def has_other_status(
     Return None for any other field.
     """
     if operands and field.name == "statusCategory":
-        categories = map(names.status_category, _without_calls(field, operands))
-        return all_of(f"i.status_category != {context.bind(each)}" for each in categories)
-    # A past status may be missing from the catalog, but a present one never is.
-    if operands and field.catalog == "statuses" and not context.is_past:
-        values = _without_calls(field, operands)
-        named = {entry.id for each in values for entry in names.entries(context, "statuses", each)}
-        others = set(context.column("SELECT id FROM main.statuses")) - named
-        return context.is_among("i.status_id", others)
-    return None
+        excluded = map(names.status_category, _without_calls(field, operands))
+        return all_of(f"i.status_category != {context.bind(each)}" for each in excluded)
+    if not operands or field.catalog != "statuses":
+        return None
+    values = _without_calls(field, operands)
+    named = {entry.id for each in values for entry in names.entries(context, "statuses", each)}
+    categories = dict(context.rows("SELECT id, category FROM main.statuses"))
+    if not context.is_past:  # a present status is always in the catalog
+        return context.is_among("i.status_id", categories.keys() - named)
+    # Where an issue came without history its past status is unknown, but it was not a done one.
+    is_named = context.is_among("i.status_id", named)
+    return complement(is_named) if all(categories[each] == "done" for each in named) else None
 
 
 def compares(compiler: Compiler, field: Field, operator: str, operand: Value | Call) -> str:

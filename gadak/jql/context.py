@@ -122,14 +122,16 @@ def json_array(values: Iterable[object]) -> str:
     return json.dumps(list(values), ensure_ascii=False)
 
 
-def unknown_name(noun: str, value: Value, known: Iterable[str | None]) -> JqlError:
+def unknown_name(
+    noun: str, value: Value, known: Iterable[str | None], otherwise: str = ""
+) -> JqlError:
     """Make the error for a name that the mirror does not know, with those that it may mean."""
-    advice = advice_on_typography(value.text) or suggestion(value.text, known)
+    advice = advice_on_typography(value.text) or suggestion(value.text, known, otherwise)
     return JqlError(f'The mirror knows no {noun} "{value.text[:80]}". {advice}', value.position)
 
 
-def suggestion(typed: str, known: Iterable[str | None]) -> str:
-    """Offer the names that are close to what was typed, or else some of all."""
+def suggestion(typed: str, known: Iterable[str | None], otherwise: str = "") -> str:
+    """Offer the names that are close to what was typed, or else `otherwise`, or some of all."""
     import difflib
 
     names = {name.casefold(): name for name in known if name}
@@ -137,7 +139,7 @@ def suggestion(typed: str, known: Iterable[str | None]) -> str:
     close = difflib.get_close_matches(typed, names) or [name for name in names if typed in name]
     if close and typed:
         return "Did you mean " + " or ".join(f'"{names[name]}"' for name in close[:3]) + "?"
-    if not names:
-        return "It has none."
+    if otherwise or not names:
+        return otherwise or "It has none."
     more = ", and more" if len(names) > _MAX_LISTED else ""
     return f"It has {', '.join(list(names.values())[:_MAX_LISTED])}{more}."

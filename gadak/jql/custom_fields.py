@@ -118,6 +118,9 @@ def _describe_app_field(context: Context, spec: FieldSpec, field: Field, name: F
     digits_masked = "".join("0" if character.isdigit() else character for character in str(value))
     if member_shape in ("integer", "real"):
         return field._replace(kind=Kind.NUMBER, operators=operators | ORDER)
+    if shape == "text" and _is_always_a_number(context, path):
+        values = values._replace(value=f"CAST({values.value} AS REAL)")
+        return field._replace(kind=Kind.NUMBER, operators=operators | ORDER, values=values)
     if digits_masked == "0000-00-00":
         return field._replace(kind=Kind.DATE, operators=operators | ORDER)
     if digits_masked.startswith("0000-00-00T00:00:00.000"):
@@ -127,3 +130,10 @@ def _describe_app_field(context: Context, spec: FieldSpec, field: Field, name: F
         values = values._replace(value=in_utc)
         return field._replace(kind=Kind.DATETIME, operators=operators | ORDER, values=values)
     return field._replace(operators=operators | SEARCH | (ORDER if shape is None else frozenset()))
+
+
+def _is_always_a_number(context: Context, path: str) -> bool:
+    """Some apps send their numbers as text."""
+    query = """SELECT 1 FROM (SELECT custom ->> ? AS value FROM main.issues)
+        WHERE ltrim(value, '-') GLOB '*[^0-9.]*' OR value GLOB '*.*.*' LIMIT 1"""
+    return not context.rows(query, path)

@@ -91,8 +91,9 @@ def _find_other_fields(context: Context, field: FieldName) -> list[Field]:
     if stand_in := special_fields.find_stand_in(context, field):
         return [stand_in]
     special_fields.refuse_if_known(field)
+    otherwise = "`gadak fields` lists the custom fields."
     known = [*_BY_JQL_NAME, *special_fields.NAMES, *custom_fields.names(context)]
-    raise unknown_name("field", Value(field.name, field.position), known)
+    raise unknown_name("field", Value(field.name, field.position), known, otherwise)
 
 
 def registered(context: Context, spec: FieldSpec, name: str) -> Field:

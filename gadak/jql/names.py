@@ -121,7 +121,8 @@ def users(context: Context, value: Value) -> list[str]:
         or ("@" in wanted and context.column(_USER_BY_EMAIL, value.text))
     )
     if not found:
-        advice = suggestion(value.text, context.column("SELECT name FROM main.users"))
+        otherwise = "The table `users` lists the people in it."
+        advice = suggestion(value.text, context.column("SELECT name FROM main.users"), otherwise)
         context.warn(f'No issue in the mirror names the user "{value.text[:80]}". {advice}')
     return found or []
 

@@ -27,7 +27,7 @@ def _warn_if_unused(context: Context, field: Field, value: Value) -> None:
     query = """SELECT DISTINCT member.value, value_id FROM main.field_history h,
         json_each(iif(?2, h.value, json_array(h.value))) member WHERE field = ?1"""
     used = context.rows(query, column, field.history.many)
-    if used and not any(value.text in (ids or "").replace('"', ",").split(",") for _, ids in used):
+    if not any(value.text in (ids or "").replace('"', ",").split(",") for _, ids in used):
         advice = suggestion(value.text, (name for name, _ in used))
         context.warn(f'No issue in the mirror has had {field.name} "{value.text[:80]}". {advice}')
 

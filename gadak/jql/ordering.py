@@ -62,7 +62,7 @@ def _sort_values(field: Field, shown: str) -> Sequence[str]:
         hyphen = f"instr({shown}, '-')"
         return [f"substr({shown}, 1, {hyphen})", f"CAST(substr({shown}, {hyphen} + 1) AS INTEGER)"]
     if field.kind is Kind.RANK:
-        return [shown]
+        return [f"CAST({shown} AS INTEGER)", shown]  # the older kind of rank is a number
     if field.values and field.values.rows:  # of many values, the first in order counts
         least = f"min({field.values.value} COLLATE NOCASE)"
         shown = f"({field.values.rows.replace('SELECT 1', f'SELECT {least}', 1)} true)"

@@ -81,6 +81,9 @@ class _Parser:
         self._depth = 0
 
     def query(self) -> Query:
+        if self._next.keyword in ("select", "with"):
+            problem = "This is SQL, not JQL. Run it with `gadak sql`."
+            raise JqlSyntaxError(problem, self._next.start)
         has_condition = self._next.kind != "end" and self._next.keyword != "order"
         condition = self._any_of() if has_condition else None
         order_start = len(self._text)

@@ -76,7 +76,6 @@ _FIELDS = (
         "(100 * coalesce(i.time_spent, 0) / i.original_estimate)",
     ),
     _simple("category", Kind.OPTION, _BASIC, _PROJECT_CATEGORY),
-    _from_payload("projectType", "project.projectTypeKey"),
     _from_payload("level", "security.name", "security.id"),
     _parent("Epic Link", "i.epic_key", only_if="i.hierarchy_level = 0"),
     _parent("Parent Link", "i.parent_key", only_if="i.hierarchy_level > 0"),
@@ -132,10 +131,18 @@ def _any_parent(context: Context) -> Field:
     return _parent("parent", "i.parent_key", only_if)
 
 
+def _project_type(context: Context) -> Field:
+    path = "project.projectTypeKey"
+    if context.column(f"SELECT raw ->> '$.fields.{path}' FROM main.issues LIMIT 1") == [None]:
+        raise UnsupportedError("projectType is not supported here, as the site did not send it.")
+    return _from_payload("projectType", path)
+
+
 _BUILDERS: dict[str, Callable[[Context], Field]] = {
     "description": _description,
     "sprint": _sprint,
     "parent": _any_parent,
+    "projecttype": _project_type,
 }
 NAMES = (*(field.name for field in _FIELDS), *_BUILDERS, "filter")
 

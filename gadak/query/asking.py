@@ -128,6 +128,8 @@ class Answer:
 
     def why_empty(self) -> str | None:
         """Suggest why there are no rows, if the query gives a clue."""
+        if not isinstance(self._query, str):
+            return None
         from gadak.query.hints import explain_no_rows
 
-        return explain_no_rows(self._db, self._sql) if isinstance(self._query, str) else None
+        return explain_no_rows(self._db, self._sql)

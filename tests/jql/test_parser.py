@@ -80,6 +80,7 @@ def test_a_query_may_be_only_a_sort_or_nothing():
         ("a in (b,", ")", "Expected a value"),
         ("order by a ", "and b = c", "after all conditions"),
         ("a = “Teams ", "of Space”", "curly quotes"),
+        ("", "select * from issues", "`gadak sql`"),
         ("cf[", "x] = 1", "cf[10200]"),
     ],
 )
