@@ -1,4 +1,4 @@
-"""Between the site's plain text and Atlassian Document Format."""
+"""Converting between the site's plain text and Atlassian Document Format (ADF)."""
 
 import re
 from typing import Any

@@ -1,4 +1,4 @@
-"""The demo mirror: the real sync, run against the invented site."""
+"""Building the demo mirror, by running the real sync against the invented site."""
 
 import shutil
 import sqlite3
@@ -34,7 +34,7 @@ CONFIG = Config(jira=Jira(body_fields=["Steps to reproduce"]))
 
 
 def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:
-    """Writes one self-contained file, and replaces nothing but an earlier demo."""
+    """Write the demo as one self-contained file. It replaces nothing but an earlier demo."""
     target = Path(path)
     if target.exists() and target.stat().st_size and not _is_demo(path):
         raise GadakError(f"{path} is a real mirror, so the demo will not replace it. Use --db.")

@@ -11,7 +11,7 @@ from gadak.base import times
 from gadak.events.ingest import EventRun
 from gadak.events.reading import Received
 
-_VERDICTS = ("SUCCESS", "FAILURE", "SUCCESS", "FAILURE")  # the last one's work is not shipped
+_VERDICTS = ("SUCCESS", "FAILURE", "SUCCESS", "FAILURE")  # so the newest fixes are in no good build
 _ISSUES_A_BUILD = 2
 _FINISHED = """
     SELECT key, url, resolved_at FROM issues_full

@@ -37,16 +37,16 @@ class Sprints:
 
     @staticmethod
     def running(day: float) -> int:
-        """The first sprint that has not been completed by that day."""
+        """Return the number of the first sprint that has not been completed by that day."""
         return max(int((day + 0.05 - _FIRST_SPRINT) // SPRINT_DAYS), 0)
 
     @staticmethod
     def upcoming(day: float) -> int:
-        """The first sprint that starts after that day."""
+        """Return the number of the first sprint that starts after that day."""
         return max(int((day - _FIRST_SPRINT) // SPRINT_DAYS) + 1, 0)
 
     def put(self, issue: Issue, number: int | None, *, at: datetime) -> None:
-        """Into a sprint, or with None out of it. Closed sprints stay on the issue, as in Jira."""
+        """Put the issue in a sprint, or with None take it out. Closed sprints stay, as in Jira."""
         sprints = [sprint for sprint in issue.sprints if sprint.state == "closed"]
         if number is not None and number < len(self._all):
             sprints.append(self._all[number])
@@ -74,15 +74,17 @@ class Releases:
             version.release_date = script.instant(day).date()
             script.cue(day, self._release, number)
 
-    def live(self, day: float) -> list[Version]:
+    def in_production(self, day: float) -> list[Version]:
+        """Return a list of the last version released by that day, if there is one."""
         return self._all[: self._next(day)][-1:]
 
-    def aim(self, issue: Issue, day: float, *, at: datetime) -> None:
-        """At the first release after that day."""
+    def schedule(self, issue: Issue, day: float, *, at: datetime) -> None:
+        """Set the issue's fix version to the first release after that day."""
         self._put(issue, min(self._next(day), len(self._all) - 1), at)
 
     @staticmethod
     def _next(day: float) -> int:
+        """Return the number of the first release after that day."""
         return int((day - _FIRST_RELEASE) // RELEASE_DAYS) + 1
 
     def _put(self, issue: Issue, number: int, at: datetime) -> None:

@@ -1,4 +1,7 @@
-"""The objects that issues point at. Change them freely: no issue's `updated` moves."""
+"""The statuses, people, sprints and other objects that the site's issues refer to.
+
+As in Jira, changing one of them does not move any issue's `updated`.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,7 +14,7 @@ class Named:
     id: str
     name: str
     listed: bool = field(default=True, kw_only=True)  # False: the site's own list leaves it out
-    alias: str = field(default="", kw_only=True)  # finds it whatever it is called now
+    alias: str = field(default="", kw_only=True)  # its first name, by which it is always found
 
     def __post_init__(self) -> None:
         self.alias = self.alias or self.name

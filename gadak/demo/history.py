@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from gadak.demo.adf import plain_text
 from gadak.demo.catalog import Field, Named, User
 
-_ONE_ITEM_A_VALUE = {"components", "fixVersions", "versions"}
+_LOGGED_BY_MEMBER = {"components", "fixVersions", "versions"}
 _SECONDS = {"timespent", "timeestimate", "timeoriginalestimate"}
 
 
 class Side(NamedTuple):
-    """A value before or after a change. A user stays whole, as each dialect has its own id."""
+    """A value before or after a change. It holds a whole user, whose id differs by dialect."""
 
     id: str | User | None = None
     text: str | None = None
@@ -39,9 +39,10 @@ def change(field: Field, old: Side, new: Side) -> Change:
 
 
 def changes(field: Field, old: Any, new: Any) -> list[Change]:
+    """Return the changelog items for a field that goes from `old` to `new`."""
     if old == new:
         return []
-    if field.id in _ONE_ITEM_A_VALUE:
+    if field.id in _LOGGED_BY_MEMBER:
         removed = [change(field, _side(field, v), Side()) for v in old if v not in new]
         return removed + [change(field, Side(), _side(field, v)) for v in new if v not in old]
     return [change(field, _side(field, old), _side(field, new))]

@@ -156,7 +156,7 @@ class Issue:
         return self._record(at, by, [made])
 
     def link(self, type: str, other: Issue | str, *, at: When = None, by: Who = None) -> Self:
-        """This issue is the outward end: `a.link("Blocks", b)` says that a blocks b."""
+        """Add a link with this issue as its outward end: in `a.link("Blocks", b)`, a blocks b."""
         target = self.site.issue(other)
         link = Link(self.site.next_id("link"), self.site.link_types[type], self, target)
         self.links.append(link)
@@ -164,7 +164,7 @@ class Issue:
         return self._record_link(link, self.site.stamp(at), by, added=True)
 
     def move(self, project: Project | str, *, at: When = None, by: Who = None) -> Self:
-        """Sub-tasks come along; components and versions belong to the old project and stay."""
+        """Move the issue and its sub-tasks. It loses the old project's components and versions."""
         at, old_key = self.site.stamp(at), self.key
         made = self.assign({"components": [], "fix_versions": [], "affects_versions": []})
         made += self.assign({"project": project})
@@ -181,7 +181,7 @@ class Issue:
         for name, given in fields.items():
             field, value = self.site.read_value(self.project, name, given)
             if name == "parent":
-                made += self._adopt(value)
+                made += self._set_parent(value)
             elif hasattr(self, name):
                 made += changes(field, getattr(self, name), value)
                 setattr(self, name, value)
@@ -191,7 +191,7 @@ class Issue:
         return made
 
     def enter(self, status: Status, resolution: str, at: datetime) -> list[Change]:
-        """Like `assign` for the status, which sets or clears the resolution."""
+        """Set the status as `assign` would, and set or clear the resolution with it."""
         fields: dict[str, Any] = {"status": status}
         if status.category != "done":
             fields["resolution"], self.resolved = None, None
@@ -199,7 +199,7 @@ class Issue:
             fields["resolution"], self.resolved = resolution, at
         return self.assign(fields)
 
-    def _adopt(self, parent: Issue | None) -> list[Change]:
+    def _set_parent(self, parent: Issue | None) -> list[Change]:
         former, self.parent = self.parent, parent
         if former is parent:
             return []

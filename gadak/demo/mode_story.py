@@ -22,24 +22,24 @@ _HOUR = timedelta(hours=1)
 
 class Dashboards:
     def __init__(self, site: Site) -> None:
-        """Also adds a comment with a link to one of the site's issues."""
+        """Make the dashboards, and link to one of them from a comment on one of the issues."""
         story = tomllib.loads(files("gadak.demo").joinpath("mode.toml").read_text(encoding="utf-8"))
-        self._end, self._told = site.now, story["reports"]
+        self._end, self._entries = site.now, story["reports"]
         self._server = server = ModeServer(site.now)
         server.spaces, server.users = story["spaces"], story["users"]
-        for told in self._told:
-            token, made = told["token"], site.issue(told["after"]).created + _HOUR
+        for entry in self._entries:
+            token, made = entry["token"], site.issue(entry["after"]).created + _HOUR
             given = ("token", "name", "description", "space", "creator", "queries", "views")
-            report = Report(**{name: told[name] for name in given}, edited=made)
+            report = Report(**{name: entry[name] for name in given}, edited=made)
             report.runs.append((made, "succeeded"))
             server.reports[token] = report
-            if "linked_from" in told:
-                issue = site.issue(told["linked_from"])
+            if "linked_from" in entry:
+                issue = site.issue(entry["linked_from"])
                 link = f"The numbers are at {URL}/{WORKSPACE}/reports/{token}"
                 issue.comment(link, at=max(issue.updated, made), by=server.users[report.creator])
 
     def sync_daily(self, db: sqlite3.Connection) -> Outcome:
-        """Usage takes a sync for each day. The outcome is the first's, which adds them all."""
+        """Sync once a day, so that views add up. Return the outcome of the first sync."""
         dice, outcomes = Dice(1), []
         options = Options(clock=lambda: self._server.now)
         for days_left in range(_DAYS, -1, -1):
@@ -52,11 +52,11 @@ class Dashboards:
 
     def _pass_a_day(self, dice: Dice) -> None:
         morning = self._server.now - 18 * _HOUR
-        for told in self._told:
-            report = self._server.reports[told["token"]]
+        for entry in self._entries:
+            report = self._server.reports[entry["token"]]
             share = dice.between(0.5, 1.5) if morning.weekday() < 5 else 0.1
-            report.views += round(told["daily"] * share)
-            if told["daily"]:
+            report.views += round(entry["daily"] * share)
+            if entry["daily"]:
                 is_last = self._server.now == self._end
-                state = told.get("last_run", "succeeded") if is_last else "succeeded"
+                state = entry.get("last_run", "succeeded") if is_last else "succeeded"
                 report.runs.append((morning, state))

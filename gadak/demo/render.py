@@ -53,7 +53,7 @@ def without_nulls(values: Json) -> Json:
 
 
 class Renderer(ABC):
-    """Everything is rendered when asked for, and so under its present name."""
+    """Renders the site's objects when they are asked for, and so under their present names."""
 
     def __init__(self, site: Site, api: str) -> None:
         self.site = site
@@ -72,7 +72,7 @@ class Renderer(ABC):
     def sprint_value(self, sprint: Sprint) -> Any: ...
 
     def getters(self) -> dict[str, Callable[[Issue], Any]]:
-        """How to read each field of an issue, by field id."""
+        """Return a function that renders each field of an issue, by field id."""
         custom = {f.id: partial(self._custom, f) for f in self.site.fields if f.custom}
         return {
             **custom,
@@ -109,7 +109,7 @@ class Renderer(ABC):
     def issues(
         self, issues: Iterable[Issue], fields: Sequence[str], comments: int | None = None
     ) -> list[Json]:
-        """`fields` as in a request. Only the newest `comments` come inline, if that is given."""
+        """Render the `fields` that a request names, with at most that many `comments` inline."""
         getters = self.getters()
         getters["comment"] = partial(self._inline_comments, comments)
         chosen = [
@@ -174,7 +174,7 @@ class Renderer(ABC):
     def sprint(self, sprint: Sprint, board_key: str) -> Json:
         times = {"startDate": sprint.start, "endDate": sprint.end, "completeDate": sprint.completed}
         head = {"id": int(sprint.id), "name": sprint.name, "state": sprint.state}
-        dates = {name: _zulu(at) for name, at in times.items() if at}
+        dates = {name: _utc_timestamp(at) for name, at in times.items() if at}
         return {**head, board_key: int(sprint.board.id), "goal": sprint.goal, **dates}
 
     def parent(self, issue: Issue) -> Json | None:
@@ -282,5 +282,5 @@ def history_of(issue: Issue) -> list[Entry]:
     return sorted(issue.history, key=lambda entry: entry.at)
 
 
-def _zulu(at: datetime) -> str:
+def _utc_timestamp(at: datetime) -> str:
     return at.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -29,7 +29,7 @@ OFFICE_SECONDS = 9 * 3600
 
 
 class Dice:
-    """Built on `random()` alone, the one method whose sequence Python promises to keep."""
+    """Seeded randomness. It uses only `random()`, whose sequence Python promises to keep."""
 
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed).random
@@ -47,12 +47,12 @@ class Dice:
         return sorted(choices, key=lambda _: self._random())
 
     def skewed(self, median: float, spread: float = 0.7) -> float:
-        """Log-normal, as waiting and working times are: mostly short, now and then very long."""
+        """Return a log-normal duration: like real waits, mostly short and sometimes very long."""
         radius = math.sqrt(-2 * math.log(1 - self._random()))
         return median * math.exp(spread * radius * math.cos(math.tau * self._random()))
 
     def spread(self, number: int, low: float, high: float) -> list[float]:
-        """Random times in order, without the droughts that independent ones would have."""
+        """Return random times in order, one in each equal part of the range, so no gap is long."""
         return [low + (high - low) * (n + self._random()) / number for n in range(number)]
 
 
@@ -73,7 +73,7 @@ class Subject:
 
 
 def subjects(topic: dict[str, Any], dice: Dice) -> Iterator[Subject]:
-    """Endless, and with no title repeated until all have been used."""
+    """Yield subjects without end. No title is repeated until all have been used."""
     kinds = {"Bug": "bugs", "Story": "stories", "Task": "tasks"}
     rows = [
         (type, template, dice.shuffled(topic["variants"]))
@@ -112,8 +112,8 @@ class Script:
     def play(self) -> None:
         self._cues.sort(key=lambda cue: cue[0])
         for day, action, args, fields in self._cues:
-            values = {name: _present(value) for name, value in fields.items()}
-            action(*map(_present, args), at=self.instant(day), **values)
+            values = {name: _evaluated(value) for name, value in fields.items()}
+            action(*map(_evaluated, args), at=self.instant(day), **values)
         self._cues.clear()
 
 
@@ -136,7 +136,7 @@ class Ticket:
         return self.issue
 
 
-def _present(value: Any) -> Any:
+def _evaluated(value: Any) -> Any:
     return value() if callable(value) else value
 
 

@@ -48,7 +48,7 @@ class Call:
         return int(given)
 
     def sees(self, entries: list[T]) -> list[T]:
-        """Those of the entries that this caller may see."""
+        """Return those of the entries that this caller may see."""
         return entries if self.admitted else []
 
 
@@ -82,10 +82,10 @@ class Server(ABC):
 
     @abstractmethod
     def deployment(self) -> Json:
-        """What `serverInfo` says about the product and its version."""
+        """Return what `serverInfo` says about the product and its version."""
 
     def path(self, request: httpx.Request) -> str:
-        """The request's path below the site's own."""
+        """Return the request's path below the site's own."""
         base, path = httpx.URL(self.url).path.rstrip("/"), request.url.path
         return path.removeprefix(base) if path.startswith(f"{base}/") else ""
 

@@ -46,7 +46,7 @@ _FIELD_IDS = {
 
 
 def instant(when: datetime | date | str) -> datetime:
-    """UTC unless an offset is given, and cut to milliseconds as Jira's times are."""
+    """Read a time, as UTC unless it has an offset, and cut it to milliseconds as Jira does."""
     if not isinstance(when, datetime):
         when = datetime.fromisoformat(str(when))
     when = when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
@@ -78,7 +78,7 @@ class Site:
         self.me = self.user("Site Admin", login="admin")
 
     def stamp(self, at: When) -> datetime:
-        """The time of an action. The clock ends up just after it, unless it lies in the past."""
+        """Return the time of an action, and move the clock past it unless it already is."""
         self.revision += 1
         at = self.now if at is None else instant(at)
         if at >= self.now:
@@ -99,7 +99,7 @@ class Site:
         by: Who = None,
         **fields: Any,
     ) -> Issue:
-        """Takes the same fields as `Issue.edit`. First values leave no history."""
+        """Create an issue with the fields that `Issue.edit` takes. They leave no history."""
         at, creator = self.stamp(at), self.user(by)
         issue = self.issue_class(
             self,
@@ -128,7 +128,7 @@ class Site:
         self._ids_by_key[issue.key] = issue.id
 
     def find(self, id_or_key: str) -> Issue | None:
-        """By id, or by any key that the issue has had."""
+        """Find an issue by its id, or by any key that it has had."""
         return self.issues.get(self._ids_by_key.get(id_or_key.upper(), id_or_key))
 
     def issue(self, wanted: Issue | str) -> Issue:
@@ -146,7 +146,7 @@ class Site:
         return project
 
     def user(self, name: Who, *, login: str = "", groups: list[str] | None = None) -> User:
-        """None is the account that syncs."""
+        """Find or add a user. None stands for the account that syncs."""
         user = self.me if name is None else self.users.get(name)
         if user is None:
             number = self.next_id("user")
@@ -200,17 +200,17 @@ class Site:
         return sprint
 
     def complete_sprint(self, name: Sprint | str, *, at: When = None) -> Sprint:
-        """Unfinished issues stay where they are: carry one over by editing its `sprints`."""
+        """Close a sprint. To carry an unfinished issue over, edit its `sprints`."""
         sprint = self.sprints[name]
         sprint.state, sprint.completed = "closed", self.stamp(at)
         return sprint
 
     def add_field(self, name: str, kind: str = "text") -> Field:
-        """A custom field of one of `defaults.CUSTOM_KINDS`."""
+        """Add a custom field of one of `defaults.CUSTOM_KINDS`."""
         return self.fields.add(Field(f"customfield_{self.next_id('field', 10300)}", name, kind))
 
     def read_value(self, project: Project, name: str, given: Any) -> tuple[Field, Any]:
-        """The field that a keyword of `create` or `edit` means, and the value as it is kept."""
+        """Return the field that a keyword of `create` or `edit` means, and the value to keep."""
         field = self._field(name)
         if given is None:
             return field, [] if field.kind in ("array", "sprint") else None

@@ -42,14 +42,14 @@ class _Story:
 
     def tell(self, issues: int) -> None:
         self._epics(issues // 25)
-        self._loose_work(issues // 2)
-        self._copies(issues // 20)
+        self._work_outside_epics(issues // 2)
+        self._clones_and_duplicates(issues // 20)
         self._subtasks(issues // 10)
-        self._fires(min(issues // 150, 3))
-        self._loose_work(issues - self.count)
+        self._urgent_bugs(min(issues // 150, 3))
+        self._work_outside_epics(issues - self.count)
         self.work.sort(key=lambda ticket: (ticket.subject.topic["component"], ticket.created))
-        self._neighbours()
-        self._open_chains(max(issues // 160, 1))
+        self._link_related_work()
+        self._chains_of_blockers(max(issues // 160, 1))
 
     def _ticket(self, subject: Subject, day: float) -> Ticket:
         self.count += 1
@@ -59,14 +59,14 @@ class _Story:
         topics = self.dice.shuffled([pair for pair in self.topics if pair[0]["epics"]])
         for place, day in enumerate(self.dice.spread(number, 0, END - 8)):
             turn, which = divmod(place, len(topics))
-            topic, deck = topics[which]
+            topic, stream = topics[which]
             title = topic["epics"][turn % len(topic["epics"])]
             epic = self._ticket(Subject(topic, "Epic", title, ""), day)
             about = f"{title}: the {topic['component']} work that we plan as one piece."
             self.team.create(epic, title, type="Epic", description=about, assignee=epic.owner)
             size, last = self.dice.pick((5, 6, 7, 8, 9)), min(day + _EPIC_DAYS, END - 1)
             days = self.dice.spread(size, day + 0.1, last)
-            self._run_epic(epic, [self._child(epic, next(deck), day) for day in days])
+            self._run_epic(epic, [self._child(epic, next(stream), day) for day in days])
 
     def _child(self, epic: Ticket, subject: Subject, day: float) -> Ticket:
         child = self._ticket(subject, day)
@@ -85,23 +85,27 @@ class _Story:
         last = max(child.finished for child in children)
         self.team.move_to(epic, last + self.dice.skewed(1), "Done")
 
-    def _loose_work(self, number: int) -> None:
+    def _work_outside_epics(self, number: int) -> None:
         # Support has no epics, so it gets more than its share of what is outside them.
-        decks = [deck for topic, deck in self.topics for _ in range(1 if topic["epics"] else 2)]
+        subject_streams = [
+            stream for topic, stream in self.topics for _ in range(1 if topic["epics"] else 2)
+        ]
         for day in self.dice.spread(number, 0, END - 0.2):
-            self._take_on(self._ticket(next(self.dice.pick(decks)), day))
+            self._report_and_handle(self._ticket(next(self.dice.pick(subject_streams)), day))
 
-    def _fires(self, number: int) -> None:
-        """Urgent bugs that break into the sprint that is running when the story ends."""
-        decks = [deck for topic, deck in self.topics if topic["project"] != SUPPORT]
+    def _urgent_bugs(self, number: int) -> None:
+        """Add bugs that break into the sprint that is running when the story ends."""
+        subject_streams = [stream for topic, stream in self.topics if topic["project"] != SUPPORT]
         for day in self.dice.spread(number, END - 6, END - 1.5):
-            bug = next(subject for subject in self.dice.pick(decks) if subject.type == "Bug")
+            bug = next(
+                subject for subject in self.dice.pick(subject_streams) if subject.type == "Bug"
+            )
             ticket = self._ticket(bug, day)
             self.team.report(ticket, urgent=True)
             self.team.deliver(ticket, urgent=True)
             self.work.append(ticket)
 
-    def _take_on(self, ticket: Ticket) -> None:
+    def _report_and_handle(self, ticket: Ticket) -> None:
         dice, bug = self.dice, ticket.subject.type == "Bug"
         urgent = bug and dice.chance(0.4)
         self.team.report(ticket, urgent=urgent)
@@ -116,8 +120,8 @@ class _Story:
             self.team.deliver(ticket, urgent=urgent)
         self.work.append(ticket)
 
-    def _copies(self, number: int) -> None:
-        """Clones for another variant of the same work, and bugs that were reported twice."""
+    def _clones_and_duplicates(self, number: int) -> None:
+        """Add clones for another variant of the same work, and bugs that were reported twice."""
         early = [ticket for ticket in self.work if ticket.created < END - 10]
         for original in self.dice.shuffled(early)[:number]:
             subject, day = original.subject, original.created + self.dice.between(0.5, 8)
@@ -126,7 +130,7 @@ class _Story:
                 continue
             others = [name for name in subject.topic["variants"] if name != subject.variant]
             clone = self._ticket(replace(subject, variant=self.dice.pick(others)), day)
-            self._take_on(clone)
+            self._report_and_handle(clone)
             self.team.cue(day, Issue.link, clone, "Cloners", original, by=clone.reporter)
 
     def _duplicate(self, original: Ticket, day: float) -> None:
@@ -156,8 +160,8 @@ class _Story:
                     )
                     self.team.move_to(ticket, parent.started + length * (place + 0.9) / 3, "Done")
 
-    def _neighbours(self) -> None:
-        """Issues filed one after the other in a component block or mention each other."""
+    def _link_related_work(self) -> None:
+        """Have some issues block or mention the one filed just before them in their component."""
         dice, team = self.dice, self.team
         for first, second in pairwise(self.work):
             if first.subject.topic is not second.subject.topic:
@@ -181,8 +185,8 @@ class _Story:
             day, Issue.comment, blocked, lambda: f"Cannot start until {blocker().key} is in.", by=by
         )
 
-    def _open_chains(self, number: int) -> None:
-        """Four waiting issues in a row, each blocking the next."""
+    def _chains_of_blockers(self, number: int) -> None:
+        """Link rows of four issues that have not started, so that each blocks the next."""
         waiting = [t for t in self.work if t.started >= END and t.created < END - 2]
         for start in range(0, len(waiting) - 3, max(len(waiting) // number, 4))[:number]:
             for blocker, blocked in pairwise(waiting[start : start + 4]):

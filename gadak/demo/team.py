@@ -98,7 +98,7 @@ class Team:
         if subject.type == "Bug":
             fields["severity"] = _SEVERITIES.get(priority, "Cosmetic")
             if project != SUPPORT:
-                placed["affects_versions"] = self._releases[project].live(day)
+                placed["affects_versions"] = self._releases[project].in_production(day)
                 fields["steps_to_reproduce"] = self._steps(subject)
             if dice.chance(0.3):
                 name, size = dice.pick(WORDS["attachments"]), int(dice.skewed(40_000, 1))
@@ -117,7 +117,7 @@ class Team:
             self._respond(ticket, urgent)
 
     def _respond(self, ticket: Ticket, urgent: bool) -> None:
-        """The first word from someone other than the reporter. Some issues never get one."""
+        """Add the first comment by someone other than the reporter. Some issues never get one."""
         dice, project = self.dice, ticket.subject.topic["project"]
         if urgent or dice.chance(0.85 if project == SUPPORT else 0.55):
             kind = "alarms" if urgent else "receipts" if project == SUPPORT else "questions"
@@ -140,7 +140,7 @@ class Team:
     def deliver(self, ticket: Ticket, *, urgent: bool = False) -> None:
         self._plan(ticket, urgent)
         self._work(ticket)
-        self._nudge(ticket)
+        self._change_while_waiting(ticket)
         odds = 0.15 if ticket.subject.type == "Bug" else 0.06
         for relapse in range(3):
             if ticket.finished >= END or not self.dice.chance(0.3 if relapse else odds):
@@ -158,7 +158,7 @@ class Team:
                 day = max(day, sprints.start(number) - dice.between(0.1, 6))
                 ticket.started = sprints.start(number) + dice.between(0.05, 6)
             self.cue(day, sprints.put, ticket, number)
-            self.cue(day + MOMENT, self._releases[project].aim, ticket, ticket.started + 1)
+            self.cue(day + MOMENT, self._releases[project].schedule, ticket, ticket.started + 1)
             if not urgent and dice.chance(0.08):
                 # Squeezed out on the day it should have begun, and planned again.
                 self.cue(ticket.started, sprints.put, ticket, None)
@@ -169,7 +169,7 @@ class Team:
         self._assign(ticket, day + 3 * MOMENT)
 
     def _assign(self, ticket: Ticket, day: float) -> None:
-        """Most issues go straight to their owner; a few are passed around first."""
+        """Assign the issue. Most go straight to their owner; a few are passed around first."""
         holders = [ticket.owner]
         for odds in (0.13, 0.35, 0.35):
             if self.lead in holders or not self.dice.chance(odds):
@@ -179,17 +179,17 @@ class Team:
             when = day + (ticket.started - day) * place / len(holders)
             self.edit(ticket, when, assignee=holder)
 
-    def _nudge(self, ticket: Ticket) -> None:
-        """What happens to an issue while it waits."""
+    def _change_while_waiting(self, ticket: Ticket) -> None:
+        """Now and then, raise the priority or set a due date before the work starts."""
         dice = self.dice
         day = dice.between(ticket.created + 0.1, ticket.started)
         if dice.chance(0.13):
             self.cue(day + MOMENT, self._escalate, ticket)
         if dice.chance(0.18):
-            self._promise(ticket, day + 2 * MOMENT)
+            self._set_due_date(ticket, day + 2 * MOMENT)
 
-    def _promise(self, ticket: Ticket, day: float) -> None:
-        """A due date. When it comes and the work is not done, it is usually put back."""
+    def _set_due_date(self, ticket: Ticket, day: float) -> None:
+        """Set a due date, and usually postpone it when it comes and the work is not done."""
         due = ticket.started + self.dice.between(2, 8)
         for _ in range(4):
             self.edit(ticket, day, duedate=self.script.instant(due))

@@ -51,7 +51,7 @@ class Wiki:
     def comment(
         self, on: Content, body: str, *, inline: bool = False, at: When = None, by: Who = None
     ) -> Content:
-        """On a comment, it is a reply."""
+        """Add a comment to a page, or a reply to a comment."""
         comment = self.page(on.space, f"Re: {on.title}", body, at=at, by=by)
         comment.page, comment.parent = (on.page, on) if on.page else (on, None)
         comment.inline = inline or on.inline

@@ -17,22 +17,22 @@ _PAGE_LINK = r'<ac:link><ri:page ri:space-key="\1" ri:content-title="\2"/></ac:l
 
 
 def build_wiki(site: Site) -> Wiki:
-    """Also adds a comment with a link to a few of the site's issues."""
+    """Write the wiki, and link to some of its pages from comments on the site's issues."""
     wiki = Wiki(site)
     pages: dict[str, Content] = {}
     text = files("gadak.demo").joinpath("wiki.toml").read_text(encoding="utf-8")
-    for told in tomllib.loads(text)["pages"]:
-        at, author = site.issue(told["after"]).created + _HOUR, told["by"]
-        parent = pages.get(told.get("parent"))
+    for entry in tomllib.loads(text)["pages"]:
+        at, author = site.issue(entry["after"]).created + _HOUR, entry["by"]
+        parent = pages.get(entry.get("parent"))
         page = wiki.page(
-            told["space"], told["title"], _storage(told["body"]), parent=parent, at=at, by=author
+            entry["space"], entry["title"], _storage(entry["body"]), parent=parent, at=at, by=author
         )
-        page.status = told.get("status", "current")
+        page.status = entry.get("status", "current")
         pages[page.title] = last = page
-        for name, said in told.get("comments", ()):
+        for name, said in entry.get("comments", ()):
             last = wiki.comment(last, _storage(said), at=last.created + _HOUR / 4, by=name)
-        if "linked_from" in told:
-            issue = site.issue(told["linked_from"])
+        if "linked_from" in entry:
+            issue = site.issue(entry["linked_from"])
             link = f"Written up in {URL}/wiki/spaces/{page.space}/pages/{page.id}"
             issue.comment(link, at=max(issue.updated, at), by=author)
     return wiki

@@ -42,7 +42,7 @@ class Issue(issue.Issue):
             (link.target if link.source is self else link.source).links.remove(link)
         for child in self.children:
             child.parent = None
-        self._adopt(None)
+        self._set_parent(None)
         del self.site.issues[self.id]
         return self
 
