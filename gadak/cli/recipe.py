@@ -13,7 +13,7 @@ from gadak.query.lens import Lens
 
 def recipe(
     name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="The recipe to run. Leave it out for the list.")
+        str | None, Argument(metavar="NAME", help="The recipe to run. Leave it out for the list.")
     ] = None,
     params: options.Params = None,
     show_sql: Annotated[

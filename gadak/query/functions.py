@@ -48,14 +48,14 @@ def _work_hours(db: Reader, start: str | None, end: str | None) -> float | None:
     try:
         return db.calendar().work_hours(start, end)
     except ValueError as error:
-        _fail(db, str(error))
+        _fail(db, f"In work_hours(from, to), {error}.")
 
 
 def _local_day(db: Reader, time: str | None) -> str | None:
     try:
         return db.calendar().day_of(time)
     except (ValueError, OverflowError) as error:
-        _fail(db, str(error))
+        _fail(db, f"In local_day(time), {error}.")
 
 
 def _fail(db: Reader, cause: str) -> NoReturn:

@@ -89,6 +89,9 @@ class LensViews:
             columns = column_types(self._db, name)
             if name == "items":
                 queries[name] = f"SELECT * FROM {source} WHERE id IN _matches"
+            elif name == "sprint_history":
+                # It is read by sprint. The + keeps SQLite from looking up each match in turn.
+                queries[name] = f"SELECT * FROM {source} WHERE +item_id IN _matches"
             elif "item_id" in columns:
                 queries[name] = f"SELECT * FROM {source} WHERE item_id IN _matches"
             elif "issue_key" in columns:

@@ -72,29 +72,32 @@ LEFT JOIN issues i ON i.item_id = c.item_id;
 -- All that happened to issues, in one list.
 CREATE VIEW activity AS
 SELECT
-    e.item_id AS item_id,     -- the issue
-    i.key AS key,             -- its key
-    e.happened_at AS at,      -- when; for logged work, when its author says that it began
-    e.author AS author,       -- display name; NULL if Jira names nobody
-    e.author_id AS author_id, -- id in `users`
-    e.kind AS kind,           -- `created`, `changed` (one field), `commented` or `logged` (work)
-    e.detail AS detail,       -- the summary; `Field: old → new`, each value cut to 200 characters; the comment; or the hours, as in `1.5 h`
-    e.field AS field          -- for a change, as in `changelog`; else NULL
+    item_id AS item_id,     -- the issue
+    key AS key,             -- its key
+    happened_at AS at,      -- when; for logged work, when its author says that it began
+    author AS author,       -- display name; NULL if Jira names nobody
+    author_id AS author_id, -- id in `users`
+    kind AS kind,           -- `created`, `changed` (one field), `commented` or `logged` (work)
+    detail AS detail,       -- the summary; `Field: old → new`, each value cut to 200 characters; the comment; or the hours, as in `1.5 h`
+    field AS field          -- for a change, as in `changelog`; else NULL
+/* Each part has its own join, so that a filter on the key reads only that issue's rows. */
 FROM (
-    SELECT id AS item_id, created_at AS happened_at, author, author_id, 'created' AS kind, title AS detail, NULL AS field
-    FROM items WHERE kind = 'issue'
+    SELECT item_id, i.key, i.created_at AS happened_at, author, author_id, 'created' AS kind, title AS detail, NULL AS field
+    FROM issues i JOIN items ON items.id = item_id
     UNION ALL
-    SELECT item_id, c.at, author, author_id, 'changed', coalesce((SELECT name FROM fields WHERE id = c.field), field_name)
-        || ': ' || substr(coalesce(nullif(from_value, ''), nullif(from_id, ''), '(none)'), 1, 200)
-        || ' → ' || substr(coalesce(nullif(to_value, ''), nullif(to_id, ''), '(none)'), 1, 200), c.field
-    FROM changelog c
+    SELECT item_id, key, c.at, author, author_id, 'changed',
+        coalesce((SELECT name FROM fields WHERE id = c.field), field_name)
+            || ': ' || substr(coalesce(nullif(from_value, ''), nullif(from_id, ''), '(none)'), 1, 200)
+            || ' → ' || substr(coalesce(nullif(to_value, ''), nullif(to_id, ''), '(none)'), 1, 200),
+        c.field
+    FROM issues JOIN changelog c USING (item_id)
     UNION ALL
-    SELECT item_id, created_at, author, author_id, 'commented', body_text, NULL FROM comments
+    SELECT item_id, key, c.created_at, author, author_id, 'commented', body_text, NULL
+    FROM issues JOIN comments c USING (item_id)
     UNION ALL
-    SELECT item_id, started_at, author, author_id, 'logged', printf('%g h', round(seconds / 3600.0, 2)), NULL
-    FROM worklogs
-) e
-JOIN issues i ON i.item_id = e.item_id;
+    SELECT item_id, key, started_at, author, author_id, 'logged', printf('%g h', round(seconds / 3600.0, 2)), NULL
+    FROM issues JOIN worklogs USING (item_id)
+) happenings;
 
 -- Each issue's parent, that one's parent, and so on. A chain ends where it leaves the mirror or would repeat.
 CREATE VIEW ancestors AS

@@ -1,5 +1,5 @@
 -- Do bugs come in faster than they go out?
--- Bugs created and finished each week. Types have no category, so this goes by the name or id of
+-- Bugs created and finished each week. Types have no category, so this goes by the name of
 -- one.
 -- :type = Bug -- the issue type
 -- :since TIME = 13w -- a time in the first week
@@ -11,7 +11,7 @@ WITH RECURSIVE weeks (week) AS (
     SELECT local_day(i.created_at) AS created_on, local_day(f.finished_at) AS finished_on,
            i.status_category != 'done' AS is_open
     FROM issues i JOIN issue_flow f USING (item_id)
-    WHERE lower(:type) IN (lower(i.issue_type), i.issue_type_id)
+    WHERE i.issue_type = :type
 )
 SELECT week, sum(created_on BETWEEN week AND date(week, '+6 days')) AS created,
        count(*) FILTER (WHERE finished_on BETWEEN week AND date(week, '+6 days')) AS finished,

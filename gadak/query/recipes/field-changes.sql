@@ -5,6 +5,6 @@
 SELECT earlier.value AS old, later.value AS new, count(*) AS times
 FROM field_history earlier JOIN field_history later
     ON later.item_id = earlier.item_id AND later.valid_from = earlier.valid_to
-WHERE earlier.field = lower(:field) AND later.field = lower(:field) AND earlier.known
+WHERE earlier.field = :field AND later.field = :field AND earlier.known
 GROUP BY old, new
 ORDER BY times DESC;
