@@ -176,19 +176,20 @@ def schema(
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Explain the tables, and list this mirror's custom fields, statuses and projects."""
+    """Explain the tables, and list this mirror's fields, statuses, projects, sprints and so on."""
     from gadak.query import guide
 
     if table:
-        found = guide.one_table(table)
-    elif os.path.exists(path := mirror_file.locate(db)):
+        described = guide.one_table(table)
+        print(json_line(described) if as_json else escape_controls(guide.table_text(described)))
+        return
+    if os.path.exists(path := mirror_file.locate(db)):
         with reading(db) as mirror:
-            found = guide.overview(mirror)
+            overview = guide.overview(mirror)
     else:
         warn(str(mirror_file.no_mirror(path)))
-        found = guide.overview(None)
-    as_text = guide.table_text if table else guide.overview_text
-    print(json_line(found) if as_json else escape_controls(as_text(found)))
+        overview = guide.overview(None)
+    print(json_line(overview) if as_json else escape_controls(guide.overview_text(overview)))
 
 
 def fields(db: options.Db = None, as_json: options.Json = False) -> None:

@@ -18,7 +18,7 @@ _JSON = {code: f"\\u{code:04x}" for code in _CONTROLS if code >= 0x7F}
 
 
 def escape_controls(text: str) -> str:
-    """Text that a terminal shows and does not obey."""
+    """Spell out control characters, so that a terminal shows them and does not obey them."""
     return text if text.isprintable() else text.translate(_SCREEN)
 
 
@@ -74,7 +74,7 @@ def _is_formula(text: str) -> bool:
 
 
 def distinct(names: Sequence[str]) -> list[str]:
-    """Repeated names become `key`, `key_2`, and so on, clear of the names that are taken."""
+    """Number repeated names, as in `key`, `key_2`, skipping the names that are already taken."""
     result: list[str] = []
     for name in names:
         candidate, number = name, 1

@@ -1,4 +1,4 @@
-"""All that the mirror knows about one issue, or one item of another kind."""
+"""Gathering all that the mirror knows about one issue, or one item of another kind."""
 
 import json
 import sqlite3
@@ -6,21 +6,29 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from gadak.model.fields import BUILT_IN
+from gadak.query.description import (
+    AttachedFile,
+    Build,
+    Description,
+    FieldChange,
+    RelatedItem,
+    TimelineEvent,
+)
+from gadak.query.issue_cuts import shorten
 from gadak.query.keys import Item, find_item, read_key
 from gadak.query.rows import records
 
-Record = dict[str, Any]
-
-# Limits of the compact form: characters of a text, and entries of a list.
-DESCRIPTION, COMMENT, VALUE = 4000, 1200, 200
-CHANGED_VALUE = 80
-LIST, COMMENTS, CHANGE_ENTRIES = 25, 20, 30
-
-_COLUMNS = (
+# The columns of an issue that are shown, in this order.
+_SHOWN_COLUMNS = (
     *("issue_type", "status", "status_category", "resolution", "priority", "assignee", "reporter"),
     *("labels", "components", "fix_versions", "affects_versions", "sprint_name", "story_points"),
-    *("duedate", "created_at", "updated_at", "resolved_at", "reopen_count"),
+    *("duedate", "created_at", "updated_at", "finished_at", "resolved_at", "resolution_date"),
+    *("reopen_count", "flagged", "environment"),
 )
+_SHOWN_UNLESS_ZERO = ("reopen_count", "flagged")
+_LIST_COLUMNS = {field.column for field in BUILT_IN if field.many}
+# What a page or a dashboard has beyond its row in `items`.
 _DETAILS = {
     "page": """SELECT space_key AS space, parent_id AS parent, version, status
         FROM pages WHERE item_id = ?""",
@@ -28,223 +36,193 @@ _DETAILS = {
             views, views_30d, last_run_at, last_run_state
         FROM dashboards WHERE item_id = ?""",
 }
-_ARRAYS = {"labels", "components", "fix_versions", "affects_versions"}
-_BOOKKEEPING = {"worklogid", "timespent", "timeestimate", "workflow", "custom:Rank"}
+# Ranks, work-log counters and the like, which say nothing about the work.
+_BOOKKEEPING_FIELDS = {"worklogid", "timespent", "timeestimate", "workflow", "custom:Rank"}
 _BOOKKEEPING_TYPES = ("gh-lexo-rank", "gh-global-rank", "devsummary", "devsummarycf")
-_KEYS = "(SELECT value FROM json_each(:keys))"
+_ANY_OF_ITS_KEYS = "(SELECT value FROM json_each(:keys))"
 
 
-def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Record:
-    """What `gadak issue --json` prints. It has the same keys for every kind of item.
+def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Description:
+    """Describe the item that a key names.
 
-    Unless `full`, long texts are cut, saying so in place, and `omitted` counts what lists lost.
+    Unless `full`, bookkeeping is left out and long texts and lists are cut. `omitted` counts both.
     """
     item = find_item(db, key)
-    (row,) = records(db, "SELECT * FROM items WHERE id = ?", [item.id])
+    [row] = records(db, "SELECT * FROM items WHERE id = ?", [item.id])
     query = "SELECT key FROM issue_keys WHERE item_id = ? AND key != ?"
     old_keys = [old for (old,) in db.execute(query, [item.id, item.key])]
-    keys = json.dumps([item.key, *old_keys])
-    found = {
-        "key": item.key,
-        "kind": item.kind,
-        "title": row["title"],
-        "url": row["url"],
-        "moved_from": read_key(key) if read_key(key) in old_keys else None,
-        "old_keys": old_keys,
-        "fields": {name: row[name] for name in ("author", "created_at", "updated_at")},
-        "custom": {},
-        "description": row["body_text"],
-        "urls": json.loads(row["link_urls"]),
-        "links": [],
-        "children": [],
-        "builds": [],
-        "mentioned_by": _mentioned_by(db, item, keys),
-        "mentions": _mentions(db, item),
-        "attachments": _attachments(db, item),
-        "timeline": sorted([*_changes(db, item, full), *_comments(db, item)], key=_when),
-        "omitted": {},
-    }
+    all_keys = json.dumps([item.key, *old_keys])
+    changes, changes_left_out = _changes(db, item, full=full)
+    found = Description(
+        key=item.key,
+        kind=item.kind,
+        title=row["title"],
+        url=row["url"],
+        moved_from=read_key(key) if read_key(key) in old_keys else None,
+        old_keys=old_keys,
+        fields={name: row[name] for name in ("author", "created_at", "updated_at")},
+        custom={},
+        description=row["body_text"],
+        urls=json.loads(row["link_urls"]),
+        links=[],
+        children=[],
+        builds=[],
+        mentioned_by=_mentioned_by(db, item, all_keys),
+        mentions=_mentions(db, item),
+        attachments=_attachments(db, item),
+        timeline=sorted([*changes, *_comments(db, item)], key=lambda event: event["at"]),
+        omitted={},
+    )
     if item.kind == "issue":
-        found |= _issue_parts(db, item, keys)
-    found["fields"] |= _details(db, item)
-    for part in ("fields", "custom"):
-        found[part] = {k: v for k, v in found[part].items() if v not in (None, "", [], {})}
+        _add_issue_parts(db, item, all_keys, found)
+    elif item.kind in _DETAILS:
+        for details in records(db, _DETAILS[item.kind], [item.id]):
+            found["fields"] |= details
+    found["fields"], found["custom"] = _filled(found["fields"]), _filled(found["custom"])
     if not full:
-        _drop_bookkeeping(db, found)
-        _shorten(found)
+        if left_out := changes_left_out + _drop_bookkeeping_fields(db, found["custom"]):
+            found["omitted"]["bookkeeping"] = left_out
+        shorten(found)
     return found
 
 
-def _details(db: sqlite3.Connection, item: Item) -> Record:
-    """What a page or a dashboard has beyond the spine."""
-    query = _DETAILS.get(item.kind)
-    found = records(db, query, [item.id]) if query else []
-    return found[0] if found else {}
+def _filled(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, "", [], {})}
 
 
-def _issue_parts(db: sqlite3.Connection, item: Item, keys: str) -> Record:
-    (issue,) = records(db, "SELECT * FROM issues WHERE item_id = ?", [item.id])
+def _add_issue_parts(db: sqlite3.Connection, item: Item, all_keys: str, found: Description) -> None:
+    query = """SELECT i.*, (SELECT finished_at FROM issue_flow WHERE item_id = :id) AS finished_at,
+            (SELECT sum(seconds) FROM worklogs WHERE item_id = :id) AS seconds_logged
+        FROM issue_rows i WHERE item_id = :id"""
+    [issue] = records(db, query, {"id": item.id})
     fields = {
-        name: json.loads(issue[name]) if name in _ARRAYS else issue[name] for name in _COLUMNS
+        name: json.loads(issue[name]) if name in _LIST_COLUMNS else issue[name]
+        for name in _SHOWN_COLUMNS
+        if issue[name] or name not in _SHOWN_UNLESS_ZERO
     }
-    fields["reopen_count"] = fields["reopen_count"] or None
-    query = "SELECT sum(seconds) FROM worklogs WHERE item_id = ?"
-    seconds = db.execute(query, [item.id]).fetchone()[0]
-    fields["hours_logged"] = seconds and round(seconds / 3600, 2)
-    custom = json.loads(issue["custom"])
-    query = f"""SELECT key FROM issues WHERE parent_key IN {_KEYS}
+    durations = {
+        "hours_estimated": issue["original_estimate"],
+        "hours_remaining": issue["remaining_estimate"] or None,
+        "hours_logged": issue["seconds_logged"],
+    }
+    fields |= {name: seconds and round(seconds / 3600, 2) for name, seconds in durations.items()}
+    found["fields"] = fields
+    # Story points, for one, are both a column and a custom field.
+    custom = json.loads(issue["custom"]).items()
+    found["custom"] = {alias: value for alias, value in custom if fields.get(alias) != value}
+    found["links"] = list(_links(db, item, issue["parent_key"], issue["epic_key"]))
+    query = f"""SELECT key FROM issues WHERE parent_key IN {_ANY_OF_ITS_KEYS}
         ORDER BY status_category = 'done', project_key, length(key), key"""
-    return {
-        "fields": fields,
-        "custom": {k: v for k, v in custom.items() if k not in fields or fields[k] != v},
-        "links": list(_links(db, issue)),
-        "children": [_target(db, "issue", key) for (key,) in db.execute(query, {"keys": keys})],
-        "builds": _builds(db, item),
-    }
+    children = db.execute(query, {"keys": all_keys})
+    found["children"] = [_related(db, "issue", key) for (key,) in children]
+    found["builds"] = _builds(db, item)
 
 
-def _builds(db: sqlite3.Connection, item: Item) -> list[Record]:
-    """The earliest first, as every later build contains the issue too."""
+def _builds(db: sqlite3.Connection, item: Item) -> list[Build]:
+    """List the builds that contain an issue. The earliest matters most, so it comes first."""
     query = """SELECT artifact_id, identity, built_at, confidence_levels, claim
         FROM issue_artifacts WHERE issue_key = :key ORDER BY built_at, artifact_id"""
-    rows = records(db, query, {"key": item.key})
-    return [row | {"confidence_levels": json.loads(row["confidence_levels"])} for row in rows]
+    return [
+        Build(
+            artifact_id=row["artifact_id"],
+            identity=row["identity"],
+            built_at=row["built_at"],
+            confidence_levels=json.loads(row["confidence_levels"]),
+            claim=row["claim"],
+        )
+        for row in records(db, query, {"key": item.key})
+    ]
 
 
-def _target(db: sqlite3.Connection, kind: str, key: str) -> Record:
-    """Another item in brief, under today's key. With no title, it is not in the mirror."""
-    query = """SELECT t.key, kind, status, title
-        FROM items t LEFT JOIN issues ON item_id = t.id
+def _related(db: sqlite3.Connection, kind: str, key: str) -> RelatedItem:
+    """Describe another item in brief, under today's key."""
+    query = """SELECT t.key, status, title FROM items t LEFT JOIN issues ON item_id = t.id
         WHERE t.id = coalesce(
             (SELECT item_id FROM issue_keys WHERE key = :key AND :kind = 'issue'),
             (SELECT id FROM items WHERE key = :key AND kind = :kind))"""
-    found = records(db, query, {"kind": kind, "key": key})
-    return found[0] if found else {"key": key, "kind": kind, "status": None, "title": None}
+    row = db.execute(query, {"kind": kind, "key": key}).fetchone()
+    key, status, title = row or (key, None, None)
+    return RelatedItem(key=key, kind=kind, status=status, title=title)
 
 
-def _links(db: sqlite3.Connection, issue: Record) -> Iterator[Record]:
-    parent, epic = issue["parent_key"], issue["epic_key"]
-    if parent and parent != epic:
-        yield {"relation": "parent", **_target(db, "issue", parent)}
-    if epic:
-        yield {"relation": "epic", **_target(db, "issue", epic)}
+def _links(
+    db: sqlite3.Connection, item: Item, parent: str | None, epic: str | None
+) -> Iterator[RelatedItem]:
     query = """SELECT coalesce(iif(direction = 'inward', inward, outward),
             coalesce(type, 'link') || ' (' || direction || ')'), target_key
         FROM links LEFT JOIN link_types t ON t.id = type_id
         WHERE item_id = ? ORDER BY 1, length(target_key), target_key"""
-    for phrase, key in db.execute(query, [issue["item_id"]]):
-        yield {"relation": phrase, **_target(db, "issue", key)}
+    above = [("parent", None if parent == epic else parent), ("epic", epic)]
+    for relation, key in [*above, *db.execute(query, [item.id])]:
+        if key:
+            yield {"relation": relation, **_related(db, "issue", key)}
 
 
-def _mentioned_by(db: sqlite3.Connection, item: Item, keys: str) -> list[Record]:
+def _mentioned_by(db: sqlite3.Connection, item: Item, all_keys: str) -> list[RelatedItem]:
     # Other kinds come first, so that a crowd of issues does not push out the one page.
-    query = f"""SELECT t.key, kind, status, title FROM items t LEFT JOIN issues ON item_id = t.id
-        WHERE t.id IN (
-            SELECT item_id FROM item_refs WHERE target_key IN {_KEYS} AND target_kind = :kind)
-        ORDER BY kind = 'issue', t.updated_at DESC, t.key"""
-    return records(db, query, {"keys": keys, "kind": item.kind})
+    query = f"""SELECT kind, key FROM items WHERE id IN (
+            SELECT item_id FROM item_refs
+            WHERE target_key IN {_ANY_OF_ITS_KEYS} AND target_kind = :kind)
+        ORDER BY kind = 'issue', updated_at DESC, key"""
+    rows = db.execute(query, {"keys": all_keys, "kind": item.kind})
+    return [_related(db, kind, key) for kind, key in rows]
 
 
-def _mentions(db: sqlite3.Connection, item: Item) -> list[Record]:
+def _mentions(db: sqlite3.Connection, item: Item) -> list[RelatedItem]:
     query = """SELECT target_kind, target_key FROM item_refs WHERE item_id = ?
         ORDER BY target_kind = 'issue', length(target_key), target_key"""
-    return [_target(db, *row) for row in db.execute(query, [item.id])]
+    return [_related(db, kind, key) for kind, key in db.execute(query, [item.id])]
 
 
-def _attachments(db: sqlite3.Connection, item: Item) -> list[Record]:
+def _attachments(db: sqlite3.Connection, item: Item) -> list[AttachedFile]:
     query = "SELECT filename, size FROM attachments WHERE item_id = ? ORDER BY created_at DESC"
-    return records(db, query, [item.id])
+    return [AttachedFile(filename=name, size=size) for name, size in db.execute(query, [item.id])]
 
 
-def _event(row: Record, **parts: Any) -> Record:
-    blank: Record = {"changes": [], "comment": None, "urls": [], "restricted": None}
-    return {"at": row["at"], "author": row["author"], **blank, **parts}
-
-
-def _when(event: Record) -> str:
-    return str(event["at"])
-
-
-def _comments(db: sqlite3.Connection, item: Item) -> Iterator[Record]:
-    query = """SELECT *, created_at AS at FROM comments WHERE item_id = ?
-        ORDER BY created_at, length(id), id"""
+def _comments(db: sqlite3.Connection, item: Item) -> Iterator[TimelineEvent]:
+    query = "SELECT * FROM comments WHERE item_id = ? ORDER BY created_at, length(id), id"
     for row in records(db, query, [item.id]):
         audience = " ".join(filter(None, [row["visibility_type"], row["visibility_value"]]))
-        restricted = audience or ("internal" if row["jsd_public"] == 0 else None)
-        urls = json.loads(row["link_urls"])
-        yield _event(row, comment=row["body_text"], urls=urls, restricted=restricted)
+        yield TimelineEvent(
+            at=row["created_at"],
+            author=row["author"],
+            changes=[],
+            comment=row["body_text"],
+            urls=json.loads(row["link_urls"]),
+            restricted=audience or ("internal" if row["jsd_public"] == 0 else None),
+        )
 
 
-def _changes(db: sqlite3.Connection, item: Item, full: bool) -> Iterator[Record]:
+def _changes(db: sqlite3.Connection, item: Item, *, full: bool) -> tuple[list[TimelineEvent], int]:
+    """Return an event for each changelog entry, and how many changes were left out."""
     query = """SELECT entry_id, at, author, field, field_name, type,
             coalesce(from_value, from_id) AS old, coalesce(to_value, to_id) AS new
         FROM changelog LEFT JOIN fields ON fields.id = field
         WHERE item_id = ? ORDER BY at, length(entry_id), entry_id, changelog.position"""
-    for _, group in groupby(records(db, query, [item.id]), lambda row: row["entry_id"]):
-        rows = list(group)
-        changes = [
-            {"field": row["field_name"], "from": row["old"], "to": row["new"]}
-            | ({} if full else {"noise": row["field"] in _BOOKKEEPING or _is_noise(row["type"])})
-            for row in rows
+    rows = records(db, query, [item.id])
+    shown = [row for row in rows if full or not _is_bookkeeping(row["field"], row["type"])]
+    events = []
+    entries = groupby(shown, lambda row: (row["entry_id"], row["at"], row["author"]))
+    for (_, at, author), entry in entries:
+        changes: list[FieldChange] = [
+            {"field": row["field_name"], "from": row["old"], "to": row["new"]} for row in entry
         ]
-        yield _event(rows[0], changes=changes)
+        events.append(
+            TimelineEvent(
+                at=at, author=author, changes=changes, comment=None, urls=[], restricted=None
+            )
+        )
+    return events, len(rows) - len(shown)
 
 
-def _is_noise(field_type: str | None) -> bool:
-    return (field_type or "").endswith(_BOOKKEEPING_TYPES)
+def _is_bookkeeping(field_id: str, field_type: str | None) -> bool:
+    return field_id in _BOOKKEEPING_FIELDS or (field_type or "").endswith(_BOOKKEEPING_TYPES)
 
 
-def _drop_bookkeeping(db: sqlite3.Connection, found: Record) -> None:
-    """Ranks, work-log counters and the like, which say nothing about the work."""
-    dropped = 0
-    for alias, field_type in db.execute("SELECT alias, type FROM fields WHERE alias IS NOT NULL"):
-        if _is_noise(field_type) and found["custom"].pop(alias, None) is not None:
-            dropped += 1
-    for event in found["timeline"]:
-        kept = [change for change in event["changes"] if not change.pop("noise")]
-        dropped += len(event["changes"]) - len(kept)
-        event["changes"] = kept
-    found["timeline"] = [e for e in found["timeline"] if e["changes"] or e["comment"] is not None]
-    _omit(found, "bookkeeping", dropped)
-
-
-def _shorten(found: Record) -> None:
-    found["description"] = _cut(found["description"], DESCRIPTION)
-    found["urls"] = _cut_value(found["urls"])
-    for part in ("fields", "custom"):
-        found[part] = {name: _cut_value(value) for name, value in found[part].items()}
-    for part in ("links", "children", "mentioned_by", "mentions", "builds", "attachments"):
-        _omit(found, part, len(found[part][LIST:]))
-        del found[part][LIST:]
-    # Each sort has its own limit, so that a run of edits does not push out the discussion.
-    comments = [event for event in found["timeline"] if not event["changes"]]
-    entries = [event for event in found["timeline"] if event["changes"]]
-    _omit(found, "comments", len(comments[:-COMMENTS]))
-    _omit(found, "changes", sum(len(event["changes"]) for event in entries[:-CHANGE_ENTRIES]))
-    for event in comments[-COMMENTS:]:
-        event["comment"] = _cut(event["comment"], COMMENT)
-        event["urls"] = _cut_value(event["urls"])
-    for event in entries[-CHANGE_ENTRIES:]:
-        for change in event["changes"]:
-            for end in ("from", "to"):
-                change[end] = change[end] and _cut(change[end], CHANGED_VALUE)
-    found["timeline"] = sorted(entries[-CHANGE_ENTRIES:] + comments[-COMMENTS:], key=_when)
-
-
-def _omit(found: Record, what: str, count: int) -> None:
-    if count:
-        found["omitted"][what] = count
-
-
-def _cut(text: str, limit: int) -> str:
-    short = f"{text[:limit]}… [{len(text) - limit:,} more characters: --full]"
-    return short if len(short) < len(text) else text
-
-
-def _cut_value(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _cut_value(each) for name, each in value.items()}
-    if isinstance(value, list):
-        rest = [f"[{len(value) - LIST:,} more: --full]"] if len(value) > LIST else []
-        return [*map(_cut_value, value[:LIST]), *rest]
-    return _cut(value, VALUE) if isinstance(value, str) else value
+def _drop_bookkeeping_fields(db: sqlite3.Connection, custom: dict[str, Any]) -> int:
+    """Take bookkeeping out of an issue's custom fields, and return how many fields that was."""
+    before = len(custom)
+    for alias, field_id, field_type in db.execute("SELECT alias, id, type FROM fields"):
+        if _is_bookkeeping(field_id, field_type):
+            custom.pop(alias, None)
+    return before - len(custom)

@@ -4,11 +4,15 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from gadak.query.description import Build, Description, FieldChange, RelatedItem, TimelineEvent
 from gadak.query.formats import escape_controls
 
-Record = dict[str, Any]
-
-_LISTS = ("links", "children", "mentioned_by", "mentions")
+# The dates that all seem to say when an issue ended, and what each does say.
+_ENDINGS = {
+    "finished_at": "became done",
+    "resolved_at": "last move into a done status",
+    "resolution_date": "Jira's Resolved field",
+}
 _LABELS = {"issue_type": "type", "status_category": "category", "sprint_name": "sprint"}
 _OMITTED = {
     "comments": "earlier comments",
@@ -17,12 +21,12 @@ _OMITTED = {
 }
 
 
-def as_text(described: Record) -> str:
-    """Only headings start at the margin, so that mirrored text cannot pass for one."""
+def as_text(described: Description) -> str:
+    """Write an item out. Only headings start at the margin, so no mirrored text passes for one."""
     return escape_controls("\n".join(_lines(described)))
 
 
-def _lines(found: Record) -> Iterator[str]:
+def _lines(found: Description) -> Iterator[str]:
     yield _one_line(f"{_name(found)}: {found['title']}")
     if found["moved_from"]:
         yield f"{found['moved_from']} is an old key of {found['key']}."
@@ -36,7 +40,10 @@ def _lines(found: Record) -> Iterator[str]:
         yield " | ".join(f"{name}: {_value(value)}" for name, value in found["custom"].items())
     sections = {
         "description": _indented(found["description"], found["urls"], "  "),
-        **{part: [f"  {_target(each)}" for each in found[part]] for part in _LISTS},
+        "links": _related(found["links"]),
+        "children": _related(found["children"]),
+        "mentioned_by": _related(found["mentioned_by"]),
+        "mentions": _related(found["mentions"]),
         "builds": [f"  {_build(each)}" for each in found["builds"]],
         "attachments": [f"  {_value(each['filename'])}" for each in found["attachments"]],
         "timeline (UTC)": [line for event in found["timeline"] for line in _event(event)],
@@ -52,14 +59,15 @@ def _lines(found: Record) -> Iterator[str]:
         yield f"\nShown only by --full: {', '.join(left)}."
 
 
-def _name(item: Record) -> str:
-    return str(item["key"] if item["kind"] == "issue" else f"{item['kind']} {item['key']}")
+def _name(item: Description | RelatedItem) -> str:
+    return item["key"] if item["kind"] == "issue" else f"{item['kind']} {item['key']}"
 
 
 def _field(name: str, value: Any) -> str:
-    if name.endswith("_at"):
-        return f"{name.removesuffix('_at')}: {value[:10]}"
-    return f"{_LABELS.get(name, name.replace('_', ' '))}: {_value(value)}"
+    label = _LABELS.get(name) or name.removesuffix("_at").replace("_", " ")
+    if name in _ENDINGS:
+        return f"{label}: {value[:10]} ({_ENDINGS[name]})"
+    return f"{label}: {value[:10] if name.endswith('_at') else _value(value)}"
 
 
 def _value(value: Any) -> str:
@@ -70,28 +78,32 @@ def _value(value: Any) -> str:
     return _one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
-def _target(item: Record) -> str:
+def _related(items: list[RelatedItem]) -> list[str]:
+    return [f"  {_related_item(item)}" for item in items]
+
+
+def _related_item(item: RelatedItem) -> str:
     status = f"[{item['status']}]" if item["status"] else ""
     title = "(not in the mirror)" if item["title"] is None else item["title"]
     return _one_line(f"{item.get('relation', '')} {_name(item)} {status} {title}")
 
 
-def _build(build: Record) -> str:
+def _build(build: Build) -> str:
     levels = ", ".join(f"{name} {value}" for name, value in build["confidence_levels"].items())
     name = build["identity"] or build["artifact_id"]
     partly = "(in part)" if build["claim"] == "partial" else ""
     return _one_line(f"{build['built_at'][:10]} {name} [{levels or 'no verdict'}] {partly}")
 
 
-def _event(event: Record) -> list[str]:
+def _event(event: TimelineEvent) -> list[str]:
     head = "  " + _one_line(f"{event['at'][:16].replace('T', ' ')} {event['author'] or 'someone'}")
     if event["changes"]:
         return [f"{head}: {_one_line('; '.join(map(_change, event['changes'])))}"]
     mark = f" [restricted: {_one_line(event['restricted'])}]" if event["restricted"] else ""
-    return [f"{head} commented{mark}:", *_indented(event["comment"], event["urls"], "    ")]
+    return [f"{head} commented{mark}:", *_indented(event["comment"] or "", event["urls"], "    ")]
 
 
-def _change(change: Record) -> str:
+def _change(change: FieldChange) -> str:
     old, new = change["from"], change["to"]
     if old and not new:
         return f"{change['field']} removed {old}"

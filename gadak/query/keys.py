@@ -19,7 +19,7 @@ class Item(NamedTuple):
 
 
 def read_key(typed: str) -> str:
-    """The key itself, out of its quotes or a pasted link. An issue's is put in capitals."""
+    """Take a key out of its quotes or a pasted link. An issue's key is put in capitals."""
     # Bytes that the shell could not decode would stop SQLite.
     text = typed.encode(errors="replace").decode().strip(_WRAPPING)
     for (_, key), via in find_mentions(text).items():
@@ -29,7 +29,7 @@ def read_key(typed: str) -> str:
 
 
 def find_issue(db: sqlite3.Connection, typed: str) -> Item | None:
-    """By any key that it has had."""
+    """Find an issue by any key that it has had."""
     query = """SELECT id, kind, i.key FROM main.issue_keys k JOIN main.items i ON id = item_id
         WHERE k.key = ?"""
     row = db.execute(query, [read_key(typed).upper()]).fetchone()
@@ -37,7 +37,7 @@ def find_issue(db: sqlite3.Connection, typed: str) -> Item | None:
 
 
 def find_item(db: sqlite3.Connection, typed: str) -> Item:
-    """An issue or an item of any other kind. `items.id` tells apart two that share a key."""
+    """Find an item of any kind. Two that share a key can be told apart by their `items.id`."""
     if issue := find_issue(db, typed):
         return issue
     key = read_key(typed)
@@ -53,7 +53,7 @@ def find_item(db: sqlite3.Connection, typed: str) -> Item:
 
 
 def why_unknown(db: sqlite3.Connection, typed: str) -> str:
-    """The cause and the next step, for a key that names nothing."""
+    """Say why a key names nothing, and what to do next."""
     key = read_key(typed)
     if cause := _removed(db, key) or _unread(db, key):
         return cause

@@ -12,18 +12,18 @@ from rich.text import Text
 
 from gadak.query.formats import cell_text, escape_controls
 
-ROWS_A_TABLE = 500  # a long result comes as several tables, so that it starts at once
-NARROWEST_WRAPPED = 24  # a time, so that those never wrap
+ROWS_PER_TABLE = 500  # a long result comes as several tables, so that it starts at once
+MAX_UNWRAPPED_WIDTH = 24  # the length of a time, so that times never wrap
 
 
 def write_table(
     out: TextIO, names: Sequence[str], rows: Iterable[Sequence[Any]], *, header: bool = True
 ) -> None:
     console, rest = Console(file=out), iter(rows)
-    page = list(islice(rest, ROWS_A_TABLE))
+    page = list(islice(rest, ROWS_PER_TABLE))
     while True:
         console.print(_layout(names, page, console.width, header))
-        if not (page := list(islice(rest, ROWS_A_TABLE))):
+        if not (page := list(islice(rest, ROWS_PER_TABLE))):
             return
 
 
@@ -34,14 +34,14 @@ def _layout(names: Sequence[str], rows: list[Sequence[Any]], width: int, header:
     widths = [
         max(cell_len(cell.plain) for cell in column) for column in zip(titles, *cells, strict=True)
     ]
-    if cells and sum(min(each, NARROWEST_WRAPPED) + 3 for each in widths) - 3 > width:
+    if cells and sum(min(each, MAX_UNWRAPPED_WIDTH) + 3 for each in widths) - 3 > width:
         return _records(titles, cells)
     columns = [
         Column(
             title,
             justify="right" if _is_numeric(row[index] for row in rows) else "left",
             overflow="fold",
-            no_wrap=widths[index] <= NARROWEST_WRAPPED,
+            no_wrap=widths[index] <= MAX_UNWRAPPED_WIDTH,
         )
         for index, title in enumerate(titles)
     ]
@@ -54,7 +54,7 @@ def _layout(names: Sequence[str], rows: list[Sequence[Any]], width: int, header:
 
 
 def _records(titles: list[Text], cells: list[list[Text]]) -> Table:
-    """One line a column, for rows that are too wide to stand side by side."""
+    """Give each column a line of its own, for rows that are too wide to stand side by side."""
     columns = Column(style="bold", overflow="fold"), Column(overflow="fold")
     table = Table(*columns, box=box.HORIZONTALS, show_header=False, show_edge=False, pad_edge=False)
     for row in cells:

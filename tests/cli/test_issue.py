@@ -89,3 +89,13 @@ def test_an_unknown_key_names_the_cause(demo, dialect):
     }.items():
         result = demo.run("issue", key)
         assert (result.code, result.out) == (1, "") and cause in result.err
+
+
+def test_the_three_dates_of_an_ending_say_what_they_mean(mirror, site):
+    issue = site.create("NMB", "One", at="2026-03-01").transition("Done", at="2026-03-03")
+    issue.transition("Closed", at="2026-03-09")
+    mirror.sync()
+    assert (
+        "finished: 2026-03-03 (became done) | resolved: 2026-03-09 (last move into a done status)"
+        " | resolution date: 2026-03-03 (Jira's Resolved field)"
+    ) in mirror.run("issue", "NMB-1").out

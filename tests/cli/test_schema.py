@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from gadak.query import guide
+from gadak.query import contents
 from tests.support.mirror import gadak
 
 
@@ -15,7 +15,30 @@ def test_the_overview_is_complete_and_short(demo):
         assert [column["name"] for column in table["columns"]] == columns
         assert {table["name"], *columns} <= set(re.findall(r"\w+", shown))
     assert "fetch_queue" not in shown and "cut:" not in shown
-    assert len(shown) < 8_500
+    assert len(shown) < 13_000
+
+
+def test_the_overview_lists_the_names_that_a_filter_needs(demo):
+    shown = demo.run("schema").out
+    [(sprint, name)] = demo.rows("select id, name from sprints where state = 'active'")
+    version = demo.value("select min(name) from versions where not released")
+    for part in (
+        "Epic (1)",
+        "1 Highest",
+        f"(state): {sprint} {name} (active)",
+        f"{version} (unrel",
+    ):
+        assert part in shown
+
+
+def test_the_tables_of_a_source_that_is_not_in_use_are_left_out(demo):
+    before = demo.run("schema").out
+    demo.rows("delete from dashboards")
+    demo.rows("delete from events")
+    after = demo.run("schema").out
+    for table in ("dashboards(", "dashboard_charts(", "artifacts(", "issue_claims(", "events("):
+        assert table in before and table not in after
+    assert "pages(" in after and demo.run("schema", "dashboards").code == 0
 
 
 def test_the_examples_run(demo):
@@ -25,8 +48,8 @@ def test_the_examples_run(demo):
 
 
 def test_a_large_mirror_is_sampled_and_cut_and_says_so(demo, monkeypatch):
-    monkeypatch.setattr(guide, "MAX_LISTED", 2)
-    monkeypatch.setattr(guide, "SAMPLE", 200)
+    monkeypatch.setattr(contents, "MAX_LISTED", 2)
+    monkeypatch.setattr(contents, "SAMPLE", 200)
     shown = demo.run("schema").out
     assert "cut: 1 more are in the table projects" in shown and "one issue in 2," in shown
     assert "Merchant Support" not in shown
