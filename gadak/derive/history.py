@@ -24,12 +24,22 @@ class Step(NamedTuple, Generic[T]):
     change: Change | None = None
 
 
+class Steps(dict[str, list[Step[T]]]):
+    """The steps of each field. Most fields never change, so only the others are stored."""
+
+    def __init__(self, created: str, present: Mapping[str, T]) -> None:
+        self._created, self._present = created, present
+
+    def __missing__(self, jira_id: str) -> list[Step[T]]:
+        return [Step(self._created, self._present[jira_id])]
+
+
 @dataclass(slots=True)
 class History:
     """Each field's steps, oldest first. The first is creation; the last has the present value."""
 
-    values: dict[str, list[Step[Value]]]
-    members: dict[str, list[Step[Members]]]
+    values: Steps[Value]
+    members: Steps[Members]
     changes: Mapping[str, Sequence[Change]]
     # Before this instant the field's value cannot be known, and its steps leave it unset.
     unknown_until: dict[str, str] = field(default_factory=dict)
@@ -41,20 +51,16 @@ def replay(issue: Issue, changes: Mapping[str, Sequence[Change]] | None = None) 
     """Replay the changelog as Jira recorded it, or else `changes`, a repaired copy of it."""
     changes = issue.changes if changes is None else changes
     created, updated = issue.item.created_at, issue.item.updated_at
-    history = History({}, {}, changes)
-    for jira_id, value in issue.values.items():
-        if jira_id in changes:
+    history = History(Steps(created, issue.values), Steps(created, issue.members), changes)
+    for jira_id, own in changes.items():
+        if jira_id in issue.values:
             spec = issue.spec(jira_id)
-            steps = logged_steps(spec, changes[jira_id], created)
-            history.values[jira_id] = _end_on_value(spec, steps, value, updated)
-        else:
-            history.values[jira_id] = [Step(created, value)]
-    for jira_id, members in issue.members.items():
-        if jira_id in changes:
-            lists = _member_steps(issue.spec(jira_id), members, changes[jira_id], created)
+            steps = logged_steps(spec, own, created)
+            history.values[jira_id] = _end_on_value(spec, steps, issue.values[jira_id], updated)
+        elif jira_id in issue.members:
+            members = issue.members[jira_id]
+            lists = _member_steps(issue.spec(jira_id), members, own, created)
             history.members[jira_id] = _end_on_members(lists, members, updated)
-        else:
-            history.members[jira_id] = [Step(created, members)]
     return history
 
 

@@ -1,6 +1,6 @@
 """All that is derived from one issue alone, as the rows that the store writes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import orjson
@@ -13,11 +13,11 @@ from gadak.derive.repairs import Repairs
 from gadak.derive.rules import Derived, clone_links, derived_history
 from gadak.derive.slas import SlaCycle, sla_cycles
 from gadak.derive.sprints import SprintInterval, Stay, sprint_history, with_inherited_sprints
-from gadak.derive.timelines import Cell, FieldValue, Timelines
+from gadak.derive.timelines import FieldValue, Timelines
 from gadak.derive.unlogged import complete
 from gadak.model.catalog import Catalog
 from gadak.model.changes import read_value
-from gadak.model.fields import BUILT_IN, BY_JIRA_ID, Kind
+from gadak.model.fields import BUILT_IN, BY_JIRA_ID, WITH_HISTORY, Kind
 from gadak.model.records import (
     Attachment,
     Change,
@@ -33,11 +33,11 @@ from gadak.model.records import (
 Column = str | int | float | None
 _Authored = TypeVar("_Authored", Change, Comment, Worklog, Attachment)
 
-_NUMBER_TYPES: dict[Kind, Callable[[str], int | float]] = {
-    Kind.NUMBER: float,
-    Kind.COUNT: int,
-    Kind.SECONDS: int,
-    Kind.FLAG: int,
+_WITHOUT_HISTORY = [spec for spec in BUILT_IN if not spec.has_history]
+_NUMBER_COLUMNS = {
+    spec.column: float if spec.kind is Kind.NUMBER else int
+    for spec in BUILT_IN
+    if spec.kind in (Kind.NUMBER, Kind.COUNT, Kind.SECONDS, Kind.FLAG)
 }
 # The other fields of `Derived` are columns of `issue_flow`.
 _DERIVED_COLUMNS = [name for name in Derived._fields if name not in ("started_at", "finished_at")]
@@ -179,22 +179,21 @@ class Deriver:
     def _columns(self, issue: Issue, timelines: Timelines, derived: Derived) -> dict[str, Column]:
         catalog = self.catalog
         columns: dict[str, Column] = {"item_id": issue.item.id}
-        ids: dict[str, str | None] = {}
-        for spec in BUILT_IN:
-            cell: Cell = (
-                timelines.add(spec) if spec.has_history else (issue.values[spec.jira_id].name, None)
-            )
-            value, ids[spec.column] = cell
-            as_number = _NUMBER_TYPES.get(spec.kind)
-            columns[spec.column] = as_number(value) if as_number and value else value
+        for spec in WITH_HISTORY:
+            columns[spec.column], value_id = timelines.add(spec)
             if spec.id_column:
-                columns[spec.id_column] = ids[spec.column]
+                columns[spec.id_column] = value_id
+        for spec in _WITHOUT_HISTORY:
+            columns[spec.column] = issue.values[spec.jira_id].name
+        for name, as_number in _NUMBER_COLUMNS.items():
+            if text := columns[name]:
+                columns[name] = as_number(text)
         del columns["summary"]  # `items.title` holds it
-        sprint = catalog.sprints.get(ids["sprint_name"] or "")
+        sprint = catalog.sprints.get(str(columns["sprint_id"]))
         columns.update(
-            hierarchy_level=catalog.level(ids["issue_type"]),
-            status_category=catalog.category(ids["status"]) or "unknown",
-            priority_rank=catalog.rank(ids["priority"]),
+            hierarchy_level=catalog.level(issue.values["issuetype"].id),
+            status_category=catalog.category(issue.values["status"].id) or "unknown",
+            priority_rank=catalog.rank(issue.values["priority"].id),
             parent_type_id=issue.parent_type_id,
             sprint_state=sprint.state if sprint else None,
             comment_count=len(issue.lists.comments),

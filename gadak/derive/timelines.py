@@ -1,11 +1,11 @@
 """A replayed history as the rows of `field_values`, under today's names and keys."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import orjson
 
-from gadak.derive.history import History, Step, intervals, value_at
+from gadak.derive.history import History, intervals, value_at
 from gadak.derive.people import People
 from gadak.derive.sprints import current_sprint
 from gadak.model.catalog import Catalog
@@ -14,6 +14,7 @@ from gadak.model.records import UNSET, Issue, Members, Value
 
 # A cell is `field_history.value` with its `value_id`. It is None while the value is unknown.
 Cell = tuple[str | None, str | None]
+_Timeline = Sequence[tuple[str, Cell]]
 _EMPTY: Cell = (None, None)
 _NO_IDS = (None, "[]")
 
@@ -48,63 +49,89 @@ class Timelines:
 
     def add(self, spec: FieldSpec) -> Cell:
         """Add the field's rows, unless `issues` says all that they would. Return today's cell."""
-        timeline = self._timeline(spec)
+        if spec.many:
+            timeline = self._list_timeline(spec)
+        elif spec.jira_id == "project":
+            timeline = self._project_timeline(spec)
+        elif spec.jira_id == "sprint":
+            timeline = self._sprint_timeline(spec)
+        elif spec.jira_id in self._history.values:
+            timeline = self._value_timeline(spec)
+        elif (value := self._issue.values[spec.jira_id]) is UNSET:
+            return _EMPTY
+        else:
+            timeline = [(self._issue.item.created_at, self._cell(spec, value))]
         present = timeline[-1][1]
         if len(timeline) > 1 or not _shows_in_issues(spec, present):
             self._add_rows(spec, timeline)
         return present
 
-    def _add_rows(self, spec: FieldSpec, timeline: Sequence[tuple[str, Cell]]) -> None:
-        unknown_until = self._history.unknown_until.get(spec.jira_id, "")
-        spans = intervals([(at, cell if at >= unknown_until else None) for at, cell in timeline])
-        if len(spans) == 1 and _shows_in_issues(spec, timeline[-1][1]):
+    def _add_rows(self, spec: FieldSpec, timeline: Sequence[tuple[str, Cell | None]]) -> None:
+        if until := self._history.unknown_until.get(spec.jira_id):
+            timeline = [(at, cell if at >= until else None) for at, cell in timeline]
+        spans = intervals(timeline)
+        if len(spans) == 1 and _shows_in_issues(spec, spans[0][2] or _EMPTY):
             return
-        is_json = int(spec.many or spec.kind is Kind.NUMBER)
+        column, is_json = spec.column, int(spec.many or spec.kind is Kind.NUMBER)
         for start, end, cell in spans:
             value, value_id = cell or _EMPTY
-            known = int(cell is not None)
-            self.rows.append(FieldValue(spec.column, start, end, value, value_id, known, is_json))
+            known = 0 if cell is None else 1
+            self.rows.append(FieldValue(column, start, end, value, value_id, known, is_json))
 
-    def _timeline(self, spec: FieldSpec) -> list[tuple[str, Cell]]:
-        if spec.kind is Kind.PROJECT:
-            return list(_project_keys(self._history))
-        if spec.many:
-            *earlier, last = self._history.members[spec.jira_id]
-            timeline = [(step.at, self._list_cell(spec, step.value)) for step in earlier]
-            # These are the last step's members, but in the order that Jira shows today.
-            return [*timeline, (last.at, self._list_cell(spec, self._issue.members[spec.jira_id]))]
-        if spec.kind is Kind.SPRINT:
-            lists = self._history.members[spec.jira_id]
-            return [(step.at, self._current_sprint_cell(spec, step.value)) for step in lists]
-        steps = self._history.values[spec.jira_id]
-        if len(steps) == 1:
-            return [(steps[0].at, self._cell(spec, steps[0].value))]
+    def _value_timeline(self, spec: FieldSpec) -> _Timeline:
         present = self._issue.values[spec.jira_id]
-        return [(step.at, self._cell(spec, _as_named_today(step, present))) for step in steps]
+        # No catalog has a renamed option, or the new key of a parent outside the mirror.
+        present_id = present.id if present.name else None
+        return [
+            (at, self._cell(spec, present if present_id and value.id == present_id else value))
+            for at, value, _ in self._history.values[spec.jira_id]
+        ]
+
+    def _list_timeline(self, spec: FieldSpec) -> _Timeline:
+        # The last step has today's members too, but not in the order that Jira shows them.
+        present = self._list_cell(spec, self._issue.members[spec.jira_id])
+        if spec.jira_id not in self._history.members:
+            return [(self._issue.item.created_at, present)]
+        *earlier, last = self._history.members[spec.jira_id]
+        return [*((at, self._list_cell(spec, each)) for at, each, _ in earlier), (last.at, present)]
+
+    def _sprint_timeline(self, spec: FieldSpec) -> _Timeline:
+        lists = self._history.members[spec.jira_id]
+        return [(step.at, self._current_sprint_cell(spec, step.value)) for step in lists]
+
+    def _project_timeline(self, spec: FieldSpec) -> _Timeline:
+        """The changelog has a project's id and name but not its key, which the issue's key has."""
+        keys, projects = self._history.values["key"], self._history.values[spec.jira_id]
+        ids = [projects[0].value.id, *(value_at(projects, step.at).id for step in keys[1:])]
+        ids[-1] = projects[-1].value.id
+        return [
+            (step.at, ((step.value.name or "").rpartition("-")[0], project_id))
+            for step, project_id in zip(keys, ids, strict=True)
+        ]
 
     def _cell(self, spec: FieldSpec, value: Value) -> Cell:
         value_id, name = value
-        if spec.kind is Kind.ISSUE:
-            if spec.jira_id == "key":
-                return name, None
-            today = self._current_keys.get(name or "", value)
-            if not value_id or value_id == today.id:  # else another issue once had the same key
-                value_id, name = today
-            if spec.alias:
-                return name, None
-        elif spec.catalog and value_id:
-            is_person = spec.kind is Kind.USER
-            row = (
-                self._people.find(value_id)
-                if is_person
-                else self._catalog.table(spec.catalog).get(value_id)
-            )
+        if table := spec.catalog:
+            if table == "users":
+                row = self._people.find(value_id)
+            else:
+                row = self._catalog.table(table).get(value_id or "")
             if row and row.name:
                 return row.name, row.id
-            self.gaps.add((spec.catalog, value_id))
-        elif spec.catalog and name:
-            self.gaps.add((spec.catalog, name))  # an entry with this name would supply the id
+            # Where the id is missing, an entry with this name would supply it.
+            if wanted := value_id or name:
+                self.gaps.add((table, wanted))
+        elif name and spec.kind is Kind.ISSUE:
+            return self._key_cell(spec, value)
         return name, value_id
+
+    def _key_cell(self, spec: FieldSpec, value: Value) -> Cell:
+        if spec.jira_id == "key":
+            return value.name, None
+        today = self._current_keys.get(value.name or "", value)
+        if value.id in (None, today.id):  # else another issue once had the same key
+            value = today
+        return value.name, None if spec.alias else value.id
 
     def _list_cell(self, spec: FieldSpec, members: Members) -> Cell:
         if not members:
@@ -115,11 +142,11 @@ class Timelines:
         return orjson.dumps(names).decode(), orjson.dumps(ids).decode() if has_ids else None
 
     def _current_sprint_cell(self, spec: FieldSpec, members: Members) -> Cell:
+        if not members:
+            return _EMPTY
         for member in members:
             self._cell(spec, member)  # any of them may turn out to be the current one
-        return self._cell(
-            spec, current_sprint(members, self._catalog.sprints) if members else UNSET
-        )
+        return self._cell(spec, current_sprint(members, self._catalog.sprints))
 
 
 def _shows_in_issues(spec: FieldSpec, cell: Cell) -> bool:
@@ -130,17 +157,3 @@ def _shows_in_issues(spec: FieldSpec, cell: Cell) -> bool:
     if spec.jira_id == "parent":
         return value is None  # the store finds an issue's children, past and present, by these rows
     return spec.id_column is not None or value_id in _NO_IDS
-
-
-def _as_named_today(step: Step[Value], present: Value) -> Value:
-    """No catalog has a renamed option, or the new key of a parent outside the mirror."""
-    return present if present.id and step.value.id == present.id and present.name else step.value
-
-
-def _project_keys(history: History) -> Iterator[tuple[str, Cell]]:
-    """The changelog has a project's id and name but not its key, so take that from the issue's."""
-    keys, projects = history.values["key"], history.values["project"]
-    ids = [projects[0].value.id, *(value_at(projects, step.at).id for step in keys[1:])]
-    ids[-1] = projects[-1].value.id
-    for step, project_id in zip(keys, ids, strict=True):
-        yield step.at, ((step.value.name or "").rpartition("-")[0], project_id)

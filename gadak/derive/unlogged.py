@@ -22,10 +22,11 @@ def complete(history: History, issue: Issue, category_of: CategoryOf) -> None:
     """Change `history` so that it claims nothing about the past that cannot be known."""
     finished = _date_unlogged_finish(history, issue, category_of)
     _date_unlogged_resolution(history, issue, finished)
-    history.values["resolutiondate"] = _resolution_dates(history, issue)
+    if "resolution" in history.values or issue.values["resolutiondate"] != UNSET:
+        history.values["resolutiondate"] = _resolution_dates(history, issue)
     for jira_id, until in issue.unknown_until.items():
         history.unknown_until[jira_id] = until
-        if jira_id in history.values:
+        if jira_id in issue.values:
             history.values[jira_id] = _unset_until(history.values[jira_id], until, UNSET)
         else:
             history.members[jira_id] = _unset_until(history.members[jira_id], until, ())
@@ -81,7 +82,7 @@ def _finish_date(issue: Issue, *, after: str, by: str | None) -> str | None:
 
 
 def _is_same_action(earlier: str, later: str) -> bool:
-    return times.parse(later) - times.parse(earlier) <= _SAME_ACTION
+    return later <= earlier or times.parse(later) - times.parse(earlier) <= _SAME_ACTION
 
 
 def _date_unlogged_resolution(history: History, issue: Issue, finished: str | None) -> None:

@@ -4,7 +4,7 @@ A side is an id and a text. What each of the two holds differs from kind to kind
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -28,27 +28,7 @@ _DAY = len("2026-01-01")
 
 def read_value(field: FieldSpec, side_id: str | None, text: str | None) -> Value:
     """Read one side of a change of a field that holds one value."""
-    match field.kind:
-        case Kind.OPTION | Kind.USER:
-            return Value(side_id, text)
-        case Kind.TEXT | Kind.RICH_TEXT:
-            return Value(None, text)
-        case Kind.NUMBER:
-            return Value(None, number_text(text))
-        case Kind.FLAG:
-            return FLAGGED if text or split_ids(side_id) else NOT_FLAGGED
-        case Kind.ISSUE:
-            return _read_issue(side_id, text)
-        case Kind.CASCADE:
-            return _read_cascade(side_id, text)
-        # The text of a duration or a date is in the site's format. The id is seconds, or ISO 8601.
-        case Kind.SECONDS:
-            return Value(None, side_id or text)
-        case Kind.DATE:
-            return Value(None, _read_day(side_id or text))
-        case Kind.DATETIME:
-            return Value(None, _read_instant(side_id or text))
-    return Value(side_id, text)
+    return _VALUE_READERS.get(field.kind, Value)(side_id, text)
 
 
 def _read_issue(issue_id: str | None, text: str | None) -> Value:
@@ -89,6 +69,20 @@ def _read_instant(text: str | None) -> str | None:
     with suppress(ValueError, OverflowError):
         return text and times.stamp(times.parse(text))
     return text
+
+
+_VALUE_READERS: dict[Kind, Callable[[str | None, str | None], Value]] = {
+    Kind.TEXT: lambda _, text: Value(None, text),
+    Kind.RICH_TEXT: lambda _, text: Value(None, text),
+    Kind.NUMBER: lambda _, text: Value(None, number_text(text)),
+    Kind.FLAG: lambda side_id, text: FLAGGED if text or split_ids(side_id) else NOT_FLAGGED,
+    Kind.ISSUE: _read_issue,
+    Kind.CASCADE: _read_cascade,
+    # The text of a duration or a date is in the site's format. The id is seconds, or ISO 8601.
+    Kind.SECONDS: lambda side_id, text: Value(None, side_id or text),
+    Kind.DATE: lambda side_id, text: Value(None, _read_day(side_id or text)),
+    Kind.DATETIME: lambda side_id, text: Value(None, _read_instant(side_id or text)),
+}
 
 
 def split_ids(side_id: str | None) -> list[str]:

@@ -40,6 +40,9 @@ class Log(StrEnum):
     NONE = "none"  # not at all, or without the values, so the past cannot be known
 
 
+_RELIABLE_LOGS = (Log.WHOLE, Log.MEMBER)
+
+
 class FieldSpec(NamedTuple):
     """One field of an issue."""
 
@@ -61,7 +64,7 @@ class FieldSpec(NamedTuple):
     @property
     def has_history(self) -> bool:
         """Whether the changelog can be relied on to show every change."""
-        return self.log in (Log.WHOLE, Log.MEMBER)
+        return self.log in _RELIABLE_LOGS
 
 
 # Jira keeps `sprint`, `story_points`, `flagged` and `epic_name` in custom fields whose ids differ

@@ -18,7 +18,8 @@ from gadak.store.blocking import update_blocked_history
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert, replace
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
-from gadak.store.sprints import load_stays, subtasks_of
+from gadak.store.payloads import drop_parts_if_unused, insert_payloads
+from gadak.store.sprints import load_stays, subtasks_of, undated_subtasks_of
 
 _Row = Sequence[object]
 
@@ -42,6 +43,10 @@ _ADD_FORMER_KEY = """
     REPLACE INTO issue_keys SELECT ?1, ?2
     WHERE NOT EXISTS (SELECT 1 FROM issue_rows WHERE key = ?1 AND item_id != ?2)
 """
+_GIVE_BACK_FORMER_KEYS = f"""
+    INSERT OR IGNORE INTO issue_keys
+    SELECT value, item_id FROM field_values WHERE field = 'key' AND value IN {MEMBERS}
+"""
 # That an app's field is logged for one issue shows that it is logged for all.
 _ADD_HISTORY_FIELD = """
     REPLACE INTO history_fields SELECT ?1, ?2, ?3, ?4, ?5 OR ?6 AND EXISTS (
@@ -55,8 +60,9 @@ _TIES = f"""
         WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
         UNION ALL
         SELECT item_id, child.value ->> 'key', 'sub-task'
-        FROM issues, json_each(raw, '$.fields.subtasks') child
-        WHERE item_id IN {MEMBERS} AND instr(raw, '"subtasks":[{{')  -- spares parsing the rest
+        FROM issue_payloads CROSS JOIN issues USING (item_id),
+            json_each(raw, '$.fields.subtasks') child
+        WHERE item_id IN {MEMBERS} AND instr(template, '"subtasks":[{{')  -- spares parsing the rest
     ) near CROSS JOIN issue_keys far USING (key)
 """
 
@@ -108,11 +114,12 @@ def _derive(
     for issue in sorted(issues, key=lambda issue: issue.item.id in subtasks):
         derived[issue.item.id] = derivation = deriver.derive(issue, current, stays)
         own_stays = stays_of(derivation.sprint_history)
-        if own_stays != stays.get(issue.item.key):
+        if own_stays != stays.get(issue.item.key, []):
             changed_keys.append(issue.item.key)
         stays.update(dict.fromkeys(keys_of(issue), own_stays))
     # The rows of this batch are deleted by now, so this finds only the sub-tasks outside it.
     outdate(db, subtasks_of(db, changed_keys))
+    outdate(db, undated_subtasks_of(db, [issue.item.key for issue in issues]))
     # An issue that once was a sub-task may have been derived before its parent of that time.
     retyped = (
         issue for issue in issues if "issuetype" in issue.changes and "parent" in issue.changes
@@ -160,6 +167,9 @@ def remove_issues(
     with _keeping_refs(db, ids, []):
         remove_items(db, reasons, deleted_at)
         delete_rows(db, (*_PARTS, "issue_keys"), ids)
+        db.execute(_GIVE_BACK_FORMER_KEYS, [array(keys)])
+    drop_parts_if_unused(db)
+    outdate(db, pointing_at(db, current_keys(db, keys)))
     place_in_epics(db, keys, deriver.catalog)
     update_blocked_history(db, [], keys, deriver.flow)
     outdate(db, subtasks_of(db, keys))
@@ -258,7 +268,7 @@ def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[D
         insert(db, table, ("item_id", *columns), rows)
 
     insert(db, "issue_rows", list(derived[0].columns), [tuple(d.columns.values()) for d in derived])
-    insert(db, "issue_payloads", ("item_id", "raw"), [(i.item.id, i.raw) for i in issues])
+    insert_payloads(db, issues)
     insert_parts("changelog", Change._fields, (each.changes for each in lists))
     insert_parts("worklogs", Worklog._fields, (each.worklogs for each in lists))
     insert_parts("attachments", Attachment._fields, (each.attachments for each in lists))

@@ -76,7 +76,7 @@ def load_for_replay(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[Sto
     names = ["''" if name == "body_text" else f"items.{name}" for name in Item._fields]
     query = f"""
         SELECT raw, {", ".join(names)}
-        FROM items JOIN issue_payloads ON item_id = items.id WHERE items.id IN {MEMBERS}
+        FROM items JOIN issues ON item_id = items.id WHERE items.id IN {MEMBERS}
         ORDER BY items.id
     """
     issues = []

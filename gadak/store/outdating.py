@@ -24,7 +24,7 @@ _OTHER_USES = {
     "issue_types": f"SELECT item_id FROM issue_rows WHERE parent_type_id IN {_GIVEN}",
 }
 _USING_FIELD = f"""
-    SELECT item_id FROM issue_payloads
+    SELECT item_id FROM issues
     WHERE EXISTS (SELECT 1 FROM json_each(raw, '$.fields') WHERE key IN {_GIVEN})
     UNION
     SELECT item_id FROM changelog

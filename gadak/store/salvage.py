@@ -12,7 +12,7 @@ _TABLES = """
 """
 _OBJECTS = "SELECT type || ' ' || name FROM sqlite_schema WHERE name NOT GLOB 'sqlite_*'"
 # An item is whole enough to keep only if it has its row here.
-_CORE_ROWS = {"issue": "issues WHERE raw IS NOT NULL", "page": "pages", "dashboard": "dashboards"}
+_CORE_ROWS = {"issue": "issues WHERE json_valid(raw)", "page": "pages", "dashboard": "dashboards"}
 # These outlive their items, or cannot be fetched again when the item is.
 _KEPT_WITHOUT_ITEM = ("deleted_items", "dashboard_snapshots")
 

@@ -17,6 +17,10 @@ _SUBTASKS = f"""
         SELECT 1 FROM field_history h JOIN issue_types t ON t.id = h.value_id
         WHERE h.item_id = parent.item_id AND h.field = 'issue_type' AND t.hierarchy_level < 0)
 """
+_UNDATED_SUBTASKS = f"""
+    SELECT item_id FROM issue_rows CROSS JOIN issue_caveats USING (item_id)
+    WHERE parent_key IN {MEMBERS} AND code = 'subtask_sprint_undated'
+"""
 
 
 def load_stays(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Stay]]:
@@ -32,3 +36,8 @@ def load_stays(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[St
 def subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
     """Return the ids of the issues that may have been sub-tasks of these, now or earlier."""
     return column(db, _SUBTASKS, array(keys))
+
+
+def undated_subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """Return the ids of the sub-tasks whose sprints were in doubt for want of these parents."""
+    return column(db, _UNDATED_SUBTASKS, array(keys))

@@ -1,7 +1,10 @@
 import pytest
 
+from gadak.base.progress import Progress
+from gadak.config.file import Config
+from gadak.store.database import open_mirror
 from gadak.sync.issue_writer import IssueWriter
-from tests.derive.payloads import NEW, change, custom, custom_change, link, payload
+from tests.derive.payloads import NEW, at, change, custom, custom_change, link, payload
 from tests.support.written import BLOCKS, write
 
 ONCE_NMB_1 = payload(NEW, [change(20, "key", (None, "NMB-1"), (None, "NMB-2"))], id=2)
@@ -43,3 +46,10 @@ def test_a_new_field_derives_only_the_issues_that_use_it(tmp_path, monkeypatch):
     outdated = "select item_id from outdated_issues"
     assert write(mirror.path, fields=[unused]).column(outdated) == []
     assert write(mirror.path, fields=[unused, team]).column(outdated) == ["jira:2", "jira:3"]
+
+
+def test_a_former_key_counts_again_once_its_holder_is_removed(tmp_path):
+    mirror = write(tmp_path / "m.db", NMB_1, ONCE_NMB_1)
+    with open_mirror(str(mirror.path)) as db:
+        IssueWriter(db, Config(), Progress()).remove({"jira:1": "deleted"}, at(59))
+    assert mirror.value("select item_id from issue_keys where key = 'NMB-1'") == "jira:2"

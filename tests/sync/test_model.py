@@ -55,7 +55,7 @@ def comparable(mirror):
     `raw` is the payload as fetched, and a renamed status is followed without fetching.
     """
     tables = mirror.dump()
-    payloads = tables["issue_payloads"]
+    payloads = mirror.rows("select item_id, raw from issues order by item_id")
     tables["issue_payloads"] = [(item_id, without_status_names(raw)) for item_id, raw in payloads]
     return tables
 

@@ -44,7 +44,9 @@ class ValueReader:
     def value(self, spec: FieldSpec, given: Any) -> Value:
         """Read a field that holds one value. One that cannot be read is reported, and unset."""
         try:
-            return self._read(spec, given)
+            if spec.catalog:
+                return self._listed(spec, spec.catalog, given)
+            return _READERS.get(spec.kind, _line)(given)
         except BAD_SHAPE:
             self.report(spec.jira_id)
             return UNSET
@@ -67,35 +69,22 @@ class ValueReader:
                 values[spec.jira_id] = self.value(spec, given) if given or given == 0 else UNSET
         return values, members
 
-    def _read(self, spec: FieldSpec, given: Any) -> Value:
-        match spec.kind:
-            case Kind.OPTION | Kind.PROJECT if spec.catalog:
-                return self._catalog_entry(spec, spec.catalog, given)
-            case Kind.USER:
-                return self._person(spec, given)
-            case Kind.DATETIME:
-                return Value(None, utc(given))
-            case Kind.COUNT | Kind.SECONDS:
-                if type(given) is dict:
-                    given = given.get("votes", given.get("watchCount"))
-                return Value(None, str(payloads.WHOLE_NUMBER.validate_python(given)))
-            case Kind.OPTION | Kind.CASCADE:
-                return _option(given)
-            case Kind.SPRINT:
-                sprint = entries.sprint_in_field(given, lambda _: self.report(spec.jira_id))
-                self._seen.sprints[sprint.id] = sprint
-                return Value(sprint.id, sprint.name)
-            case Kind.ISSUE if type(given) is dict:
-                return _issue(given)
-            case Kind.RICH_TEXT:
-                return Value(None, flatten(given).plain or None)
-            case Kind.FLAG:
-                return FLAGGED if given else NOT_FLAGGED
-            case Kind.NUMBER:
-                return _number(given)
-            case Kind.DATE:
-                return Value(None, date.fromisoformat(given[:10]).isoformat())
-        return Value(None, _text(given))
+    def _listed(self, spec: FieldSpec, table: str, given: Any) -> Value:
+        """Read a value that is an entry of the catalog `table`."""
+        if table == "users":
+            return self._person(spec, given)
+        if table == "sprints":
+            sprint = entries.sprint_in_field(given, lambda _: self.report(spec.jira_id))
+            self._seen.sprints[sprint.id] = sprint
+            return Value(sprint.id, sprint.name)
+        known = self._seen.table(table)
+        row = known.get(given["id"])
+        if row and row.name == given.get("name"):
+            return Value(row.id, row.name)  # most entries come again and again
+        entry = self._checked(spec, payloads.NAMED, given)
+        if table == "versions":
+            return entries.note(known, entry, lambda e: entries.version(e, self._project_key))
+        return entries.note(known, entry, _ROW_MAKERS[table])
 
     def _person(self, spec: FieldSpec, given: Any) -> Value:
         known = self._seen.users.get(given.get("accountId") or given.get("key"))
@@ -107,16 +96,6 @@ class ValueReader:
             return Value(known.id, known.name)  # most people come again and again
         return entries.person(self._seen, self._checked(spec, payloads.PERSON, given))
 
-    def _catalog_entry(self, spec: FieldSpec, table: str, given: Any) -> Value:
-        known = self._seen.table(table)
-        row = known.get(given["id"])
-        if row and row.name == given.get("name"):
-            return Value(row.id, row.name)  # most entries come again and again
-        entry = self._checked(spec, payloads.NAMED, given)
-        if table == "versions":
-            return entries.note(known, entry, lambda e: entries.version(e, self._project_key))
-        return entries.note(known, entry, _ROW_MAKERS[table])
-
     def _checked(self, spec: FieldSpec, shape: TypeAdapter[T], given: Any) -> T:
         return payloads.salvage(shape, given, lambda _: self.report(spec.jira_id))
 
@@ -126,6 +105,16 @@ def _text(given: Any) -> str:
     if isinstance(text, dict | list) or text is None:
         raise ValueError("not text")
     return str(text)
+
+
+def _line(given: Any) -> Value:
+    return Value(None, _text(given))
+
+
+def _whole_number(given: Any) -> Value:
+    if type(given) is dict:
+        given = given.get("votes", given.get("watchCount"))
+    return Value(None, str(payloads.WHOLE_NUMBER.validate_python(given)))
 
 
 def _number(given: Any) -> Value:
@@ -144,7 +133,23 @@ def _option(given: Any) -> Value:
     )
 
 
-def _issue(given: dict[str, Any]) -> Value:
+def _issue(given: Any) -> Value:
+    if type(given) is not dict:
+        return _line(given)
     if "hasEpicLinkFieldDependency" in given:
         return Value(None, _text(given)) if "data" in given else UNSET
     return Value(_text(given["id"]) if "id" in given else None, _text(given["key"]))
+
+
+_READERS: dict[Kind, Callable[[Any], Value]] = {
+    Kind.OPTION: _option,
+    Kind.CASCADE: _option,
+    Kind.ISSUE: _issue,
+    Kind.NUMBER: _number,
+    Kind.COUNT: _whole_number,
+    Kind.SECONDS: _whole_number,
+    Kind.FLAG: lambda given: FLAGGED if given else NOT_FLAGGED,
+    Kind.RICH_TEXT: lambda given: Value(None, flatten(given).plain or None),
+    Kind.DATE: lambda given: Value(None, date.fromisoformat(given[:10]).isoformat()),
+    Kind.DATETIME: lambda given: Value(None, utc(given)),
+}
