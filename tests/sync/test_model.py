@@ -20,6 +20,8 @@ HUNT = int(os.environ.get("MODEL_EXAMPLES", 0))
 SCOPE = ("--project", "DO", "--project", "IN")
 # A mirror keeps each entry that it has ever seen, so these may have rows that a fresh one lacks.
 ONLY_GROW = ("users", "versions", "history_fields")
+# Those of a project whose last issue has gone stay until the daily run.
+ONLY_GROW += ("boards", "board_columns", "filters")
 
 picks = st.integers(0, 30)
 projects = st.sampled_from(["DO", "IN"])
@@ -61,7 +63,9 @@ def comparable(mirror):
 
 
 def without_status_names(raw):
-    return json.loads(raw, object_hook=lambda o: o["id"] if "statusCategory" in o else o)
+    payload = json.loads(raw, object_hook=lambda o: o["id"] if "statusCategory" in o else o)
+    payload["fields"].pop("archiveddate", None)  # restoring an issue leaves `updated` alone
+    return payload
 
 
 class Model(RuleBasedStateMachine):
