@@ -63,5 +63,9 @@ def test_any_key_may_be_missing_or_odd(mirror, request_with):
     request_with({"errorMessage": "This SLA does not apply."})
     request_with({"completedCycles": [None, 5, {"startTime": {"epochMillis": 10**18}}]})
     request_with({"ongoingCycle": {"startTime": {"iso8601": "2026-01-01T09:00:00+0900"}}})
+    request_with({"completedCycles": [cycle(2, None)]}).comment("Solved.", at=stamp(5))
     mirror.sync()
-    assert cycles(mirror) == [[stamp(1), None, None, None, None, None, 0]]
+    assert cycles(mirror) == [
+        [stamp(1), None, None, None, None, None, 0],
+        [stamp(2), stamp(5), None, None, 7200, 60, 0],
+    ]

@@ -3,6 +3,7 @@
 import pytest
 
 from gadak.demo.catalog import LinkType
+from tests.support.removal import remove_offline
 
 
 def day(number):
@@ -123,3 +124,10 @@ def test_a_name_that_the_site_lacks_is_not_ignored_in_silence(mirror, work, conf
     configure('[flow]\nblocked_statuses = ["On hold"]')
     mirror.sync()
     assert mirror.rows("select * from caveats") == []
+
+
+def test_removing_a_blocker_ends_its_spans_in_the_same_transaction(mirror, work, blocker):
+    blocker.link("Blocks", work, at=day(2))
+    mirror.sync()
+    remove_offline(mirror, blocker)
+    assert spans(mirror) == []

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.mirror import Mirror
+from tests.support.removal import remove_offline
 
 PARTS = """select key, committed, added_later, finished, carried_over, substr(joined_at, 9, 2) + 0
     from sprint_issues join issues using (item_id) order by key"""
@@ -84,6 +85,25 @@ def test_a_subtask_with_entries_of_its_own_keeps_them(site, mirror, sprint, stor
     subtask.edit(sprints=sprint, at=at(4))
     mirror.sync()
     assert mirror.rows(PARTS) == [("NMB-1", 1, 0, 0, 0, 2), ("NMB-2", 0, 1, 0, 0, 4)]
+
+
+def test_a_change_of_type_starts_and_ends_the_inheritance(site, mirror, sprint):
+    early = site.create("NMB", "sub-task for a while", sprints="Sprint 0", at=at(1))
+    parent = site.create("NMB", "story", type="Story", at=at(1, 13))
+    early.edit(type="Sub-task", parent=parent, sprints=[], at=at(2))
+    parent.edit(sprints=sprint, at=at(3))
+    early.edit(type="Task", parent=None, at=at(4))
+    mirror.sync()
+    query = """select name, substr(joined_at, 9, 2) + 0, substr(left_at, 9, 2) + 0
+        from sprint_issues left join sprints on id = sprint_id where item_id = ? order by 2"""
+    assert mirror.rows(query, f"jira:{early.id}") == [("Sprint 0", 1, 2), ("Sprint 1", 3, 4)]
+
+
+def test_a_subtask_stops_inheriting_from_a_parent_that_is_removed(mirror, sprint, story, subtask):
+    story.edit(sprints=sprint)
+    mirror.sync()
+    remove_offline(mirror, story)
+    assert mirror.rows(PARTS) == []
 
 
 def test_a_team_managed_board_gives_a_sprint_that_no_issue_lists(site, mirror, story):
