@@ -103,7 +103,7 @@ class JiraWriter:
 
     def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
         db, ids = self._db, [issue.item.id for issue in fetched]
-        self._lists.start_early()
+        self._lists.work_ahead()
         self._lists.note_unknown(fetched, seen)
         ties_before = issues.ties(db, ids)
         self._lists.note_gaps(self._writer.write(fetched, seen, now))

@@ -48,6 +48,7 @@ class ListRefresher:
         self._lacks_daily_lists = False
         self._wanted = Wanted()  # what the issues of this run have shown to be missing
         self._early_fetch: Future[None] | None = None
+        self._has_stored_early = False
 
     def fetch_site_lists(self, *, thorough: bool) -> dict[str, list[Any]]:
         """Fetch the catalogs that converting an issue needs, and return their rows by table."""
@@ -62,15 +63,20 @@ class ListRefresher:
             source.start_whole_listing()
         return source.site_lists([*catalogs.EVERY_RUN, *daily])
 
-    def start_early(self) -> None:
+    def work_ahead(self) -> None:
         """On a thorough run, fetch every project's lists while the issues are being written.
 
-        Call it once the first issues have come, so that the lists do not hold those up.
+        Call it before each batch is written. The first call starts the requests, which thus do not
+        hold up the first issues. A later one stores the lists, so that the remaining issues find
+        their versions and sprints and need not be derived twice.
         """
         if self._thorough and not self._early_fetch:
             keys = projects.mirrored_projects(self._db) | projects.queued_projects(self._db)
             wanted = Wanted.of_projects(filter(self._source.is_in_view, keys))
             self._early_fetch = self._source.in_background(lambda: self._lists.fetch(wanted))
+        elif self._early_fetch and self._early_fetch.done() and not self._has_stored_early:
+            self._has_stored_early = True
+            self._lists.store()
 
     def note_unknown(self, fetched: Sequence[Issue], seen: Catalog) -> None:
         """Note the entries in these issues that the catalogs lack, before they learn them."""
