@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint examples bench
+.PHONY: demo test lint examples bench engines
 
 demo: $(BIN)/gadak
 	@$(BIN)/gadak demo
@@ -19,6 +19,10 @@ lint: .venv/dev
 bench: .venv/bench
 	@$(BIN)/python -m benchmarks $(ARGS)
 
+# Checks that DuckDB and Spark give gadak's answers from its Parquet files. Spark needs Java 17.
+engines: .venv/engines
+	$(BIN)/python -m tests.engines $(ARGS)
+
 # The files that are made from the code. Tests fail when they are out of date.
 examples: .venv/dev
 	$(BIN)/python -m tests.support.generated
@@ -31,6 +35,10 @@ $(BIN)/gadak: pyproject.toml
 
 .venv/dev: $(BIN)/gadak
 	$(BIN)/python -m pip install --quiet --editable . --group dev
+	@touch $@
+
+.venv/engines: $(BIN)/gadak
+	$(BIN)/python -m pip install --quiet --editable . --group engines
 	@touch $@
 
 .venv/bench: $(BIN)/gadak

@@ -6,7 +6,7 @@
 import os
 import sqlite3
 
-from gadak.base.errors import GadakError, TransientError
+from gadak.base.errors import GadakError, TransientError, UsageError
 
 APPLICATION_ID = 0x6764616B  # "gdak"
 VERSION = 2
@@ -20,8 +20,22 @@ def home() -> str:
     return os.path.expanduser(os.environ.get("GADAK_HOME") or "~/.gadak")
 
 
+def profile() -> str | None:
+    """Return the name of the profile in use. Letter case makes no difference, on any system."""
+    name = os.environ.get("GADAK_PROFILE", "").strip().lower()
+    if name and not (name[0].isalnum() and all(c.isalnum() or c in "-_." for c in name)):
+        raise UsageError(f"{name} cannot name a profile. Use letters, digits, -, _ and dots.")
+    return name or None
+
+
+def folder() -> str:
+    """Return the folder of the default config and mirror."""
+    name = profile()
+    return os.path.join(home(), "profiles", name) if name else home()
+
+
 def locate(path: str | os.PathLike[str] | None = None) -> str:
-    chosen = path or os.environ.get("GADAK_DB") or os.path.join(home(), "mirror.db")
+    chosen = path or os.environ.get("GADAK_DB") or os.path.join(folder(), "mirror.db")
     return os.path.expanduser(chosen)
 
 
@@ -41,6 +55,14 @@ def require_recent_sqlite() -> None:
 
 
 def no_mirror(path: str) -> GadakError:
+    if (name := profile()) and os.path.dirname(path) == folder():
+        parent = os.path.dirname(folder())
+        others = sorted(set(os.listdir(parent)) - {name}) if os.path.isdir(parent) else []
+        listed = f" The other profiles are: {', '.join(others)}." if others else ""
+        return GadakError(
+            f"The profile {name} has no mirror. Make one with `gadak init --profile {name}` and"
+            f" `gadak sync --profile {name}`.{listed}"
+        )
     if os.path.exists("gadak-demo.db"):
         other = "pass `--db gadak-demo.db` to use the demo"
     else:

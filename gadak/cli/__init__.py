@@ -7,6 +7,7 @@ import sys
 from gadak.base.errors import GadakError
 from gadak.cli import quick
 from gadak.cli.messages import say
+from gadak.cli.profile import profile_from
 
 
 def main() -> None:
@@ -25,7 +26,8 @@ def main() -> None:
 def run(args: list[str]) -> int:
     try:
         try:
-            return _dispatch(args)
+            with profile_from(args) as other_args:
+                return _dispatch(other_args)
         finally:
             sys.stdout.flush()
     except GadakError as error:

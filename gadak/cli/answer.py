@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from gadak.base.errors import UsageError
+from gadak.cli.messages import say
 from gadak.cli.reading import reading
 from gadak.query import formats
 from gadak.query.asking import Answer
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
     from gadak.query.asking import Query
     from gadak.query.lens import Lens
+    from gadak.query.reader import Reader
 
 
 class Output:
@@ -27,14 +29,28 @@ class Output:
         as_csv: bool = False,
         no_header: bool = False,
         allow_formulas: bool = False,
+        out: str | None = None,
     ) -> None:
         if as_json and as_csv:
             raise UsageError("Choose one of --json and --csv.")
         self._style = "json" if as_json else "csv" if as_csv else None
         self._header, self._formulas = not no_header, allow_formulas
+        self._file = None
+        if out is not None and out != "-":
+            from gadak.export.tabular.result_file import ResultFile
 
-    def write(self, names: Sequence[str], rows: formats.Rows) -> None:
-        print_rows(names, rows, self._style, self._header, self._formulas)
+            self._file = ResultFile(
+                out, style=self._style, header=self._header, formulas=self._formulas
+            )
+
+    def write(self, names: Sequence[str], rows: formats.Rows, mirror: Reader | None = None) -> None:
+        if self._file is None:
+            print_rows(names, rows, self._style, self._header, self._formulas)
+            return
+        from gadak.base.wording import counted
+
+        count = self._file.write(names, rows, mirror)
+        say(f"Wrote {counted(count, 'rows')} to {self._file.path}.")
 
 
 def answer(
@@ -51,12 +67,12 @@ def answer(
                 if sys.stdout.isatty():
                     rows = list(result.rows)
                     progress.close()
-                    output.write(result.names, rows)
+                    output.write(result.names, rows, mirror)
                 else:
-                    output.write(result.names, result.rows)
+                    output.write(result.names, result.rows, mirror)
         else:
             result = Answer(mirror, query, params)
-            output.write(result.names, result.rows)
+            output.write(result.names, result.rows, mirror)
         if result.is_empty and (reason := result.why_empty()):
             mirror.hint(reason)
 

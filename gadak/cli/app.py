@@ -34,6 +34,16 @@ def _gadak(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
+    # This is here for the help alone: `cli.profile` takes it out before typer sees it.
+    _profile: Annotated[
+        str | None,
+        typer.Option(
+            "--profile",
+            metavar="NAME",
+            help="Use the config and mirror kept under this name. Every command takes it."
+            " Default: $GADAK_PROFILE.",
+        ),
+    ] = None,
 ) -> None:
     """Mirror Jira into one SQLite file, and ask in SQL what JQL cannot. Start with `gadak demo`."""
 

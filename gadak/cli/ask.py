@@ -45,6 +45,7 @@ def sql(
     as_csv: options.Csv = False,
     no_header: options.NoHeader = False,
     allow_formulas: options.AllowFormulas = False,
+    out: options.Out = None,
 ) -> None:
     """Run a read-only query: a table on a terminal, TSV in a pipe."""
     lens = Lens(
@@ -58,7 +59,7 @@ def sql(
         attach=attach,
     )
     output = Output(
-        as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas
+        as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas, out=out
     )
     answer(_query_from(query, file), db=db, lens=lens, params=read_params(params), output=output)
 

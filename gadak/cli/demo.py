@@ -6,13 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
-from gadak.base import times
+from gadak.base import mirror_file, times
 from gadak.base.errors import UsageError
 from gadak.cli.messages import quoted, say
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
 from gadak.cli.sync_output import print_outcome
 from gadak.query.rows import column_names
+
+DEFAULT_DB = "gadak-demo.db"
 
 _ANSWERS = {
     "What keeps coming back, and why?": """
@@ -41,7 +43,10 @@ _NEXT = [
 
 
 def demo(
-    db: Annotated[str, Option(metavar="PATH", help="The file to write.")] = "gadak-demo.db",
+    db: Annotated[
+        str | None,
+        Option(metavar="PATH", help="The file to write. Default: gadak-demo.db, or --profile's."),
+    ] = None,
     today: Annotated[
         datetime | None,
         Option(formats=["%Y-%m-%d"], metavar="DATE", help="The day on which its history ends."),
@@ -51,7 +56,7 @@ def demo(
     from gadak.demo.build import build_demo
     from gadak.query.table import write_table
 
-    path = os.path.expanduser(db)
+    path = os.path.expanduser(db or (mirror_file.locate() if mirror_file.profile() else DEFAULT_DB))
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder. Give --db the name of a file.")
     say("Syncing Nimbus, an invented payments company. None of its people or issues is real.")

@@ -90,3 +90,33 @@ def tsv(
             exporter.write(job, target)
             if job.settings.upload.url:
                 say("Nothing was uploaded; --upload does that.")
+
+
+@app.command()
+def parquet(
+    out: Annotated[str, Option(metavar="DIR", help="The folder for the files.")],
+    as_of: options.AsOf = None,
+    jql: options.Jql = None,
+    filter: options.Filter = None,
+    board: options.Board = None,
+    db: options.Db = None,
+) -> None:
+    """Write each table and view as Parquet, and issues_wide with one row an issue."""
+    from pathlib import Path
+
+    from gadak.base.wording import counted
+    from gadak.cli.progress import progress
+    from gadak.export.tabular.result_file import require_pyarrow
+    from gadak.query.lens import Lens
+
+    require_pyarrow()
+    from gadak.export.tabular.folder import WIDE, export_folder
+
+    reduce_garbage_collection()
+    lens = Lens(as_of=as_of, jql=jql, filter=filter, board=board)
+    with reading(db, lens) as mirror, progress() as shown:
+        written = export_folder(mirror, Path(out).expanduser(), shown)
+    if written.left_out:
+        say(f"Left out, as they cannot be rewound or narrowed: {', '.join(written.left_out)}.")
+    issues = counted(written.rows[WIDE], "issues")
+    say(f"Wrote {counted(len(written.rows), 'files')} with {issues} to {out}.")

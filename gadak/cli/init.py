@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from gadak.base import mirror_file
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
 from gadak.cli import options
@@ -86,6 +87,6 @@ def _ask_for_projects(visible: list[str], default: list[str]) -> list[str]:
 
 
 def _sync_command(config_file: str | None, db: str | None) -> str:
-    flags = {"--config": config_file, "--db": db}
+    flags = {"--profile": mirror_file.profile(), "--config": config_file, "--db": db}
     given = [f"{flag} {quoted(value)}" for flag, value in flags.items() if value]
     return " ".join(["gadak sync", *given])

@@ -33,6 +33,7 @@ def jql(
     as_csv: options.Csv = False,
     no_header: options.NoHeader = False,
     allow_formulas: options.AllowFormulas = False,
+    out: options.Out = None,
 ) -> None:
     """List the issues that match JQL, a saved filter or a board, today or on a past day."""
     from gadak.cli.jql_answer import answer_jql
@@ -41,7 +42,11 @@ def jql(
         query,
         lens=Lens(as_of=as_of, every=every, since=since, until=until),
         output=Output(
-            as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas
+            as_json=as_json,
+            as_csv=as_csv,
+            no_header=no_header,
+            allow_formulas=allow_formulas,
+            out=out,
         ),
         db=db,
         filter=filter,

@@ -8,11 +8,18 @@ from gadak.cli.verbose import show_log
 
 Db = Annotated[
     str | None,
-    Option(metavar="PATH", help="The mirror. Default: $GADAK_DB, else $GADAK_HOME/mirror.db."),
+    Option(
+        metavar="PATH",
+        help="The mirror. Default: that of --profile, else $GADAK_DB, else $GADAK_HOME/mirror.db.",
+    ),
 ]
 ConfigFile = Annotated[
     str | None,
-    Option("--config", metavar="PATH", help="The settings. Default: $GADAK_HOME/config.toml."),
+    Option(
+        "--config",
+        metavar="PATH",
+        help="The settings. Default: those of --profile, else $GADAK_HOME/config.toml.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Url = Annotated[
@@ -36,6 +43,10 @@ NoHeader = Annotated[bool, Option("--no-header", help="Leave out the column name
 Csv = Annotated[bool, Option("--csv", help="Print CSV.")]
 AllowFormulas = Annotated[
     bool, Option("--allow-formulas", help="In CSV, put no ' before text that starts with = + - @.")
+]
+Out = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Write a file: .xlsx, .parquet, .csv, .tsv or .jsonl."),
 ]
 Params = Annotated[
     list[str] | None,

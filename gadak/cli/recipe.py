@@ -34,6 +34,7 @@ def recipe(
     as_csv: options.Csv = False,
     no_header: options.NoHeader = False,
     allow_formulas: options.AllowFormulas = False,
+    out: options.Out = None,
 ) -> None:
     """List or run named queries, such as mine, standup, blocked and sprint-review.
 
@@ -42,7 +43,7 @@ def recipe(
     from gadak.query.recipe import LIST_COLUMNS, find_recipe, list_recipes
 
     output = Output(
-        as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas
+        as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas, out=out
     )
     if name is None:
         if show_sql or params or as_of or every or since or until or jql or filter or board:

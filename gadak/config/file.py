@@ -205,7 +205,7 @@ class Config(Section):
 
 
 def config_path(path: str | None) -> Path:
-    return Path(path).expanduser() if path else Path(mirror_file.home(), "config.toml")
+    return Path(path).expanduser() if path else Path(mirror_file.folder(), "config.toml")
 
 
 def load_config(path: str | None = None) -> Config:

@@ -13,7 +13,7 @@ from gadak.base.errors import GadakError, UsageError
 from gadak.config.addresses import site_url
 from gadak.config.credentials import Login
 from gadak.config.file import Config
-from gadak.config.logins import stored_token
+from gadak.config.logins import client_certificate, stored_token
 from gadak.export.imhotep.files import Target, WrittenFile, gzip_writer
 from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.window import IMHOTEP_ZONE
@@ -50,7 +50,7 @@ class Uploader:
             )
         self._url, self._login = (
             _checked_address(settings.url),
-            Login(settings.user, password or None),
+            Login(settings.user, password or None, client_certificate(config, settings)),
         )
         self._login.headers(self._url)  # refuses to send a password in the clear
 

@@ -54,6 +54,7 @@ CREATE VIRTUAL TABLE items_fts USING fts5 (
     title_cjk,    -- the title's Chinese, Japanese and Korean text as pairs of characters
     body_cjk,     -- the same for the body
     comments_cjk, -- the same for the comments
+    /* Datasette finds the index of a table by these words: content="items" */
     content = 'item_texts', content_rowid = 'rowid',
     tokenize = 'porter unicode61 remove_diacritics 2'
 );

@@ -1,0 +1,1 @@
+"""Tables for other tools: workbooks, Parquet and text files."""
