@@ -11,9 +11,10 @@ from gadak.jql.context import FALSE, TRUE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import EQUALITY, HISTORY, ORDER, Field, check_operator, find_fields
 from gadak.jql.parser import MAX_NESTING, parse
-from gadak.jql.tree import FILTER_FIELDS, Clause, Condition, Empty, Group, Not, Query, Value
+from gadak.jql.tree import FILTER_FIELDS, Call, Clause, Condition, Empty, Group, Not, Query, Value
 
-MAX_CLAUSES = 5_000  # with those of every filter and subquery that a query names
+# With those of every filter and subquery. SQLite slows down with the square of their number.
+MAX_CLAUSES = 300
 
 # Before 3.46, SQLite's parser gives up on some thirty levels of parentheses.
 _MAX_SQL_NESTING = 5
@@ -94,6 +95,7 @@ class Compiler:
         return sql
 
     def _group(self, group: Group, is_negated: bool) -> str:
+        group = _with_lists(group)
         if (group.joiner == "OR") != is_negated:
             return any_of([self._compile(part, is_negated) for part in group.parts])
         on_worklog = [part for part in group.parts if not is_negated and _is_on_worklog(part)]
@@ -117,7 +119,8 @@ class Compiler:
         return f"EXISTS ({WORKLOGS} {all_of(tests)})"
 
     def _clause(self, clause: Clause, is_negated: bool) -> str:
-        self._clause_count += 1
+        calls = sum(isinstance(operand, Call) for operand in clause.operands)
+        self._clause_count += max(1, calls + len(clause.predicates))  # each is a test of its own
         if self._clause_count > MAX_CLAUSES:
             problem = f"The query has more than the limit of {MAX_CLAUSES:,} clauses."
             raise JqlError(f"{problem} Put values into a list, with IN.", clause.field.position)
@@ -201,6 +204,23 @@ def saved_filter(context: Context, named: Value) -> tuple[str, Query]:
     if jql is None:
         raise UnsupportedError(f"{origin} came without its JQL.", named.position)
     return origin, parse(jql, origin)
+
+
+def _with_lists(group: Group) -> Group:
+    """Make one clause of `f = a OR f = b`, or of `f != a AND f != b`. Scripts write long ones."""
+    operators = ("=", "in") if group.joiner == "OR" else ("!=", "not in")
+    others: list[Condition] = []
+    by_field: dict[tuple[str, ...], list[Clause]] = {}
+    for part in group.parts:
+        if isinstance(part, Clause) and part.operator in operators:
+            by_field.setdefault((part.field.name.lower(), *part.field.selector), []).append(part)
+        else:
+            others.append(part)
+    lists = [
+        same[0]._replace(operands=tuple(operand for each in same for operand in each.operands))
+        for same in by_field.values()
+    ]
+    return Group(group.joiner, (*lists, *others))
 
 
 def _is_on_worklog(condition: Condition) -> bool:

@@ -12,6 +12,7 @@ from gadak.jql.tree import Value
 FALSE, TRUE = "0", "1"
 _MAX_LISTED = 8  # names that an error offers
 _MAX_PARAMETERS_IN_LIST = 50  # a longer list is bound as one JSON array
+_LINE_LENGTH = 90  # longer conditions are broken into lines, for readers of `--explain`
 _MAX_CHAIN = 100  # SQLite nests a chain of ANDs or ORs, and limits the depth
 
 
@@ -113,7 +114,9 @@ def _joined(joiner: str, conditions: Sequence[str]) -> str:
     if len(conditions) > _MAX_CHAIN:
         starts = range(0, len(conditions), _MAX_CHAIN)
         conditions = [_joined(joiner, conditions[start : start + _MAX_CHAIN]) for start in starts]
-    return "(" + f" {joiner} ".join(conditions) + ")"
+    if sum(map(len, conditions)) <= _LINE_LENGTH:
+        return "(" + f" {joiner} ".join(conditions) + ")"
+    return "(" + f"\n{joiner} ".join(conditions).replace("\n", "\n  ") + ")"
 
 
 def json_array(values: Iterable[object]) -> str:

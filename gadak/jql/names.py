@@ -112,17 +112,17 @@ def status_category(value: Value) -> str:
 
 def users(context: Context, value: Value) -> list[str]:
     """Find people by login, else by id, else by full name or e-mail address."""
-    query = "SELECT id FROM main.users WHERE casefold({}) = ?"
+    people = context.rows("SELECT id, login, name FROM main.users")
     wanted = value.text.casefold()
     found = (
-        context.column(query.format("login") + " AND login IS NOT NULL", wanted)
-        or context.column("SELECT id FROM main.users WHERE id = ?", value.text)
-        or context.column(query.format("name"), wanted)
+        [id_ for id_, login, _ in people if login and login.casefold() == wanted]
+        or [id_ for id_, _, _ in people if id_ == value.text]
+        or [id_ for id_, _, name in people if name and name.casefold() == wanted]
         or ("@" in wanted and context.column(_USER_BY_EMAIL, value.text))
     )
     if not found:
         otherwise = "The table `users` lists the people in it."
-        advice = suggestion(value.text, context.column("SELECT name FROM main.users"), otherwise)
+        advice = suggestion(value.text, (name for _, _, name in people), otherwise)
         context.warn(f'No issue in the mirror names the user "{value.text[:80]}". {advice}')
     return found or []
 

@@ -395,8 +395,9 @@ def test_filters_may_name_others_but_not_themselves(team):
 def test_queries_at_the_limits_work_and_those_past_them_are_refused(team):
     keys = [f"NMB-{number}" for number in range(3, 5003)]
     assert team.matches(f"key IN ({', '.join(keys)})") == "3 4 OPS-2"
-    assert team.matches(" OR ".join(["type = Bug"] * MAX_CLAUSES)) == "3"
-    assert "limit of 5,000 clauses" in team.refusal(" OR ".join(["type = Bug"] * 5001))
+    assert team.matches(" AND ".join(f"key != {key}" for key in keys)) == "1 2 OPS-1"
+    assert team.matches(" OR ".join(["priority < Medium"] * MAX_CLAUSES)) == "3"
+    assert "limit of 300 clauses" in team.refusal(" OR ".join(["priority < Medium"] * 301))
     deep = "Tester WAS 'Bo Kim' BY currentUser()"
     for level in range(MAX_NESTING - 1):
         deep = f"type = Epic OR ({deep})" if level % 2 else f"project = NMB AND ({deep})"
@@ -404,7 +405,7 @@ def test_queries_at_the_limits_work_and_those_past_them_are_refused(team):
     for number in range(1, 19):  # each doubles the clauses of the one before
         jql = f"filter = {number - 1} OR filter = {number - 1}" if number > 1 else "type = Bug"
         team.rows("insert into filters (id, name, jql) values (?, 'x', ?)", str(number), jql)
-    assert "limit of 5,000 clauses" in team.refusal("filter = 18")
+    assert "limit of 300 clauses" in team.refusal("filter = 18")
 
 
 def test_archived_issues_are_left_out_from_then_on(team):
