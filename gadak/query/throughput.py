@@ -42,11 +42,15 @@ def count_work(db: sqlite3.Connection, selection: Selection) -> Work:
 def finishes_by_day(
     db: sqlite3.Connection, selection: Selection, first_day: date, now: datetime
 ) -> Counter[date]:
-    """Count the finishes of each whole day from `first_day` to `now`, in the zone of `now`."""
+    """Count the finishes of each whole day from `first_day` to `now`, in the zone of `now`.
+
+    Discarded issues are left out, since closing them was no work.
+    """
     start, end = (datetime.combine(day, time.min, now.tzinfo) for day in (first_day, now.date()))
     query = f"""
         SELECT f.finished_at FROM issue_flow f CROSS JOIN issues i USING (item_id)
-        WHERE f.finished_at >= ? AND f.finished_at < ? AND {selection.condition()}"""
+        WHERE f.finished_at >= ? AND f.finished_at < ? AND NOT f.discarded
+            AND {selection.condition()}"""
     rows = db.execute(query, [times.stamp(start), times.stamp(end)])
     return Counter(times.parse(at).astimezone(now.tzinfo).date() for (at,) in rows)
 

@@ -76,20 +76,24 @@ def render(
         no_history=NO_HISTORY if extent and extent.without_history == extent.issues else None,
         no_sprints=NO_SPRINT_FIELD if "no_sprint_field" in origin.caveat_codes else None,
         narrowed=db.lens.narrows,
-        script_data=_script_data(period, bands, charts),
+        script_data=_script_data(db, period, bands, charts),
     )
 
 
-def _script_data(period: Period, bands: Bands, charts: dict[str, Chart]) -> dict[str, object]:
+def _script_data(
+    db: Reader, period: Period, bands: Bands, charts: dict[str, Chart]
+) -> dict[str, object]:
     """What `report.js` draws from."""
     ticks = period.edges(ceil(period.days / AXIS_DATES))[:-1]
     edges = [*ticks, *period.edges(period.flow_days), *period.edges(period.bar_days)]
+    sprint_end = next((row["end_at"] for row in charts["burndown"].rows), None)
     return {
         "rows": {name: chart.rows for name, chart in charts.items()},
         "since": period.since.isoformat(),
         "until": period.until.isoformat(),
         "ticks": [times.stamp(tick) for tick in ticks],
         "days": {times.stamp(edge): edge.date().isoformat() for edge in edges},
+        "sprint_end": db.calendar().day_of(sprint_end),
         "bands": [band._asdict() for band in bands.members],
     }
 

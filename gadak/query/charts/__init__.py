@@ -15,9 +15,27 @@ from gadak.query.rows import records
 from gadak.query.selection import Selection, sql_text
 
 # Each has a `.sql` file of its name.
-CHARTS = ("flow", "throughput", "cycle", "ageing", "statuses", "sprints", "reopens")
+CHARTS = (
+    "flow",
+    "throughput",
+    "cycle",
+    "ageing",
+    "statuses",
+    "blocked",
+    "sprints",
+    "burndown",
+    "reopens",
+)
 # The most rows that a chart draws, so that a large mirror still gives a small page.
-MAX_ROWS = {"cycle": 1500, "ageing": 300, "statuses": 12, "sprints": 20, "reopens": 12}
+MAX_ROWS = {
+    "cycle": 1500,
+    "ageing": 300,
+    "statuses": 12,
+    "blocked": 8,
+    "sprints": 20,
+    "burndown": 120,
+    "reopens": 12,
+}
 SLOWEST_DOTS = 500  # of the cycle times; these are never sampled away
 
 
@@ -34,6 +52,7 @@ def read_charts(
         "since": sql_text(times.stamp(period.since)),
         "until": sql_text(times.stamp(period.until)),
         "first_midnight": sql_text(times.stamp(midnight(period.since))),
+        "last_day": sql_text(period.last_day.isoformat()),
         "flow_days": str(period.flow_days),
         "flow_edges": _json_array(period.edges(period.flow_days)),
         "bar_days": str(period.bar_days),

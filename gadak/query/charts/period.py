@@ -1,6 +1,6 @@
 """The period that a report covers, and the steps into which its charts cut it."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from math import ceil
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ class Period(NamedTuple):
     def days(self) -> float:
         """The length from the start of the first day."""
         return (self.until - midnight(self.since)) / timedelta(days=1)
+
+    @property
+    def last_day(self) -> date:
+        return (self.until - timedelta(microseconds=1)).date()
 
     @property
     def flow_days(self) -> int:

@@ -119,10 +119,11 @@ const charts = {
     type: "bar",
     labels: rows.map((row) => tickDate(data.days[row.at])),
     datasets: [
-      series("Created", "new", rows.map((row) => row.created)),
-      series("Resolved", "done", rows.map((row) => row.resolved)),
-    ],
-    scales: { x: dayLabels, y: amounts("Issues") },
+      series("Created", "new", rows.map((row) => row.created), { stack: "in" }),
+      series("Resolved", "done", rows.map((row) => row.resolved), { stack: "out" }),
+      series("Discarded", "unknown", rows.map((row) => row.discarded), { stack: "out" }),
+    ].filter((dataset, index) => index < 2 || dataset.data.some(Boolean)),
+    scales: { x: { ...dayLabels, stacked: true }, y: amounts("Issues", { stacked: true }) },
     interaction: together,
     tooltip: { callbacks: { title: ([item]) => `From ${fullDate(data.days[rows[item.dataIndex].at])}` } },
   }),
@@ -201,6 +202,28 @@ const charts = {
       ],
       scales: { x: amounts(points ? "Story points" : "Issues", { stacked: true }), y: { ...axis, stacked: true } },
       interaction: { ...together, axis: "y" },
+    };
+  },
+
+  burndown(rows) {
+    const unit = data.sprint_unit === "points" && rows.some((row) => row.points) ? "points" : "issues";
+    const first = Date.parse(rows[0].day);
+    // The axis goes on to the planned end, unless that is implausibly far.
+    const planned = (Date.parse(data.sprint_end) - first) / DAY;
+    const hasPlan = planned > 0 && planned < 120;
+    const labels = Array.from({ length: Math.max(rows.length, hasPlan ? planned + 1 : 0) }, (_, day) =>
+      formatDay(first + day * DAY, { day: "numeric" }));
+    const evenPace = labels.map((_, day) => (day <= planned ? +(rows[0][unit] * (1 - day / planned)).toFixed(1) : null));
+    const line = { pointRadius: 0, borderWidth: 1.5, pointStyle: "line" };
+    return {
+      type: "line", labels,
+      datasets: [
+        series("Left", "inprogress", rows.map((row) => row[`${unit}_left`]), { pointRadius: 3, clip: false }),
+        series("In the sprint", "new", rows.map((row) => row[unit]), line),
+        ...(hasPlan ? [series("Even pace", "muted", evenPace, { ...line, borderDash: [5, 4] })] : []),
+      ],
+      scales: { x: dayLabels, y: amounts(unit === "points" ? "Story points" : "Issues") },
+      interaction: together,
     };
   },
 
