@@ -9,19 +9,17 @@ from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError
 from gadak.base.zones import read_zone
 from gadak.query.charts import Chart, read_charts
-from gadak.query.charts.bands import CATEGORY_BANDS, Bands
+from gadak.query.charts.bands import CATEGORY_BANDS, Bands, board_bands
 from gadak.query.charts.extent import read_extent, read_origin
 from gadak.query.charts.period import Period
 from gadak.query.freshness import is_demo
+from gadak.query.matches import find_board
 from gadak.query.reader import Reader
 from gadak.query.selection import Selection
 from gadak.report.period import choose_period
 from gadak.report.templates import fill
 
 AXIS_DATES = 6
-
-NO_HISTORY = "These issues came without status history, so this cannot be measured."
-NO_SPRINT_FIELD = "No Sprint field was found on this site, so no issue is known to be in a sprint."
 
 
 def render(
@@ -52,7 +50,8 @@ def render(
     names = [*selection.names(), *db.lens.names()]
     if names and not extent:
         db.warn(f"No standard issue matches {' with '.join(names)}, so the report is empty.")
-    bands = CATEGORY_BANDS
+    board = None if db.lens.board is None else find_board(db, db.lens.board)
+    bands = board_bands(db, board.id) if board else CATEGORY_BANDS
     charts = read_charts(db, selection, period, bands, stale_days)
     db.show_caveats(" ".join(chart.sql for chart in charts.values()))
     try:
@@ -61,8 +60,7 @@ def render(
         outlook, no_forecast = None, str(error)
     return fill(
         "report.html",
-        subject=" · ".join(names) or "All projects",
-        mirror_scope="",
+        subject=" · ".join(names) or origin.scope,
         origin=origin,
         demo=is_demo(db),
         warnings=db.warnings,
@@ -73,8 +71,7 @@ def render(
         on_board=bands is not CATEGORY_BANDS,
         forecast=outlook,
         no_forecast=no_forecast,
-        no_history=NO_HISTORY if extent and extent.without_history == extent.issues else None,
-        no_sprints=NO_SPRINT_FIELD if "no_sprint_field" in origin.caveat_codes else None,
+        extent=extent,
         narrowed=db.lens.narrows,
         script_data=_script_data(db, period, bands, charts),
     )

@@ -1,7 +1,7 @@
 work AS (
     SELECT item_id, scope.key, s.status_id, s.status,
            julianday(:until) - julianday(started_at) AS age,
-           julianday(:until) - julianday(coalesce(status_changed_at, created_at)) AS idle
+           julianday(:until) - julianday(s.entered_at) AS idle
     FROM scope CROSS JOIN status_spans s USING (item_id)
     WHERE finished_at IS NULL AND s.status_category = 'inprogress'
       AND s.entered_at < :until

@@ -1,7 +1,9 @@
 stays AS MATERIALIZED (
     SELECT :band AS band, s.entered_at, s.left_at
     FROM scope CROSS JOIN status_spans s USING (item_id)
-    WHERE finished_at IS NULL OR finished_at >= :since
+    WHERE finished_at >= :since OR finished_at IS NULL
+      -- An issue without history can be done with no date. This one was done before the period.
+      AND NOT (s.status_category = 'done' AND s.left_at IS NULL AND s.entered_at < :since)
 ), moves (at, band, change) AS (
     SELECT entered_at, band, 1 FROM stays
     UNION ALL

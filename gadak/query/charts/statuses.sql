@@ -3,7 +3,8 @@ stays AS (
            julianday(min(coalesce(s.left_at, :until), :until))
                - julianday(max(s.entered_at, :since)) AS days
     FROM scope CROSS JOIN status_spans s USING (item_id)
-    WHERE s.status_category != 'done' AND (finished_at IS NULL OR finished_at >= :since)
+    WHERE s.status_category != 'done' AND s.status_id IS NOT NULL
+      AND (finished_at IS NULL OR finished_at >= :since)
 )
 SELECT * FROM (
     SELECT coalesce(max(status), status_id) AS status, status_category AS category,
