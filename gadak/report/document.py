@@ -8,6 +8,7 @@ from gadak.base import times
 from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError
 from gadak.base.zones import read_zone
+from gadak.model.scope import describe_scope
 from gadak.query.charts import Chart, read_charts
 from gadak.query.charts.bands import CATEGORY_BANDS, Bands, board_bands
 from gadak.query.charts.extent import read_extent, read_origin
@@ -60,7 +61,7 @@ def render(
         outlook, no_forecast = None, str(error)
     return fill(
         "report.html",
-        subject=" · ".join(names) or origin.scope,
+        subject=" · ".join(names) or _whole_mirror(origin.scope),
         origin=origin,
         demo=is_demo(db),
         warnings=db.warnings,
@@ -75,6 +76,11 @@ def render(
         narrowed=db.lens.narrows,
         script_data=_script_data(db, period, bands, charts),
     )
+
+
+def _whole_mirror(scope: str) -> str:
+    """The heading of a report that has no filter of its own."""
+    return "All projects" if scope == describe_scope("{}") else scope
 
 
 def _script_data(

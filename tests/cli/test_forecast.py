@@ -1,5 +1,6 @@
 import pytest
 
+from gadak.demo.catalog import IssueType
 from gadak.forecast import simulate
 
 
@@ -30,6 +31,60 @@ def test_whole_days_between_the_first_issue_and_the_last_sync(steady):
     sample = [found["sample"][name] for name in ("first_day", "last_day", "days", "finished")]
     assert sample == ["2020-03-11", "2020-03-30", 20, 40]
     assert "85%  by 2020-04-10  (10 days)" in steady.run("forecast", "--items", 20).out
+
+
+def test_a_deadline_includes_its_day(steady):
+    def by(day, *args):
+        found = steady.run("forecast", "--by", day, "--json", *args).json["by"]
+        return found["chance"], {row["items"] for row in found["at_least"]}
+
+    assert by("2020-04-09", "--items", 20) == (0, {18})
+    assert by("2020-04-10", "--items", 20) == by("2020-05-01", "--items", 20) == (1, {20})
+    assert by("2020/4/15") == (None, {30})
+    assert by("2020-04-15", "--items", 10_000) == (0, {30})
+    shown = steady.run("forecast", "--items", 20, "--by", "2020-04-09").out
+    assert "85%  at least 18" in shown and "by then is under 1%" in shown
+
+
+def test_the_chance_agrees_with_the_dates(demo):
+    [_, row, _] = demo.run("forecast", "--epic", "NMB-238", "--json").json["forecast"]
+    by = demo.run("forecast", "--epic", "NMB-238", "--by", row["date"], "--json").json["by"]
+    assert 0.85 <= by["chance"] < 0.95
+    assert [row["items"] == 4 for row in by["at_least"]] == [True, True, False]
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_each_way_to_select_work(site, mirror, configure):
+    """Each day finishes one issue of the release, one other, and discards a third."""
+    configure('[calendar]\ntimezone = "Asia/Seoul"\n[flow]\ndiscarded_resolutions = ["Duplicate"]')
+    site.types.add(IssueType("10900", "Initiative", level=2))
+    initiative = site.create("NMB", "Plan", type="Initiative", at="2025-12-01")
+    epic = site.create("NMB", "Epic", type="Epic", parent=initiative, at="2025-12-01")
+    ours = {"parent": epic, "fix_versions": ["Spring"], "labels": ["ours"]}
+    for day in range(10, 30):
+        for fields, resolution in ((ours, "Done"), ({}, "Done"), (ours, "Duplicate")):
+            issue = site.create("NMB", "Work", at="2025-12-01", **fields)
+            issue.transition("Done", resolution=resolution, at=f"2025-12-{day}T16:00")
+    for _ in range(5):
+        site.create("NMB", "Open", at="2025-12-01", **ours)
+    site.create("OPS", "Another release of that name", fix_versions=["Spring"], at="2025-12-01")
+    mirror.sync()
+
+    def forecast(*args):
+        # It is 01:00 on the 30th in Seoul, where the day's three issues have just been closed.
+        when = "--as-of", "2025-12-29T16:00Z", "--days", 19
+        found = mirror.run("forecast", "--json", *when, *args).json
+        return found["items"], found["forecast"], found["sample"] | {"finished_in_epic": None}
+
+    items, dates, sample = expected = forecast("--epic", epic.key)
+    assert (items, sample["finished"], sample["finished_in_selection"]) == (5, 38, 19)
+    assert (sample["last_day"], sample["idle_days"], dates[0]["days"]) == ("2025-12-29", 0, 5)
+    assert forecast("--under", initiative.key) == expected
+    assert forecast("--version", "spring", "--project", "NMB") == expected
+    assert forecast("--jql", "labels = ours") == expected
+    _, dates, sample = forecast("--jql", "labels = ours", "--items", 7)
+    assert (sample["finished"], [row["days"] for row in dates]) == (19, [7, 7, 7])
+    assert "Several versions are named" in mirror.run("forecast", "--version", "Spring").err
 
 
 def test_one_bulk_close_is_no_pace(demo):
@@ -74,6 +129,13 @@ def test_an_epic_that_is_finished_unstarted_or_empty(demo):
     [
         ("", 2, "exactly one"),
         ("--epic NMB-238 --items 3", 2, "exactly one"),
+        ("--version 5.13 --items 3", 2, "exactly one"),
+        ("--version 5.133", 1, "no version 5.133. Did you mean 5.13?"),
+        ("--under NMB-9999", 1, "no issue 'NMB-9999'"),
+        ("--under SUP-1", 1, "has no issues to count"),
+        ("--items 5 --by 2026-12-01", 2, "Give a date after 2026-12-01"),
+        ("--by 2036-12-01", 2, "within 3 years"),
+        ("--jql resolution=unresolved", 1, "selected issues finished in 90 days: 0, of 2"),
         ("--items 0", 2, "--items"),
         ("--epic NMB-9999", 1, "no epic NMB-9999"),
         ("--epic SUP-1", 1, "not an epic"),

@@ -10,7 +10,7 @@ from tests.support.mirror import spawn
 def test_the_default_file_and_period(demo):
     assert demo.run("report")[:2] == (0, "gadak-report.html\n")
     written = Path("gadak-report.html").read_text("utf-8")
-    assert written.count("<canvas") == 7
+    assert written.count("<canvas") == 8
     for part in ("2 Jun 2026 to 30 Nov 2026", "synced 1 Dec 2026", "invented", "sub-tasks"):
         assert part in written
     assert Page(demo, "--until", "2099-01-01").period == ("2026-06-02", "2026-12-01")
@@ -39,6 +39,8 @@ def test_a_history_that_ended_is_shown_whole_and_an_epic_is_found_by_its_old_key
         ("--project x", 1, "include APP, NMB, SUP."),
         ("--epic ap-65", 1, "no epic AP-65. Did you mean APP-65?"),
         ("--epic sup-1", 1, "SUP-1 is not an epic: its type is"),
+        ("--epic APP-65 --project NMB", 1, "APP-65 has no issues in NMB. They are in APP"),
+        ("--since 0001-01-02", 2, "before 1970"),
         ("--since soon", 2, "soon is not a time"),
         ("--since 2026-03-02 --until 2026-03-01", 2, "before --until"),
         ("--since 2099-01-01", 2, "before the last sync"),
@@ -69,3 +71,8 @@ def test_a_reader_that_stops_early_is_no_failure(demo):
         assert process.stdout.readline().startswith("<!doctype")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_a_name_that_ends_in_a_slash_is_a_folder(demo):
+    [path] = demo.run("report", "--out", "new/", "--epic", "NMB-11").lines
+    assert Path(path) == Path("new/gadak-report.html") and Path(path).is_file()

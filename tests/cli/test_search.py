@@ -24,6 +24,15 @@ def test_filters_are_the_same_through_typer(demo, monkeypatch):
     assert demo.run(*call) == result
 
 
+def test_jql_narrows_the_hits_before_the_limit(demo, monkeypatch):
+    call = ("search", "retry", "--no-header", "--limit", "2", "--jql", "project = APP")
+    result = demo.run(*call)
+    assert result.lines == demo.run(*call[:-2], "--project", "APP").lines != []
+    assert demo.run("search", "NMB-12", "--json", "--jql", "key = APP-1").out == ""
+    monkeypatch.setattr(quick, "run", lambda args: False)
+    assert demo.run(*call) == result
+
+
 def test_projects_are_split_as_in_other_commands(demo):
     commas = demo.run("search", "the", "--project", "app,sup", "--no-header").lines
     assert (

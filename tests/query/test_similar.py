@@ -32,6 +32,7 @@ def keys(site, mirror):
 def test_an_issue_is_matched_by_any_word_of_its_title_or_description(keys, monkeypatch):
     assert keys("nmb-1") == ["NMB-2", "OPS-1", "NMB-3"]
     assert keys("NMB-1", "--open", "--project", "nmb") == ["NMB-3"]
+    assert keys("NMB-1", "--jql", "key in (NMB-3, NMB-4)") == ["NMB-3"]
     assert keys("NMB-1", "--limit", 1) == ["NMB-2"]
     # In a large mirror, only the issues with the rarest words are scored.
     monkeypatch.setattr(similar, "MAX_SCORED", 3)

@@ -47,6 +47,7 @@ def play_march(site, summary="Work", sprint="One"):
     create("03-03", ("In Progress", "03-03"), ("Done", "03-04"), type="Sub-task", parent=story)
     create("03-10", ("In Progress", "03-11"), ("Done", "03-15"), project="OPS")
     create("03-10", ("Done", "03-12"), project="OPS")
+    late.link("Blocks", "NMB-5", at="2024-03-26")
     site.start_sprint(sprint, at="2024-03-03")
     site.complete_sprint(sprint, at="2024-03-17")
     return epic

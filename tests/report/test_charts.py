@@ -100,3 +100,104 @@ def test_long_periods_have_weekly_bars_and_unestimated_sprints_count_issues(marc
     assert page.rows("throughput", "created resolved") == [(1, 0), (0, 0), (3, 1), (2, 1), (0, 2)]
     assert "Issues a week; the last bar covers less" in page.text
     assert page.data["sprint_unit"] == "issues"
+
+
+def test_blocked_time_counts_overlaps_once_and_only_after_the_start(site, mirror, configure):
+    configure('[flow]\nblocked_statuses = ["In Review"]')
+    play_march(site)
+    # NMB-5 started on the 9th, and NMB-6 blocks it from the 26th on.
+    site.issue("OPS-1").link("Blocks", "NMB-5", at="2024-03-10")
+    site.issue("NMB-4").link("Blocks", "NMB-5", at="2024-03-02")
+    mirror.sync()
+    page = Page(mirror, *MARCH)
+    assert page.rows("blocked", "key days lasts") == [("NMB-5", 6 + 3, 1), ("NMB-6", 4, 1)]
+    assert "13 days in 2 issues" in page.text
+    assert Page(mirror, "--since", "2024-03-14", "--until", "2024-03-20").rows(
+        "blocked", "key days lasts"
+    ) == [("NMB-5", 1, 0)]
+
+
+def test_the_burndown_is_of_the_running_sprint_or_else_the_last(site, mirror):
+    play_march(site)
+    site.issue("NMB-5").edit(sprints=["One", "Two"], at="2024-03-18")
+    site.start_sprint("Two", at="2024-03-20")
+    mirror.sync()
+    page = Page(mirror, "--since", "2024-03-01", "--until", "2024-03-19")
+    left = dict(page.rows("burndown", "day points_left"))
+    assert [left[f"2024-03-{day:02}"] for day in (3, 4, 6, 7, 13, 17)] == [16, 13, 15, 10, 15, 10]
+    assert "One , the last to close" in page.text
+    running = Page(mirror, *MARCH)
+    assert running.rows("burndown", "sprint day points_left")[-1] == ("Two", "2024-03-28", 8)
+
+
+def test_work_done_before_or_discarded_is_not_delivered(site, mirror, configure):
+    configure('[flow]\ndiscarded_resolutions = ["Duplicate"]')
+    play_march(site)
+    site.issue("NMB-2").edit(sprints=["One"], story_points=13, at="2024-03-02")
+    dropped = site.create("NMB", "Twin", at="2024-03-02", sprints=["One"], story_points=1)
+    dropped.transition("Done", resolution="Duplicate", at="2024-03-05")
+    mirror.sync()
+    page = Page(mirror, *MARCH)
+    assert page.rows("sprints", "committed_points delivered_points") == [(17, 8)]
+    assert "Resolved 4 and 1 discarded" in page.text
+
+
+def test_a_board_gives_the_flow_its_columns(site, mirror):
+    play_march(site)
+    site.board("NMB").columns = {"Queue": ["10000"], "Build": ["3"], "Check": ["10002"]}
+    mirror.sync()
+    page = Page(mirror, *MARCH, "--board", "NMB scrum board")
+    assert [band["label"] for band in page.data["bands"]] == ["Queue", "Build", "Check"]
+    columns = " ".join(band["column"] for band in page.data["bands"])
+    # Only NMB-6 is on the board today.
+    assert [page.rows("flow", columns)[day] for day in (3, 4, 28)] == [
+        (1, 0, 0),
+        (0, 1, 0),
+        (0, 0, 1),
+    ]
+
+
+def test_days_follow_the_calendars_zone_across_a_clock_change(site, mirror, configure):
+    configure('[calendar]\ntimezone = "America/New_York"')
+    # The clocks went forward on the 10th, so midnight moved from 05:00 to 04:00 UTC.
+    for at in ("03-01T04:30", "03-05T04:30", "03-05T05:00", "03-20T03:30", "03-20T04:30"):
+        site.create("NMB", "Work", at=f"2024-{at}")
+    mirror.sync()
+    page = Page(mirror, *MARCH)
+    bars = page.rows("throughput", "at created")
+    assert [page.data["days"][at][8:] for at, created in bars if created] == [
+        "04",
+        "05",
+        "19",
+        "20",
+    ]
+    assert [page.rows("flow", "to_do")[day] for day in (0, 4, 19, 20)] == [(1,), (2,), (4,), (5,)]
+    assert "1 Mar 2024 to 28 Mar 2024 (America/New_York)" in page.text
+
+
+def test_a_time_is_rounded_once_and_a_move_to_the_same_status_is_no_progress(site, mirror):
+    done = site.create("NMB", "Done", at="2024-03-01").transition(
+        "In Progress", at="2024-03-01T01:00"
+    )
+    done.transition("Done", at="2024-03-12T18:54")  # after 11.746 days
+    stuck = site.create("NMB", "Stuck", at="2024-03-01").transition("In Progress", at="2024-03-02")
+    stuck.transition("In Review", at="2024-03-20")
+    [move] = stuck.history[-1].changes
+    move.to_id, move.to_text = move.from_id, move.from_text
+    stuck.fields["status"] = site.statuses["In Progress"]
+    mirror.sync()
+    page = Page(mirror, *MARCH)
+    assert "85% within 11.7 days" in page.text
+    assert page.rows("ageing", "days_in_status stale") == [(27, 1)]
+
+
+def test_the_whole_history_of_an_epic_includes_its_last_sprint(site, mirror):
+    epics = [site.create("NMB", "Epic", type="Epic", at="2024-03-01") for _ in range(2)]
+    for epic in epics:
+        story = site.create("NMB", "Story", at="2024-03-01", parent=epic, sprints=["One"])
+        story.transition("Done", at="2024-03-14T20:00")
+    site.start_sprint("One", at="2024-03-02")
+    site.complete_sprint("One", at="2024-03-15T09:00")
+    mirror.sync()
+    assert Page(mirror, "--epic", "NMB-1").rows("sprints", "delivered") == [(1,)]
+    assert Page(mirror, "--epic", "NMB-1", "--epic", "NMB-2").rows("sprints", "delivered") == [(2,)]
