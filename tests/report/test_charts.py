@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -181,10 +183,9 @@ def test_a_time_is_rounded_once_and_a_move_to_the_same_status_is_no_progress(sit
     )
     done.transition("Done", at="2024-03-12T18:54")  # after 11.746 days
     stuck = site.create("NMB", "Stuck", at="2024-03-01").transition("In Progress", at="2024-03-02")
-    stuck.transition("In Review", at="2024-03-20")
-    [move] = stuck.history[-1].changes
-    move.to_id, move.to_text = move.from_id, move.from_text
-    stuck.fields["status"] = site.statuses["In Progress"]
+    [move, *_] = stuck.history[-1].changes
+    entry = replace(stuck.history[-1], id="999", changes=[replace(move, old=move.new)])
+    stuck.history.append(replace(entry, at=entry.at + timedelta(days=18)))
     mirror.sync()
     page = Page(mirror, *MARCH)
     assert "85% within 11.7 days" in page.text
