@@ -107,13 +107,14 @@ def test_long_periods_have_weekly_bars_and_unestimated_sprints_count_issues(marc
 def test_blocked_time_counts_overlaps_once_and_only_after_the_start(site, mirror, configure):
     configure('[flow]\nblocked_statuses = ["In Review"]')
     play_march(site)
-    # NMB-5 started on the 9th, and NMB-6 blocks it from the 26th on.
+    # NMB-5 started on the 9th. OPS-1 blocks it from the 10th to the 15th, NMB-4 before its start
+    # and again from the 13th to the 15th, and NMB-6 from the 26th on.
     site.issue("OPS-1").link("Blocks", "NMB-5", at="2024-03-10")
     site.issue("NMB-4").link("Blocks", "NMB-5", at="2024-03-02")
     mirror.sync()
     page = Page(mirror, *MARCH)
-    assert page.rows("blocked", "key days lasts") == [("NMB-5", 6 + 3, 1), ("NMB-6", 4, 1)]
-    assert "13 days in 2 issues" in page.text
+    assert page.rows("blocked", "key days lasts") == [("NMB-5", 5 + 3, 1), ("NMB-6", 4, 1)]
+    assert "12 days in 2 issues" in page.text
     assert Page(mirror, "--since", "2024-03-14", "--until", "2024-03-20").rows(
         "blocked", "key days lasts"
     ) == [("NMB-5", 1, 0)]
