@@ -99,6 +99,14 @@ def test_a_change_of_type_starts_and_ends_the_inheritance(site, mirror, sprint):
     assert mirror.rows(query, f"jira:{early.id}") == [("Sprint 0", 1, 2), ("Sprint 1", 3, 4)]
 
 
+def test_a_former_subtask_that_is_older_than_its_parent_inherits_too(site, mirror, sprint):
+    early = site.create("NMB", "sub-task for a while", at=at(1))
+    parent = site.create("NMB", "story", type="Story", sprints=sprint, at=at(1, 13))
+    early.edit(type="Sub-task", parent=parent, at=at(2)).edit(type="Task", parent=None, at=at(4))
+    mirror.sync()
+    assert mirror.rows(PARTS) == [("NMB-1", 0, 0, 0, 0, 2), ("NMB-2", 0, 0, 0, 0, 1)]
+
+
 def test_a_subtask_stops_inheriting_from_a_parent_that_is_removed(mirror, sprint, story, subtask):
     story.edit(sprints=sprint)
     mirror.sync()
