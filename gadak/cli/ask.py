@@ -29,10 +29,7 @@ def sql(
         str | None, Option("--file", "-f", metavar="FILE", help="Read the statement from a file.")
     ] = None,
     db: options.Db = None,
-    attach: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=PATH", help="Also read this mirror, as NAME.issues and so on."),
-    ] = None,
+    attach: options.Attach = None,
     as_of: options.AsOf = None,
     every: options.Every = None,
     since: options.Since = None,

@@ -52,6 +52,10 @@ Params = Annotated[
     list[str] | None,
     Option("--param", metavar="NAME=VALUE", help="The value of :NAME in the query."),
 ]
+Attach = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=PATH", help="Also read this mirror, as NAME.issues and so on."),
+]
 # The lens options, which become a `gadak.query.lens.Lens`.
 AsOf = Annotated[
     str | None,

@@ -20,6 +20,7 @@ def recipe(
         bool, Option("--sql", help="Print the recipe's SQL, to start one of your own from.")
     ] = False,
     db: options.Db = None,
+    attach: options.Attach = None,
     as_of: options.AsOf = None,
     every: options.Every = None,
     since: Annotated[
@@ -52,10 +53,19 @@ def recipe(
         return
     found = find_recipe(name)
     if show_sql:
+        if out:
+            raise UsageError("--out writes rows. To save the SQL, redirect it: --sql > NAME.sql")
         print(escape_controls(found.sql), end="")
         return
     values, since = found.arguments(read_params(params), since=since, every=every)
     lens = Lens(
-        as_of=as_of, every=every, since=since, until=until, jql=jql, filter=filter, board=board
+        as_of=as_of,
+        every=every,
+        since=since,
+        until=until,
+        jql=jql,
+        filter=filter,
+        board=board,
+        attach=attach,
     )
     answer(found.sql, db=db, lens=lens, params=values, output=output)

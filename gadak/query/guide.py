@@ -26,7 +26,7 @@ TIPS = [
     " JOIN items ON items.rowid = f.rowid ORDER BY rank LIMIT 10",
     "Count finished work by issue_flow.finished_at. resolution_date is Jira's Resolved date.",
     "The user is :me, as in assignee_id = :me. Extra functions: median(x), percentile(x, 85),"
-    " work_hours(from, to).",
+    " work_hours(from, to), local_day(time).",
     "The past: --as-of 2026-03-01 (or 30d) runs the same query as at that time; write :as_of for"
     " 'now'. Not for descriptions, raw, full text or other sources. A trend: --every week"
     " --since 13w.",

@@ -73,6 +73,7 @@ def test_a_users_recipe_wins_and_a_bad_file_hides_no_other(demo, own):
     [
         (["velocty"], 2, "Did you mean velocity?"),
         (["../config"], 2, "`gadak recipe` lists them"),
+        (["mine", "--sql", "--out", "mine.csv"], 2, "--sql > NAME.sql"),
         (["--sql"], 2, "Name a recipe"),
         (["velocity", "--param", "project=NMB"], 2, "no parameter project; it takes sprints"),
         (["velocity", "--param", "sprints=ten"], 2, "takes a number"),
@@ -108,6 +109,11 @@ def test_every_recipe_runs_through_both_lenses_or_is_refused_by_name(demo):
         "dashboards",
         "missing-projects",
     ]
+
+
+def test_a_users_recipe_can_read_a_second_mirror(demo, own):
+    own("both.sql", b"select count(*) as n from issues join other.issues using (key)")
+    assert rows(demo, "both", "--attach", f"other={demo.path}") == [{"n": len(demo.keys())}]
 
 
 def test_defaults_follow_the_lens(demo):
