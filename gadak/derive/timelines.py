@@ -100,7 +100,7 @@ class Timelines:
         return [(step.at, self._current_sprint_cell(spec, step.value)) for step in lists]
 
     def _project_timeline(self, spec: FieldSpec) -> _Timeline:
-        """The changelog has a project's id and name but not its key, which the issue's key has."""
+        """Take the project's key from the issue's, since the changelog has only its name."""
         keys, projects = self._history.values["key"], self._history.values[spec.jira_id]
         ids = [projects[0].value.id, *(value_at(projects, step.at).id for step in keys[1:])]
         ids[-1] = projects[-1].value.id

@@ -16,12 +16,16 @@ T = TypeVar("T")
 
 # Jira takes the dates of one action a moment apart.
 _SAME_ACTION = timedelta(seconds=5)
+# Cloud sets the date of the first category in the background, which can take a while.
+_CREATION = timedelta(minutes=1)
 
 
 def complete(history: History, issue: Issue, category_of: CategoryOf) -> None:
     """Change `history` so that it claims nothing about the past that cannot be known."""
     finished = _date_unlogged_finish(history, issue, category_of)
     _date_unlogged_resolution(history, issue, finished)
+    if "status" not in history.changes and category_of(issue.values["status"].id) != "done":
+        _date_unlogged_move(history, issue)
     if "resolution" in history.values or issue.values["resolutiondate"] != UNSET:
         history.values["resolutiondate"] = _resolution_dates(history, issue)
     for jira_id, until in issue.unknown_until.items():
@@ -65,6 +69,14 @@ def _date_unlogged_finish(history: History, issue: Issue, category_of: CategoryO
     history.finish_is_unlogged = True
     history.values["status"] = [*earlier, Step(entered, status), *later]
     return entered
+
+
+def _date_unlogged_move(history: History, issue: Issue) -> None:
+    """Date the status of an unfinished issue with no logged move, if Jira says it has moved."""
+    created, moved = issue.item.created_at, issue.category_changed_at
+    if moved and times.parse(moved) - times.parse(created) > _CREATION:
+        history.values["status"] = [Step(created, UNSET), Step(moved, issue.values["status"])]
+        history.unknown_until["status"] = moved
 
 
 def _first_logged(steps: Sequence[Step[Value]]) -> str | None:

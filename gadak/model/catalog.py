@@ -111,7 +111,7 @@ ROW_TYPES: dict[str, Any] = {
 
 @dataclass
 class Catalog:
-    """Rows by id, one dictionary a table."""
+    """The rows of each catalog table, by id."""
 
     statuses: dict[str, Status] = field(default_factory=dict)
     priorities: dict[str, Choice] = field(default_factory=dict)
@@ -126,17 +126,21 @@ class Catalog:
     sprints: dict[str, Sprint] = field(default_factory=dict)
 
     def table(self, name: str) -> dict[str, Any]:
+        """Return the rows of one table, whose type is `ROW_TYPES[name]`."""
         rows: dict[str, Any] = getattr(self, name)
         return rows
 
     def category(self, status_id: str | None) -> str | None:
+        """Return `new`, `inprogress` or `done`, or None if the status has no known category."""
         status = self.statuses.get(status_id or "")
         return status.category if status else None
 
     def level(self, type_id: str | None) -> int:
+        """Return the type's place in the hierarchy: -1 for a sub-task, 0 standard, 1 an epic."""
         issue_type = self.issue_types.get(type_id or "")
         return (issue_type.hierarchy_level or 0) if issue_type else 0
 
     def rank(self, priority_id: str | None) -> int:
+        """Return the priority's place in the site's list, from 1, or 0 if it is not listed."""
         priority = self.priorities.get(priority_id or "")
         return (priority.position or 0) if priority else 0

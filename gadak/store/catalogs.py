@@ -32,6 +32,7 @@ class CatalogStore:
         self.catalog = load_catalog(self._db)
 
     def apply_settings(self, aliases: Mapping[str, str]) -> None:
+        """Give each status its configured category, and each field its alias, by field id."""
         statuses = {
             **{i: Status(i, None) for i in self._status_categories},
             **self.catalog.statuses,
@@ -42,7 +43,7 @@ class CatalogStore:
         self._db.execute(_DROP_FORMER_ALIASES)
 
     def replace_list(self, table: str, rows: Sequence[Any]) -> None:
-        """Take the site's list. An entry that it no longer has stays, without a position."""
+        """Store the site's list. An entry that it no longer has stays, without a position."""
         if not rows:
             return  # far more likely a lost permission than a site without priorities
         known = self.catalog.table(table)
@@ -61,7 +62,7 @@ class CatalogStore:
         self.put("versions", [*listed.values(), *dropped])
 
     def learn(self, seen: Catalog) -> None:
-        """Take the entries that came inside issues. They only fill the gaps in a fresh list."""
+        """Store the entries that came inside issues. Where the site lists one, its list wins."""
         seen = self._without_known_logins(seen)
         for table in ROW_TYPES:
             known, rows = self.catalog.table(table), []
@@ -72,7 +73,7 @@ class CatalogStore:
             self.put(table, rows)
 
     def fill_gaps(self, seen: Catalog) -> None:
-        """Take only what is unknown, from payloads that may be older than the catalogs."""
+        """Store only the unknown entries, from payloads that may be older than the catalogs."""
         seen = self._without_known_logins(seen)
         self.update("fields", seen.fields.values())
         for table in ROW_TYPES:
@@ -97,6 +98,7 @@ class CatalogStore:
         self.put("issue_types", [t._replace(hierarchy_level=levels.get(t.id, 0)) for t in types])
 
     def put(self, table: str, rows: Iterable[Any]) -> None:
+        """Store these rows whole, and mark the issues that they put out of date."""
         known = self.catalog.table(table)
         changed = {row.id: row for row in map(self._settled, rows) if row != known.get(row.id)}
         if not changed:

@@ -87,3 +87,9 @@ def test_the_resolution_date_follows_the_resolution():
     derived = derive(NEW, changes, resolution=FIXED, resolutiondate=at(30))
     assert [row[2] for row in spans(derived, "resolution_date")] == [None, at(20), None, at(30)]
     assert derived.caveats == {("resolved_but_not_done", NEW)}
+
+
+@pytest.mark.parametrize(("category_changed", "started"), [(30, 30), (CREATED, CREATED)])
+def test_work_with_no_logged_move_started_when_its_category_changed(category_changed, started):
+    derived = derive(DOING, statuscategorychangedate=at(category_changed))
+    assert derived.derived_history[-1][2].started_at == at(started)
