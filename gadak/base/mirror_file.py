@@ -35,6 +35,7 @@ def folder() -> str:
 
 
 def locate(path: str | os.PathLike[str] | None = None) -> str:
+    """Return the mirror's path: the given one, else the one that the environment says."""
     chosen = path or os.environ.get("GADAK_DB") or os.path.join(folder(), "mirror.db")
     return os.path.expanduser(chosen)
 
@@ -91,7 +92,7 @@ def explain(error: sqlite3.Error, path: str) -> GadakError | None:
 
 
 def read_version(db: sqlite3.Connection, path: str) -> int:
-    """The file's format version, 0 if it is empty. Refuses what this release cannot use."""
+    """Return the file's format version, or 0 if it is empty. Raises if gadak cannot use it."""
     require_recent_sqlite()
     foreign = GadakError(f"{path} is not a gadak mirror. Name another file with --db.")
     try:

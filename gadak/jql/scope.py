@@ -35,10 +35,11 @@ def warn_if_outside(context: Context, queries: Sequence[Query]) -> None:
     )
     if outside:
         named = ", ".join(outside[:_MAX_LISTED]) + (" and more" if outside[_MAX_LISTED:] else "")
-        verb = "names no project, so it also reaches" if reached is None else "reaches"
-        context.warn(f"The JQL {verb} outside the mirror's scope: {named} is not mirrored.")
+        advice = " Name a project to stay within it." if reached is None else ""
+        context.warn(f"The JQL reaches outside the mirror's scope, which lacks {named}.{advice}")
+    only_names_keys = reached == set()
     for jql in scope.get("jql", []):
-        if not _is_within(context, conditions, reached, jql):
+        if not only_names_keys and not _is_within(context, conditions, reached, jql):
             context.warn(
                 f"The JQL may reach outside the mirror's scope, which is only: {jql[:200]}"
             )

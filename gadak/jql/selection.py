@@ -11,6 +11,7 @@ from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import find_fields
 from gadak.jql.ordering import order_by
 from gadak.jql.parser import parse
+from gadak.jql.tokens import quote
 from gadak.jql.tree import FieldName, Query, Value
 
 DEFAULT_COLUMNS = ("key", "issue_type", "status", "priority", "assignee", "summary")
@@ -89,8 +90,14 @@ class Selection:
             origin = f'The sub-query of board "{board.name}"'
             self._add(origin, parse(sub_query, origin))
         query = "SELECT status_id FROM main.board_columns WHERE board_id = ?"
-        if statuses := context.column(query, board.id):
-            self._conditions.append(context.is_among("i.status_id", list(filter(None, statuses))))
+        if columns := context.column(query, board.id):
+            statuses = sorted(set(filter(None, columns)))
+            # Not compiled as JQL, since a column may keep a status that the site no longer lists.
+            self._conditions.append(context.is_among("i.status_id", statuses))
+            if statuses:  # for the check against a scope that is this board
+                self._queries.append(
+                    (_TYPED, parse(f"status IN ({','.join(map(quote, statuses))})"))
+                )
 
     def _add_link(self, text: str) -> None:
         from urllib.parse import urlsplit

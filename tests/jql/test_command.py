@@ -47,6 +47,14 @@ def test_a_board_is_its_filter_its_sub_query_and_its_columns(team):
     assert "lacks the filter of board" in team.refusal("", "--board=1")
 
 
+def test_the_board_that_a_mirror_was_synced_from_is_within_its_scope(site, mirror):
+    site.create("NMB", "Refund")
+    site.board("NMB", "kanban").sub_query = "project IS NOT EMPTY"
+    mirror.sync("--board", "1")
+    assert mirror.run("jql", "--board=1", "--count", "labels IS EMPTY") == (0, "count\n1\n", "")
+    assert "outside the mirror's scope" in mirror.run("jql", "project = NMB").err
+
+
 def test_a_pasted_link_works_in_place_of_jql_a_filter_or_a_board(team):
     site = team.value("select site from sync_state")
     saved = team.value("select id from filters where name = 'Bugs'")

@@ -56,6 +56,7 @@ ORDER = {
     "resolution > Done": "OPS-1",
     "fixVersion > 2.0": "3",
     "fixVersion <= 1.0": "2 3 OPS-1",
+    "fixVersion <= 2.0": "2",  # first in its project's list, as 1.0 is in the other's
     "key > NMB-2": "3 4",
     "id <= 10002": "1 2",
     "originalEstimate = 1d": "2",
