@@ -14,12 +14,17 @@ from gadak.derive.blocking import (
     merged,
 )
 from gadak.model.records import IssueCaveat
-from gadak.store.database import MEMBERS, array, delete_rows, insert
+from gadak.store.database import MEMBERS, array, insert
 
 _OUTSIDE_CAVEAT = "blocker_outside_mirror"
 
 _PERIOD = f"valid_from, coalesce(valid_to, '{OPEN_END}')"
 _LINKS = f"SELECT item_id, type_id, direction, target_key, {_PERIOD} FROM link_history"
+_STORED = f"""
+    SELECT item_id, {", ".join(BlockedInterval._fields)}
+    FROM blocked_history INDEXED BY blocked_history_by_item WHERE item_id IN {MEMBERS}
+"""
+_DELETE = "DELETE FROM blocked_history WHERE item_id = ?"
 _FLAGS = f"""
     SELECT item_id, {_PERIOD} FROM field_history
     WHERE item_id IN {MEMBERS} AND field = 'flagged' AND value = '1'
@@ -48,14 +53,25 @@ def update_blocked_history(
     unfinished = _unfinished_periods(db, {*blocks, *blocker_ids.values()})
     blockers = {key: unfinished[item_id] for key, item_id in blocker_ids.items()}
 
-    rows = [
-        (item_id, *row)
+    histories = {
+        item_id: blocked_history(each, unfinished[item_id], blockers)
         for item_id, each in blocks.items()
-        for row in blocked_history(each, unfinished[item_id], blockers)
-    ]
-    delete_rows(db, ["blocked_history"], affected)
-    insert(db, "blocked_history", ("item_id", *BlockedInterval._fields), rows)
+    }
+    _save_changed(db, affected, histories)
     _note_blockers_outside(db, affected, blocks, blocker_ids)
+
+
+def _save_changed(
+    db: sqlite3.Connection, item_ids: list[str], histories: dict[str, list[BlockedInterval]]
+) -> None:
+    """Rewrite only the issues whose spans differ, since most edits of a blocker change none."""
+    stored = defaultdict(set)
+    for item_id, *row in db.execute(_STORED, [array(item_ids)]):
+        stored[item_id].add(BlockedInterval(*row))
+    changed = sorted(i for i in {*stored, *histories} if stored[i] != set(histories.get(i, ())))
+    db.executemany(_DELETE, [(item_id,) for item_id in changed])
+    rows = [(item_id, *row) for item_id in changed for row in histories.get(item_id, ())]
+    insert(db, "blocked_history", ("item_id", *BlockedInterval._fields), rows)
 
 
 def save_discarded_resolutions(db: sqlite3.Connection, rules: FlowRules) -> None:

@@ -26,7 +26,7 @@ _Row = Sequence[object]
 _PARTS = (
     *("issue_rows", "issue_payloads", "changelog", "links", "worklogs", "attachments"),
     *("field_values", "derived_history", "link_history", "epic_history", "sprint_history"),
-    *("blocked_history", "sla_cycles", "parent_links"),
+    *("sla_cycles", "parent_links"),
     *("issue_caveats", "catalog_gaps", "outdated_issues"),
 )
 _POINTING_AT = f"""
@@ -171,7 +171,7 @@ def remove_issues(
     drop_parts_if_unused(db)
     outdate(db, pointing_at(db, current_keys(db, keys)))
     place_in_epics(db, keys, deriver.catalog)
-    update_blocked_history(db, [], keys, deriver.flow)
+    update_blocked_history(db, ids, keys, deriver.flow)
     outdate(db, subtasks_of(db, keys))
 
 

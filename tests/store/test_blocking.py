@@ -126,8 +126,8 @@ def test_a_name_that_the_site_lacks_is_not_ignored_in_silence(mirror, work, conf
     assert mirror.rows("select * from caveats") == []
 
 
-def test_removing_a_blocker_ends_its_spans_in_the_same_transaction(mirror, work, blocker):
-    blocker.link("Blocks", work, at=day(2))
+def test_removing_an_issue_ends_its_spans_and_those_that_it_caused(mirror, work, blocker):
+    blocker.link("Blocks", work, at=day(2)).edit(flagged="Impediment")
     mirror.sync()
     remove_offline(mirror, blocker)
     assert spans(mirror) == []
