@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from gadak.derive.issue import Derivation, Deriver, keys_of, related_keys
 from gadak.derive.links import LinkInterval
@@ -52,27 +51,6 @@ _ADD_HISTORY_FIELD = """
     REPLACE INTO history_fields SELECT ?1, ?2, ?3, ?4, ?5 OR ?6 AND EXISTS (
         SELECT 1 FROM history_fields WHERE field = ?1 AND jira_id = ?2 AND logged)
 """
-_TIES = f"""
-    SELECT near.item_id, far.item_id, near.tie FROM (
-        SELECT item_id, target_key AS key, id AS tie FROM links WHERE item_id IN {MEMBERS}
-        UNION ALL
-        SELECT item_id, parent_key, 'sub-task' FROM issues
-        WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
-        UNION ALL
-        SELECT item_id, child.value ->> 'key', 'sub-task'
-        FROM issue_payloads CROSS JOIN issues USING (item_id),
-            json_each(raw, '$.fields.subtasks') child
-        WHERE item_id IN {MEMBERS} AND instr(template, '"subtasks":[{{')  -- spares parsing the rest
-    ) near CROSS JOIN issue_keys far USING (key)
-"""
-
-
-class Tie(NamedTuple):
-    """A link or a sub-task, as the payload of the issue at its `near` end has it."""
-
-    near: str
-    far: str
-    name: str
 
 
 def write_issues(
@@ -94,7 +72,7 @@ def write_issues(
     place_in_epics(db, keys, deriver.catalog)
     update_blocked_history(db, ids, keys, deriver.flow)
     # Others may know these issues by a former key, or as a parent whose id they could not tell.
-    former = set(_all_keys(db, ids)).difference(keys)
+    former = set(all_keys(db, ids)).difference(keys)
     outdate(db, set(pointing_at(db, former)).difference(ids))
     outdate(db, column(db, _CHILDREN_WITHOUT_PARENT_ID, array(keys)))
     return derived
@@ -129,6 +107,7 @@ def _derive(
 
 
 def _write_keys(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
+    """Record each issue's present and former keys in `issue_keys`."""
     present = {issue.item.key: issue.item.id for issue in issues}
     former = [(key, i.item.id) for i in issues for key in keys_of(i) if key not in present]
     db.executemany(_ADD_FORMER_KEY, former)
@@ -144,6 +123,7 @@ def _write_keys(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
 
 
 def _list_history_fields(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
+    """Add the fields that these issues use to `history_fields`, which `field_history` reads."""
     specs = {*WITH_HISTORY, *(spec for issue in issues for spec in issue.custom_fields.values())}
     rows = [
         (
@@ -162,8 +142,9 @@ def _list_history_fields(db: sqlite3.Connection, issues: Sequence[Issue]) -> Non
 def remove_issues(
     db: sqlite3.Connection, reasons: Mapping[str, str], deriver: Deriver, deleted_at: str
 ) -> None:
+    """Remove issues from every table. `reasons` is by item id."""
     ids = list(reasons)
-    keys = _all_keys(db, ids)
+    keys = all_keys(db, ids)
     with _keeping_refs(db, ids, []):
         remove_items(db, reasons, deleted_at)
         delete_rows(db, (*_PARTS, "issue_keys"), ids)
@@ -175,43 +156,14 @@ def remove_issues(
     outdate(db, subtasks_of(db, keys))
 
 
-def neighbours(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
-    """External ids of the issues whose payloads name these: parents, children and linked ones."""
-    query = f"""
-        SELECT k.item_id FROM issues JOIN issue_keys k ON k.key = parent_key
-        WHERE issues.item_id IN {MEMBERS}
-    """
-    found = {*pointing_at(db, _all_keys(db, item_ids)), *column(db, query, array(item_ids))}
-    return _external_ids(db, found.difference(item_ids))
-
-
-def ties(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[Tie]:
-    """What ties these issues to others in the mirror."""
-    return set(map(Tie._make, db.execute(_TIES, [array(item_ids)] * 3)))
-
-
-def left_behind(db: sqlite3.Connection, before: set[Tie], after: set[Tie]) -> list[str]:
-    """External ids of the far ends that do not show a tie's coming or going."""
-    changed = before ^ after
-    theirs = {Tie(far, near, name) for near, far, name in ties(db, {tie.far for tie in changed})}
-    return _external_ids(db, {tie.far for tie in changed if (tie in theirs) != (tie in after)})
-
-
-def naming(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
-    """External ids of the issues that have one of these keys as their parent or in a link."""
-    query = f"""
-        SELECT item_id FROM links WHERE target_key IN {MEMBERS}
-        UNION SELECT item_id FROM issues WHERE parent_key IN {MEMBERS}
-    """
-    return _external_ids(db, column(db, query, *[array(keys)] * 2))
-
-
 def pointing_at(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """Return the ids of the issues that ever had one of these keys as a parent or in a link."""
     wanted = array(keys)
     return column(db, _POINTING_AT, wanted, wanted)
 
 
 def outdate(db: sqlite3.Connection, item_ids: Iterable[str]) -> None:
+    """Mark these issues to be derived again at the end of the sync."""
     replace(db, "outdated_issues", ["item_id"], [(item_id,) for item_id in item_ids])
 
 
@@ -220,7 +172,7 @@ def outdate_all(db: sqlite3.Connection) -> None:
 
 
 def current_keys(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, Value]:
-    """Jira's id and today's key, for those of `keys` that a mirrored issue has or had."""
+    """Return Jira's id and today's key for each of `keys` that a mirrored issue has or had."""
     query = f"""
         SELECT k.key, items.external_id, items.key
         FROM issue_keys k JOIN items ON items.id = k.item_id WHERE k.key IN {MEMBERS}
@@ -229,7 +181,7 @@ def current_keys(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, Value
 
 
 def stored_summaries(db: sqlite3.Connection, item_ids: Sequence[str]) -> dict[str, tuple[str, int]]:
-    """The key and the number of changelog rows of those that are in the mirror."""
+    """Return the key and the number of changelog rows for each that is in the mirror."""
     query = f"""
         SELECT item_id, key, (SELECT count(*) FROM changelog c WHERE c.item_id = issues.item_id)
         FROM issues WHERE item_id IN {MEMBERS}
@@ -237,23 +189,20 @@ def stored_summaries(db: sqlite3.Connection, item_ids: Sequence[str]) -> dict[st
     return {item_id: (key, count) for item_id, key, count in db.execute(query, [array(item_ids)])}
 
 
-def _external_ids(db: sqlite3.Connection, item_ids: Iterable[str]) -> list[str]:
-    return column(db, f"SELECT external_id FROM items WHERE id IN {MEMBERS}", array(item_ids))
-
-
-def _all_keys(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
+def all_keys(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
+    """Return every key that these issues have or had."""
     return column(db, f"SELECT key FROM issue_keys WHERE item_id IN {MEMBERS}", array(item_ids))
 
 
 @contextmanager
 def _keeping_refs(db: sqlite3.Connection, ids: list[str], new_keys: list[str]) -> Iterator[None]:
-    """Other items' references depend on which projects are mirrored, and on former keys."""
-    old_keys = _all_keys(db, ids)
+    """Update other items' references afterwards. They depend on projects and on former keys."""
+    old_keys = all_keys(db, ids)
     others_keys = current_keys(db, new_keys).keys() - old_keys
     before = refs.mirrored_projects(db, old_keys + new_keys)
     yield
     after = refs.mirrored_projects(db, old_keys + new_keys)
-    former = {*old_keys, *_all_keys(db, ids)}.difference(new_keys)
+    former = {*old_keys, *all_keys(db, ids)}.difference(new_keys)
     refs.refresh_refs_to(db, former | others_keys, before ^ after)
 
 

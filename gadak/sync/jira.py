@@ -10,7 +10,7 @@ from gadak.derive.issue import keys_of
 from gadak.model.catalog import Catalog
 from gadak.model.records import Issue
 from gadak.sources.jira.source import Fetched, JiraSource
-from gadak.store import issues, state
+from gadak.store import issues, neighbours, state
 from gadak.store.database import transaction
 from gadak.store.queue import Queue
 from gadak.sync.groups import refresh_groups
@@ -98,20 +98,20 @@ class JiraWriter:
 
     def restore_ties(self, returned: Sequence[str]) -> None:
         """Queue the issues that lost a link or sub-task to these while they were hidden."""
-        ties = issues.ties(self._db, [f"{self._source.id}:{each}" for each in returned])
-        self._queue.add(issues.left_behind(self._db, set(), ties))
+        ties = neighbours.ties(self._db, [f"{self._source.id}:{each}" for each in returned])
+        self._queue.add(neighbours.left_behind(self._db, set(), ties))
 
     def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
         db, ids = self._db, [issue.item.id for issue in fetched]
         self._lists.work_ahead()
         self._lists.note_unknown(fetched, seen)
-        ties_before = issues.ties(db, ids)
+        ties_before = neighbours.ties(db, ids)
         self._lists.note_gaps(self._writer.write(fetched, seen, now))
         # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
-        self._queue.add(issues.left_behind(db, ties_before, issues.ties(db, ids)))
+        self._queue.add(neighbours.left_behind(db, ties_before, neighbours.ties(db, ids)))
         # An issue that moved into the scope may be known here by its former key.
         former = {key for issue in fetched for key in keys_of(issue) if key != issue.item.key}
-        self._queue.add(issues.naming(db, former))
+        self._queue.add(neighbours.naming(db, former))
 
     @contextmanager
     def _catalogs_in_step(self) -> Iterator[None]:
@@ -124,4 +124,4 @@ class JiraWriter:
 
     def _refetch_neighbours(self, item_ids: list[str]) -> None:
         # Their payloads change with a move or a deletion, but their `updated` does not.
-        self._queue.add(issues.neighbours(self._db, item_ids))
+        self._queue.add(neighbours.related_to(self._db, item_ids))

@@ -143,6 +143,14 @@ def test_names_that_cannot_be_told_apart_are_not_guessed():
     assert first[2:] == ("[null,null]", '["1","3"]')
 
 
+def test_a_name_from_a_short_list_helps_to_split_a_longer_one():
+    field = FIELDS["multiselect"]
+    one, both = options(SEOUL)[1], options(SEOUL, ROME, joint=", ")[1]
+    changes = [custom_change(20, field, one, both), custom_change(30, field, both, None)]
+    history = spans(derive(NEW, changes, site_fields=[field]), "multiselect")
+    assert history[1][2] == '["Seoul, Korea","Rome, Italy"]'
+
+
 def test_a_renamed_option_has_todays_name():
     field = FIELDS["select"]
     changes = [custom_change(20, field, None, ("1", "Hihg"))]
