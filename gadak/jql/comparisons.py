@@ -249,6 +249,11 @@ def _ids_in_order(
         ):
             problem = f"The mirror does not know where this {field.name} stands in the site's list."
             raise UnsupportedError(f"{problem} Name the values, with IN.", operand.position)
+    unplaced = f"SELECT name FROM main.{field.catalog} WHERE position IS NULL LIMIT 1"
+    for name in context.column(unplaced):
+        context.warn(
+            f'{operator} leaves out {field.catalog} that the site does not list: "{name}".'
+        )
     return [other for entry_id in named for other in context.column(query, entry_id)]
 
 

@@ -1,6 +1,6 @@
 """JQL's functions that give people, sprints, versions or issue types, as lists of ids."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 from gadak.jql import names
 from gadak.jql.context import Context, suggestion
@@ -8,7 +8,7 @@ from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.tree import Call, Value
 
 _VERSIONS = """SELECT id, project_key, released, release_date FROM main.versions
-    ORDER BY position IS NULL, position"""
+    WHERE released IS NOT NULL ORDER BY position IS NULL, position"""
 
 
 def arguments(call: Call, least: int, most: int) -> tuple[Value, ...]:
@@ -72,18 +72,30 @@ def _members_of(context: Context, call: Call) -> list[str]:
     return members
 
 
+def _check_states(context: Context, call: Call, catalog: str, column: str) -> None:
+    """Refuse or warn where the mirror has only the names, as after an import from CSV."""
+    [(total, known)] = context.rows(f"SELECT count(*), count({column}) FROM main.{catalog}")
+    if total and not known:
+        problem = f"{call.name}() needs the state of {catalog}, and this mirror has only names."
+        raise UnsupportedError(problem, call.position)
+    if known < total:
+        context.warn(f"{call.name}() leaves out the {catalog} whose state the mirror lacks.")
+
+
 def _sprints_in(state: str) -> Callable[[Context, Call], list[str]]:
     def sprints(context: Context, call: Call) -> list[str]:
         arguments(call, 0, 0)
+        _check_states(context, call, "sprints", "state")
         # Without `main.`, this is each sprint's state at the instant.
         return context.column("SELECT id FROM sprints WHERE state = ?", state)
 
     return sprints
 
 
-def _versions(context: Context, projects: Iterable[Value], released: bool) -> dict[str, list[str]]:
+def _versions(context: Context, call: Call, released: bool) -> dict[str, list[str]]:
     """Return the released or the unreleased versions of each project, in the project's order."""
-    keys = {key for value in projects for key in names.projects(context, value).values()}
+    _check_states(context, call, "versions", "released")
+    keys = {key for value in call.arguments for key in names.projects(context, value).values()}
     found: dict[str, list[str]] = {}
     for version, project, is_released, release_date in context.rows(_VERSIONS):
         if keys and project not in keys:
@@ -99,18 +111,18 @@ def _versions(context: Context, projects: Iterable[Value], released: bool) -> di
 
 def _all_versions(released: bool) -> Callable[[Context, Call], list[str]]:
     def versions(context: Context, call: Call) -> list[str]:
-        by_project = _versions(context, call.arguments, released)
+        by_project = _versions(context, call, released)
         return [version for each in by_project.values() for version in each]
 
     return versions
 
 
 def _latest_released(context: Context, call: Call) -> list[str]:
-    return [each[-1] for each in _versions(context, call.arguments, True).values()]
+    return [each[-1] for each in _versions(context, call, True).values()]
 
 
 def _earliest_unreleased(context: Context, call: Call) -> list[str]:
-    return [each[0] for each in _versions(context, call.arguments, False).values()]
+    return [each[0] for each in _versions(context, call, False).values()]
 
 
 def _issue_types(are_subtasks: bool) -> Callable[[Context, Call], list[str]]:

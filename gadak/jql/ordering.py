@@ -43,6 +43,7 @@ def order_by(context: Context, sort: Sequence[SortKey]) -> str:
         for field in find_fields(context, key.field):
             if not field.shown:
                 raise JqlError(f"Issues cannot be sorted on {field.name}.", key.field.position)
+            _warn_if_unordered(context, field)
             default = "DESC" if field.shown in _DESCENDING_BY_DEFAULT else "ASC"
             # In Jira an empty value is the greatest, and in SQLite the least.
             direction = (
@@ -51,6 +52,15 @@ def order_by(context: Context, sort: Sequence[SortKey]) -> str:
             # The plus keeps SQLite from reading every issue through an index, to save a sort.
             terms += [f"+{value} {direction}" for value in _sort_values(field, field.shown)]
     return ", ".join([*terms, *(f"+{value} DESC" for value in _BY_KEY)])
+
+
+def _warn_if_unordered(context: Context, field: Field) -> None:
+    if field.catalog in ("priorities", "statuses", "resolutions", "versions"):
+        [(total, placed)] = context.rows(
+            f"SELECT count(*), count(position) FROM main.{field.catalog}"
+        )
+        if total > 1 and not placed:
+            context.warn(f"The mirror lacks the order of {field.catalog}, so Jira sorts otherwise.")
 
 
 def _sort_values(field: Field, shown: str) -> Sequence[str]:

@@ -365,6 +365,22 @@ def test_groups_and_a_login_must_be_known(team):
     assert "dates are in UTC" in team.jql("created > 2026-03-01").err
 
 
+@pytest.mark.parametrize(
+    ("table", "column", "jql"),
+    [
+        ("sprints", "state", "sprint IN openSprints()"),
+        ("versions", "released", "fixVersion IN unreleasedVersions()"),
+        ("priorities", "position", "priority > Low"),
+    ],
+)
+def test_a_catalog_with_only_names_gives_no_silent_answer(team, table, column, jql):
+    team.rows(f"update {table} set {column} = null where id = (select min(id) from {table})")
+    assert "leaves out" in team.jql(jql).err
+    team.rows(f"update {table} set {column} = null")
+    assert "mirror" in team.refusal(jql)
+    assert ("lacks the order" in team.jql("ORDER BY priority").err) == (table == "priorities")
+
+
 def test_what_the_mirror_has_never_seen_gets_a_warning(team):
     expected = {
         "assignee = 'Ana Lina'": 'Did you mean "Ana Lima"?',
