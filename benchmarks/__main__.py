@@ -25,8 +25,11 @@ ROWS: dict[str, Callable[[Bench, Namespace], Iterator[Line]]] = {
     "jql": reading.jql,
     "group-by": reading.group_by,
     "as-of": reading.as_of,
+    "every": reading.every,
     "recipes": reading.recipes,
+    "report": reading.report,
     "export": reading.export,
+    "parquet": reading.parquet,
     "import": backup.backup_import,
     "events": events.ingest,
     "idle": syncing.idle_sync,
@@ -50,6 +53,9 @@ def read_arguments() -> Namespace:
     against = f"run this commit in turns with the working tree (default: {FIRST_RELEASE})"
     add("--against", default=FIRST_RELEASE, metavar="COMMIT", help=against)
     add("--alone", dest="against", action="store_const", const=None, help="compare with nothing")
+    add(
+        "--keep", type=Path, metavar="FOLDER", help="keep the mirrors here, for a later run to read"
+    )
     args = parser.parse_args()
     if unknown := set(args.only or ()) - ROWS.keys():
         parser.error(f"no row {', '.join(sorted(unknown))}; choose from {', '.join(ROWS)}")
@@ -93,7 +99,7 @@ def main() -> int:
     print(f"| Work | CPU | Wall | Peak memory | Against {args.against or 'nothing'} | Notes |")
     print("|---|--:|--:|--:|---|---|", flush=True)
     failed = False
-    with Bench(args.url, args.issues, args.project, args.runs, args.against) as bench:
+    with Bench(args.url, args.issues, args.project, args.runs, args.against, args.keep) as bench:
         for name, row in ROWS.items():
             if args.only and name not in args.only:
                 continue

@@ -44,12 +44,19 @@ class Floor(NamedTuple):
 
 class Bench(ExitStack):
     def __init__(
-        self, url: str | None, issues: int, projects: Sequence[str], runs: int, against: str | None
+        self,
+        url: str | None,
+        issues: int,
+        projects: Sequence[str],
+        runs: int,
+        against: str | None,
+        keep: Path | None = None,
     ) -> None:
         super().__init__()
         self.site = self.enter_context(Site(url, issues))
         self.projects, self.runs, self.against = projects, runs, against
-        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="gadak-bench-")))
+        temporary = self.enter_context(tempfile.TemporaryDirectory(prefix="gadak-bench-"))
+        self.folder = keep.resolve() if keep else Path(temporary)
         env = {name: value for name, value in os.environ.items() if not name.startswith("GADAK_")}
         if self.site.is_generated:
             env = {name: value for name, value in env.items() if not name.startswith("JIRA_")}

@@ -22,6 +22,7 @@ class Installation:
         """Take the code of `commit` or, without one, that of the working tree."""
         self.folder, self.db = folder, folder / "mirror.db"
         self.env = {**env, "GADAK_HOME": str(folder), "GADAK_DB": str(self.db)}
+        shutil.rmtree(folder / "gadak", ignore_errors=True)  # left by an earlier run
         if commit:
             _extract(commit, folder)
         else:

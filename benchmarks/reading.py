@@ -54,6 +54,27 @@ def as_of(bench: Bench, args: Namespace) -> Iterator[Line]:
     yield _command(bench, "GROUP BY status, `--as-of`", "sql", "--as-of", day, BY_STATUS, times=3)
 
 
+def every(bench: Bench, args: Namespace) -> Iterator[Line]:
+    once = _ours_alone(bench, "sql", "--as-of", "26w", BY_STATUS, times=3)
+    year = _ours_alone(bench, "sql", "--every", "week", "--since", "52w", BY_STATUS)
+    yield _relative(Line("GROUP BY status, a year of `--every week`", year), once, "one `--as-of`")
+
+
+def report(bench: Bench, args: Namespace) -> Iterator[Line]:
+    def run(version: Installation) -> Cost:
+        return version.run("report", "--out", str(version.folder / "report.html"))
+
+    bench.fill()
+    yield bench.in_turns("`gadak report`", run)
+
+
+def parquet(bench: Bench, args: Namespace) -> Iterator[Line]:
+    out = bench.ours.folder / "parquet"
+    cost = _ours_alone(bench, "export", "parquet", "--out", str(out))
+    size = sum(path.stat().st_size for path in out.iterdir())
+    yield Line("`export parquet`", cost, f"{size / 1e6:,.1f} MB")
+
+
 def export(bench: Bench, args: Namespace) -> Iterator[Line]:
     bench.fill()
     first, last = bench.ours.row(

@@ -92,8 +92,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def main(issues: int) -> None:
+    gc.disable()  # building a large site makes millions of objects, and no garbage
     with tempfile.TemporaryFile() as spool, SiteServer(issues, spool) as server:
         gc.freeze()  # a pass over a large site would stall a reply for seconds
+        gc.enable()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         print(f"http://127.0.0.1:{server.server_port}", flush=True)
         for line in sys.stdin:
