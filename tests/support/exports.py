@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
-from tests.support.mirror import Mirror
+from tests.support.mirror import BOOKKEEPING, Mirror
 
 AGILE = "com.pyxis.greenhopper.jira:"
 STANDARD = "com.atlassian.jira.plugin.system.customfieldtypes:"
@@ -43,7 +43,7 @@ def caveats(mirror):
 
 def content(mirror):
     """Every table, less those that record how the mirror got there."""
-    return mirror.dump(skip={"sync_state", "imported_copies", "imported_issues", "sqlite_stat1"})
+    return mirror.dump(skip=BOOKKEEPING | {"imported_copies", "imported_issues", "payload_parts"})
 
 
 def csv_text(*rows, **dialect):

@@ -18,7 +18,7 @@ class BackupCatalogs:
 
     def __init__(self, tables: BackupTables, sprint_rows: Iterable[TableRow]) -> None:
         self._tables = tables
-        self._sprints = {row["ID"]: _sprint(row) for row in sprint_rows if "ID" in row}
+        self._sprints = {row["ID"]: _sprint(row) for row in sprint_rows if row.get("ID")}
         self.user = cache(self._user)
 
     def entry(self, table: str, entry_id: str | None) -> Payload | None:

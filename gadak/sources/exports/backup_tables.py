@@ -84,7 +84,7 @@ class BackupTables:
         for element, _ in read_records(open_entities, encoding, self._is_wanted):
             table, row = element.tag, _read_row(element)
             if table in _SMALL_TABLES:
-                if "id" in row:
+                if row.get("id"):
                     self.small[table][row["id"]] = row
             elif table == "OSPropertyString":
                 self.site_url = row.get("value")

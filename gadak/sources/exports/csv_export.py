@@ -237,7 +237,7 @@ def _whole_number(row: Row, column: str) -> int | None:
     # A spreadsheet rounds what it writes with an exponent, which would turn one id into another.
     if column in _AMOUNTS and _EXPONENT.fullmatch(cell):
         return round(float(cell))
-    if len(cell) > 25 or not (number := _WHOLE_NUMBER.fullmatch(cell)):
+    if len(cell) > 18 or not (number := _WHOLE_NUMBER.fullmatch(cell)):
         raise row.error(f'"{cell[:40]}" under {_header(row, column)} is not a whole number')
     return int(re.sub(r"\D", "", number["digits"]))
 

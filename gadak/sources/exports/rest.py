@@ -5,10 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
+import orjson
+
 from gadak.model.catalog import Field
 from gadak.model.issue_keys import is_issue_key
 from gadak.sources.exports.records import BadFileError, FileFacts, Format, IssueCopy, Payload
 from gadak.sources.exports.streams import MIB, Opener, as_text
+from gadak.sources.http import loads
 from gadak.sources.jira import entries, payloads
 
 # One JSON value is read whole. A file of JSON lines may have any size.
@@ -42,7 +45,7 @@ def read_rest(open_bytes: Opener, encoding: str | None, facts: FileFacts) -> Ite
             try:
                 for issue in _find_issues(value, facts):
                     yield _copy(issue, facts)
-            except RecursionError:
+            except (RecursionError, orjson.JSONDecodeError):
                 raise BadFileError(f"line {line}: the JSON is nested too deeply") from None
 
 
@@ -100,7 +103,7 @@ def _find_issues(value: Any, facts: FileFacts) -> Iterator[Payload]:
         if isinstance(value.get("fields"), dict) and isinstance(value.get("key"), str):
             yield value
             return
-        if isinstance(value.get("issues"), list) and type(value.get("total")) is int:
+        if isinstance(value.get("issues"), list) and _is_count(value.get("total")):
             facts.total = max(facts.total, value["total"])
         if value.get("errorMessages") and "issues" not in value:
             facts.warnings.append(f"it holds an error from Jira: {value['errorMessages']}")
@@ -108,7 +111,16 @@ def _find_issues(value: Any, facts: FileFacts) -> Iterator[Payload]:
             yield from _find_issues(member, facts)
 
 
+def _is_count(value: Any) -> bool:
+    return type(value) is int and 0 <= value < 2**31
+
+
 def _copy(issue: Payload, facts: FileFacts) -> IssueCopy:
+    try:
+        orjson.dumps(issue)
+    except orjson.JSONEncodeError:
+        # It has half an emoji or a huge number, which are then read as in a reply to a sync.
+        issue = loads(json.dumps(issue).encode())
     key, fields = issue["key"], issue["fields"]
     if not is_issue_key(key):
         raise BadFileError(f'"{key}" is not an issue key')

@@ -1,5 +1,6 @@
 """Jira's XML export of a search, which is an RSS feed with one item for each issue."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC
@@ -48,7 +49,7 @@ def read_rss(open_bytes: Opener, encoding: str | None, facts: FileFacts) -> Iter
     for element, line in read_records(open_bytes, encoding, is_wanted):
         try:
             if element.tag == "issue":
-                facts.total = int(element.get("total", 0))
+                facts.total = _count(element.get("total"))
             else:
                 yield _read_item(element, facts)
         except ValueError as error:
@@ -89,9 +90,9 @@ def _read_element(element: Element, fields: Payload, project_key: str, facts: Fi
         case "due":
             fields["duedate"] = (_time(_name(element)) or "")[:10] or None
         case "votes":
-            fields[tag] = {"votes": int(_name(element) or 0)}
+            fields[tag] = {"votes": _count(_name(element))}
         case "watches":
-            fields[tag] = {"watchCount": int(_name(element) or 0)}
+            fields[tag] = {"watchCount": _count(_name(element))}
         case "labels":
             fields[tag] = [_name(label) for label in element]
         case "parent":
@@ -111,7 +112,7 @@ def _read_element(element: Element, fields: Payload, project_key: str, facts: Fi
         case _ if tag in _CHOICES:
             fields[_CHOICES[tag]] = _choice(element, _TABLES[_CHOICES[tag]])
         case _ if tag in _DURATIONS:
-            fields[tag] = int(element.get("seconds", 0))
+            fields[tag] = _count(element.get("seconds"))
         case _ if tag in _NAME_LISTS:
             if tag == "component":
                 entry = invented.named("components", _name(element))
@@ -128,6 +129,12 @@ def _name(element: Element | None) -> str:
     """Return one line of text, without the padding and line breaks that Jira or an editor adds."""
     text = _text(element).strip()
     return " ".join(text.split()) if "\n" in text else text
+
+
+def _count(text: str | None) -> int:
+    if text and not re.fullmatch(r"-?[0-9]{1,18}", text):
+        raise ValueError(f'"{text[:40]}" is not a whole number')
+    return int(text or 0)
 
 
 def _time(text: str | None) -> str | None:
@@ -192,7 +199,7 @@ def _attachment(attachment: Element) -> Payload:
     return {
         "id": attachment.get("id"),
         "filename": attachment.get("name"),
-        "size": int(size) if (size := attachment.get("size")) else None,
+        "size": _count(size) if (size := attachment.get("size")) else None,
         "author": invented.user(attachment.get("author")),
         "created": _time(attachment.get("created")),
     }

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import orjson
-import pydantic
 
 from gadak.base import mirror_file, times
 from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
 from gadak.config.addresses import site_url
-from gadak.config.file import Config, first_fault
+from gadak.config.file import Config
 from gadak.model.catalog import ROW_TYPES, Catalog
 from gadak.model.caveats import CAVEAT_KINDS
 from gadak.model.records import Issue
@@ -21,6 +20,7 @@ from gadak.sources.exports.files import naming_file, read_file
 from gadak.sources.exports.merging import epoch_seconds
 from gadak.sources.exports.real_ids import RealIds
 from gadak.sources.exports.records import BadFileError, FileFacts, Format, Payload, ReadOptions
+from gadak.sources.http import describe
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.scope import Scope
@@ -218,7 +218,7 @@ class _Import:
         except ValueError as error:
             self._outcome.failed += 1
             if len(self._outcome.failures) < MAX_FAILURES_NAMED:
-                self._outcome.failures.append(f"{payload['key']}: {_cause(error)}.")
+                self._outcome.failures.append(f"{payload['key']}: {describe(error)}.")
             return None
         if not self._site:
             issue.item = issue.item._replace(url=None)
@@ -267,7 +267,3 @@ def _check_required_fields(payload: Payload) -> None:
     for field_id, name in (("status", "Status"), ("created", "Created or Updated")):
         if not payload["fields"].get(field_id):
             raise ValueError(f"no file gives its {name}. Export it again with all fields")
-
-
-def _cause(error: ValueError) -> str:
-    return first_fault(error) if isinstance(error, pydantic.ValidationError) else str(error)

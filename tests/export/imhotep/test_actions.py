@@ -110,6 +110,14 @@ def test_status_time_follows_the_id_or_else_the_name(site, mirror):
 
 
 @one_dialect
+def test_a_renamed_status_shows_under_its_new_name_without_a_refetch(site, mirror):
+    site.create("A", "One", at="2025-12-31T12:00")
+    mirror.sync()
+    mirror.rows("update statuses set name = 'Ready' where name = 'To Do'")
+    assert export(mirror, *WINDOW)[1].column("status") == ["Ready"]
+
+
+@one_dialect
 def test_first_and_last_entry_into_a_status(site, mirror):
     issue = site.create("A", "One", at=at(0)).transition("In Progress", at=at(5))
     issue.transition("To Do", at=at(7)).transition("In Progress", at=at(20))

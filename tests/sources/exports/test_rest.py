@@ -36,6 +36,11 @@ def test_each_way_of_saving_replies_gives_one_mirror():
         assert content(imported(file, db=f"{number}.db")) == expected, file
 
 
+def test_half_an_emoji_costs_only_itself():
+    mirror = imported(json_file(rest_issue(summary="Cut \ud83d", customfield_1=2**70)))
+    assert mirror.issue("PAY-1")["summary"] == "Cut \ufffd"
+
+
 def test_saved_lists_name_the_fields_and_settle_statuses_and_priorities():
     move = {"field": "status", "from": "3", "fromString": "Doing", "to": "1", "toString": "Open"}
     sprint = "com.atlassian.greenhopper.service.sprint.Sprint@1[id=7,state=FUTURE,name=One]"

@@ -118,7 +118,24 @@ def test_a_later_poorer_file_wins_and_erases_nothing_in_any_order():
     assert mirror.column("select target_key from links order by 1") == ["PAY-8", "PAY-9"]
     assert mirror.value("select count(*) from changelog") == 1
     assert caveats(mirror)["import_no_history"] == 2
-    assert all(each == mirrors[0] for each in mirrors)
+    for each in mirrors:
+        assert each == mirrors[0]
+
+
+def test_a_later_poorer_file_without_a_zone_repeats_no_comment_and_blurs_no_time():
+    resolved = "2026-03-04T09:00:30.500+0000"
+    mirror = imported(json_file(rest_issue(comment=comments(1), resolutiondate=resolved)))
+    in_seoul = {"Resolved": "04/Mar/26 6:00 PM", "Comment": "03/Mar/26 8:07 PM;ana;text 1"}
+    imported(csv_issue(Updated=LATER, **in_seoul))
+    assert mirror.column("select id from comments") == ["1"]
+    assert mirror.issue("PAY-1")["resolution_date"] == "2026-03-04T09:00:30.500Z"
+
+
+def test_a_login_in_xml_and_a_key_in_a_richer_file_are_one_person():
+    ana = {"key": "JIRAUSER1", "name": "ana", "displayName": "Ana Lee"}
+    item = rss_item('<assignee username="ana">Ana Lee</assignee>', "PAY-2", "102")
+    mirror = imported(write("a.xml", rss_text(item)), json_file(rest_issue(assignee=ana)))
+    assert mirror.column("select assignee_id from issues") == ["JIRAUSER1"] * 2
 
 
 def test_within_one_format_the_later_updated_wins_and_keeps_what_it_lacks():
