@@ -9,7 +9,7 @@ from gadak.model.catalog import Catalog, Sprint
 from gadak.model.fields import FieldSpec, Kind, custom_field
 from gadak.model.records import UNSET, Issue, Members, Value, id_order
 
-_NEVER = "9999"  # sorts after every time
+_NEVER = "9999-99"  # sorts after every time
 _PRECEDENCE = {"active": 3, "future": 2, "closed": 1}
 
 

@@ -43,7 +43,7 @@ def caveats(mirror):
 
 def content(mirror):
     """Every table, less those that record how the mirror got there."""
-    return mirror.dump(skip=BOOKKEEPING | {"imported_copies", "imported_issues", "payload_parts"})
+    return mirror.dump(skip=BOOKKEEPING | {"imported_copies", "imported_issues"})
 
 
 def csv_text(*rows, **dialect):

@@ -77,7 +77,7 @@ def link_type(entry: Named) -> LinkType:
 def field(entry: Named) -> Field:
     schema = entry.get("schema") or {}
     custom = bool(entry.get("custom")) or entry["id"].startswith("customfield_")
-    kind = schema.get("custom") or schema.get("type")
+    kind = _text_or_none(schema.get("custom") or schema.get("type"))
     names = entry.get("clauseNames")
     jql_names = orjson.dumps(names).decode() if names else None
     return Field(
@@ -91,8 +91,12 @@ def field(entry: Named) -> Field:
 
 
 def project(entry: Named) -> Project:
-    category = (entry.get("projectCategory") or {}).get("name")
+    category = _text_or_none((entry.get("projectCategory") or {}).get("name"))
     return Project(entry["id"], entry.get("name"), key=entry.get("key"), category=category)
+
+
+def _text_or_none(value: object) -> str | None:
+    return value if isinstance(value, str) else None
 
 
 def version(entry: Named, project_key: str | None) -> Version:

@@ -41,6 +41,16 @@ def test_half_an_emoji_costs_only_itself():
     assert mirror.issue("PAY-1")["summary"] == "Cut \ufffd"
 
 
+def test_odd_values_do_not_stop_an_import():
+    joins = {"field": "Sprint", "fieldtype": "custom", "to": "7", "toString": "One"}
+    issue = rest_issue(
+        histories=[{"id": "1", "created": "9999-06-01T00:00:00.000+0000", "items": [joins]}],
+        customfield_1=[{"id": 7, "name": "One", "state": "active", "boardId": 1}],
+    )
+    described = {"names": {"customfield_2": "Odd"}, "schema": {"customfield_2": {"custom": [1]}}}
+    assert imported(json_file(issue | described)).issue("PAY-1")["sprint_name"] == "One"
+
+
 def test_saved_lists_name_the_fields_and_settle_statuses_and_priorities():
     move = {"field": "status", "from": "3", "fromString": "Doing", "to": "1", "toString": "Open"}
     sprint = "com.atlassian.greenhopper.service.sprint.Sprint@1[id=7,state=FUTURE,name=One]"
