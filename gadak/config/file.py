@@ -75,7 +75,7 @@ class Section(BaseModel):
         return data
 
 
-class Site(Section):
+class SiteSection(Section):
     """The address of a server, and how to log in to it."""
 
     url: str | None = None
@@ -104,7 +104,7 @@ class Site(Section):
         self._password = password
 
 
-class Jira(Site):
+class Jira(SiteSection):
     projects: Keys = []
     exclude_projects: Keys = []
     jql: str | None = None
@@ -115,7 +115,7 @@ class Jira(Site):
     me: str | None = None
 
 
-class Confluence(Site):
+class Confluence(SiteSection):
     spaces: Annotated[list[str], _list_of_words(str)] = []
 
 
@@ -126,7 +126,7 @@ class Mode(Section):
     timeout: float = Field(60, gt=0)
 
 
-class Upload(Site):
+class Upload(SiteSection):
     attempts: int = Field(5, ge=1)
 
 

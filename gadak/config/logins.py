@@ -6,10 +6,10 @@ import subprocess
 from gadak.base.errors import GadakError
 from gadak.config.addresses import site_url
 from gadak.config.credentials import ClientCertificate, Login
-from gadak.config.file import Config, Site, read_text
+from gadak.config.file import Config, SiteSection, read_text
 
 
-def find_login(config: Config, section: Site, site: str, user: str | None = None) -> Login:
+def find_login(config: Config, section: SiteSection, site: str, user: str | None = None) -> Login:
     """Return the login for the Jira site at `site`."""
     is_configured_site = not section.url or site_url(section.url) == site
     return section_login(config, section, "JIRA", user, is_configured_site=is_configured_site)
@@ -17,7 +17,7 @@ def find_login(config: Config, section: Site, site: str, user: str | None = None
 
 def section_login(
     config: Config,
-    section: Site,
+    section: SiteSection,
     prefix: str,
     user: str | None = None,
     *,
@@ -25,7 +25,7 @@ def section_login(
 ) -> Login:
     """Return the login from the variables that begin with `prefix`, or else from `section`."""
     if not is_configured_site:
-        section = Site()  # the config's login is for the config's site, and no other sees it
+        section = SiteSection()  # the config's login is for the config's site, and no other sees it
     user = user or environment_value(f"{prefix}_USER") or section.user
     token = environment_value(f"{prefix}_API_TOKEN") or stored_token(config, section)
     if user and not token:
@@ -38,14 +38,14 @@ def environment_value(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def client_certificate(config: Config, section: Site) -> ClientCertificate | None:
+def client_certificate(config: Config, section: SiteSection) -> ClientCertificate | None:
     if not section.client_certificate:
         return None
     key_file = config.path_to(section.client_key) if section.client_key else None
     return ClientCertificate(config.path_to(section.client_certificate), key_file)
 
 
-def stored_token(config: Config, section: Site) -> str:
+def stored_token(config: Config, section: SiteSection) -> str:
     """Return the token that the config points to, or an empty text if it points to none."""
     if section.password:
         return section.password

@@ -10,7 +10,7 @@ from gadak.events.expressions import RuleError
 from gadak.events.reading import Json
 
 
-class Step(NamedTuple):
+class LocatorStep(NamedTuple):
     name: str
     is_array: bool
 
@@ -18,7 +18,7 @@ class Step(NamedTuple):
 class Locator(NamedTuple):
     """A place as a rule writes it. `{a: {b: [{k: v}]}}` has the steps `a` and `b`, an array."""
 
-    steps: list[Step]
+    steps: list[LocatorStep]
     key: str
     value: Any
 
@@ -102,13 +102,13 @@ def _check_storable(content: Json, depth: int) -> None:
 
 
 def _locator(result: Any) -> Locator:
-    steps: list[Step] = []
+    steps: list[LocatorStep] = []
     rest = result
     while isinstance(rest, dict) and len(rest) == 1:
         [(key, rest)] = rest.items()
         if not isinstance(rest, dict | list):
             return Locator(steps, key, rest)
-        steps.append(Step(key, isinstance(rest, list)))
+        steps.append(LocatorStep(key, isinstance(rest, list)))
         if isinstance(rest, list) and len(rest) == 1:
             [rest] = rest
     raise RuleError(f"{json.dumps(result)} is no place; write one as {{list: [{{key: value}}]}}")

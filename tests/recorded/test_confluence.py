@@ -1,5 +1,5 @@
 from gadak.sources.confluence.convert import convert
-from gadak.sources.confluence.payloads import Content, ResultsPage
+from gadak.sources.confluence.payloads import ResultsPage, WikiContent
 
 
 def sample(shared, name):
@@ -7,7 +7,7 @@ def sample(shared, name):
 
 
 def test_a_real_page(shared):
-    content = Content.model_validate_json(sample(shared, "content-1-v2"))
+    content = WikiContent.model_validate_json(sample(shared, "content-1-v2"))
     page = convert(content, [], "https://wiki.example").page
     assert page.version == 2
     assert page.item.url.startswith("https://wiki.example/display/DEV/Steady+State")
@@ -16,7 +16,7 @@ def test_a_real_page(shared):
 
 def test_a_real_listing(shared):
     listing = ResultsPage.model_validate_json(sample(shared, "contents"))
-    assert [(p.id, p.parent_id) for p in map(Content.read, listing.results)] == [
+    assert [(p.id, p.parent_id) for p in map(WikiContent.read, listing.results)] == [
         ("1", "128548921"),
         ("2", None),
     ]

@@ -1,5 +1,6 @@
 """Certificates and proxies, against real servers on loopback."""
 
+import os
 import ssl
 import urllib.request
 from contextlib import ExitStack, closing
@@ -23,7 +24,7 @@ BEHIND_PROXY = "https://jira.nimbus.example"
 
 @pytest.fixture(autouse=True)
 def no_trusted_ca(monkeypatch, tmp_path, waits):
-    """The system's store is an empty folder, which also keeps these tests quick."""
+    """The system's store holds one stranger's CA, which also keeps these tests quick."""
     for name in network.CA_FILE_VARIABLES:
         monkeypatch.delenv(name, raising=False)
     trustme.CA().cert_pem.write_to_path(tmp_path / "public.pem")
@@ -32,8 +33,11 @@ def no_trusted_ca(monkeypatch, tmp_path, waits):
 
 
 def use_system_file(monkeypatch, path):
-    paths = ssl.DefaultVerifyPaths(None, None, "SSL_CERT_FILE", str(path), "SSL_CERT_DIR", "")
-    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    def paths():
+        named = os.environ.get("SSL_CERT_FILE")
+        return ssl.DefaultVerifyPaths(named, None, "SSL_CERT_FILE", str(path), "SSL_CERT_DIR", "")
+
+    monkeypatch.setattr(ssl, "get_default_verify_paths", paths)
     monkeypatch.setattr("truststore._openssl._CA_FILE_CANDIDATES", [str(path)])
 
 

@@ -277,6 +277,7 @@ def test_failing_comments_cost_only_the_comments(mirror, wiki, served, server):
     sync(mirror)
     wiki.edit(page, "edited")
     wiki.comment(page, "late")
+    wiki.site.advance(hours=3)  # so that the next list of recent edits has neither
     working = server.before
     server.before = lambda r: httpx.Response(403) if "comment" in str(r.url) else working(r)
     assert sync(mirror)["updated"] == 1

@@ -14,9 +14,9 @@ from gadak.base.errors import GadakError
 from gadak.base.key_lists import split_keys
 from gadak.base.wording import did_you_mean
 from gadak.config.addresses import site_url
-from gadak.config.file import Config, Export, Site, load_config
+from gadak.config.file import Config, Export, SiteSection, load_config
 
-SiteSection = TypeVar("SiteSection", bound=Site)
+AnySite = TypeVar("AnySite", bound=SiteSection)
 
 # The builder's keys, and their names under [export]. The builder writes the last two with a doubled
 # dot, which `_normalize_key` takes out.
@@ -115,7 +115,7 @@ class PropertiesFile:
         export = config.export.model_copy(update={"groups": _wants_groups(config)})
         return config.model_copy(update={"jira": jira, "export": export})
 
-    def _login(self, section: SiteSection, prefix: str, url: str) -> SiteSection:
+    def _login(self, section: AnySite, prefix: str, url: str) -> AnySite:
         """Return a copy of a section of the config, with the address and the login of this file."""
         section = section.model_copy()
         if url and section.url and not _same_site(url, section.url):

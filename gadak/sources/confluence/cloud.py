@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from gadak.base import times
-from gadak.sources.confluence.dialect import Dialect, RecentChanges, Threads
-from gadak.sources.confluence.payloads import Content, Space
+from gadak.sources.confluence.dialect import RecentChanges, Threads, WikiDialect
+from gadak.sources.confluence.payloads import Space, WikiContent
 from gadak.sources.errors import ServerError, unless_refused
 from gadak.sources.lenient import Records, read_each
 
@@ -14,7 +14,7 @@ API = "/api/v2"
 _COMMENT_KINDS = ("footer-comments", "inline-comments")
 
 
-class Cloud(Dialect):
+class CloudWiki(WikiDialect):
     name = "Cloud"
     workers = 8
     batch_size = 50
@@ -24,10 +24,10 @@ class Cloud(Dialect):
         wanted = {"keys": ",".join(keys)} if keys else {}
         return self._spaces(f"{API}/spaces", **wanted)
 
-    def pages_in(self, space: Space) -> Records[Content]:
+    def pages_in(self, space: Space) -> Records[WikiContent]:
         return self._contents(f"{API}/spaces/{space.id}/pages")
 
-    def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[Content]:
+    def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[WikiContent]:
         pages, faults = self._contents(f"{API}/pages", attempts, id=",".join(ids), **_body(bodies))
         if faults:  # Without its id, the page would be taken for a deleted one.
             raise ServerError(f"{self._client.base} sent a broken page ({faults[0]}).")
@@ -35,7 +35,7 @@ class Cloud(Dialect):
 
     def all_comments(self, spaces: Sequence[Space], *, bodies: bool) -> Threads | None:
         # These lists cannot be narrowed to a space.
-        comments: dict[str, Content] = {}
+        comments: dict[str, WikiContent] = {}
         for kind in _COMMENT_KINDS:
             listed = unless_refused(partial(self._comments, f"{API}/{kind}", **_body(bodies)))
             if listed is None and kind == _COMMENT_KINDS[0]:
@@ -50,9 +50,9 @@ class Cloud(Dialect):
         return threads
 
     def comments_on(
-        self, page_id: str, listed: Sequence[Content] | None, *, bodies: bool
-    ) -> list[Content] | None:
-        found: dict[str, Content] = {}
+        self, page_id: str, listed: Sequence[WikiContent] | None, *, bodies: bool
+    ) -> list[WikiContent] | None:
+        found: dict[str, WikiContent] = {}
         with_replies = {comment.parent_id for comment in listed or ()}
         kinds = _COMMENT_KINDS if listed is None else sorted({str(each.type) for each in listed})
         has_answered = False
@@ -83,13 +83,13 @@ class Cloud(Dialect):
         self._results_page(f"{API}/spaces/{space.id}/pages", {"limit": 1})
         unless_refused(lambda: self._results_page(f"{API}/{_COMMENT_KINDS[0]}", {"limit": 1}))
 
-    def _newest(self, path: str, since: datetime) -> list[Content]:
+    def _newest(self, path: str, since: datetime) -> list[WikiContent]:
         """Read a list from its newest entry back to `since`, as there is no filter by date."""
-        found: list[Content] = []
+        found: list[WikiContent] = []
         previous = None
         is_sorted = True  # A site that ignores `sort` is read to the end.
         for results in self._walk(path, sort="-modified-date"):
-            contents, faults = read_each(Content, results)
+            contents, faults = read_each(WikiContent, results)
             if faults:
                 raise ServerError(f"{self._client.base} sent a broken entry of {path}.")
             found += contents
@@ -105,7 +105,7 @@ def _body(wanted: bool) -> dict[str, str]:
     return {"body-format": "storage"} if wanted else {}
 
 
-def _page_of(comment: Content, comments: dict[str, Content]) -> str | None:
+def _page_of(comment: WikiContent, comments: dict[str, WikiContent]) -> str | None:
     """Follow a reply up its thread, since it may name only the comment that it answers."""
     visited = set()
     while not comment.page_id and comment.parent_id in comments and comment.id not in visited:

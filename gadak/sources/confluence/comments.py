@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Callable, Sequence
 
-from gadak.sources.confluence.dialect import Dialect, Threads
-from gadak.sources.confluence.payloads import Content, Space
+from gadak.sources.confluence.dialect import Threads, WikiDialect
+from gadak.sources.confluence.payloads import Space, WikiContent
 from gadak.sources.errors import MissingScopeError, RefusedError, ServerError
 
 MAX_FAILURES_IN_A_ROW = 3
@@ -15,7 +15,7 @@ class CommentReader:
     """Reads comments for one run. When they fail, the pages are mirrored all the same."""
 
     def __init__(
-        self, dialect: Dialect, spaces: Sequence[Space], notify: Callable[[str], None]
+        self, dialect: WikiDialect, spaces: Sequence[Space], notify: Callable[[str], None]
     ) -> None:
         self._dialect, self._spaces, self._notify = dialect, spaces, notify
         self.failure: str | None = None  # why some page's comments could not be read
@@ -32,7 +32,7 @@ class CommentReader:
             self._notify(f"{error} Reading comments page by page instead.")
         return self._listed is not None
 
-    def on_page(self, page_id: str, *, bodies: bool) -> list[Content] | None:
+    def on_page(self, page_id: str, *, bodies: bool) -> list[WikiContent] | None:
         """Return a page's published comments, or None if they cannot be read."""
         if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
             return None
@@ -50,7 +50,7 @@ class CommentReader:
         self._failures_in_a_row = 0
         return _published(found)
 
-    def _from_whole_list(self, page_id: str) -> list[Content]:
+    def _from_whole_list(self, page_id: str) -> list[WikiContent]:
         """For a site that has no call for the comments of one page."""
         with self._lock:
             if self._listed_with_bodies is None:
@@ -61,5 +61,5 @@ class CommentReader:
             return self._listed_with_bodies.get(page_id, [])
 
 
-def _published(comments: Sequence[Content]) -> list[Content]:
+def _published(comments: Sequence[WikiContent]) -> list[WikiContent]:
     return [comment for comment in comments if comment.is_published]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from gadak.model.records import Comment, Item, Page, comment_order
-from gadak.sources.confluence.payloads import Content
+from gadak.sources.confluence.payloads import WikiContent
 from gadak.text.confluence import flatten_storage
 
 SOURCE_ID = "confluence"
@@ -19,7 +19,7 @@ class FetchedPage(NamedTuple):
     has_comments: bool  # False if its list of comments failed, so that the stored ones stay
 
 
-class _Text(NamedTuple):
+class _DatedText(NamedTuple):
     """What a page and a comment have in common."""
 
     created_at: str
@@ -28,7 +28,7 @@ class _Text(NamedTuple):
     link_urls: str
 
 
-def revision(page: Content, comments: Sequence[Content] | None) -> str:
+def revision(page: WikiContent, comments: Sequence[WikiContent] | None) -> str:
     """Sum up all that can change, since the version misses comments, moves and archiving.
 
     `comments` is None if they could not be read.
@@ -38,7 +38,7 @@ def revision(page: Content, comments: Sequence[Content] | None) -> str:
     return f"{page.version}:{hashlib.sha256(rest).hexdigest()[:16]}"
 
 
-def convert(page: Content, comments: Sequence[Content] | None, site: str) -> FetchedPage:
+def convert(page: WikiContent, comments: Sequence[WikiContent] | None, site: str) -> FetchedPage:
     """Raise ValueError if the site left out something that a page must have."""
     space = page.space_key or ""
     item = Item(
@@ -69,10 +69,10 @@ def convert(page: Content, comments: Sequence[Content] | None, site: str) -> Fet
     return FetchedPage(record, left_out, has_comments=comments is not None)
 
 
-def _text(content: Content, space: str) -> _Text:
+def _text(content: WikiContent, space: str) -> _DatedText:
     updated_at = content.updated_at or content.created_at
     if content.storage is None or updated_at is None:
         raise ValueError(f"Confluence sent {content.id} without a readable body or date.")
     text = flatten_storage(content.storage, space)
     urls = orjson.dumps(text.urls).decode()
-    return _Text(content.created_at or updated_at, updated_at, text.plain, urls)
+    return _DatedText(content.created_at or updated_at, updated_at, text.plain, urls)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from gadak.sources.confluence.dialect import Dialect, RecentChanges, Threads
-from gadak.sources.confluence.payloads import Content, Space
+from gadak.sources.confluence.dialect import RecentChanges, Threads, WikiDialect
+from gadak.sources.confluence.payloads import Space, WikiContent
 from gadak.sources.errors import ServerError, unless_refused
 from gadak.sources.http import loads
 from gadak.sources.lenient import Records
@@ -16,7 +16,7 @@ _COMMENT_PARTS = "version,container"
 _NO_SUCH_CALL = (400, 404)  # an old release takes `scan` for an id
 
 
-class DataCenter(Dialect):
+class DataCenterWiki(WikiDialect):
     name = "Data Center"
     workers = 4
     batch_size = 10
@@ -26,7 +26,7 @@ class DataCenter(Dialect):
         wanted = {"spaceKey": list(keys)} if keys else {}
         return self._spaces(f"{API}/space", **wanted)
 
-    def pages_in(self, space: Space) -> Records[Content]:
+    def pages_in(self, space: Space) -> Records[WikiContent]:
         ask = partial(self._contents, spaceKey=space.key, expand=_PAGE_PARTS)
         listed = unless_refused(partial(ask, f"{API}/content/scan"), *_NO_SUCH_CALL)
         if listed is None:
@@ -34,10 +34,10 @@ class DataCenter(Dialect):
         pages = [each for each in listed.readable if each.type in ("page", None)]
         return Records(pages, listed.faults)
 
-    def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[Content]:
+    def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[WikiContent]:
         ask = partial(
             self._client.request,
-            read=lambda body: Content.read(loads(body)),
+            read=lambda body: WikiContent.read(loads(body)),
             params={"expand": _expand(_PAGE_PARTS, bodies)},
             attempts=attempts,
         )
@@ -53,7 +53,7 @@ class DataCenter(Dialect):
                 threads.setdefault(str(comment.page_id), []).append(comment)
         return threads
 
-    def _comments_in(self, space: Space, bodies: bool) -> list[Content] | None:
+    def _comments_in(self, space: Space, bodies: bool) -> list[WikiContent] | None:
         """Try the scan before the search, which can lag."""
         ask = partial(self._comments, expand=_expand(_COMMENT_PARTS, bodies))
         for way in (
@@ -67,8 +67,8 @@ class DataCenter(Dialect):
         return None
 
     def comments_on(
-        self, page_id: str, listed: Sequence[Content] | None, *, bodies: bool
-    ) -> list[Content] | None:
+        self, page_id: str, listed: Sequence[WikiContent] | None, *, bodies: bool
+    ) -> list[WikiContent] | None:
         path, expand = f"{API}/content/{page_id}/child/comment", _expand("version", bodies)
         return unless_refused(lambda: self._comments(path, depth="all", expand=expand))
 
@@ -82,7 +82,7 @@ class DataCenter(Dialect):
     def try_reading(self, space: Space) -> None:
         self._results_page(f"{API}/content", {"spaceKey": space.key, "type": "page", "limit": 1})
 
-    def _edited(self, space: Space, kind: str, parts: str, since: datetime) -> list[Content]:
+    def _edited(self, space: Space, kind: str, parts: str, since: datetime) -> list[WikiContent]:
         cql = f'{_cql(space, kind)} AND lastmodified >= "{since.astimezone(UTC):%Y-%m-%d %H:%M}"'
         contents, faults = self._contents(f"{API}/content/search", cql=cql, expand=parts)
         if faults:

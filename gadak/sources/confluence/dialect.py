@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
-from gadak.sources.confluence.payloads import Content, ResultsPage, Space
+from gadak.sources.confluence.payloads import ResultsPage, Space, WikiContent
 from gadak.sources.errors import ServerError
 from gadak.sources.http import Client, loads
 from gadak.sources.lenient import Records, read_each
@@ -14,17 +14,17 @@ from gadak.sources.lenient import Records, read_each
 PAGE_SIZE = 250
 MAX_EMPTY_REPLIES = 100  # in a row, each of which promises more
 
-Threads = dict[str, list[Content]]  # comments and their replies, by page id
+Threads = dict[str, list[WikiContent]]  # comments and their replies, by page id
 
 
 class RecentChanges(NamedTuple):
     """What was edited lately, without bodies. It may hold older content too."""
 
-    pages: list[Content]
-    comments: list[Content]
+    pages: list[WikiContent]
+    comments: list[WikiContent]
 
 
-class Dialect(ABC):
+class WikiDialect(ABC):
     name: str
     workers: int
     batch_size: int
@@ -40,11 +40,11 @@ class Dialect(ABC):
         """Return the spaces with these keys or, with no keys, all that the account sees."""
 
     @abstractmethod
-    def pages_in(self, space: Space) -> Records[Content]:
+    def pages_in(self, space: Space) -> Records[WikiContent]:
         """Return a space's pages, without their bodies."""
 
     @abstractmethod
-    def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[Content]:
+    def pages(self, ids: Sequence[str], *, bodies: bool, attempts: int | None) -> list[WikiContent]:
         """Return those of these pages that the site has."""
 
     @abstractmethod
@@ -53,8 +53,8 @@ class Dialect(ABC):
 
     @abstractmethod
     def comments_on(
-        self, page_id: str, listed: Sequence[Content] | None, *, bodies: bool
-    ) -> list[Content] | None:
+        self, page_id: str, listed: Sequence[WikiContent] | None, *, bodies: bool
+    ) -> list[WikiContent] | None:
         """Return a page's comments, or None if the site has no call for that.
 
         `listed` is what `all_comments` had for the page, if it was asked. It saves requests.
@@ -72,15 +72,17 @@ class Dialect(ABC):
         entries = (entry for results in self._walk(path, **params) for entry in results)
         return read_each(Space, entries).readable
 
-    def _contents(self, path: str, attempts: int | None = None, **params: Any) -> Records[Content]:
-        contents: Records[Content] = Records([], [])
+    def _contents(
+        self, path: str, attempts: int | None = None, **params: Any
+    ) -> Records[WikiContent]:
+        contents: Records[WikiContent] = Records([], [])
         for results in self._walk(path, attempts, **params):
-            readable, faults = read_each(Content, results)
+            readable, faults = read_each(WikiContent, results)
             contents.readable.extend(readable)
             contents.faults.extend(faults)
         return contents
 
-    def _comments(self, path: str, **params: Any) -> list[Content]:
+    def _comments(self, path: str, **params: Any) -> list[WikiContent]:
         comments, faults = self._contents(path, **params)
         self.unreadable_comments += faults
         return comments

@@ -24,7 +24,7 @@ class Space(LenientModel):
     alias: str | None = _at("currentActiveAlias")  # on Cloud, the key that people see
 
 
-class Content(LenientModel):
+class WikiContent(LenientModel):
     """A page or a comment."""
 
     id: str = Field(pattern=r"^[\w-]{1,100}$")  # it becomes part of a path

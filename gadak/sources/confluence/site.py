@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 
 from gadak.base.errors import GadakError
 from gadak.sources.confluence import cloud
-from gadak.sources.confluence.datacenter import DataCenter
-from gadak.sources.confluence.dialect import Dialect
+from gadak.sources.confluence.datacenter import DataCenterWiki
+from gadak.sources.confluence.dialect import WikiDialect
 from gadak.sources.confluence.payloads import Space
 from gadak.sources.errors import (
     LoginError,
@@ -55,17 +55,17 @@ def check_login(client: Client) -> None:
         )
 
 
-def log_in(client: Client) -> Dialect:
+def log_in(client: Client) -> WikiDialect:
     """Check the login, and return the dialect that the site speaks."""
     check_login(client)
     if is_gateway(client.base):
         _find_api_at_gateway(client)
-        return cloud.Cloud(client)
+        return cloud.CloudWiki(client)
     # Data Center may answer an unknown path with a web page.
     with suppress(RefusedError, LoginPageError):
         if _has_cloud_api(client):
-            return cloud.Cloud(client)
-    return DataCenter(client)
+            return cloud.CloudWiki(client)
+    return DataCenterWiki(client)
 
 
 def _has_cloud_api(client: Client) -> bool:
@@ -84,10 +84,12 @@ def _find_api_at_gateway(client: Client) -> None:
             raise refusal from None
 
 
-def find_spaces(client: Client, dialect: Dialect, site: str, keys: Sequence[str]) -> FoundSpaces:
+def find_spaces(
+    client: Client, dialect: WikiDialect, site: str, keys: Sequence[str]
+) -> FoundSpaces:
     """Look up the configured spaces. Raise if there is none of them."""
     listed = unless_refused(lambda: dialect.spaces(keys))
-    if listed is None and isinstance(dialect, DataCenter):
+    if listed is None and isinstance(dialect, DataCenterWiki):
         return FoundSpaces([Space(key=key) for key in keys], {})  # Listing their pages will tell.
     matches = {key: _space_called(key, listed or ()) for key in keys}
     spaces = {space.key: space for space in matches.values() if space}

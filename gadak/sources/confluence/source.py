@@ -17,8 +17,8 @@ from gadak.sources.base import Batch, IncompleteListingError, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
 from gadak.sources.confluence.comments import CommentReader
 from gadak.sources.confluence.convert import SOURCE_ID, FetchedPage, convert, revision
-from gadak.sources.confluence.dialect import Dialect
-from gadak.sources.confluence.payloads import Content, Space
+from gadak.sources.confluence.dialect import WikiDialect
+from gadak.sources.confluence.payloads import Space, WikiContent
 from gadak.sources.confluence.site import LOGIN_ADVICE, check_login, find_spaces, log_in
 from gadak.sources.errors import MissingScopeError, RefusedError, ServerError
 from gadak.sources.gateway import ask_site_or_gateway, is_gateway
@@ -38,7 +38,7 @@ class MirroredWiki(Protocol):
 
 
 class PageListing(NamedTuple):
-    pages: dict[str, Content]  # by id
+    pages: dict[str, WikiContent]  # by id
     faults: dict[str, str]  # why a space is not listed whole, by its key
 
 
@@ -50,7 +50,7 @@ class ConfluenceSource:
     batch_size: int
     workers: int
     lookback: timedelta
-    dialect: Dialect
+    dialect: WikiDialect
     comments: CommentReader
     spaces: list[Space]
 
@@ -146,7 +146,7 @@ class ConfluenceSource:
 
         return in_parallel(with_revision, ids, self.workers)
 
-    def _revision(self, page: Content) -> str:
+    def _revision(self, page: WikiContent) -> str:
         return revision(page, self.comments.on_page(page.id, bodies=False))
 
     def _list_pages(self) -> PageListing:
@@ -175,14 +175,14 @@ class ConfluenceSource:
 
     def _published_pages(
         self, ids: Sequence[str], *, bodies: bool, attempts: int | None = None
-    ) -> dict[str, Content]:
+    ) -> dict[str, WikiContent]:
         pages = self.dialect.pages(ids, bodies=bodies, attempts=attempts)
         keys = {space.id: space.key for space in self.spaces}
         for page in pages:  # Cloud names a page's space by its id alone.
             page.space_key = page.space_key or keys.get(page.space_id or "?")
         return {page.id: page for page in pages if page.is_published}
 
-    def _is_in_scope(self, page: Content) -> bool:
+    def _is_in_scope(self, page: WikiContent) -> bool:
         """A page that names no space gets the benefit of the doubt."""
         if page.space_key is None:
             return page.space_id is None
@@ -201,7 +201,7 @@ class ConfluenceSource:
             return [Sighting(page_id, "present") for page_id in ids]
         return [self._sighting(page_id, found.get(page_id)) for page_id in ids]
 
-    def _sighting(self, page_id: str, page: Content | None) -> Sighting:
+    def _sighting(self, page_id: str, page: WikiContent | None) -> Sighting:
         if page is None:
             return Sighting(page_id, "gone")
         if not self._is_in_scope(page):
@@ -230,7 +230,7 @@ class ConfluenceSource:
                 batch.absent.append(page_id)
         return batch
 
-    def _convert(self, page: Content) -> FetchedPage:
+    def _convert(self, page: WikiContent) -> FetchedPage:
         if page.space_key is None:
             if not (listed := self._listing and self._listing.pages.get(page.id)):
                 raise ValueError(f"Confluence sent {page.id} without its space.")
