@@ -96,7 +96,7 @@ class Workbook:
     def _write_header(self, rows: TypedRows) -> None:
         bold = self._book.add_format({"bold": True})
         for column, name in enumerate(rows.names):
-            self._write_text(0, column, name, bold)
+            self._sheet.write_string(0, column, name, bold)
         self._sheet.freeze_panes(1, 0)
         self._sheet.autofilter(0, 0, rows.count, len(rows.names) - 1)
 
@@ -109,7 +109,7 @@ class Workbook:
         elif url := self._link_for(value):
             self._sheet.write_url(row, column, url, string=value)
         else:
-            self._write_text(row, column, cell_text(value))
+            self._sheet.write_string(row, column, cell_text(value))
 
     def _link_for(self, value: object) -> str | None:
         url = self._url_of(value) if isinstance(value, str) and is_issue_key(value) else None
@@ -120,13 +120,6 @@ class Workbook:
             return None
         self._links += 1
         return url
-
-    def _write_text(self, row: int, column: int, text: str, *style: Any) -> None:
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take this for its own markup, and copy it into the file unescaped.
-            self._sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
-        else:
-            self._sheet.write_string(row, column, text, *style)
 
 
 def _is_exact_number(value: object) -> bool:
