@@ -71,5 +71,5 @@ def require_enough(sample: Sample, days_asked: int, items: int | None) -> None:
         return
     advice = "There is no earlier history to sample."
     if days == days_asked:
-        advice = f"`gadak forecast --days {2 * max(days, DEFAULT_DAYS)}` samples more of it."
+        advice = "`gadak forecast` samples more of it with a larger --days."
     raise GadakError(f"The history is too thin to forecast ({shortfall}). {advice}")

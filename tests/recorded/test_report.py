@@ -7,6 +7,7 @@ SITES = {
     "server-redhat": ["Each dot leads to its issue", "Median cycle time"],
     "server-apache": [
         "No status history came with 1,147 issues",
+        "Time in status These issues came without status history",
         "Reopens by epic These issues came without status history",
     ],
     "cloud-merico": ["Statuses with no category occur in 30 issues"],
@@ -28,6 +29,6 @@ def test_each_sites_report_is_drawn_and_shows_its_doubts(recorded):
         for page in pages.values():
             with opened(browser, page.html, width=390) as tab:
                 charts = tab.evaluate(CHARTS)
-                assert tab.complaints == [] and len(charts) >= 4
+                assert tab.complaints == [] and len(charts) >= 3
                 assert all(chart["marks"] and chart["fits"] for chart in charts.values())
                 assert tab.evaluate("document.documentElement.scrollWidth") == 390

@@ -41,6 +41,7 @@ def test_without_history_the_page_has_the_caveat_and_claims_no_zero(site, mirror
     assert page.rows("statuses", "status") == []
     assert "No issue was reopened" not in page.text and "Reopens 0" not in page.text
     assert "Reopens by epic These issues came without status history" in page.text
+    assert "Time in status These issues came without" in page.text
     assert caveat in mirror.run("forecast", "--items", 1).err
 
     site.create("NMB", "Logged", at="2024-03-02").transition("Done", at="2024-03-09")

@@ -206,14 +206,15 @@ const charts = {
   },
 
   burndown(rows) {
-    const unit = data.sprint_unit === "points" && rows.some((row) => row.points) ? "points" : "issues";
+    const seldomEstimates = data.rows.sprints.length > 0 && data.sprint_unit === "issues";
+    const unit = !seldomEstimates && rows.some((row) => row.points) ? "points" : "issues";
     const first = Date.parse(rows[0].day);
     // The axis goes on to the planned end, unless that is implausibly far.
     const planned = (Date.parse(data.sprint_end) - first) / DAY;
     const hasPlan = planned > 0 && planned < 120;
     const labels = Array.from({ length: Math.max(rows.length, hasPlan ? planned + 1 : 0) }, (_, day) =>
       formatDay(first + day * DAY, { day: "numeric" }));
-    const evenPace = labels.map((_, day) => (day <= planned ? +(rows[0][unit] * (1 - day / planned)).toFixed(1) : null));
+    const evenPace = labels.map((_, day) => (day <= planned ? rows[0][unit] * (1 - day / planned) : null));
     const line = { pointRadius: 0, borderWidth: 1.5, pointStyle: "line" };
     return {
       type: "line", labels,
