@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from itertools import chain
 
 from gadak.base.errors import UsageError
@@ -105,7 +104,7 @@ def make_hits(
     """Describe the first `limit` different items, each with a snippet that shows the terms."""
     hits: list[Hit] = []
     seen = set()
-    with closing(Marker(terms)) as marker:
+    with Marker(terms) as marker:
         for rowid, matched in matches:
             if rowid in seen:
                 continue

@@ -51,7 +51,10 @@ class Marker:
         self._index = sqlite3.connect(":memory:")
         self._index.execute(_PASSAGES)
 
-    def close(self) -> None:
+    def __enter__(self) -> Marker:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
         self._index.close()
 
     def mark(self, text: str) -> str:
