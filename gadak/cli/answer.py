@@ -57,7 +57,7 @@ def answer(
     query: Query, *, db: str | None, lens: Lens, params: Mapping[str, object], output: Output
 ) -> None:
     """Run a query through a lens, and write its rows."""
-    with reading(db, lens) as mirror:
+    with reading(db, lens, only_for=query if isinstance(query, str) else None) as mirror:
         if lens.every:
             from gadak.cli.progress import LateProgress
 

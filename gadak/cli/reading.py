@@ -35,9 +35,18 @@ class reading:
     It is a class because `contextlib` is slow to import, and `gadak sql` needs this.
     """
 
-    def __init__(self, db: str | None, lens: Lens = WHOLE_MIRROR, *, quiet: bool = False) -> None:
+    def __init__(
+        self,
+        db: str | None,
+        lens: Lens = WHOLE_MIRROR,
+        *,
+        quiet: bool = False,
+        only_for: str | None = None,
+    ) -> None:
         path = mirror_file.locate(db)
-        self._mirror = open_reader(path, lens, say, upgrade=current_mirror, quiet=quiet)
+        self._mirror = open_reader(
+            path, lens, say, upgrade=current_mirror, quiet=quiet, only_for=only_for
+        )
         # Python hears Ctrl-C only while it runs, so SQLite is made to call it now and then.
         self._mirror.set_progress_handler(lambda: None, 100_000)
 

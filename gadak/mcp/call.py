@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import compress
 from threading import Event
 
 from gadak.base import mirror_file
@@ -34,9 +35,11 @@ class Call:
         self.stop = Event()
 
     @contextmanager
-    def mirror(self, lens: Lens = WHOLE_MIRROR) -> Iterator[Reader]:
+    def mirror(self, lens: Lens = WHOLE_MIRROR, only_for: str | None = None) -> Iterator[Reader]:
         """Read one state of the mirror through a lens, within the caps on time and memory."""
-        with closing(open_reader(self._path, lens, self.notes.append, prepare=self._limit)) as db:
+        notify = self.notes.append
+        db = open_reader(self._path, lens, notify, prepare=self._limit, only_for=only_for)
+        with closing(db):
             try:
                 yield db
             except sqlite3.Error as error:
@@ -48,11 +51,17 @@ class Call:
 
     def rows(self, query: Query, lens: Lens, params: Mapping[str, object]) -> str:
         """Run a query through a lens, and return as many of its rows as fit, as TSV."""
-        with self.mirror(lens) as db:
+        with self.mirror(lens, only_for=query if isinstance(query, str) else None) as db:
             caps.limit_values(db)
             try:
                 result = Answer(db, query, params)
-                table = caps.table(result.names, result.rows)
+                names, rows = result.names, result.rows
+                if "raw" in names and not result.mentions("raw"):
+                    self.notes.append("cut: * leaves out the column raw here. Name it to see it.")
+                    kept = [name != "raw" for name in names]
+                    names = list(compress(names, kept))
+                    rows = (list(compress(row, kept)) for row in rows)
+                table = caps.table(names, rows)
             except GadakError as error:
                 if cause := _cause_in_this_tool(error.__cause__):
                     raise GadakError(cause) from error

@@ -106,10 +106,13 @@ class _Tools:
         filter: Filter = None,
         board: Board = None,
     ) -> CallToolResult:
-        """Run read-only SQL on the mirror, for counts, trends, joins and history. Call `schema`
-        first, and start from the view issues_full. Filter on status_category ('new', 'inprogress',
-        'done') and ids, not on names. Returns TSV with a header; NULL is empty. Long results are
-        cut and say so: aggregate, and name only the columns you need."""
+        """Run read-only SQL on the mirror, for counts, trends, joins and history. Start from
+        issues_full(item_id, key, summary, project_key, issue_type, status, status_category,
+        priority_rank, assignee, assignee_id, sprint_state, epic_key, story_points, labels,
+        created_at, ...) and issue_flow(item_id, finished_at, cycle_days, lead_days); `schema` has
+        the rest. status_category is 'new', 'inprogress' or 'done'. The user is assignee_id = :me.
+        median(x) and percentile(x, 85) exist. Returns TSV with a header; NULL is empty. Long
+        results are cut and say so: aggregate, and name only the columns you need."""
         when = {"as_of": as_of, "every": every, "since": since, "until": until}
         return await self._answer(
             lambda call: call.rows(query, _lens(**when, jql=jql, filter=filter, board=board), {})
@@ -267,7 +270,7 @@ class _Tools:
         ] = None,
     ) -> CallToolResult:
         """Read this once before writing SQL: the rules, the tables and their columns, and this
-        mirror's custom fields, statuses and projects."""
+        mirror's custom fields, statuses, projects, types, priorities, sprints and versions."""
         return await self._answer(lambda call: call.schema(table))
 
     async def status(self) -> CallToolResult:

@@ -76,8 +76,6 @@ class Answer:
         self._sql = query if isinstance(query, str) else ""
         self._tokens = tokenize(self._sql)
         self.names: list[str] = []
-        if db.views and isinstance(query, str):
-            db.views.tune_for(self._tokens)
         db.seal()
         rows = self._read_rows()
         first = next(rows, None)  # which also finds the names
@@ -125,6 +123,10 @@ class Answer:
         if not self.names and all(token.code == ";" for token in self._tokens):
             raise UsageError("The query is empty. A -- comment runs to the end of its line.")
         return cursor
+
+    def mentions(self, name: str) -> bool:
+        """Tell whether the query has this name in it."""
+        return any(token.name == name for token in tokenize(self._sql))
 
     def why_empty(self) -> str | None:
         """Suggest why there are no rows, if the query gives a clue."""

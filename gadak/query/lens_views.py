@@ -9,13 +9,11 @@ from __future__ import annotations
 import sqlite3
 
 from gadak.query.connection import authorize
+from gadak.query.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from gadak.query.reader import Reader
-    from gadak.query.tokens import Token
 
 # Catalogs, and what the mirror knows about itself. Every lens shows these as they are today.
 UNCHANGED = (
@@ -35,20 +33,27 @@ _NO_ROWID = "Under --as-of or JQL, tables have no rowid. Use item_id, or order b
 class LensViews:
     """Creates the views for a reader's lens, and explains the errors that they cause."""
 
-    def __init__(self, db: Reader) -> None:
+    def __init__(self, db: Reader, only_for: str | None) -> None:
         self._db = db
         query = """SELECT name FROM main.sqlite_master
             WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite!_%' ESCAPE '!'"""
         self.stored = [name for (name,) in db.execute(query)]
+        may_look_up_keys = True
+        # Making every view takes longer than most queries. But JQL can read any table.
+        if only_for is not None and not db.lens.narrows:
+            words = {token.value.lower() for token in tokenize(only_for)}
+            self.stored = [name for name in self.stored if name.lower() in words]
+            may_look_up_keys = not words.isdisjoint(("key", "natural"))
         # For each table that the lens shows, where its rows come from before JQL narrows them.
         self._sources = {name: f"main.{quoted(name)}" for name in self.stored}
         self.rewound: list[str] = []
         if db.lens.rewinds:
-            from gadak.query.past_views import create_past_views
+            from gadak.query.past_views import REWOUND, create_past_views
 
-            past = create_past_views(db, self.stored)
-            self.rewound = list(past)
-            self._sources = {name: f"main.{name}" for name in UNCHANGED} | past
+            self.rewound = [name for name in self.stored if name in REWOUND]
+            create_past_views(db, self.rewound, indexed_by_key=may_look_up_keys)
+            self._sources = {name: f"main.{name}" for name in UNCHANGED}
+            self._sources |= {name: f"_past_{name}" for name in self.rewound}
         self._narrowed = self._narrowed_queries() if db.lens.narrows else {}
         self.refused = {name for name in self.stored if not self._can_show(name)}
         for name in self.stored:
@@ -72,14 +77,6 @@ class LensViews:
         store_matches(self._db, "_matches")
         for name, query in self._narrowed.items():
             self._show(name, query)
-
-    def tune_for(self, tokens: Sequence[Token]) -> None:
-        """Choose the fastest views for the one query that is about to run."""
-        names = {token.name for token in tokens}
-        if self.rewound and not self._db.lens.narrows and names.isdisjoint(("key", "natural")):
-            from gadak.query.past_views import drop_key_index
-
-            drop_key_index(self._db)
 
     def _narrowed_queries(self) -> dict[str, str]:
         queries = {}

@@ -1,11 +1,10 @@
-"""The SQL of `issues_full` as it was. It only selects from what the history replay recorded.
+"""The SQL of the issues as they were. It only selects from what the history replay recorded.
 
 Each column is an expression of its own, so a query pays only for the columns that it names. A
 column that gets no expression here is missing in the past, and a query that names it is refused.
 """
 
 import sqlite3
-from collections.abc import Mapping
 
 from gadak.model.fields import WITH_HISTORY
 from gadak.query.lens_views import column_types
@@ -54,29 +53,30 @@ def list_special_fields(db: sqlite3.Connection) -> None:
     db.execute(f"CREATE TEMP TABLE _unlogged_fields AS {custom} AND NOT logged")
 
 
-def past_issues(db: sqlite3.Connection, columns: Mapping[str, str], *, indexed_by_key: bool) -> str:
-    """Return the query, given `issue_columns`. Its rows are the same either way.
+def past_issues(db: sqlite3.Connection, table: str, *, indexed_by_key: bool) -> str:
+    """Return the query for the past of `issues` or `issues_full`.
 
     With `indexed_by_key`, an issue can be looked up by its key of the time, but a scan is slower.
     Both read from one table, since SQLite would copy all of a join for each LEFT JOIN to it.
     """
+    columns = _columns(db)
     if not indexed_by_key:
-        shown = select_list(db, "issues_full", columns)
+        shown = select_list(db, table, columns)
         return f"SELECT {shown} FROM main.issue_rows i WHERE i.created_at <= {THEN}"
     its_row = "FROM main.issue_rows i WHERE i.item_id = k.item_id"
     by_key = {name: f"(SELECT {expression} {its_row})" for name, expression in columns.items()}
-    shown = select_list(db, "issues_full", by_key | {"item_id": "k.item_id", "key": "k.value"})
+    shown = select_list(db, table, by_key | {"item_id": "k.item_id", "key": "k.value"})
     return f"SELECT {shown} FROM main.field_values k WHERE k.field = 'key' AND {holds('k')}"
 
 
-def issue_columns(db: sqlite3.Connection) -> dict[str, str]:
+def _columns(db: sqlite3.Connection) -> dict[str, str]:
     """Return an expression for each column, in terms of `i`, the issue's row of today."""
     columns = {}
     for field in WITH_HISTORY:
         columns[field.column] = _logged(field.column, "h.value", f"i.{field.column}")
         if field.id_column:
             columns[field.id_column] = _logged(field.column, "h.value_id", f"i.{field.id_column}")
-    for name in column_types(db, "derived_history").keys() & column_types(db, "issues").keys():
+    for name in column_types(db, "derived_history").keys() & column_types(db, "issue_rows").keys():
         columns[name] = _derived(name)
     cloned_from = _derived("cloned_from", key_then("h.cloned_from"))
     return columns | {

@@ -4,9 +4,10 @@ A table or view that is not listed here, or in `lens_views.UNCHANGED`, is refuse
 """
 
 import re
+from collections.abc import Iterable
 
 from gadak.query.lens_views import column_types, view_query
-from gadak.query.past_issues import SPRINT_STATE, issue_columns, list_special_fields, past_issues
+from gadak.query.past_issues import SPRINT_STATE, list_special_fields, past_issues
 from gadak.query.past_sql import THEN, holds, key_then, select_list
 from gadak.query.reader import Reader
 
@@ -22,7 +23,6 @@ _VIEWS = (
     *("status_spans", "issue_flow", "sprint_issues", "sprint_days", "blocked_spans", "slas"),
     *("activity", "ancestors"),
 )
-_ISSUE_EXISTED = f"(SELECT created_at FROM main.items WHERE id = t.item_id) <= {THEN}"
 _HOLDS_A_KEY = "field IN (SELECT field FROM main.history_fields WHERE catalog = 'issue_keys')"
 # An issue has no rows for a custom field until that field first has a value.
 _NOT_YET_USED = f"""field IN (SELECT field FROM main.history_fields WHERE alias IS NOT NULL)
@@ -31,98 +31,115 @@ _NOT_YET_USED = f"""field IN (SELECT field FROM main.history_fields WHERE alias 
 # Work can be logged for an earlier day. The changelog says when it was entered.
 _WORK_LOGGED = """coalesce((SELECT min(at) FROM main.changelog
     WHERE item_id = t.item_id AND field = 'worklogid' AND t.id IN (from_id, to_id)), started_at)"""
+_KEY_GIVEN = """(SELECT coalesce(min(valid_from), '') FROM main.field_values
+    WHERE item_id = t.item_id AND field = 'key' AND value = t.key)"""
+# Where the site gives no time, an issue was archived no earlier than it was last updated.
+_ARCHIVED = "coalesce(archived_at, (SELECT updated_at FROM main.items WHERE id = t.item_id))"
 
 
-def create_past_views(db: Reader, stored: list[str]) -> dict[str, str]:
-    """Create a temporary view of each table's past. Return the views' names, by table."""
+class _Rule:
+    """How to rewind a table of records. A column that the rule does not name is refused."""
+
+    def __init__(self, source: str, where: str, same: str, **changed: str) -> None:
+        self.source = source  # where the rows come from; the SQL calls it `t`
+        self.where = where  # which of them existed
+        self.columns = {name: name for name in same.split()} | changed
+
+
+def _since(time: str) -> str:
+    item_created = "(SELECT created_at FROM main.items WHERE id = t.item_id)"
+    return f"{time} <= {THEN} AND {item_created} <= {THEN}"
+
+
+_RULES = {
+    "items": _Rule(
+        "_past_issues_full",
+        "true",
+        "key url created_at updated_at",
+        id="item_id",
+        title="summary",
+        **{
+            name: f"(SELECT {name} FROM main.items WHERE id = t.item_id)"
+            for name in (
+                "rowid",
+                "source_id",
+                "kind",
+                "external_id",
+                "author",
+                "author_id",
+                "synced_at",
+            )
+        },
+    ),
+    "changelog": _Rule(
+        "main.changelog",
+        _since("at"),
+        "item_id id entry_id position at author author_id field field_id field_name field_type"
+        " from_id from_value to_id to_value",
+    ),
+    "comments": _Rule(
+        "main.comments",
+        _since("created_at"),
+        "item_id id author author_id created_at visibility_type visibility_value jsd_public",
+        # The mirror has only a comment's latest text.
+        **{
+            name: f"iif(updated_at <= {THEN}, {name}, NULL)"
+            for name in ("updated_at", "body_text", "link_urls")
+        },
+    ),
+    "links": _Rule(
+        "main.link_history",
+        holds("t"),
+        "item_id type type_id direction",
+        id="link_id",
+        target_key=key_then("t.target_key"),
+    ),
+    "worklogs": _Rule(
+        "main.worklogs", _since(_WORK_LOGGED), "item_id id author author_id started_at seconds"
+    ),
+    "attachments": _Rule(
+        "main.attachments",
+        _since("coalesce(created_at, '')"),
+        "item_id id author author_id created_at filename mime_type size url",
+    ),
+    "issue_keys": _Rule("main.issue_keys", _since(_KEY_GIVEN), "key item_id"),
+    "archived_items": _Rule("main.archived_items", _since(_ARCHIVED), "item_id archived_at"),
+    "sprints": _Rule(
+        "main.sprints",
+        "true",
+        "id name board_id goal",
+        state=SPRINT_STATE,
+        completed_at=f"iif(completed_at <= {THEN}, completed_at, NULL)",
+        # Starting a sprint overwrites the dates that were planned for it.
+        start_at=f"iif(state != 'future' AND start_at > {THEN}, NULL, start_at)",
+        end_at=f"iif(state != 'future' AND start_at > {THEN}, NULL, end_at)",
+    ),
+}
+REWOUND = ("issues", "issues_full", *_RULES, *_INTERVAL_TABLES, *_VIEWS)
+
+
+def create_past_views(db: Reader, tables: Iterable[str], *, indexed_by_key: bool) -> None:
+    """Create a temporary view `_past_TABLE` for each of these tables, and for what they read."""
     db.create_function("_instant", 0, lambda: db.instant, deterministic=True)
     list_special_fields(db)
-    queries = _issue_queries(db) | _record_queries(db)
-    queries |= {table: _intervals(db, table) for table in _INTERVAL_TABLES if table in stored}
-    rewound = {*queries, *_VIEWS}
-    is_view = "SELECT 1 FROM main.sqlite_master WHERE type = 'view' AND name = ?"
-    queries |= {
-        view: _over_the_past(db, view, rewound)
-        for view in _VIEWS
-        if db.execute(is_view, [view]).fetchone()
-    }
-    for name, query in queries.items():
-        db.execute(f"CREATE TEMP VIEW _past_{name} AS {query}")
-    return {name: f"_past_{name}" for name in queries}
+    waiting, created = set(tables), set()
+    while waiting:
+        table = waiting.pop()
+        query = _past_query(db, table, indexed_by_key)
+        db.execute(f"CREATE TEMP VIEW _past_{table} AS {query}")
+        created.add(table)
+        waiting |= {other for other in REWOUND if f"_past_{other}" in query} - created
 
 
-def drop_key_index(db: Reader) -> None:
-    """Make scans of the past issues faster, for a query that looks none up by its key."""
-    query = past_issues(db, issue_columns(db), indexed_by_key=False)
-    db.execute("DROP VIEW _past_issues_full")
-    db.execute(f"CREATE TEMP VIEW _past_issues_full AS {query}")
-
-
-def _issue_queries(db: Reader) -> dict[str, str]:
-    columns = issue_columns(db)
-    issues = ", ".join(name for name in column_types(db, "issues") if name in columns)
-    items = {
-        name: f"(SELECT {name} FROM main.items WHERE id = p.item_id)"
-        for name in (
-            "rowid",
-            "source_id",
-            "kind",
-            "external_id",
-            "author",
-            "author_id",
-            "synced_at",
-        )
-    }
-    items |= _same("key url created_at updated_at") | {"id": "item_id", "title": "summary"}
-    return {
-        "issues_full": past_issues(db, columns, indexed_by_key=True),
-        "issues": f"SELECT {issues} FROM _past_issues_full",
-        "items": f"SELECT {select_list(db, 'items', items)} FROM _past_issues_full p",
-    }
-
-
-def _record_queries(db: Reader) -> dict[str, str]:
-    def rows(table: str, columns: dict[str, str], where: str, source: str | None = None) -> str:
-        shown = select_list(db, table, columns)
-        return f"SELECT {shown} FROM main.{source or table} t WHERE {where}"
-
-    def since(time: str) -> str:
-        return f"{time} <= {THEN} AND {_ISSUE_EXISTED}"
-
-    authored = "item_id id author author_id"
-    changes = _same(f"{authored} entry_id position at field field_id field_name field_type")
-    changes |= _same("from_id from_value to_id to_value")
-    comments = _same(f"{authored} created_at visibility_type visibility_value jsd_public")
-    for name in ("updated_at", "body_text", "link_urls"):  # the mirror has only the latest text
-        comments[name] = f"CASE WHEN updated_at <= {THEN} THEN {name} END"
-    links = _same("item_id type type_id direction")
-    links |= {"id": "link_id", "target_key": key_then("t.target_key")}
-    attachments = _same(f"{authored} created_at filename mime_type size url")
-    sprints = _same("id name board_id goal") | {
-        "state": SPRINT_STATE,
-        "completed_at": f"CASE WHEN completed_at <= {THEN} THEN completed_at END",
-    }
-    for name in ("start_at", "end_at"):  # starting a sprint overwrites the dates planned for it
-        sprints[name] = f"iif(state != 'future' AND start_at > {THEN}, NULL, {name})"
-    key_given = """(SELECT coalesce(min(valid_from), '') FROM main.field_values
-        WHERE item_id = t.item_id AND field = 'key' AND value = t.key)"""
-    # Where the site gives no time, an issue was archived no earlier than it was last updated.
-    archived = "coalesce(archived_at, (SELECT updated_at FROM main.items WHERE id = t.item_id))"
-    return {
-        "changelog": rows("changelog", changes, since("at")),
-        "comments": rows("comments", comments, since("created_at")),
-        "links": rows("links", links, holds("t"), source="link_history"),
-        "worklogs": rows("worklogs", _same(f"{authored} started_at seconds"), since(_WORK_LOGGED)),
-        "attachments": rows("attachments", attachments, since("coalesce(created_at, '')")),
-        "issue_keys": rows("issue_keys", _same("key item_id"), since(key_given)),
-        "archived_items": rows("archived_items", _same("item_id archived_at"), since(archived)),
-        "sprints": rows("sprints", sprints, "true"),
-    }
-
-
-def _same(names: str) -> dict[str, str]:
-    """Return columns that never change once their row exists."""
-    return {name: name for name in names.split()}
+def _past_query(db: Reader, table: str, indexed_by_key: bool) -> str:
+    if table in _VIEWS:
+        return _over_the_past(db, table)
+    if table in _INTERVAL_TABLES:
+        return _intervals(db, table)
+    if rule := _RULES.get(table):
+        shown = select_list(db, table, rule.columns)
+        return f"SELECT {shown} FROM {rule.source} t WHERE {rule.where}"
+    return past_issues(db, table, indexed_by_key=indexed_by_key)
 
 
 def _intervals(db: Reader, table: str) -> str:
@@ -136,12 +153,12 @@ def _intervals(db: Reader, table: str) -> str:
     return f"SELECT {select_list(db, table, columns)} FROM main.{table} t WHERE {where}"
 
 
-def _over_the_past(db: Reader, view: str, rewound: set[str]) -> str:
+def _over_the_past(db: Reader, view: str) -> str:
     """Return a stored view's query, with each table that it reads replaced by that table's past.
 
     The tables' plain names would not do, because JQL narrows those.
     """
     query = view_query(db, view)
-    read = sorted(set(re.findall(r"\w+", query)) & rewound - {view})
+    read = sorted(set(re.findall(r"\w+", query)) & set(REWOUND) - {view})
     tables = ", ".join(f"{name} AS NOT MATERIALIZED (SELECT * FROM _past_{name})" for name in read)
     return f"WITH {tables} SELECT * FROM ({query}\n)"

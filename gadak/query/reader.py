@@ -76,8 +76,11 @@ class Reader(ReadOnlyConnection):
             self._calendar = load_calendar(self)
         return self._calendar
 
-    def look_through(self, lens: Lens) -> None:
-        """Make the tables show what the lens shows. With `--every`, that is its first step."""
+    def look_through(self, lens: Lens, only_for: str | None = None) -> None:
+        """Make the tables show what the lens shows. With `--every`, that is its first step.
+
+        If `only_for` is the one query that will run, the tables that it does not name are spared.
+        """
         self.lens = lens
         if not (lens.rewinds or lens.narrows):
             return
@@ -90,7 +93,7 @@ class Reader(ReadOnlyConnection):
             self.instant = self.instants[0]
             if line := reach_warning(self, self.instants[-1]):
                 self.warn(line)
-        self.views = LensViews(self)
+        self.views = LensViews(self, only_for)
 
     def move_to(self, instant: str) -> None:
         """Make the tables of a rewound mirror show another instant."""

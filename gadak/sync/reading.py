@@ -33,11 +33,13 @@ def open_reader(
     prepare: Callable[[Reader], None] | None = None,
     reader_class: type[Reader] = Reader,
     quiet: bool = False,
+    only_for: str | None = None,
 ) -> Reader:
     """Open the mirror through a lens, in a transaction, so that a sync cannot change what it shows.
 
     `upgrade` returns the path to read in place of an older mirror. `prepare` can set limits before
-    the lens runs its JQL. Unless `quiet`, a stale mirror gets a warning.
+    the lens runs its JQL. Unless `quiet`, a stale mirror gets a warning. For `only_for`, see
+    `Reader.look_through`.
     """
     db = reader_class(path, notify)
     if db.format < mirror_file.VERSION:
@@ -51,7 +53,7 @@ def open_reader(
         db.execute("BEGIN")
         if not quiet:
             db.warn_if_stale()
-        db.look_through(lens)
+        db.look_through(lens, only_for)
     except BaseException as error:
         db.close()
         if isinstance(error, sqlite3.Error):

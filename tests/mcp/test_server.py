@@ -194,3 +194,26 @@ def test_the_docs_give_the_caps():
     page = (ROOT / "docs" / "AGENTS.md").read_text("utf-8")
     for name, value in vars(caps).items():
         assert not name.isupper() or f" {value:,.0f} " in page, name
+
+
+def test_a_star_does_not_spend_the_reply_on_raw(demo):
+    _, text, notes = ask(demo.path, "sql", query="select * from issues_full where key = 'NMB-12'")
+    header, row = (line.split("\t") for line in text.splitlines())
+    assert dict(zip(header, row, strict=True))["summary"] == demo.issue("NMB-12")["summary"]
+    assert "raw" not in header and "leaves out the column raw" in notes
+    _, text, notes = ask(demo.path, "sql", query="select key, RAW from issues limit 1")
+    assert text.startswith("key\traw\n") and not notes
+
+
+def test_the_caveats_that_bear_on_a_query_reach_the_model(demo):
+    demo.rows("insert into caveat_summary values ('a', 1, 'No flow.', '', 'issue_flow')")
+    assert "warning: No flow." in ask(demo.path, "sql", query="select 1 from issue_flow limit 1")[2]
+    assert ask(demo.path, "sql", query=COUNT)[2] == ""
+
+
+def test_the_lenses_answer_as_on_the_command_line(demo):
+    lens = {"every": "month", "since": "2026-08", "until": "2026-10", "jql": "type = Bug"}
+    options = [word for name, value in lens.items() for word in (f"--{name}", value)]
+    shown = demo.run("sql", *options, COUNT)
+    assert len(shown.lines) == 4
+    assert ask(demo.path, "sql", query=COUNT, board="", **lens) == (False, shown.out, "")

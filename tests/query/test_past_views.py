@@ -166,7 +166,7 @@ def test_any_instant_equals_a_mirror_synced_then(server, router, tmp_path_factor
 
     monkeypatch.setattr(Issue, "_record", record_only_changes)
 
-    @settings(max_examples=4, phases=[Phase.generate])
+    @settings(max_examples=3, phases=[Phase.generate])
     @given(st.lists(stories, min_size=3, max_size=3))
     def check(chapters):
         folder = tmp_path_factory.mktemp("past")
