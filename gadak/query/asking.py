@@ -132,6 +132,6 @@ class Answer:
         """Suggest why there are no rows, if the query gives a clue."""
         if not isinstance(self._query, str):
             return None
-        from gadak.query.hints import explain_no_rows
+        from gadak.query.filter_hints import no_rows_hint
 
-        return explain_no_rows(self._db, self._sql)
+        return no_rows_hint(self._db, self._tokens)

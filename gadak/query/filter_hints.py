@@ -33,6 +33,11 @@ _CATALOGS = {
     "sprint_name": ("sprints", "name"),
     "project_key": ("projects", "key"),
 }
+_BETTER_THAN_NAME = {
+    "status": "`status_category` ('new', 'inprogress', 'done') or `status_id`",
+    "priority": "`priority_rank` (1 is the most urgent) or `priority_id`",
+    "issue_type": "`hierarchy_level` (1 is an epic) or `issue_type_id`",
+}
 _OTHER_INSTANTS = ("at", "valid_from", "valid_to", "resolution_date")  # the rest end in _at
 _DAYS = ("duedate", "day", "start_date", "release_date")
 _STAMP = "0000-00-00T00:00:00.000Z"
@@ -66,6 +71,22 @@ def filter_hints(
         if token.name == "custom" and "custom" not in own_names and is_about_issues:
             yield _alias_hint(db, tokens, index)
     yield _double_quote_hint(db, query, tokens, comparisons)
+
+
+def no_rows_hint(db: sqlite3.Connection, tokens: Sequence[Token]) -> str | None:
+    """Point from a display name to ids, if a query that found nothing filters on one."""
+    # Without closing brackets, `lower(status) = ...` is found too.
+    for left, operator in pairwise(token for token in tokens if token.code != ")"):
+        column = left.name or ""
+        if column in _BETTER_THAN_NAME and operator.code in ("=", "==", "in", "like", "glob"):
+            query = f"""SELECT DISTINCT name FROM main.{_CATALOGS[column][0]}
+                WHERE id IN (SELECT {column}_id FROM main.issues) ORDER BY position LIMIT 12"""
+            in_use = ", ".join(repr(name) for (name,) in db.execute(query))
+            return (
+                f"No rows. `{column}` is a display name, which sites translate and rename;"
+                f" filter on {_BETTER_THAN_NAME[column]}. Names in use: {in_use or 'none'}."
+            )
+    return None
 
 
 def _null_hint(comparison: Comparison) -> str | None:

@@ -1,4 +1,4 @@
-"""What to try next when a query fails or finds nothing. This is imported only then."""
+"""What to try next when a query fails. This is imported only then."""
 
 import difflib
 import re
@@ -9,15 +9,6 @@ from gadak.query.lens_views import column_types
 from gadak.query.schema import documented_tables
 from gadak.query.tokens import tokenize
 
-_NAME_FILTER = re.compile(
-    r"\b(status|priority|issue_type)\b[\"`\])\s]*(?:==?|in\b|like\b|glob\b|is\s+')", re.I
-)
-_FILTER_INSTEAD = {
-    "status": "`status_category` ('new', 'inprogress', 'done') or `status_id`",
-    "priority": "`priority_rank` (1 is the most urgent) or `priority_id`",
-    "issue_type": "`hierarchy_level` (1 is an epic) or `issue_type_id`",
-}
-_CATALOGS = {"status": "statuses", "priority": "priorities", "issue_type": "issue_types"}
 # What other tools and JQL call our columns.
 _ALSO_KNOWN_AS = {
     "created": "created_at",
@@ -120,22 +111,6 @@ def _suggest_function(name: str) -> str:
     if name in ("now", "getdate", "datediff", "date_diff", "date_trunc", "dateadd", "date_sub"):
         return "SQLite has julianday(b) - julianday(a), date('now', '-7 days') and strftime()."
     return ""
-
-
-def explain_no_rows(db: sqlite3.Connection, query: str) -> str | None:
-    """Point from a display name to ids, if an empty result's query filters on one."""
-    if not (match := _NAME_FILTER.search(query)):
-        return None
-    column = match[1].lower()
-    names = (
-        f"SELECT DISTINCT name FROM main.{_CATALOGS[column]} WHERE id IN"
-        f" (SELECT {column}_id FROM main.issues) ORDER BY position LIMIT 12"
-    )
-    in_use = ", ".join(repr(name) for (name,) in db.execute(names))
-    return (
-        f"No rows. `{column}` is a display name, which sites translate and rename;"
-        f" filter on {_FILTER_INSTEAD[column]}. Names in use: {in_use or 'none'}."
-    )
 
 
 def _tables() -> list[str]:

@@ -104,10 +104,11 @@ def imported_by(*args):
 
 
 def test_start_up_imports_little(demo):
-    modules = imported_by("sql", "--db", demo.path, "select 1")
+    query = "select key from issues where status_category = 'done' and key = 'NO-1'"
+    modules = imported_by("sql", "--db", demo.path, query)
     slow = {"typer", "rich", "pydantic", "httpx", "orjson", "sqlite_utils", "argparse", "typing"}
     assert "sqlite3" in modules
-    assert not modules & {*slow, "dataclasses", "pathlib", "json"}
+    assert not modules & {*slow, "dataclasses", "pathlib", "json", "re"}
 
 
 def test_rows_stream_and_a_closed_pipe_ends_quietly(demo):
