@@ -16,8 +16,10 @@ def main() -> None:
             # Pipes get UTF-8 and bare line feeds on every system.
             stream.reconfigure(encoding="utf-8", errors="replace", newline="")
     code = run(sys.argv[1:])
-    if "threading" in sys.modules and sys.modules["threading"].active_count() > 1:
-        # Everything is committed and closed; do not wait for requests still in flight.
+    # Everything is committed and closed. So do not wait for requests that are still in flight, nor
+    # for Python's tidying up if nothing is registered for it, which is an eighth of `gadak sql`.
+    in_flight = "threading" in sys.modules and sys.modules["threading"].active_count() > 1
+    if in_flight or "atexit" not in sys.modules:
         sys.stderr.flush()
         os._exit(code)
     sys.exit(code)

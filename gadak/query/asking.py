@@ -85,7 +85,8 @@ class Answer:
     def _read_rows(self) -> Iterator[Sequence[Any]]:
         try:
             if isinstance(self._query, str):
-                check_query(self._db, self._sql, self._tokens, self._params)
+                params = with_known_params(self._db, self._sql, self._tokens, self._params)
+                check_query(self._db, self._sql, self._tokens, params)
             for step in self._steps():
                 cursor = self._run()
                 if step:

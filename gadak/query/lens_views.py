@@ -9,7 +9,7 @@ from __future__ import annotations
 import sqlite3
 
 from gadak.query.connection import authorize
-from gadak.query.tokens import tokenize
+from gadak.query.tokens import Token, tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,9 +41,10 @@ class LensViews:
         may_look_up_keys = True
         # Making every view takes longer than most queries. But JQL can read any table.
         if only_for is not None and not db.lens.narrows:
-            words = {token.value.lower() for token in tokenize(only_for)}
+            tokens = tokenize(only_for)
+            words = {token.value.lower() for token in tokens}
             self.stored = [name for name in self.stored if name.lower() in words]
-            may_look_up_keys = not words.isdisjoint(("key", "natural"))
+            may_look_up_keys = _may_look_up_keys(tokens)
         # For each table that the lens shows, where its rows come from before JQL narrows them.
         self._sources = {name: f"main.{quoted(name)}" for name in self.stored}
         self.rewound: list[str] = []
@@ -153,6 +154,23 @@ class LensViews:
             f"{table} cannot be rewound, as the mirror has only its present state. Under --as-of,"
             " use the issues with their history, comments, links and sprints, and the catalogs."
         )
+
+
+def _may_look_up_keys(tokens: list[Token]) -> bool:
+    """Tell whether a query might do more with the column `key` than show it or sort by it."""
+    # The table's name and its dot are dropped from `i.key`.
+    words = [
+        token.name or token.code
+        for token, following in zip(tokens, [*tokens[1:], None], strict=False)
+        if token.code != "." and not (following and following.code == ".")
+    ]
+    if "natural" in words or ("key" in words and "with" in words):  # WITH can rename a column
+        return True
+    return any(
+        word == "key"
+        and not (before in ("select", "by", ",") and after in (",", "from", "desc", "limit", ";"))
+        for before, word, after in zip(words, words[1:], [*words[2:], ";"], strict=False)
+    )
 
 
 def quoted(name: str) -> str:

@@ -43,8 +43,8 @@ class _CheckedCursor(sqlite3.Cursor):
         try:
             try:
                 tokens = tokenize(sql)
-                check_query(db, sql, tokens, parameters)
                 parameters = with_known_params(db, sql, tokens, parameters)
+                check_query(db, sql, tokens, parameters)
             except GadakError as refusal:
                 raise QueryError(*refusal.args) from refusal
             try:

@@ -89,8 +89,16 @@ def test_now_gets_a_warning_and_the_other_hints_still_work(demo):
     assert said("select count(*) from issues, json_each(labels)") == ""
 
 
-def test_a_join_on_keys_uses_an_index(demo):
-    query = "select count(*) from issues i left join issues e on e.key = i.epic_key"
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select count(*) from issues i left join issues e on e.key = i.epic_key",
+        "select i.key, 1 from issues i left join issues e on i.epic_key = e.key limit 9",
+        "select 1 from issues left join (select key as k, 1 from issues) on k = epic_key",
+        "with e(k) as (select key from issues) select 1 from issues left join e on k = epic_key",
+    ],
+)
+def test_a_join_on_keys_uses_an_index(demo, query):
     plan = [row[-1] for row in ask(demo, "2026-06-01", f"explain query plan {query}")]
     assert [step for step in plan if step.startswith("SCAN")] == [
         "SCAN k USING COVERING INDEX field_values_by_key"
@@ -203,9 +211,9 @@ def test_work_that_was_logged_for_an_earlier_day_appears_when_it_was_entered(sit
     assert [ask(mirror, day, "select count(*) from worklogs") for day in days] == [[["0"]], [["1"]]]
 
 
-def test_a_query_without_keys_scans_the_issues_and_answers_the_same(demo):
+def test_a_query_that_only_shows_keys_scans_the_issues_and_answers_the_same(demo):
     query = "select * from issues_full {} order by item_id"
-    plan = ask(demo, "2026-09-01", "explain query plan select count(*) from issues")
-    assert [step[-1] for step in plan] == ["SCAN i"]
+    plan = ask(demo, "2026-09-01", "explain query plan select i.key, 1 from issues i order by key")
+    assert "SCAN i" in [step[-1] for step in plan]
     rows = ask(demo, "2026-09-01", query.format(""))
     assert rows and rows == ask(demo, "2026-09-01", query.format("where key > ''"))
