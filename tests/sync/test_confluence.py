@@ -277,7 +277,9 @@ def test_failing_comments_cost_only_the_comments(mirror, wiki, served, server):
     sync(mirror)
     wiki.edit(page, "edited")
     wiki.comment(page, "late")
-    wiki.site.advance(hours=3)  # so that the next list of recent edits has neither
+    for number in range(3):  # These push it off the list of recent edits.
+        wiki.site.advance(hours=2)
+        wiki.comment(wiki.page("OPS", f"Other {number}"), "not ours")
     working = server.before
     server.before = lambda r: httpx.Response(403) if "comment" in str(r.url) else working(r)
     assert sync(mirror)["updated"] == 1
