@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import backup, events, reading, syncing
+from benchmarks import backup, events, long_issue, reading, syncing
 from benchmarks.bench import Bench, Line
 from benchmarks.process import Cost, MeasurementError
 
@@ -22,6 +22,7 @@ ROWS: dict[str, Callable[[Bench, Namespace], Iterator[Line]]] = {
     "jira": syncing.jira_package,
     "start": reading.start,
     "search": reading.search,
+    "long-issue": long_issue.search,
     "jql": reading.jql,
     "group-by": reading.group_by,
     "as-of": reading.as_of,

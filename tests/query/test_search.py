@@ -136,7 +136,7 @@ def test_the_snippet_is_where_the_words_meet(db):
 
 
 def test_a_match_is_marked_anywhere_in_a_long_text(db, monkeypatch):
-    monkeypatch.setattr(snippets, "_PASSAGE_LENGTH", 300)
+    monkeypatch.setattr(snippets, "_PASSAGE_LENGTH", 297)
     for filler in range(40, 46):  # The phrase moves across the end of the first passage.
         add(db, "it", "x", "filler " * filler + "soft declines " + "filler " * 99)
         assert "filler <soft declines> filler" in snippet(db, '"soft decline"')

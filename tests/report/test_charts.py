@@ -61,6 +61,12 @@ def test_each_charts_numbers(march):
     ) in page.text
 
 
+def test_an_issue_that_was_done_before_the_period_with_no_date_is_not_in_the_flow(march):
+    expected = Page(march, *MARCH).rows("flow", "done")
+    march.rows("update derived_history set finished_at = null where finished_at < '2024-03'")
+    assert Page(march, *MARCH).rows("flow", "done") == expected
+
+
 def test_filters_and_stale_days(march, configure):
     assert Page(march, *MARCH, "--project", "ops").rows("cycle", "key") == [("OPS-1",)]
     assert Page(march, *MARCH, "--epic", "nmb-1").rows("ageing", "key") == [("NMB-5",)]
