@@ -65,7 +65,7 @@ def require_enough(sample: Sample, days_asked: int, items: int | None) -> None:
             f"The history is too thin to forecast (selected issues finished in {days} days:"
             f" {sample.own}, of {MIN_OWN_FINISHED} needed), so their share of the team's pace is"
             f" unknown. `gadak forecast --items {items} --project {','.join(sample.projects)}`"
-            " gives the dates if the team did nothing else."
+            " gives the dates if the team did nothing else. JQL must match finished issues too."
         )
     else:
         return
