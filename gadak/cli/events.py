@@ -1,8 +1,10 @@
 """`gadak events`."""
 
 import json
+import sqlite3
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Exit, Option, Typer
@@ -12,7 +14,8 @@ from gadak.base.memory import reduce_garbage_collection
 from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.messages import say, warn
-from gadak.cli.reading import reading, writing
+from gadak.cli.progress import progress
+from gadak.cli.reading import reading
 from gadak.query.formats import escape_controls, json_line
 
 if TYPE_CHECKING:
@@ -57,7 +60,7 @@ def ingest(
     reduce_garbage_collection()
     with EventInputs(say) as inputs:
         inputs.add(files, lambda: cast("BufferedIOBase", sys.stdin.buffer))
-        with writing(mirror_file.locate(db)) as mirror:
+        with _writing(mirror_file.locate(db)) as mirror:
             summary = EventRun(mirror, times.now(), wait_days).ingest(inputs.events(), rules)
     summary.problems[:0] = inputs.faults
     _report(
@@ -104,7 +107,7 @@ def rebuild(
     wait_days, path = load_config(config_file).events.wait_days, mirror_file.locate(db)
     mirror_file.require(path)
     reduce_garbage_collection()
-    with writing(path) as mirror:
+    with _writing(path) as mirror:
         summary = EventRun(mirror, times.now(), wait_days).rebuild(rules, keep_going=keep_going)
     done = f"Rebuilt by {rules}" if rules else "Rebuilt by the stored rules (--rules reads others)"
     _report(done, summary, as_json)
@@ -139,3 +142,14 @@ def _status_lines(found: dict[str, Any]) -> Iterator[str]:
             yield f"  [{more:,} more: --json]"
     if found["expired"]:
         yield "Expired events are kept. `gadak events rebuild` places those whose object has come."
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[sqlite3.Connection]:
+    """Open the mirror for writing. Progress shows only while an older one is upgraded."""
+    from gadak.sync.upgrade import writable_mirror
+
+    with ExitStack() as opened:
+        with progress() as shown:
+            mirror = opened.enter_context(writable_mirror(path, shown))
+        yield mirror

@@ -22,7 +22,7 @@ class Bar(Progress):
             transient=True,
             redirect_stdout=False,
         )
-        self._task = self._bar.add_task("Looking for changes", total=None)
+        self._task = self._bar.add_task("Preparing", total=None)
 
     def __enter__(self) -> Self:
         self._bar.start()

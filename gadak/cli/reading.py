@@ -1,4 +1,4 @@
-"""Opening the mirror for a command."""
+"""Opening the mirror for a command that only reads."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ from gadak.sync.reading import open_reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
     from gadak.query.reader import Reader
 
 
@@ -61,11 +59,3 @@ class reading:
                 raise self._mirror.failure(error) from error
         finally:
             self._mirror.close()
-
-
-def writing(path: str) -> AbstractContextManager[sqlite3.Connection]:
-    """Open the mirror for a command that writes and has no progress of its own to show."""
-    from gadak.base.progress import Progress
-    from gadak.sync.upgrade import writable_mirror
-
-    return writable_mirror(current_mirror(path), Progress())

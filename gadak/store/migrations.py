@@ -9,7 +9,6 @@ import sqlite3
 from sqlite_utils import Database, Migrations
 
 from gadak.base import mirror_file
-from gadak.store import format_1
 from gadak.store.reshape import match_schema
 
 migrations = Migrations("gadak")
@@ -17,6 +16,8 @@ migrations = Migrations("gadak")
 
 @migrations()
 def format_2(db: Database) -> None:
+    from gadak.store import format_1  # a new file does without it
+
     format_1.save_recovered_settings(db.conn)
     format_1.drop_what_is_remade(db.conn)
     format_1.split_issues(db.conn)

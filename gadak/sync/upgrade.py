@@ -14,10 +14,8 @@ from functools import lru_cache
 
 from gadak.base import mirror_file
 from gadak.base.progress import Progress
-from gadak.config.file import Config
 from gadak.query.connection import ReadOnlyConnection, is_outdated
 from gadak.store.database import MirrorBusyError, open_mirror, transaction
-from gadak.sync.rederive import rederive
 
 _COPY_NAME = "mirror.db"
 
@@ -64,7 +62,10 @@ def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection
 
 
 def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
-    from gadak.store.migrations import migrate_tables  # slow to import, and seldom needed
+    # These are slow to import, and seldom needed.
+    from gadak.config.file import Config
+    from gadak.store.migrations import migrate_tables
+    from gadak.sync.rederive import rederive
 
     with transaction(db):
         migrate_tables(db)

@@ -10,7 +10,7 @@ import gadak
 from gadak.base import mirror_file
 from gadak.store import database
 from gadak.store.migrations import migrations
-from gadak.sync import upgrade
+from gadak.sync import rederive
 from tests.support import generated
 from tests.support.mirror import BOOKKEEPING, Mirror
 from tests.support.releases import FORMAT_1, format_1_mirror, serve_format_1_site
@@ -151,15 +151,22 @@ def test_a_reader_uses_a_copy_while_another_process_writes(old):
     assert version(old) == 1
 
 
+def test_a_writer_never_writes_to_a_copy(old):
+    with database.open_mirror(old.path):
+        result = old.run("events", "rebuild")
+    assert result.code == 1
+    assert "temporary copy" not in result.err
+
+
 def test_a_full_disk_leaves_the_old_file_whole(old, monkeypatch):
-    before, real = old.dump(skip=()), upgrade.rederive
+    before, real = old.dump(skip=()), rederive.rederive
 
     def on_a_full_disk(db, *args):
         db.execute("pragma max_page_count = 1")  # SQLite takes this as the present size
         db.execute("insert into settings values ('filler', zeroblob(9000000), null)")
         real(db, *args)
 
-    monkeypatch.setattr(upgrade, "rederive", on_a_full_disk)
+    monkeypatch.setattr(rederive, "rederive", on_a_full_disk)
     result = old.run("status")
     assert result.code == 1
     assert "Free some disk space" in result.err
@@ -172,14 +179,14 @@ def test_a_kill_leaves_the_old_file_whole(old):
 import os, sys
 from gadak import cli
 from gadak.store.migrations import migrations
-from gadak.sync import upgrade
+from gadak.sync import rederive
 
-def rederive_and_die(db, *args, real=upgrade.rederive):
+def rederive_and_die(db, *args, real=rederive.rederive):
     db.execute("pragma cache_size = 1")  # so that the changes spill to disk
     real(db, *args)
     os._exit(9)
 
-upgrade.rederive = rederive_and_die
+rederive.rederive = rederive_and_die
 cli.run(["status", "--db", sys.argv[1]])
 """
     assert subprocess.run([sys.executable, "-c", script, old.path], check=False).returncode == 9
