@@ -154,6 +154,8 @@ def _shows_in_issues(spec: FieldSpec, cell: Cell) -> bool:
     value, value_id = cell
     if spec.jira_id == "key":
         return False  # `--as-of` finds an issue under the key of that time by these rows
+    if spec.jira_id == "status":
+        return False  # `status_spans` reads these rows, which is faster than `field_history`
     if spec.jira_id == "parent":
         return value is None  # the store finds an issue's children, past and present, by these rows
     return spec.id_column is not None or value_id in _NO_IDS

@@ -13,7 +13,7 @@ from gadak.query.reader import Reader
 
 # Each row of these is an interval. In the past, the later ones are absent and the last is open.
 _INTERVAL_TABLES = (
-    *("field_history", "derived_history", "link_history", "epic_history"),
+    *("field_history", "field_values", "derived_history", "link_history", "epic_history"),
     *("sprint_history", "blocked_history", "sla_cycles"),
 )
 # Their columns that hold another issue's key, as that issue is called today.
@@ -147,8 +147,8 @@ def _intervals(db: Reader, table: str) -> str:
     columns["valid_to"] = f"CASE WHEN valid_to <= {THEN} THEN valid_to END"
     columns |= {name: key_then(f"t.{name}") for name in _KEY_COLUMNS}
     where = f"valid_from <= {THEN}"
+    columns["value"] = f"iif({_HOLDS_A_KEY}, {key_then('t.value')}, value)"
     if table == "field_history":
-        columns["value"] = f"iif({_HOLDS_A_KEY}, {key_then('t.value')}, value)"
         where += f" AND NOT ({_NOT_YET_USED})"
     return f"SELECT {select_list(db, table, columns)} FROM main.{table} t WHERE {where}"
 

@@ -1,6 +1,8 @@
 """DuckDB parses each view of a mirror that it attaches. One that it cannot breaks SHOW TABLES."""
 
-import duckdb
+import pytest
+
+duckdb = pytest.importorskip("duckdb")
 
 
 def test_duckdb_can_parse_every_view(demo):

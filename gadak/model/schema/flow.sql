@@ -9,7 +9,7 @@ SELECT
     h.valid_from AS entered_at, -- when the stay began
     h.valid_to AS left_at,      -- when it ended; NULL while it lasts
     max(0, round((julianday(coalesce(h.valid_to, 'now')) - julianday(h.valid_from)) * 86400, 3)) AS seconds -- its length; so far, if it lasts
-FROM field_history h
+FROM field_values h
 LEFT JOIN issues i ON i.item_id = h.item_id
 LEFT JOIN statuses s ON s.id = h.value_id
 WHERE h.field = 'status';

@@ -33,6 +33,7 @@ CREATE TABLE issue_rows (
     sprint_name         TEXT,             -- that sprint's name
     sprint_state        TEXT,             -- `active`, `future` or `closed`
     created_at          TEXT NOT NULL,    -- when it was created
+    settled_at          TEXT,             -- Internal: since when `field_history` and `derived_history` show no change
     updated_at          TEXT NOT NULL,    -- Jira's `updated`
     status_changed_at   TEXT,             -- the last status change; NULL if none
     assignee_changed_at TEXT,             -- the last assignee change; NULL if none
@@ -51,8 +52,7 @@ CREATE TABLE issue_rows (
     votes               INTEGER,          -- how many voted for it; NULL if the site does not say
     watchers            INTEGER,          -- how many watch it; NULL if the site does not say
     flagged             INTEGER NOT NULL DEFAULT 0, -- 1 if it is flagged as an impediment
-    project_id          TEXT,             -- id in `projects`
-    settled_at          TEXT              -- Internal: since when `field_history` and `derived_history` show no change
+    project_id          TEXT              -- id in `projects`
 );
 CREATE INDEX issues_by_key ON issue_rows (key);
 CREATE INDEX issues_by_parent ON issue_rows (parent_key, parent_type_id, issue_type_id)
