@@ -16,6 +16,8 @@ _ALSO_KNOWN_AS = {
     "key": ("text",),
     "id": ("key",),
     "issue": ("key",),
+    "issue_key": ("key",),
+    "recipe": ("name",),
     "name": ("table",),
     "date": ("as_of",),
     "open": ("open_only",),

@@ -8,7 +8,7 @@ import anyio
 import anyio.to_thread
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from gadak.base.errors import GadakError
 from gadak.base.key_lists import split_keys
@@ -49,7 +49,11 @@ Jql = Annotated[str | None, Field(description="Only the issues that match this J
 Filter = Annotated[str | None, Field(description="Only a saved filter's issues, by name or id.")]
 Board = Annotated[str | None, Field(description="Only a board's issues, by name or id.")]
 
-Projects = Annotated[list[str] | None, Field(description="Only these project keys.")]
+# Models often send one key where a list is asked for.
+ProjectKeys = Annotated[
+    list[str] | None, BeforeValidator(lambda keys: [keys] if isinstance(keys, str) else keys)
+]
+Projects = Annotated[ProjectKeys, Field(description="Only these project keys.")]
 OpenOnly = Annotated[bool, Field(description="Only issues that are not done.")]
 Limit = Annotated[int, Field(ge=1, description=f"At most {caps.HITS}.")]
 
@@ -109,8 +113,9 @@ class _Tools:
         """Run read-only SQL on the mirror, for counts, trends, joins and history. Start from
         issues_full(item_id, key, summary, project_key, issue_type, status, status_category,
         priority_rank, assignee, assignee_id, sprint_state, epic_key, story_points, labels,
-        created_at, ...) and issue_flow(item_id, finished_at, cycle_days, lead_days); `schema` has
-        the rest. status_category is 'new', 'inprogress' or 'done'. The user is assignee_id = :me.
+        created_at, ...) and issue_flow(finished_at, cycle_days, lead_days), joined USING
+        (item_id, key); `schema` has the rest.
+        status_category is 'new', 'inprogress' or 'done'. The user is assignee_id = :me.
         median(x) and percentile(x, 85) exist. Returns TSV with a header; NULL is empty. Long
         results are cut and say so: aggregate, and name only the columns you need."""
         when = {"as_of": as_of, "every": every, "since": since, "until": until}
@@ -231,7 +236,7 @@ class _Tools:
         by: Annotated[
             str | None, Field(description="A date: how many by then, and the chance that all are.")
         ] = None,
-        projects: Annotated[list[str] | None, Field(description="Whose pace to sample.")] = None,
+        projects: Annotated[ProjectKeys, Field(description="Whose pace to sample.")] = None,
         days: Annotated[int, Field(ge=1, description="Days of history to sample.")] = DEFAULT_DAYS,
         seed: int = 0,
         as_of: AsOf = None,

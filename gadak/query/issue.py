@@ -82,6 +82,7 @@ def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Descrip
     if not full:
         if left_out := changes_left_out + _drop_bookkeeping_fields(db, found["custom"]):
             found["omitted"]["bookkeeping"] = left_out
+        _summarize_slas(db, item, found["custom"])
         shorten(found)
     return found
 
@@ -226,3 +227,18 @@ def _drop_bookkeeping_fields(db: sqlite3.Connection, custom: dict[str, Any]) -> 
         if _is_bookkeeping(field_id, field_type):
             custom.pop(alias, None)
     return before - len(custom)
+
+
+def _summarize_slas(db: sqlite3.Connection, item: Item, custom: dict[str, Any]) -> None:
+    """Replace each SLA's large object with a few words about its latest cycle."""
+    query = """SELECT name, printf('%s, %.1f of %g hours used',
+            CASE WHEN breached THEN 'breached' WHEN stopped_at IS NOT NULL THEN 'met'
+                WHEN paused THEN 'paused' ELSE 'running' END,
+            elapsed_seconds / 3600.0, goal_seconds / 3600.0)
+        FROM slas WHERE item_id = :id AND breached + elapsed_seconds + goal_seconds IS NOT NULL
+        AND (name, started_at) IN (
+            SELECT name, max(started_at) FROM slas WHERE item_id = :id GROUP BY name)"""
+    summaries = dict(db.execute(query, {"id": item.id}).fetchall())
+    for alias, value in custom.items():
+        if isinstance(value, dict) and isinstance(value.get("name"), str):
+            custom[alias] = summaries.get(value["name"], value)

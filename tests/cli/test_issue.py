@@ -99,3 +99,12 @@ def test_the_three_dates_of_an_ending_say_what_they_mean(mirror, site):
         "finished: 2026-03-03 (became done) | resolved: 2026-03-09 (last move into a done status)"
         " | resolution date: 2026-03-03 (Jira's Resolved field)"
     ) in mirror.run("issue", "NMB-1").out
+
+
+def test_an_sla_is_put_in_a_few_words(demo, dialect):
+    query = """select key, elapsed_seconds / 3600.0 from slas where name = 'Time to first response'
+        and breached and goal_seconds = 14400 order by key limit 1"""
+    [(key, hours)] = demo.rows(query)
+    shown = demo.run("issue", key).out
+    assert f"time_to_first_response: breached, {hours:.1f} of 4 hours used" in shown
+    assert "epochMillis" not in shown and "epochMillis" in demo.run("issue", key, "--full").out

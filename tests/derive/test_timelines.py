@@ -132,7 +132,7 @@ def test_a_value_that_never_changed_has_its_row_but_no_second_copy(tmp_path):
         ("float", at(CREATED), None, "2.5"),
         ("original_estimate", at(CREATED), None, "60"),
     ]
-    assert mirror.column("select field from field_values") == ["key"]
+    assert mirror.column("select field from field_values") == ["key", "status"]
     assert mirror.value("select count(*) from field_history where value = 2.5") == 1
 
 

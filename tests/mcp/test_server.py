@@ -217,3 +217,28 @@ def test_the_lenses_answer_as_on_the_command_line(demo):
     shown = demo.run("sql", *options, COUNT)
     assert len(shown.lines) == 4
     assert ask(demo.path, "sql", query=COUNT, board="", **lens) == (False, shown.out, "")
+
+
+def test_ordinary_questions_take_one_call_each(demo):
+    """The SQL uses only what the description of the tool `sql` names."""
+    epic = demo.value("select max(epic_key) from issues where status_category != 'done'")
+    flow = "from issues_full join issue_flow using (item_id, key)"
+    unfinished = "from issues_full where status_category != 'done'"
+    questions = [
+        ("sql", {"query": f"select key, summary {unfinished} and assignee_id = :me"}),
+        ("sql", {"query": f"select issue_type, percentile(cycle_days, 85) {flow} group by 1"}),
+        ("sql", {"query": f"select key, summary {flow} order by cycle_days desc limit 3"}),
+        ("sql", {"query": f"select count(*) {unfinished}", "every": "week", "since": "2w"}),
+        ("sql", {"query": f"select key, assignee {unfinished} and sprint_state = 'active'"}),
+        ("jql", {"query": "assignee = currentUser() ORDER BY priority"}),
+        ("recipe", {"name": "blocked"}),
+        ("forecast", {"epic": epic}),
+        ("similar", {"text": "a customer was charged twice"}),
+        ("search", {"text": "retry", "projects": "NMB"}),
+    ]
+
+    async def conversation(client):
+        return [parts(await client.call_tool(*question)) for question in questions]
+
+    for failed, text, notes in talk(make_server(str(demo.path)), conversation):
+        assert not failed and len(text.splitlines()) > 1 and "hint" not in notes, text
