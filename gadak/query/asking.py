@@ -22,13 +22,17 @@ if TYPE_CHECKING:
 Query = str | Callable[[Reader], tuple[str, Mapping[str, object] | Sequence[object]]]
 
 
-def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object) -> None:
-    """Refuse a query that would be misread, and warn of what makes its answer doubtful."""
+def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object) -> str:
+    """Refuse a query that would be misread, and warn of what makes its answer doubtful.
+
+    Return the SQL to run.
+    """
+    names = {token.name or "" for token in tokens}
     if db.views:
         from gadak.query.lens_checks import check_against_lens
 
         check_against_lens(db, db.views, query, tokens)
-    db.show_caveats(" ".join(filter(None, (token.name for token in tokens))))
+    db.show_caveats(" ".join(names))
     # The hints look names up in the first mirror's catalogs, which another site does not share.
     if not db.attached and any(token.code == "from" for token in tokens):
         from gadak.query.filter_hints import filter_hints
@@ -36,6 +40,11 @@ def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object)
         by_name = params if isinstance(params, Mapping) else {}
         for hint in filter(None, filter_hints(db, query, tokens, by_name)):
             db.hint(hint)
+    if "issues" in names and not db.views and (rowids := names & {"rowid", "oid", "_rowid_"}):
+        from gadak.query.rowids import with_issue_rowids
+
+        return with_issue_rowids(db, query, tokens, min(rowids))
+    return query
 
 
 def with_known_params(db: Reader, query: str, tokens: Sequence[Token], params: Any) -> Any:
@@ -86,7 +95,7 @@ class Answer:
         try:
             if isinstance(self._query, str):
                 params = with_known_params(self._db, self._sql, self._tokens, self._params)
-                check_query(self._db, self._sql, self._tokens, params)
+                self._sql = check_query(self._db, self._sql, self._tokens, params)
             for step in self._steps():
                 cursor = self._run()
                 if step:

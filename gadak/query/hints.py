@@ -63,6 +63,8 @@ def _advice(db: sqlite3.Connection, query: str, message: str) -> str:
             "This takes SQL, not JQL. Run JQL with `gadak jql`, or give it to --jql to narrow the"
             " tables of an SQL query."
         )
+    if message.endswith("ROWID is prohibited"):
+        return "Use item_id to tell issues apart."
     if re.fullmatch(r"\S+\.sql", query.strip(), re.I):
         return "To run a file, write -f in front of its name."
     if re.search(r"(column:|near) \"?\S*[“”‘’]", message):  # noqa: RUF001

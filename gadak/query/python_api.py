@@ -44,7 +44,7 @@ class _CheckedCursor(sqlite3.Cursor):
             try:
                 tokens = tokenize(sql)
                 parameters = with_known_params(db, sql, tokens, parameters)
-                check_query(db, sql, tokens, parameters)
+                sql = check_query(db, sql, tokens, parameters)
             except GadakError as refusal:
                 raise QueryError(*refusal.args) from refusal
             try:

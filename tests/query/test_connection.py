@@ -56,3 +56,20 @@ def test_the_python_api_reads_and_cannot_write(demo):
             db.execute("delete from issues")
     with pytest.raises(gadak.GadakError, match="no mirror"):
         gadak.connect("missing.db")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select rowid, key from {} order by rowid desc limit 3",
+        "-- the newest\nselect max(i.OID) from {} i;",
+        "with recursive n(x) as (select 7) select key from {} i, n where i.rowid = x",
+        "with odd as (select key from {} where _rowid_ % 2) select count(*) from odd",
+        "select count(*) from {} i join items on items.id = item_id where items.rowid < 9",
+    ],
+)
+def test_issues_still_has_the_rowid_that_it_had_as_a_table(demo, query):
+    with closing(gadak.connect(demo.path)) as db:
+        rows = db.execute(query.format("issues")).fetchall()
+    assert rows == demo.rows(query.format("issue_rows"))
+    assert len(demo.run("sql", "--no-header", query.format("issues")).lines) == len(rows)
