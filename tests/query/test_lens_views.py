@@ -1,10 +1,13 @@
 """The JQL lens, alone and with the others."""
 
+import sqlite3
 from contextlib import closing
 
 import pytest
 
 import gadak
+from gadak.cli.reading import reading
+from gadak.query.lens import Lens
 from gadak.query.lens_views import UNCHANGED
 
 OPEN_BUGS = "type = Bug AND statusCategory != Done"
@@ -80,3 +83,13 @@ def test_a_filter_a_board_and_jql_all_apply(demo):
     each = [keys(*part) for part in parts]
     together = keys(*(word for part in parts for word in part))
     assert together == set.intersection(*each) and together not in [set(), *each]
+
+
+def test_a_step_leaves_the_connection_sealed(demo):
+    lens = Lens(every="month", since="2026-07", until="2026-08", jql=OPEN_BUGS)
+    with reading(demo.path, lens) as db:
+        db.seal()
+        db.move_to(db.instants[1])
+        for statement in ("drop view issues", "pragma query_only = off"):
+            with pytest.raises(sqlite3.DatabaseError, match=r"readonly|not authorized"):
+                db.execute(statement)

@@ -161,7 +161,7 @@ def test_an_issue_appears_once_at_the_instant_of_its_move(site, mirror):
     epic = site.create("NMB", "Epic", type="Epic", at="2026-03-01T00:00Z")
     child = site.create("NMB", "Child", parent=epic, at="2026-03-01T00:00Z")
     child.link("Blocks", epic, at="2026-03-02T00:00Z")
-    epic.move("OPS", at="2026-03-05T00:00Z")
+    epic.move("OPS", at="2026-03-05T00:00Z").transition("Done", at="2026-03-06T00:00Z")
     mirror.sync()
     query = """select i.key, parent_key, epic_key, target_key from issues i
         left join links l on l.item_id = i.item_id and direction = 'outward' order by i.item_id"""
