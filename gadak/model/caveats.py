@@ -194,6 +194,14 @@ CAVEAT_KINDS = {
         " names in Jira settles later changes.",
         "field_history as_of",
     ),
+    "renamed_field": CaveatKind(
+        "Jira logged a change under a name that no field has any more in {issues} ({details})."
+        " A field with the value that it set may be the renamed one, and has no known value"
+        " before it.",
+        "Leave out the rows of `field_history` where `known` is 0. Giving the field its former"
+        " name in Jira brings its history back.",
+        "field_history as_of points_at_start points_at_end sprint_days",
+    ),
     "confluence_unread": CaveatKind(
         "Some of the wiki could not be read ({details}), so pages may be missing or out of date.",
         "`gadak sync --source confluence` gives each cause, and tries again.",

@@ -8,7 +8,7 @@ from gadak.model.changes import split_ids
 from gadak.model.fields import FieldSpec, Kind, Log
 from gadak.model.records import UNSET, Change, Issue, Json, Value
 from gadak.sources.jira.fields import FieldMap
-from gadak.sources.jira.namesakes import hand_out
+from gadak.sources.jira.namesakes import follow_rename, hand_out
 from gadak.sources.jira.plain import is_adf, plain
 from gadak.sources.jira.stamps import utc
 from gadak.sources.jira.values import BAD_SHAPE, ValueReader
@@ -39,6 +39,8 @@ def read_custom_fields(
     for namesakes, group in shared.items():
         specs = (issue.custom_fields.get(field_id) for field_id in namesakes)
         hand_out(issue, [spec for spec in specs if spec and spec.has_history], group)
+    for group in _under_former_names(issue, field_map):
+        follow_rename(issue, group)
 
 
 def _file_changes(issue: Issue, field_map: FieldMap) -> dict[tuple[str, ...], list[Change]]:
@@ -53,6 +55,18 @@ def _file_changes(issue: Issue, field_map: FieldMap) -> dict[tuple[str, ...], li
             shared.setdefault(tuple(meant), []).append(change)
     issue.changes.update(own)
     return shared
+
+
+def _under_former_names(issue: Issue, field_map: FieldMap) -> list[list[Change]]:
+    """Group the custom changes whose name no field has, with the name last in use first."""
+    groups: dict[str, list[Change]] = {}
+    for change in issue.lists.changes:
+        if change.field_id:
+            return []  # Cloud gives the id of every field that still exists
+        name, kind = change.field_name, change.field_type
+        if kind == "custom" and not field_map.custom_fields_meant(None, name, kind):
+            groups.setdefault(name, []).append(change)
+    return sorted(groups.values(), key=lambda group: group[-1].at, reverse=True)
 
 
 def _read_field(issue: Issue, spec: FieldSpec, given: Any, reader: ValueReader) -> None:

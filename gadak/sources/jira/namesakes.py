@@ -1,4 +1,4 @@
-"""Telling which of several fields with one name a change belongs to.
+"""Telling which field a change belongs to, when its name fits several fields or none.
 
 Data Center logs a custom field by its name alone. The last change of a field must have set its
 present value, though, so the changes can often be handed out from the newest backwards.
@@ -13,6 +13,7 @@ from gadak.model.changes import (
     read_value,
     same_members,
     same_value,
+    split_ids,
 )
 from gadak.model.fields import FieldSpec, Kind
 from gadak.model.records import UNSET, Change, Issue, IssueCaveat, Members
@@ -47,6 +48,44 @@ def hand_out(issue: Issue, namesakes: Sequence[FieldSpec], changes: Sequence[Cha
             sure = [change for change in issue.changes.pop(spec.jira_id, ()) if change.at >= until]
             if sure:
                 issue.changes[spec.jira_id] = sure
+
+
+def follow_rename(issue: Issue, changes: Sequence[Change]) -> None:
+    """Find the field that was logged under a name that the site no longer has.
+
+    The field was either renamed or deleted. If it was renamed, the last of these changes set the
+    value that it had next. An option's id proves that, but a number or a person may be chance.
+    """
+    last = changes[-1]
+    if not (last.to_id or last.to_value):
+        return  # every empty field would fit
+    fitting = [spec for spec in issue.custom_fields.values() if _goes_on_from(issue, spec, last)]
+    if len(fitting) == 1 and _is_select_list(fitting[0], last):
+        field_id = fitting[0].jira_id
+        issue.changes[field_id] = [*changes, *issue.changes.get(field_id, ())]
+        return
+    for spec in fitting:
+        issue.unknown_until[spec.jira_id] = last.at
+        issue.caveats.add(IssueCaveat("renamed_field", last.field_name))
+
+
+def _goes_on_from(issue: Issue, spec: FieldSpec, change: Change) -> bool:
+    """Tell whether the field's known history begins with the value that `change` set."""
+    is_locked = spec.kind in (Kind.SPRINT, Kind.ISSUE)  # Jira lets nobody rename these
+    if is_locked or not spec.has_history or spec.jira_id in issue.unknown_until:
+        return False
+    first_value = _present(issue, spec)
+    if own := issue.changes.get(spec.jira_id):
+        if own[0].at <= change.at:
+            return False
+        first_value = _side(spec, own[0].from_id, own[0].from_value, first_value)
+    return could_be_of(spec, change) and _leads_to(spec, change, first_value)
+
+
+def _is_select_list(spec: FieldSpec, change: Change) -> bool:
+    """Versions, projects and groups are options too, but many fields can hold the same one."""
+    has_option_ids = "".join(split_ids(change.to_id)).isdecimal() and not spec.catalog
+    return spec.kind is Kind.CASCADE or (spec.kind is Kind.OPTION and has_option_ids)
 
 
 def _present(issue: Issue, spec: FieldSpec) -> Members:

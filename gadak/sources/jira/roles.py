@@ -45,10 +45,12 @@ def _take_changes(
     field_id = (filled or [each for each in used if each in issue.changes] or used)[0]
     changes = issue.changes.get(field_id)
     if until := issue.unknown_until.get(field_id):
-        if len(filled) > 1:
+        possible = _all_possible(issue, field_id, field_map)
+        if len(filled) <= 1 and any(change.at == until for change in possible):
+            # With no second value, it makes no difference to the role which namesake they are of.
+            changes = possible
+        else:
             issue.unknown_until[role] = until
-        else:  # with no second value, it makes no difference to the role whose changes they are
-            changes = _all_possible(issue, field_id, field_map)
     if changes:
         issue.changes[role] = changes
     return field_id

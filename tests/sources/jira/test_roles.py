@@ -105,6 +105,48 @@ class TestNamesakes:
         assert "Core" not in mirror.run("sql", "--as-of", at(15), "select custom from issues").out
 
 
+class TestRenamedFields:
+    IMPACT, FORMER = custom(5, "Impact", "select"), custom(5, "Severity", "select")
+    LOW, HIGH, TOP = ("1", "Low"), ("2", "High"), ("3", "Top")
+
+    def test_an_options_id_leads_through_every_former_name(self):
+        oldest = self.FORMER._replace(name="Gravity")
+        changes = [
+            custom_change(20, oldest, None, self.LOW, cloud=False),
+            custom_change(30, self.FORMER, self.LOW, self.HIGH, cloud=False),
+            custom_change(40, self.IMPACT, self.HIGH, self.TOP, cloud=False),
+        ]
+        top = {"id": "3", "value": "Top"}
+        derived = derive(NEW, changes, site_fields=[self.IMPACT], customfield_5=top)
+        assert values(derived, "impact") == [None, "Low", "High", "Top"]
+        assert derived.caveats == set()
+
+    def test_a_deleted_field_gives_its_past_to_no_other(self):
+        changes = [custom_change(30, self.FORMER, self.LOW, self.HIGH, cloud=False)]
+        same_text = {"id": "7", "value": "High"}
+        derived = derive(NEW, changes, site_fields=[self.IMPACT], customfield_5=same_text)
+        assert (values(derived, "impact"), derived.caveats) == (["High"], set())
+
+    def test_an_equal_number_leaves_the_past_unknown(self, tmp_path):
+        former = POINTS._replace(name="Complexity")
+        changes = [custom_change(30, former, (None, "3"), (None, "5"), cloud=False)]
+        mirror = write(tmp_path / "m.db", payload(NEW, changes, customfield_1=5), fields=[POINTS])
+        query = "select story_points, custom from issues"
+        before = mirror.run("sql", "--json", "--as-of", at(20), query)
+        assert before.json == {"story_points": None, "custom": "{}"}
+        assert "NMB-1: Complexity" in before.err
+        assert mirror.run("sql", "--json", "--as-of", at(30), query).json["story_points"] == 5
+
+    def test_on_cloud_a_change_without_an_id_is_of_a_deleted_field(self):
+        deleted = custom(9, "Complexity", "float")
+        changes = [
+            custom_change(30, deleted, (None, "3"), (None, "5"), cloud=False),
+            custom_change(40, self.IMPACT, self.LOW, None),
+        ]
+        derived = derive(NEW, changes, site_fields=[POINTS, self.IMPACT], customfield_1=5)
+        assert derived.caveats == set()
+
+
 def test_fields_are_found_by_their_untranslated_names(tmp_path):
     field = custom(1, "스토리 포인트", "float")._replace(untranslated_name="Story Points")
     mirror = write(tmp_path / "m.db", payload(customfield_1=5), fields=[field, SPRINT])
