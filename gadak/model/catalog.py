@@ -92,6 +92,7 @@ class Sprint(NamedTuple):
     start_at: str | None = None
     end_at: str | None = None
     completed_at: str | None = None
+    activated_at: str | None = None
 
 
 ROW_TYPES: dict[str, Any] = {

@@ -110,6 +110,7 @@ _RULES = {
         "id name board_id goal",
         state=SPRINT_STATE,
         completed_at=f"iif(completed_at <= {THEN}, completed_at, NULL)",
+        activated_at=f"iif(activated_at <= {THEN}, activated_at, NULL)",
         # Starting a sprint overwrites the dates that were planned for it.
         start_at=f"iif(state != 'future' AND start_at > {THEN}, NULL, start_at)",
         end_at=f"iif(state != 'future' AND start_at > {THEN}, NULL, end_at)",

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gadak.derive.people import People
-from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Status, User, Version
+from gadak.model.catalog import ROW_TYPES, Catalog, IssueType, Sprint, Status, User, Version
 from gadak.store import outdating
 from gadak.store.database import replace
 from gadak.store.loading import load_catalog
@@ -76,6 +76,13 @@ class CatalogStore:
         """Store only the unknown entries, from payloads that may be older than the catalogs."""
         seen = self._without_known_logins(seen)
         self.update("fields", seen.fields.values())
+        # An upgraded mirror has the sprints' planned starts, and its payloads the real ones.
+        activated = [
+            sprint._replace(activated_at=seen.sprints[sprint.id].activated_at)
+            for sprint in self.catalog.sprints.values()
+            if sprint.id in seen.sprints and not sprint.activated_at
+        ]
+        self.put("sprints", activated)
         for table in ROW_TYPES:
             known = self.catalog.table(table)
             self.put(table, [row for row in seen.table(table).values() if row.id not in known])
@@ -110,13 +117,16 @@ class CatalogStore:
         known.update(changed)
 
     def _settled(self, row: Any) -> Any:
-        """Return the row with the category or level that is in force."""
+        """Return the row with the category, level or start that is in force."""
         if isinstance(row, Status):
             given = None if row.site_category == "unknown" else row.site_category
             return row._replace(category=self._status_categories.get(row.id) or given)
         if isinstance(row, IssueType):
             level = (row.hierarchy_level or 0) if row.site_level is None else row.site_level
             return row._replace(hierarchy_level=level)
+        if isinstance(row, Sprint) and row.activated_at:
+            # The copy of a sprint inside an issue may have only the planned start.
+            return row._replace(start_at=row.activated_at)
         return row
 
     def _update_authors(self, changed: Iterable[User]) -> None:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.derive.payloads import custom, payload
 from tests.support.mirror import Mirror
 from tests.support.removal import remove_offline
+from tests.support.written import write
 
 PARTS = """select key, committed, added_later, finished, carried_over, substr(joined_at, 9, 2) + 0
     from sprint_issues join issues using (item_id) order by key"""
@@ -130,6 +132,26 @@ def test_a_sprint_starts_when_it_is_activated_not_when_planned(site, server, mir
     site.start_sprint(sprint, at=at(2, 9))
     server.render.activated[sprint] = "2026-01-02T14:00:00.000Z"
     mirror.sync()
+    assert mirror.rows(PARTS) == [("NMB-1", 1, 0, 0, 0, 2)]
+
+
+def test_the_real_start_outlasts_a_copy_of_the_sprint_that_has_only_the_plan(tmp_path):
+    planned = {"id": 90, "name": "S90", "state": "active", "startDate": "2026-01-01T09:00:00Z"}
+    real = planned | {"activatedDate": "2026-01-01T14:00:00Z"}
+    issues = payload(customfield_3=[real]), payload(id=2, customfield_3=[planned])
+    mirror = write(tmp_path / "m.db", *issues, fields=[custom(3, "Sprint", "gh-sprint")])
+    assert mirror.value("select start_at from sprints") == "2026-01-01T14:00:00.000Z"
+
+
+@pytest.mark.parametrize("dialect", ["datacenter"])
+def test_deriving_again_finds_the_real_start_in_the_payloads(site, server, mirror, sprint, story):
+    story.edit(sprints=sprint, at=at(2, 11))
+    site.start_sprint(sprint, at=at(2, 9))
+    server.render.activated[sprint] = "2026-01-02T14:00:00.000Z"
+    mirror.sync()
+    # This is how a mirror of format 1 has the sprint.
+    mirror.rows("update sprints set start_at = '2026-01-02T09:00:00.000Z', activated_at = null")
+    assert mirror.run("rederive").code == 0
     assert mirror.rows(PARTS) == [("NMB-1", 1, 0, 0, 0, 2)]
 
 

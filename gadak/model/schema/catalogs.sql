@@ -97,7 +97,8 @@ CREATE TABLE sprints (
     goal         TEXT,             -- the sprint's goal
     start_at     TEXT,             -- when it started, or is planned to
     end_at       TEXT,             -- when it was planned to end
-    completed_at TEXT              -- when it was closed
+    completed_at TEXT,             -- when it was closed
+    activated_at TEXT              -- Data Center's record of the real start, which `start_at` then has too
 );
 
 -- Saved filters: the account's favourites, those of `boards`, and others that bear on the mirror.

@@ -125,6 +125,7 @@ def sprint(entry: Named, report: Callable[[str], None] = _ignore) -> Sprint:
             report(key)
             return None
 
+    activated_at = stamp("activatedDate")
     return Sprint(
         entry["id"],
         entry.get("name"),
@@ -132,9 +133,10 @@ def sprint(entry: Named, report: Callable[[str], None] = _ignore) -> Sprint:
         board_id=entry.get("originBoardId") or entry.get("boardId") or entry.get("rapidViewId"),
         goal=entry.get("goal") or None,
         # On Data Center `startDate` stays as it was planned.
-        start_at=stamp("activatedDate") or stamp("startDate"),
+        start_at=activated_at or stamp("startDate"),
         end_at=stamp("endDate"),
         completed_at=stamp("completeDate"),
+        activated_at=activated_at,
     )
 
 
