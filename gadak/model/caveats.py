@@ -38,9 +38,10 @@ CAVEAT_KINDS = {
         f"{STATUS_HISTORY} status_category",
     ),
     "resolved_but_not_done": CaveatKind(
-        "The status is not a done one in {issues} with a resolution, so they count as open work.",
-        "If they are open, clear their resolution in Jira. If such a status does mean done, add"
-        " its line to the config and run `gadak rederive`:\n{details}",
+        "Work that has a resolution but no done status counts as open, which affects {issues}.",
+        "`gadak jql 'resolution is not EMPTY and statusCategory != Done'` lists them. If they are"
+        " open, clear their resolution in Jira. If such a status does mean done, add its line to"
+        " the config and run `gadak rederive`:\n{details}",
         "status_category issue_flow sprint_issues sprint_days resolved_at",
     ),
     # What export files lack. `gadak import` records all the codes that start with `import_`.

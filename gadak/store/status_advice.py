@@ -69,10 +69,18 @@ def for_statuses_without_category(db: sqlite3.Connection) -> str:
 
 
 def for_resolved_but_not_done(db: sqlite3.Connection) -> str:
-    """Give a line for each status that holds issues with a resolution."""
-    statuses = _doubtful(db, "resolved_but_not_done")
-    lines = [f'"{status.id}" = "done"  # {_described(status)}' for status in statuses]
-    return "\n".join(["[statuses]", *lines])
+    """Suggest `done` for a status if most issues in it have a resolution.
+
+    The line for any other is commented out, since a few reopened issues do not make it a done one.
+    """
+    issues_in = dict(db.execute("SELECT status_id, count(*) FROM issue_rows GROUP BY status_id"))
+    lines = ["[statuses]"]
+    for status in _doubtful(db, "resolved_but_not_done"):
+        present = issues_in.get(status.id, 0)
+        reason = f"{status.issues:,} of the {present:,} in it have a resolution"
+        line = f'"{status.id}" = "done"  # {_name(status)}; {reason}'
+        lines.append(line if status.issues * 2 > present else f"# {line}")
+    return "\n".join(lines)
 
 
 def _doubtful(db: sqlite3.Connection, code: str) -> list[_Status]:
@@ -80,5 +88,8 @@ def _doubtful(db: sqlite3.Connection, code: str) -> list[_Status]:
 
 
 def _described(status: _Status) -> str:
-    name = " ".join((status.name or "unnamed").split())  # a line break would end the comment
-    return f"{name}, in {counted(status.issues, 'issues')}"
+    return f"{_name(status)}, in {counted(status.issues, 'issues')}"
+
+
+def _name(status: _Status) -> str:
+    return " ".join((status.name or "unnamed").split())  # a line break would end the comment
