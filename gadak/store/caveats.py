@@ -84,13 +84,21 @@ def source_caveats(db: sqlite3.Connection, source_id: str) -> dict[str, list[str
 
 
 def refresh_caveats(db: sqlite3.Connection) -> list[Caveat]:
-    """Bring `caveats` up to date, and return the rows that it did not have before."""
+    """Bring `caveats` up to date, and return the rows that are news.
+
+    A caveat whose count has changed is no news, but a further setting without effect is.
+    """
     with transaction(db):
-        known = set(column(db, "SELECT code FROM caveat_summary"))
+        known = dict(db.execute("SELECT code, effect FROM caveat_summary"))
         caveats = list(_sum_up(db))
         db.execute("DELETE FROM caveat_summary")
         db.executemany("INSERT INTO caveat_summary VALUES (?, ?, ?, ?, ?)", caveats)
-    return [caveat for caveat in caveats if caveat.code not in known]
+    return [
+        caveat
+        for caveat in caveats
+        if caveat.code not in known
+        or (caveat.code == "unused_setting" and caveat.effect != known[caveat.code])
+    ]
 
 
 def _sum_up(db: sqlite3.Connection) -> Iterator[Caveat]:

@@ -129,5 +129,6 @@ def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:
         # Rewriting an item takes its old text out of the index, which needs the two to agree.
         rebuild_index(db)
     rules.catch_up()
-    refresh_caveats(db)
+    for caveat in refresh_caveats(db):
+        progress.note(f"warning: {caveat.effect} {caveat.remedy}")
     return int(column(db, "SELECT count(*) FROM issues")[0])

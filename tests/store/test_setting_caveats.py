@@ -34,3 +34,12 @@ def test_a_configured_category_beats_the_sites(tmp_path):
     assert mirror.rows("select site_category from statuses where id = ?", DOING) == [
         ("inprogress",)
     ]
+
+
+def test_rederive_names_each_setting_without_effect_once(tmp_path, configure):
+    mirror = write(tmp_path / "m.db", ISSUE, fields=FIELDS)
+    configure('[statuses]\n"404" = "done"')
+    assert '[statuses] "404"' in mirror.run("rederive").err
+    assert "warning" not in mirror.run("rederive").err
+    configure('[statuses]\n"404" = "done"\n[flow]\nblocked_statuses = ["On hodl"]')
+    assert "On hodl" in mirror.run("rederive").err
