@@ -207,7 +207,8 @@ class Deriver:
         self, issue: Issue, history: History, current_keys: Mapping[str, Value]
     ) -> Iterator[IssueCaveat]:
         category_of, status_id = self.catalog.category, issue.values["status"].id
-        if history.finish_is_unlogged or history.finish_is_unknown:
+        has_unknown_status = "status" in history.unknown_until
+        if history.finish_is_unlogged or history.finish_is_unknown or has_unknown_status:
             yield IssueCaveat("no_history")
         for step in history.values["status"]:
             if step.value.id and not category_of(step.value.id):

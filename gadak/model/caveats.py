@@ -26,7 +26,7 @@ class CaveatKind(NamedTuple):
 CAVEAT_KINDS = {
     "no_history": CaveatKind(
         "No status history came with {issues}, so they have no cycle time, time in status or"
-        " reopens, and their finish is Jira's resolution date.",
+        " reopens, and any finish is Jira's resolution date.",
         "Use `finished_at` and `lead_days` for them. If Jira shows their history, run"
         " `gadak sync --full`, or import a file that has it.",
         f"{STATUS_HISTORY} changelog activity",

@@ -93,3 +93,4 @@ def test_the_resolution_date_follows_the_resolution():
 def test_work_with_no_logged_move_started_when_its_category_changed(category_changed, started):
     derived = derive(DOING, statuscategorychangedate=at(category_changed))
     assert derived.derived_history[-1][2].started_at == at(started)
+    assert derived.caveats == (set() if started == CREATED else {("no_history", "")})
