@@ -21,7 +21,13 @@ _FIXED_VALUES = {
     "status_category": ("new", "inprogress", "done", "unknown"),
     "sprint_state": ("future", "active", "closed"),
     "direction": ("inward", "outward"),
+    "cause": ("flag", "link", "status"),
 }
+_ACTIVITY_KINDS = ("created", "changed", "commented", "logged")
+_ZERO_OR_ONE = (
+    *("flagged", "discarded", "breached", "paused", "known", "jsd_public", "released"),
+    *("committed", "added_later", "finished", "carried_over", "done_before"),
+)
 # For each column of names, the catalog and its column that list them.
 _CATALOGS = {
     "status": ("statuses", "name"),
@@ -62,7 +68,10 @@ def filter_hints(
         elif column.endswith("_at") or column in _OTHER_INSTANTS or column in _DAYS:
             yield _time_hint(column, comparison)
         elif comparison.operator in EQUALITIES:
-            yield _fixed_value_hint(column, comparison)
+            yield _fixed_value_hint(column, comparison, _FIXED_VALUES.get(column, ()))
+            yield _zero_or_one_hint(column, comparison)
+            if column == "kind" and "activity" in names and "items" not in names:
+                yield _fixed_value_hint(column, comparison, _ACTIVITY_KINDS)
             if is_about_issues and "pages" not in names:  # a page has a status of its own
                 yield _list_hint(column, comparison) or _name_hint(db, column, comparison)
             if column == "field" and "field_history" in names and "changelog" not in names:
@@ -95,12 +104,18 @@ def _null_hint(comparison: Comparison) -> str | None:
     return None
 
 
-def _fixed_value_hint(column: str, comparison: Comparison) -> str | None:
-    allowed = _FIXED_VALUES.get(column)
+def _fixed_value_hint(column: str, comparison: Comparison, allowed: Sequence[str]) -> str | None:
     for text in comparison.texts:
         if allowed and text not in allowed:
             *others, last = map(repr, allowed)
             return f"`{column}` is {', '.join(others)} or {last}, not {text!r}."
+    return None
+
+
+def _zero_or_one_hint(column: str, comparison: Comparison) -> str | None:
+    words = [text for text in comparison.texts if text not in ("0", "1")]
+    if column in _ZERO_OR_ONE and words:
+        return f"`{column}` is 1 or 0, not {words[0]!r}."
     return None
 
 

@@ -8,6 +8,9 @@ DOUBTFUL = {
     "i.status_category not in ('new', 'Done')": "not 'Done'",
     "status_category != :category": "not 'Closed'",
     "sprint_state = 'ACTIVE'": "'active' or 'closed', not 'ACTIVE'",
+    "key in (select key from blocked_spans where cause = 'flagged')": "'flag', 'link' or 'status'",
+    "key in (select key from activity where kind = 'comment')": "'commented' or 'logged'",
+    "flagged = 'Impediment'": "is 1 or 0, not 'Impediment'",
     "labels = 'backend'": "'backend' IN (SELECT value FROM json_each(labels))",
     "fix_versions in ('1.0')": "json_each(fix_versions)",
     "components is null": "An empty one is '[]'",
@@ -34,6 +37,7 @@ DOUBTFUL = {
     "item_id in (select item_id from field_history where field = 'Status')": "mean 'status'?",
 }
 SOUND = [
+    "flagged = 1 or item_id in (select id from items where kind = 'issue')",
     "status_category in ('new', 'inprogress') and status = 'To Do' and project_key = 'NMB'",
     "labels = '[]' or labels like '%x%' or 'x' in (select value from json_each(labels))",
     "custom ->> 'severity' = 'S1' or custom ->> '$.story_points' > 3 or custom -> 'sprint' = '[]'",
