@@ -7,6 +7,10 @@ from gadak.query.lens_views import column_types
 
 # The reader's instant. It is a function, so that `--every` can move it and keep the views.
 THEN = "_instant()"
+# In format 1, the past of the issues lacked these columns. They follow that format's others, so
+# that a program which reads `SELECT *` by position finds each where it was.
+_REWOUND_SINCE_FORMAT_2 = ("epic_name", "updated_at", "custom")
+_FIRST_COLUMN_OF_FORMAT_2 = "resolution_date"
 
 
 def holds(row: str) -> str:
@@ -26,10 +30,19 @@ def select_list(db: sqlite3.Connection, table: str, columns: Mapping[str, str]) 
 
     Each computed one is cast to its column's type. Without that, `status_id = 3` would be false.
     """
-    shown = []
-    for name, declared in column_types(db, table).items():
+    shown, types = [], column_types(db, table)
+    for name in _in_order(table, list(types)):
         if expression := columns.get(name):
+            declared = types[name]
             is_plain_column = expression.replace(".", "_").isidentifier()
             typed = expression if is_plain_column else f"CAST({expression} AS {declared or 'TEXT'})"
             shown.append(f"{typed} AS {name}")
     return ", ".join(shown)
+
+
+def _in_order(table: str, names: list[str]) -> list[str]:
+    if table not in ("issues", "issues_full"):
+        return names
+    others = [name for name in names if name not in _REWOUND_SINCE_FORMAT_2]
+    place = others.index(_FIRST_COLUMN_OF_FORMAT_2)
+    return [*others[:place], *_REWOUND_SINCE_FORMAT_2, *others[place:]]

@@ -4,6 +4,7 @@ import json
 from contextlib import closing
 from itertools import zip_longest
 
+import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -73,7 +74,7 @@ def test_as_of_now_equals_the_present_tables(demo):
 def test_a_star_yields_every_column_that_can_be_rewound(demo):
     [header] = demo.run("sql", "--as-of", "1999-01-01", "select * from issues_full").lines
     columns = demo.column("select name from pragma_table_info('issues_full')")
-    assert header.split("\t") == [name for name in columns if name not in LOST]
+    assert sorted(header.split("\t")) == sorted(name for name in columns if name not in LOST)
 
 
 def of_level(site, level, pick):
@@ -192,3 +193,21 @@ def test_any_instant_equals_a_mirror_synced_then(server, router, tmp_path_factor
             assert_equal(tables(mirror.path, instant), earlier)
 
     check()
+
+
+FORMAT_1_PAST_COLUMNS = """item_id key project_key issue_type issue_type_id hierarchy_level status
+    status_id status_category priority priority_id priority_rank resolution resolution_id assignee
+    assignee_id reporter reporter_id parent_key epic_key labels components fix_versions
+    fix_version_ids affects_versions duedate story_points sprint_id sprint_name sprint_state
+    created_at status_changed_at assignee_changed_at resolved_at reopen_count reopened_at
+    reopen_reason comment_count cloned_from"""
+
+
+@pytest.mark.parametrize("lens", [(), ("--jql", "project = NMB")])
+@pytest.mark.parametrize(
+    ("table", "more"), [("issues", ""), ("issues_full", "summary url source_project")]
+)
+def test_a_star_gives_the_columns_of_format_1_in_their_places(demo, lens, table, more):
+    [header] = demo.run("sql", *lens, "--as-of", "1999-01-01", f"select * from {table}").lines
+    expected = f"{FORMAT_1_PAST_COLUMNS} {more} epic_name updated_at custom".split()
+    assert header.split()[: len(expected)] == expected
