@@ -123,7 +123,7 @@ def similar(
 ) -> None:
     """List likely duplicates of an issue or a text, the likeliest first."""
     from gadak.cli.hits import is_for_screen, print_hits
-    from gadak.query.similar import find_similar
+    from gadak.query.search.similar import find_similar
 
     text = sys.stdin.read() if words == ["-"] else " ".join(words)
     with reading(db, Lens(jql=jql, filter=filter, board=board)) as mirror:
@@ -161,8 +161,8 @@ def issue(
     changes and comments in time order. Long texts and lists are cut, and each cut is marked.
     An unknown key exits with 1 and the cause.
     """
-    from gadak.query.issue import describe
-    from gadak.query.issue_text import as_text
+    from gadak.query.issue.describe import describe
+    from gadak.query.issue.text import as_text
 
     with reading(db) as mirror:
         found = describe(mirror, key, full=full)
@@ -175,7 +175,7 @@ def schema(
     as_json: options.Json = False,
 ) -> None:
     """Explain the tables, and list this mirror's fields, statuses, projects, sprints and so on."""
-    from gadak.query import guide
+    from gadak.query.schema import guide
 
     if table:
         described = guide.one_table(table)

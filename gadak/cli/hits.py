@@ -10,14 +10,14 @@ from gadak.cli.messages import quoted, say
 from gadak.cli.reading import reading
 from gadak.query import formats
 from gadak.query.lens import WHOLE_MIRROR, Lens
-from gadak.query.search import FIELDS, search
-from gadak.query.snippets import END, START
+from gadak.query.search.ranking import FIELDS, search
+from gadak.query.search.snippets import END, START
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from gadak.query.search import Hit
+    from gadak.query.search.ranking import Hit
 
 _BOLD, _DIM, _KEY, _MATCH, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[1;36m", "\x1b[1;33m", "\x1b[0m"
 

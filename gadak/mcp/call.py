@@ -12,16 +12,16 @@ from gadak.base.errors import GadakError
 from gadak.forecast.output import as_text as forecast_text
 from gadak.forecast.predict import Question, predict
 from gadak.mcp import caps
-from gadak.query import guide
 from gadak.query.asking import Answer, Query
 from gadak.query.formats import escape_controls, json_line
-from gadak.query.issue import describe
-from gadak.query.issue_text import as_text
+from gadak.query.issue.describe import describe
+from gadak.query.issue.text import as_text
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
 from gadak.query.recipe import LIST_COLUMNS, list_recipes
-from gadak.query.search import search
-from gadak.query.similar import find_similar
+from gadak.query.schema import guide
+from gadak.query.search.ranking import search
+from gadak.query.search.similar import find_similar
 from gadak.query.status import mirror_status
 from gadak.sync.reading import open_reader
 

@@ -35,7 +35,7 @@ def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object)
     db.show_caveats(" ".join(names))
     # The hints look names up in the first mirror's catalogs, which another site does not share.
     if not db.attached and any(token.code == "from" for token in tokens):
-        from gadak.query.filter_hints import filter_hints
+        from gadak.query.hints.filters import filter_hints
 
         by_name = params if isinstance(params, Mapping) else {}
         for hint in filter(None, filter_hints(db, query, tokens, by_name)):
@@ -105,7 +105,7 @@ class Answer:
         except (sqlite3.Error, UnicodeError) as error:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
                 raise
-            from gadak.query.hints import explain_error
+            from gadak.query.hints.errors import explain_error
 
             cause = self._db.cause_of(error) or explain_error(self._db, self._sql, error)
             raise GadakError(cause) from error
@@ -142,6 +142,6 @@ class Answer:
         """Suggest why there are no rows, if the query gives a clue."""
         if not isinstance(self._query, str):
             return None
-        from gadak.query.filter_hints import no_rows_hint
+        from gadak.query.hints.filters import no_rows_hint
 
         return no_rows_hint(self._db, self._tokens)

@@ -5,7 +5,7 @@ import sqlite3
 from gadak.model.fields import FieldSpec, custom_field
 from gadak.query.reader import Reader
 from gadak.query.rows import column_names
-from gadak.query.schema import documented_tables
+from gadak.query.schema.tables import documented_tables
 
 _SEARCH_INDEX = "items_fts"  # Its text is that of `items` and `comments`.
 _NOT_IN_WIDE = ("custom", "raw", "source_project")

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from gadak.query import contents
+from gadak.query.schema import contents
 from tests.support.mirror import gadak
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gadak.cli import hits, quick
-from gadak.query.snippets import END, START
+from gadak.query.search.snippets import END, START
 from tests.support.mirror import spawn
 
 
@@ -63,5 +63,5 @@ def test_a_terminal_gets_highlights_and_no_other_escape(monkeypatch):
 def test_it_imports_nothing_heavy(demo):
     out, err = spawn("search", "retry", "--db", demo.path, python=["-Ximporttime"]).communicate()
     imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
-    assert "retry" in out.lower() and "gadak.query.search" in imported
+    assert "retry" in out.lower() and "gadak.query.search.ranking" in imported
     assert not imported & {"typer", "rich", "gadak.text.bigrams"}

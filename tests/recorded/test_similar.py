@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from gadak.query.similar import find_similar
+from gadak.query.search.similar import find_similar
 
 PAIRS = """
     SELECT DISTINCT newer.key, newer.summary, older.key

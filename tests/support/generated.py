@@ -7,7 +7,7 @@ from typer.main import get_command
 
 from gadak.cli.app import app
 from gadak.query.recipe import shipped_recipe, topics
-from gadak.query.schema import documented_tables
+from gadak.query.schema.tables import documented_tables
 from tests.support.mirror import gadak
 
 ROOT = Path(__file__).parents[2]

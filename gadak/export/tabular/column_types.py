@@ -12,7 +12,7 @@ from functools import cache
 
 import orjson
 
-from gadak.query.schema import Column, documented_tables
+from gadak.query.schema.tables import Column, documented_tables
 
 
 class ColumnType(Enum):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 
-from gadak.query.schema import documented_tables
+from gadak.query.schema.tables import documented_tables
 
 
 def export(mirror, *flags, folder="out"):

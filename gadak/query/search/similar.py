@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from gadak.base.errors import GadakError, UsageError
 from gadak.model.issue_keys import is_issue_key
 from gadak.query.keys import find_issue, read_key, why_unknown
-from gadak.query.search import Candidates, check_limit, make_hits
-from gadak.query.terms import Term, composed
+from gadak.query.search.ranking import Candidates, check_limit, make_hits
+from gadak.query.search.terms import Term, composed
 from gadak.text.bigrams import bigrams, is_cjk, runs, words
 
 if TYPE_CHECKING:
-    from gadak.query.search import Hit
+    from gadak.query.search.ranking import Hit
 
 # How much a match counts in a title, a body and the comments, then the same for CJK text.
 COLUMN_WEIGHTS = (6, 1, 0.5, 6, 1, 0.5)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gadak.query import similar
+from gadak.query.search import similar
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
 

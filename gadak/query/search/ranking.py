@@ -7,8 +7,8 @@ from itertools import chain
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
 from gadak.query.reader import Reader
-from gadak.query.snippets import PLACES, START, Marker, excerpt, read_texts, unmarked
-from gadak.query.terms import Term, parse_terms
+from gadak.query.search.snippets import PLACES, START, Marker, excerpt, read_texts, unmarked
+from gadak.query.search.terms import Term, parse_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TypedDict
 
 from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
-from gadak.query.contents import Contents, contents_lines, mirror_contents, unused_tables
-from gadak.query.schema import Table, documented_tables
+from gadak.query.schema.contents import Contents, contents_lines, mirror_contents, unused_tables
+from gadak.query.schema.tables import Table, documented_tables
 
 FIRST_TABLE = "issues_full"
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from gadak.base.errors import UsageError
 from gadak.model.records import Comment, Item
 from gadak.model.schema import schema_script
-from gadak.query import snippets
-from gadak.query.search import search
-from gadak.query.snippets import END, START, WIDTH
+from gadak.query.search import snippets
+from gadak.query.search.ranking import search
+from gadak.query.search.snippets import END, START, WIDTH
 from gadak.store.items import remove_items, write_items
 
 NOW = "2026-01-01T00:00:00.000Z"

@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from gadak.model.fields import BUILT_IN
-from gadak.query.description import (
+from gadak.query.issue.cuts import shorten
+from gadak.query.issue.description import (
     AttachedFile,
     Build,
     Description,
@@ -15,7 +16,6 @@ from gadak.query.description import (
     RelatedItem,
     TimelineEvent,
 )
-from gadak.query.issue_cuts import shorten
 from gadak.query.keys import Item, find_item, read_key
 from gadak.query.rows import records
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gadak.query.description import Description, TimelineEvent
+from gadak.query.issue.description import Description, TimelineEvent
 
 MAX_DESCRIPTION_CHARACTERS = 4000
 MAX_COMMENT_CHARACTERS = 1200

@@ -1,7 +1,7 @@
 import pytest
 
 from gadak.model.fields import BUILT_IN
-from gadak.query.filter_hints import LIST_COLUMNS
+from gadak.query.hints.filters import LIST_COLUMNS
 
 DOUBTFUL = {
     "status_category = 'In Progress'": "not 'In Progress'",

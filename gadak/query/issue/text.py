@@ -4,8 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from gadak.query.description import Build, Description, FieldChange, RelatedItem, TimelineEvent
 from gadak.query.formats import escape_controls
+from gadak.query.issue.description import (
+    Build,
+    Description,
+    FieldChange,
+    RelatedItem,
+    TimelineEvent,
+)
 
 # The dates that all seem to say when an issue ended, and what each does say.
 _ENDINGS = {

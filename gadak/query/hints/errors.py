@@ -6,7 +6,7 @@ import sqlite3
 
 from gadak.base.wording import did_you_mean
 from gadak.query.lens_views import column_types
-from gadak.query.schema import documented_tables
+from gadak.query.schema.tables import documented_tables
 from gadak.query.tokens import tokenize
 
 # What other tools and JQL call our columns.

@@ -1,4 +1,4 @@
-from gadak.query.schema import documented_tables
+from gadak.query.schema.tables import documented_tables
 from tests.support import generated
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sqlite3
 from itertools import pairwise
 
-from gadak.query.comparisons import EQUALITIES, Comparison, find_comparisons, names_defined
+from gadak.query.hints.comparisons import EQUALITIES, Comparison, find_comparisons, names_defined
 from gadak.query.tokens import NUMBER, QUOTED_NAME, TEXT, Token, strictly_quoted
 
 TYPE_CHECKING = False
@@ -261,7 +261,7 @@ def _double_quote_hint(
     except sqlite3.Error as error:
         name = str(error).removeprefix("no such column: ")
         if name.lower() in names and f'"{name}"' in query:
-            from gadak.query.hints import suggest_column
+            from gadak.query.hints.errors import suggest_column
 
             advice = suggest_column(db, name.lower(), query)
             return f'There is no column "{name}", so SQLite takes it for a text. {advice}'

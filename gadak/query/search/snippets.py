@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from bisect import bisect_left
 
-from gadak.query.terms import Term, composed
+from gadak.query.search.terms import Term, composed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Advice on a query that failed, or that runs but cannot mean what it says."""

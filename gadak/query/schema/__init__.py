@@ -1,0 +1,1 @@
+"""`gadak schema`: what the tables mean, and which names occur in this mirror."""

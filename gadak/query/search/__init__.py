@@ -1,0 +1,1 @@
+"""`gadak search` and `gadak similar`: finding items by their text."""
