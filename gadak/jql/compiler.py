@@ -18,7 +18,7 @@ MAX_CLAUSES = 300
 
 # Before 3.46, SQLite's parser gives up on some thirty levels of parentheses.
 _MAX_SQL_NESTING = 5
-_MAX_QUERY_NESTING = 20  # filters and subqueries within each other
+MAX_QUERY_NESTING = 20  # filters and subqueries within each other
 # Jira's NOT is no complement. It turns each operator within it into its opposite.
 _OPPOSITES = {
     "=": "!=",
@@ -48,8 +48,8 @@ class Compiler:
         """Compile a query's condition. Errors call the query `origin`."""
         self._origins.append(origin)
         try:
-            if len(self._origins) > _MAX_QUERY_NESTING:
-                limit = f"the limit of {_MAX_QUERY_NESTING}"
+            if len(self._origins) > MAX_QUERY_NESTING:
+                limit = f"the limit of {MAX_QUERY_NESTING}"
                 raise JqlError(f"Filters and subqueries are nested deeper than {limit}.")
             return self._compile(query.condition, False) if query.condition else TRUE
         except JqlError as error:

@@ -11,6 +11,7 @@ from gadak.jql.fields import (
     ORDER,
     SEARCH,
     Field,
+    in_utc,
     members,
     registered,
 )
@@ -124,10 +125,7 @@ def _describe_app_field(context: Context, spec: FieldSpec, field: Field, name: F
     if digits_masked == "0000-00-00":
         return field._replace(kind=Kind.DATE, operators=operators | ORDER)
     if digits_masked.startswith("0000-00-00T00:00:00.000"):
-        # SQLite reads the offset +09:00, but not Jira's +0900.
-        readable = "iif(length(@) = 28, substr(@, 1, 26) || ':' || substr(@, 27), @)"
-        in_utc = f"strftime('%Y-%m-%dT%H:%M:%fZ', {readable.replace('@', values.value)})"
-        values = values._replace(value=in_utc)
+        values = values._replace(value=in_utc(values.value))
         return field._replace(kind=Kind.DATETIME, operators=operators | ORDER, values=values)
     return field._replace(operators=operators | SEARCH | (ORDER if shape is None else frozenset()))
 

@@ -143,6 +143,13 @@ def members(json_array: str) -> Values:
     return Values("member.value", f"SELECT 1 FROM json_each({json_array}) member WHERE")
 
 
+def in_utc(time: str) -> str:
+    """Return the SQL that spells a time from Jira's payload as the mirror spells its own."""
+    # SQLite reads the offset +09:00, but not Jira's +0900.
+    with_colon = f"substr({time}, 1, 26) || ':' || substr({time}, 27)"
+    return f"strftime('%Y-%m-%dT%H:%M:%fZ', iif(length({time}) = 28, {with_colon}, {time}))"
+
+
 def _present_ids(context: Context, spec: FieldSpec) -> Values:
     """Read ids from `field_history`, for a field that `issues` shows by name only."""
     each_member = ", json_each(h.value_id) member" if spec.many else ""

@@ -11,13 +11,13 @@ from gadak.jql.context import TRUE, Context, all_of, any_of
 from gadak.jql.errors import JqlError
 from gadak.jql.fields import Field
 from gadak.jql.functions import arguments, old_name, unknown_function
+from gadak.jql.names import LINK_END
 from gadak.jql.tree import Call, Value
 from gadak.model.issue_keys import is_issue_key
 
 if TYPE_CHECKING:
     from gadak.jql.compiler import Compiler
 
-_LINK_END = "l.type_id || ' ' || l.direction"
 _FAR_END = "l.type_id || ' ' || iif(l.direction = 'inward', 'outward', 'inward')"
 _MAX_ARGUMENTS = 100
 
@@ -100,7 +100,7 @@ def _linked_issues_of_recursive(compiler: "Compiler", call: Call) -> str:
     step = (
         "SELECT l.target_key FROM {0} JOIN issues near ON near.key = {0}.key"
         " JOIN links l ON l.item_id = near.item_id WHERE "
-    ) + _is_of_type(context, _LINK_END, phrases)
+    ) + _is_of_type(context, LINK_END, phrases)
     return _in_closure(context, step.format(sources), step.format("reached"))
 
 
@@ -151,12 +151,12 @@ def _has_subtasks(_: "Compiler", call: Call) -> str:
 
 
 def _has_links(compiler: "Compiler", call: Call) -> str:
-    return _has_row("links l", _is_of_type(compiler.context, _LINK_END, arguments(call, 0, 1)))
+    return _has_row("links l", _is_of_type(compiler.context, LINK_END, arguments(call, 0, 1)))
 
 
 def _has_link_type(compiler: "Compiler", call: Call) -> str:
     ends = names.link_ends(compiler.context, *arguments(call, 1, 1), by_name_too=True)
-    return _has_row("links l", compiler.context.is_among(_LINK_END, ends))
+    return _has_row("links l", compiler.context.is_among(LINK_END, ends))
 
 
 def _has_attachments(compiler: "Compiler", call: Call) -> str:

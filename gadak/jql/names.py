@@ -7,6 +7,9 @@ from gadak.jql.context import Context, json_array, suggestion, unknown_name
 from gadak.jql.errors import JqlError
 from gadak.jql.tree import Value
 
+# The SQL for one end of the link `l`, in the form that `link_ends` returns.
+LINK_END = "l.type_id || ' ' || l.direction"
+
 _NOUNS = {
     "statuses": "status",
     "priorities": "priority",
@@ -120,6 +123,9 @@ def users(context: Context, value: Value) -> list[str]:
         or [id_ for id_, _, name in people if name and name.casefold() == wanted]
         or ("@" in wanted and context.column(_USER_BY_EMAIL, value.text))
     )
+    if not found and wanted in ("currentuser", "currentuser()", "me"):
+        problem = f'No user is called "{value.text}". For yourself, write currentUser()'
+        raise JqlError(f"{problem}, without quotes.", value.position)
     if not found:
         otherwise = "The table `users` lists the people in it."
         advice = suggestion(value.text, (name for _, _, name in people), otherwise)

@@ -55,12 +55,22 @@ def order_by(context: Context, sort: Sequence[SortKey]) -> str:
 
 
 def _warn_if_unordered(context: Context, field: Field) -> None:
+    if field.kind is Kind.RANK and not _has_ranks(context):
+        context.warn(f"No issue in the mirror has a {field.name}, so Jira sorts otherwise.")
     if field.catalog in ("priorities", "statuses", "resolutions", "versions"):
         [(total, placed)] = context.rows(
             f"SELECT count(*), count(position) FROM main.{field.catalog}"
         )
         if total > 1 and not placed:
             context.warn(f"The mirror lacks the order of {field.catalog}, so Jira sorts otherwise.")
+
+
+def _has_ranks(context: Context) -> bool:
+    from gadak.jql.custom_fields import specs_of_kind
+
+    query = "SELECT 1 FROM main.issues WHERE custom ->> ? IS NOT NULL LIMIT 1"
+    paths = (f'$."{spec.alias}"' for spec in specs_of_kind(context, Kind.RANK))
+    return any(context.rows(query, path) for path in paths)
 
 
 def _sort_values(field: Field, shown: str) -> Sequence[str]:

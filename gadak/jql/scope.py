@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from gadak.jql import names
-from gadak.jql.compiler import saved_filter
+from gadak.jql.compiler import MAX_QUERY_NESTING, saved_filter
 from gadak.jql.context import Context
 from gadak.jql.errors import JqlError
 from gadak.jql.parser import parse
@@ -72,7 +72,7 @@ def _conjuncts(
     elif (
         isinstance(condition, Clause)
         and condition.field.name.lower() in FILTER_FIELDS
-        and depth < 20
+        and depth < MAX_QUERY_NESTING
     ):
         values = _values(condition)
         if values and len(values) == 1:

@@ -151,12 +151,8 @@ class Selection:
 
     def _column(self, name: str) -> str:
         """Return the SQL for a column of `issues_full`, or for a field by its name in JQL."""
-        columns = (
-            self._context.column("SELECT name FROM pragma_table_info('issues_full', 'main')")
-            if name not in DEFAULT_COLUMNS
-            else DEFAULT_COLUMNS
-        )
-        if name.lower() in columns:
+        columns = "SELECT name FROM pragma_table_info('issues_full', 'main')"
+        if name in DEFAULT_COLUMNS or name.lower() in self._context.column(columns):
             return f"i.{name.lower()}"
         shown = [
             field.shown for field in find_fields(self._context, FieldName(name, 0)) if field.shown

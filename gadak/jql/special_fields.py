@@ -13,9 +13,11 @@ from gadak.jql.fields import (
     SEARCH,
     Field,
     Values,
+    in_utc,
     members,
     registered,
 )
+from gadak.jql.names import LINK_END, link_ends
 from gadak.jql.tree import FieldName, Value
 from gadak.model.fields import BY_COLUMN, Kind
 
@@ -26,8 +28,8 @@ _COMMENTS = "SELECT 1 FROM comments c WHERE c.item_id = i.item_id AND"
 _ATTACHMENTS = "SELECT 1 FROM attachments a WHERE a.item_id = i.item_id AND"
 _SPRINTS = "SELECT item_id FROM sprint_issues s WHERE s.left_at IS NULL AND"
 _PROJECT_CATEGORY = "(SELECT category FROM projects p WHERE p.key = i.project_key)"
-_CATEGORY_CHANGED_AT = """coalesce((SELECT max(left_at) FROM status_spans s
-    WHERE s.item_id = i.item_id AND s.status_category != i.status_category), i.created_at)"""
+_LEFT_OTHER_CATEGORY = """(SELECT max(left_at) FROM status_spans s
+    WHERE s.item_id = i.item_id AND s.status_category != i.status_category)"""
 
 # Why the mirror cannot answer for each of these, by the start of the field's name.
 _NOT_HELD = {
@@ -67,7 +69,6 @@ def _parent(name: str, column: str, only_if: str) -> Field:
 
 _FIELDS = (
     _simple("statusCategory", Kind.OPTION, _BASIC, "i.status_category"),
-    _simple("statusCategoryChangedDate", Kind.DATETIME, _BASIC | ORDER, _CATEGORY_CHANGED_AT),
     _simple("hierarchyLevel", Kind.NUMBER, EQUALITY | ORDER, "i.hierarchy_level"),
     _simple(
         "workRatio",
@@ -85,9 +86,7 @@ _FIELDS = (
     ),
     Field("issueFunction", Kind.ISSUE, frozenset({"in", "not in"}), Values("i.key")),
     Field("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", _LINKS)),
-    Field(
-        "issueLinkType", Kind.OPTION, _BASIC, ids=Values("l.type_id || ' ' || l.direction", _LINKS)
-    ),
+    Field("issueLinkType", Kind.OPTION, _BASIC, ids=Values(LINK_END, _LINKS)),
     Field(
         "creator",
         Kind.USER,
@@ -117,6 +116,14 @@ def has_body_fields(context: Context) -> bool:
     return bool(context.rows(query))
 
 
+def _category_changed(context: Context) -> Field:
+    """Where the history shows no change, Cloud's own field may: a CSV export has only that."""
+    present = in_utc("(i.raw ->> '$.fields.statuscategorychangedate')")
+    from_jira = "NULL" if context.is_past else present
+    sql = f"coalesce({_LEFT_OTHER_CATEGORY}, {from_jira}, i.created_at)"
+    return _simple("statusCategoryChangedDate", Kind.DATETIME, _BASIC | ORDER, sql)
+
+
 def _sprint(context: Context) -> Field:
     """An issue keeps its closed sprints, so this is more than `issues.sprint_id`."""
     whole_lists = custom_fields.specs_of_kind(context, Kind.SPRINT)
@@ -140,6 +147,7 @@ def _project_type(context: Context) -> Field:
 
 _BUILDERS: dict[str, Callable[[Context], Field]] = {
     "description": _description,
+    "statuscategorychangeddate": _category_changed,
     "sprint": _sprint,
     "parent": _any_parent,
     "projecttype": _project_type,
@@ -189,7 +197,5 @@ def _old_name(name: str) -> str:
 
 
 def _linked_by(context: Context, phrase: Value) -> Field:
-    from gadak.jql.names import link_ends
-
-    is_such = context.is_among("l.type_id || ' ' || l.direction", link_ends(context, phrase))
+    is_such = context.is_among(LINK_END, link_ends(context, phrase))
     return Field("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", f"{_LINKS} {is_such} AND"))

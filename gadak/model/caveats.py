@@ -12,6 +12,31 @@ STATUS_HISTORY = (
 SPRINTS = "sprints sprint_issues sprint_days sprint_id sprint_name sprint_state"
 DASHBOARDS = "dashboards dashboard_queries dashboard_charts dashboard_snapshots"
 POINTS = "story_points points_at_start points_at_end sprint_days"
+MISSING_FIELDS = "import_missing_fields"
+# The fields that an export may leave out, by Jira's id, with the columns and tables that they fill.
+OPTIONAL_FIELDS = {
+    "issuetype": "issue_type issue_type_id hierarchy_level",
+    "priority": "priority priority_id priority_rank",
+    "resolution": "resolution resolution_id discarded",
+    "resolutiondate": "resolution_date finished_at lead_days",
+    "assignee": "assignee assignee_id",
+    "reporter": "reporter reporter_id",
+    "parent": "parent_key epic_key ancestors",
+    "labels": "labels",
+    "components": "components",
+    "fixVersions": "fix_versions fix_version_ids",
+    "versions": "affects_versions",
+    "duedate": "duedate",
+    "description": "description_text",
+    "environment": "environment",
+    "timeoriginalestimate": "original_estimate",
+    "timeestimate": "remaining_estimate",
+    "timespent": "time_spent worklogs",
+    "votes": "votes",
+    "watches": "watchers",
+    "issuelinks": "links link_history",
+    "attachment": "attachments",
+}
 _UNREAD_LIST = "Every sync tries again. What failed: {details}."
 
 
@@ -68,6 +93,11 @@ CAVEAT_KINDS = {
         "The imported files have no time of update for {issues}. The latest known time stands in.",
         "Export them again with the Updated column.",
         "updated_at",
+    ),
+    MISSING_FIELDS: CaveatKind(
+        "The imported files leave out fields of {issues}, which look empty here: {details}.",
+        "Export them again with all fields.",
+        "",  # it bears on what those fields fill
     ),
     "import_no_comments": CaveatKind(
         "The imported files leave out the comments of {issues}.",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gadak.base.wording import counted
-from gadak.model.caveats import CAVEAT_KINDS
+from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.store import status_advice
 from gadak.store.database import column, transaction
 
@@ -104,10 +104,21 @@ def refresh_caveats(db: sqlite3.Connection) -> list[Caveat]:
 def _sum_up(db: sqlite3.Connection) -> Iterator[Caveat]:
     for code, issues in db.execute(_COUNTS).fetchall():
         kind = CAVEAT_KINDS[code]
-        details = _CONFIG_LINES[code](db) if code in _CONFIG_LINES else _examples(db, code)
+        if code == MISSING_FIELDS:
+            details, bears_on = _missing_fields(db)
+        else:
+            details = _CONFIG_LINES[code](db) if code in _CONFIG_LINES else _examples(db, code)
+            bears_on = kind.bears_on
         words = {"issues": counted(issues or 0, "issues"), "details": details}
         effect, remedy = kind.effect.format_map(words), kind.remedy.format_map(words)
-        yield Caveat(code, issues, effect, remedy, kind.bears_on)
+        yield Caveat(code, issues, effect, remedy, bears_on)
+
+
+def _missing_fields(db: sqlite3.Connection) -> tuple[str, str]:
+    """Return the fields that imported files leave out, and all the names that they bear on."""
+    missing = column(db, "SELECT subject FROM source_caveats WHERE code = ?", MISSING_FIELDS)
+    filled = [names for field_id, names in OPTIONAL_FIELDS.items() if field_id in missing]
+    return ", ".join(names.split()[0] for names in filled), " ".join(filled)
 
 
 def _examples(db: sqlite3.Connection, code: str) -> str:

@@ -471,3 +471,8 @@ def test_filters_for_open_or_recent_issues_read_an_index(team):
     for jql, index in expected.items():
         plan = team.rows(f"explain query plan {team.jql(jql, '--explain').out}")
         assert index in plan[0][3], jql
+
+
+def test_current_user_written_as_a_name_is_explained(team):
+    for typed in ("currentUser", '"currentUser()"', "me"):
+        assert "write currentUser(), without quotes" in team.refusal(f"assignee != {typed}")

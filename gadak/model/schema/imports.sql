@@ -14,5 +14,5 @@ CREATE INDEX imported_copies_by_epic_name ON imported_copies (epic_name) WHERE e
 CREATE TABLE imported_issues (
     issue_id TEXT PRIMARY KEY, -- as in `imported_copies`
     digest   TEXT,             -- of the merged issue; NULL while it waits to be merged again
-    doubts   TEXT NOT NULL DEFAULT '[]' -- JSON array: codes of the caveats that its files cause
+    doubts   TEXT NOT NULL DEFAULT '[]' -- JSON array: codes of the caveats that its files cause, and the ids of fields that they leave out
 ) WITHOUT ROWID;

@@ -1,4 +1,4 @@
-"""A site backup. `entities.xml` has the issues and their history, `activeobjects.xml` sprints."""
+"""A site backup: issues and history in `entities.xml`, sprints and ranks in `activeobjects.xml`."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -6,15 +6,9 @@ from contextlib import closing
 from gadak.base import times
 from gadak.sources.exports.backup_catalogs import BackupCatalogs
 from gadak.sources.exports.backup_payloads import PayloadBuilder
-from gadak.sources.exports.backup_tables import BackupTables, read_sprint_rows
+from gadak.sources.exports.backup_tables import BackupTables
 from gadak.sources.exports.backup_zone import BackupZone, export_time, find_zone
-from gadak.sources.exports.records import (
-    BadFileError,
-    FileFacts,
-    Format,
-    IssueCopy,
-    ReadOptions,
-)
+from gadak.sources.exports.records import FileFacts, Format, IssueCopy, ReadOptions
 from gadak.sources.exports.streams import Opener
 from gadak.sources.exports.xml_records import read_root
 
@@ -29,19 +23,11 @@ def read_backup(
     zone = BackupZone(options.zone, is_assumed=False) if options.zone else find_zone(root)
     if exported := export_time(root):
         facts.exported_at = times.stamp(exported)
-    try:
-        sprint_rows = (
-            list(read_sprint_rows(open_active_objects, options.encoding))
-            if open_active_objects
-            else []
-        )
-    except BadFileError as error:
-        raise BadFileError(f"activeobjects.xml, {error}") from error
     with closing(options.make_spool()) as spool:
         tables = BackupTables(spool)
-        tables.load(open_entities, options.encoding)
+        tables.load(open_entities, open_active_objects, options.encoding)
         facts.site_url = tables.site_url
-        catalogs = BackupCatalogs(tables, sprint_rows)
+        catalogs = BackupCatalogs(tables)
         catalogs.fill(facts.catalog)
         builder = PayloadBuilder(tables, catalogs, zone.zone)
         options.progress.start("Reading issues", tables.issue_count)

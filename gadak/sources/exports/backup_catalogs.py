@@ -1,6 +1,5 @@
 """The small tables of a backup, as the entries that Jira's REST API would give for them."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -16,9 +15,9 @@ _CATEGORY_KEYS = {"2": "new", "4": "indeterminate", "3": "done"}
 class BackupCatalogs:
     """Each method returns an entry by its id. One that has no row still gets its id."""
 
-    def __init__(self, tables: BackupTables, sprint_rows: Iterable[TableRow]) -> None:
+    def __init__(self, tables: BackupTables) -> None:
         self._tables = tables
-        self._sprints = {row["ID"]: _sprint(row) for row in sprint_rows if row.get("ID")}
+        self._sprints = {row["ID"]: _sprint(row) for row in tables.sprints if row.get("ID")}
         self.user = cache(self._user)
 
     def entry(self, table: str, entry_id: str | None) -> Payload | None:

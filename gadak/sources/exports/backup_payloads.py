@@ -11,9 +11,7 @@ from gadak.model.records import Value, id_order
 from gadak.sources.exports.backup_catalogs import SUBTASK_STYLE, BackupCatalogs
 from gadak.sources.exports.backup_tables import BackupTables, TableRow
 from gadak.sources.exports.custom_values import shape_custom_value
-from gadak.sources.exports.records import (
-    Payload,
-)
+from gadak.sources.exports.records import Payload
 
 _EPIC_STYLE = "jira_gh_epic_story"
 # The kinds of `NodeAssociation` that start at an issue, with their field and the table at the end.
@@ -102,6 +100,7 @@ class PayloadBuilder:
             "status": entry("Status", issue.get("status")),
             "priority": entry("Priority", issue.get("priority")),
             "resolution": entry("Resolution", issue.get("resolution")),
+            "security": entry("SchemeIssueSecurityLevels", issue.get("security")),
             "duedate": issue.get("duedate", "")[:10] or None,
             "votes": {"votes": _integer(issue.get("votes", "0"))},
             "watches": {"watchCount": _integer(issue["watches"])} if "watches" in issue else None,

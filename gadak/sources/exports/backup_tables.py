@@ -7,15 +7,17 @@ to an issue go to disk, to be fetched by issue afterwards. The small tables stay
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from xml.etree.ElementTree import Element
 
 import orjson
 
-from gadak.sources.exports.records import Spool
+from gadak.sources.exports.records import BadFileError, Spool
 from gadak.sources.exports.streams import Opener
 from gadak.sources.exports.xml_records import read_records
 
 TableRow = dict[str, str]  # by column; a NULL is absent
+_Line = tuple[str, str, str]  # as a spool takes it: its group, no sort key, and its text
 
 # Tables whose rows belong to an issue, and the columns that hold the issue's id.
 _ISSUE_COLUMNS = {
@@ -32,10 +34,12 @@ _ISSUE_COLUMNS = {
 _SMALL_TABLES = {
     *("Component", "CustomField", "CustomFieldOption", "IssueLinkType", "IssueType", "Priority"),
     *("Project", "ProjectCategory", "ProjectRole", "Resolution", "Status", "Version"),
+    "SchemeIssueSecurityLevels",
 }
 _WANTED = {*_ISSUE_COLUMNS, *_SMALL_TABLES, "ChangeItem"}
 _STUB_COLUMNS = ("id", "key", "projectKey", "project", "number", "type")
 _SPRINT_TABLE = "AO_60DB71_SPRINT"
+_RANK_TABLE = "AO_60DB71_LEXORANK"
 _ALL_ISSUES = "issues"
 
 # Since Jira 6, a character that XML forbids is written as a snowman and its code.
@@ -46,6 +50,7 @@ class BackupTables:
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
         self.small: dict[str, dict[str, TableRow]] = {table: {} for table in _SMALL_TABLES}
+        self.sprints: list[TableRow] = []
         self.login_by_key: dict[str, str] = {}
         self.name_by_login: dict[str, str] = {}
         self.category_by_project: dict[str, str] = {}
@@ -53,9 +58,12 @@ class BackupTables:
         self.site_url: str | None = None
         self._site_url_property: str | None = None
 
-    def load(self, open_entities: Opener, encoding: str | None) -> None:
-        """Read `entities.xml` once, from start to end."""
-        self._spool.fill(self._spooled_rows(open_entities, encoding))
+    def load(
+        self, open_entities: Opener, open_active_objects: Opener | None, encoding: str | None
+    ) -> None:
+        """Read each of the two files once, from start to end."""
+        agile_rows = self._agile_rows(open_active_objects, encoding) if open_active_objects else ()
+        self._spool.fill(chain(agile_rows, self._entity_rows(open_entities, encoding)))
 
     def issue_ids(self) -> Iterator[str]:
         return self._spool.lines(_ALL_ISSUES)
@@ -78,9 +86,19 @@ class BackupTables:
         ]
         return stubs[0] if stubs else None
 
-    def _spooled_rows(
-        self, open_entities: Opener, encoding: str | None
-    ) -> Iterator[tuple[str, str, str]]:
+    def _agile_rows(self, open_active_objects: Opener, encoding: str | None) -> Iterator[_Line]:
+        """Keep the sprints, and file each rank as a value of its custom field."""
+        try:
+            for table, row in _read_active_objects(open_active_objects, encoding):
+                if table == _SPRINT_TABLE:
+                    self.sprints.append(row)
+                else:
+                    value = {"customfield": row.get("FIELD_ID"), "stringvalue": row.get("RANK")}
+                    yield f"issue {row.get('ISSUE_ID')}", "", _json(["CustomFieldValue", value])
+        except BadFileError as error:
+            raise BadFileError(f"activeobjects.xml, {error}") from error
+
+    def _entity_rows(self, open_entities: Opener, encoding: str | None) -> Iterator[_Line]:
         for element, _ in read_records(open_entities, encoding, self._is_wanted):
             table, row = element.tag, _read_row(element)
             if table in _SMALL_TABLES:
@@ -120,23 +138,30 @@ class BackupTables:
         return table == "OSPropertyString" and row.get("id", "") == self._site_url_property
 
 
-def read_sprint_rows(open_active_objects: Opener, encoding: str | None) -> Iterator[TableRow]:
-    """Yield the sprints in `activeobjects.xml`, where a table lists its columns and then rows."""
-    in_sprint_table = False
+def _read_active_objects(
+    open_active_objects: Opener, encoding: str | None
+) -> Iterator[tuple[str, TableRow]]:
+    """Yield the rows of sprints and ranks, each with its table. A table first lists its columns."""
+    table = ""
 
     def is_wanted(depth: int, tag: str, attributes: dict[str, str]) -> bool:
-        nonlocal in_sprint_table
+        nonlocal table
         if depth == 2:
-            in_sprint_table = tag == "data" and attributes.get("tableName") == _SPRINT_TABLE
-        return depth == 3 and in_sprint_table
+            table = attributes.get("tableName", "") if tag == "data" else ""
+        if depth != 3 or table not in (_SPRINT_TABLE, _RANK_TABLE):
+            return False
+        # Records are yielded a chunk later, when the parser may be in another table.
+        attributes["table"] = table
+        return True
 
-    columns = []
+    columns = defaultdict(list)
     for element, _ in read_records(open_active_objects, encoding, is_wanted):
+        its_table = element.attrib["table"]
         if element.tag == "column":
-            columns.append(element.get("name", ""))
+            columns[its_table].append(element.get("name", ""))
         else:
-            cells = zip(columns, element, strict=False)
-            yield {column: _unescape(cell.text) for column, cell in cells if cell.text}
+            cells = zip(columns[its_table], element, strict=False)
+            yield its_table, {column: _unescape(cell.text) for column, cell in cells if cell.text}
 
 
 def _read_row(element: Element) -> TableRow:

@@ -46,6 +46,8 @@ _HEADERS = {
     "|versoes corrigidas|losungsversionen|수정 버전",
     "versions": "affects versions|affects version/s|versiones afectadas|versions affectees"
     "|versoes afetadas|betrifft versionen",
+    "security": "security level|nivel de seguridad|niveau de securite|nivel de seguranca"
+    "|sicherheitsstufe",
     "votes": "votes|votos|stimmen",
     "watchers": "watchers|observadores|observateurs|beobachter",
     "watchers id": "watchers id",
@@ -79,7 +81,7 @@ _WIDE_BRACKETS = str.maketrans(
 # These repeat other columns, or are about the project or the person who exported the file.
 # A spreadsheet may turn the sigma of a total into an S or a question mark.
 _NOT_NEEDED = re.compile(
-    r"(project|space) .*|last viewed|work ratio|parent summary|security level|.* id"
+    r"(project|space) .*|last viewed|work ratio|parent summary|.* id"
     r"|[\N{GREEK SMALL LETTER SIGMA}s?] .*|"
 )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from gadak.model.catalog import Field
 from gadak.model.fields import FieldSpec, Kind, custom_field
@@ -43,6 +44,9 @@ _AMOUNTS = ("votes", "timeoriginalestimate", "timeestimate", "timespent")
 
 def read_csv(open_bytes: Opener, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
     survey = survey_rows(read_rows(open_bytes, options.encoding, []), options.date_order)
+    facts.warnings += survey.warnings
+    if isinstance(options.zone, ZoneInfo) or options.zone == UTC:  # an offset has no name
+        facts.account_zone = str(options.zone)
     reader = _IssueReader(survey, options, facts)
     unknown: dict[str, None] = {}
     lacks_summary = False
@@ -114,6 +118,8 @@ class _IssueReader:
                 fields[column] = _whole_number(row, column)
             case "votes":
                 fields[column] = {"votes": _whole_number(row, column) or 0}
+            case "security":
+                fields[column] = {"name": cell} if cell else None
             case "watchers":
                 fields["watches"] = {"watchCount": len(row.all(column))}
             case "labels":

@@ -19,6 +19,9 @@ _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _ALL_DIGITS_DATE = re.compile(r"\d\d?[/-]\d\d?[/-]\d\d")
 # As Jira or a spreadsheet writes a number. `007` and `1.10` are names that look like numbers.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,](0|\d*[1-9]))?")
+# With a spreadsheet's separators between thousands, or with a currency or a percent sign.
+_FORMATTED_NUMBER = re.compile(r"-?[$€£¥₩]? ?(\d+|\d{1,3}([,.'\s]\d{3})+)([.,]\d+)? ?[$€£%]?")
+_AMBIGUOUS_COMMA = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # Jira itself writes no commas
 
 _AGILE = "com.pyxis.greenhopper.jira:"
 _STANDARD = "com.atlassian.jira.plugin.system.customfieldtypes:"
@@ -38,26 +41,36 @@ _KNOWN_TYPES = {
 class Survey(NamedTuple):
     date_order: DateOrder
     field_types: dict[str, str | None]  # by the custom field's name; None where it is just text
+    warnings: list[str]
 
 
 def survey_rows(rows: Iterable[Row], date_order: DateOrder | None) -> Survey:
     """Raises BadFileError if the dates can be read in both orders and `date_order` is None."""
     evidence = _OrderEvidence()
-    shapes: dict[str, set[str]] = {}
+    shapes: dict[str, dict[str, str]] = {}  # for each field, the first cell of each shape
     for row in rows:
         if not date_order:
             evidence.add(row)
         for name, positions in row.layout.custom.items():
-            seen = shapes.setdefault(name, set())
+            seen = shapes.setdefault(name, {})
             if "text" not in seen:
-                seen.update(map(_shape, row.at(positions)))
-    types = {name: _field_type(name, seen) for name, seen in shapes.items()}
-    return Survey(date_order or evidence.decide(), types)
+                for cell in row.at(positions):
+                    seen.setdefault(_shape(cell), f'"{cell[:40]}" on line {row.line}')
+    types = {name: _field_type(name, set(seen)) for name, seen in shapes.items()}
+    warnings = [
+        f"{name} is read as text, because of {seen['formatted']}. If it holds numbers,"
+        " save the column without separators between thousands, and without units"
+        for name, seen in shapes.items()
+        if seen.keys() - {"number"} == {"formatted"} and not types[name]
+    ]
+    return Survey(date_order or evidence.decide(), types, warnings)
 
 
 def _shape(cell: str) -> str:
-    if _NUMBER.fullmatch(cell):
+    if _NUMBER.fullmatch(cell) and not _AMBIGUOUS_COMMA.fullmatch(cell):
         return "number"
+    if _FORMATTED_NUMBER.fullmatch(cell) and not re.fullmatch(r"\d+(\.\d+)*", cell):
+        return "formatted"  # digits and dots alone are more likely a code or a version
     moment = read_date(cell, "dmy") or read_date(cell, "mdy")
     # Without a time, `1.2.10` is more likely a version than a date.
     if moment is None or re.fullmatch(r"\d+\.\d+\.\d\d", cell):

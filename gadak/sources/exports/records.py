@@ -66,6 +66,7 @@ class FileFacts:
     catalog: Catalog = field(default_factory=Catalog)
     site_url: str | None = None
     exported_at: str | None = None
+    account_zone: str | None = None  # of whoever exported it, in which JQL reads its dates
     total: int = 0  # how many issues the search found, of which the file may hold just a part
     warnings: list[str] = field(default_factory=list)
 

@@ -38,7 +38,9 @@ _TABLES = {
 }
 # An export of all fields leaves these out where they are unset.
 _OMITTED_IF_UNSET = (
-    *("resolutiondate", "parent", "issuelinks", "priority", *_NAME_LISTS.values(), *_DURATIONS),
+    *("resolutiondate", "parent", "issuelinks", "priority", "security"),
+    *_NAME_LISTS.values(),
+    *_DURATIONS,
 )
 
 
@@ -93,6 +95,8 @@ def _read_element(element: Element, fields: Payload, project_key: str, facts: Fi
             fields[tag] = {"votes": _count(_name(element))}
         case "watches":
             fields[tag] = {"watchCount": _count(_name(element))}
+        case "security":
+            fields[tag] = {"id": element.get("id"), "name": _name(element)}
         case "labels":
             fields[tag] = [_name(label) for label in element]
         case "parent":

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gadak.model.catalog import Catalog
+from gadak.model.caveats import MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.model.issue_keys import is_issue_key
 from gadak.sources.exports import invented
 from gadak.sources.exports.merging import merge_formats
@@ -15,7 +16,7 @@ UNKNOWN_PARENT = "import_unknown_parent"
 
 class Assembled(NamedTuple):
     payload: Payload
-    doubts: list[str]  # codes of caveats
+    doubts: list[str]  # codes of caveats, and the ids of the fields that no file has
 
 
 class Assembler:
@@ -36,7 +37,7 @@ class Assembler:
                 self._complete_parent(copy)
                 self._complete_epic_link(copy)
         merged = merge_formats(copies)
-        doubts = _lacks(merged) + _fill_required_fields(merged)
+        doubts = _lacks(merged) + _missing_fields(merged) + _fill_required_fields(merged)
         if self._drop_unknown_parents(merged):
             doubts.append(UNKNOWN_PARENT)
         return Assembled({**merged.payload, "id": issue_id}, doubts)
@@ -98,6 +99,16 @@ def _lacks(merged: IssueCopy) -> list[str]:
         "import_no_worklogs": "worklog" not in fields and bool(fields.get("timespent")),
     }
     return [code for code, is_lacking in found.items() if is_lacking]
+
+
+def _missing_fields(merged: IssueCopy) -> list[str]:
+    """Return the doubts about an issue that was exported with only a selection of its fields."""
+    # A REST reply of all fields lacks those that the site hides. It is known by `workratio`, which
+    # Jira always sends and nobody asks for by name.
+    if merged.has_all_fields or "workratio" in merged.fields:
+        return []
+    missing = [field_id for field_id in OPTIONAL_FIELDS if field_id not in merged.fields]
+    return [MISSING_FIELDS, *missing] if missing else []
 
 
 def _fill_required_fields(merged: IssueCopy) -> list[str]:

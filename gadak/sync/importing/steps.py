@@ -14,7 +14,7 @@ from gadak.base.progress import Progress
 from gadak.config.addresses import site_url
 from gadak.config.file import Config
 from gadak.model.catalog import ROW_TYPES, Catalog
-from gadak.model.caveats import CAVEAT_KINDS
+from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.model.records import Issue
 from gadak.sources.exports.files import naming_file, read_file
 from gadak.sources.exports.merging import epoch_seconds
@@ -130,6 +130,8 @@ class _Import:
         for warning in facts.warnings:
             self._progress.note(f"warning: {path}: {warning}.")
         self._check_site(facts.site_url)
+        if facts.account_zone:
+            state.update_state(self._db, SOURCE_ID, account_zone=facts.account_zone)
         self._store_catalog(facts.catalog, latest if count else None)
         self._exported_at = max(self._exported_at, facts.exported_at or "")
         self._search_total = max(self._search_total, facts.total)
@@ -243,6 +245,8 @@ class _Import:
                 clear_source_caveat(db, SOURCE_ID, code)
                 if counts.get(code):
                     set_source_caveat(db, SOURCE_ID, code, issues=counts[code])
+        for field_id in counts.keys() & OPTIONAL_FIELDS.keys():
+            set_source_caveat(db, SOURCE_ID, MISSING_FIELDS, subject=field_id)
         if (missing := search_total - self._outcome.total) > 0:
             set_source_caveat(
                 db, SOURCE_ID, _MISSING_PARTS, subject=str(search_total), issues=missing

@@ -205,3 +205,26 @@ def test_damaged_and_swollen_archives_are_refused():
     swollen = "<entity-engine-xml>" + " " * 2**25
     assert "over 200 times its size" in refusal(zip_file(entities=swollen))
     assert "over 200 times its size" in refusal(write("a.gz", gzip.compress(swollen.encode())))
+
+
+def test_ranks_and_security_levels_are_read():
+    entities = entities_text(
+        *(issue_row(1), issue_row(2, security=7), issue_row(3)),
+        row("SchemeIssueSecurityLevels", id=7, name="Staff"),
+        *custom(9, "Rank", AGILE + "gh-lexo-rank"),
+    )
+    ranks = "".join(
+        f"<row><integer>9</integer><integer>{issue_id}</integer><string>{rank}</string></row>"
+        for issue_id, rank in {101: "0|i0000f:", 102: "0|hzzzzz:", 103: "0|i0000v:"}.items()
+    )
+    table = f"""<data tableName="AO_60DB71_LEXORANK">
+        <column name="FIELD_ID"/><column name="ISSUE_ID"/><column name="RANK"/>{ranks}</data>"""
+    active_objects = ACTIVE_OBJECTS.replace("<data ", f"{table}<data ", 1)
+    mirror = imported(zip_file(entities=entities, activeobjects=active_objects))
+    ranked = mirror.run("jql", "ORDER BY Rank", "--columns=key", "--no-header")
+    assert (ranked.lines, ranked.err) == (["PAY-2", "PAY-1", "PAY-3"], "")
+    assert mirror.rows("select name from sprints") == [("One",)]
+    assert mirror.run("jql", "level = Staff", "--columns=key").lines == ["key", "PAY-2"]
+
+    without_ranks = imported(write("entities.xml", entities), db="bare.db")
+    assert "No issue in the mirror has a Rank" in without_ranks.run("jql", "ORDER BY Rank").err

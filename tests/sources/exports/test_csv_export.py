@@ -196,3 +196,43 @@ def test_an_export_of_default_fields_says_what_it_lacks():
 )
 def test_a_bad_file_is_refused_with_the_place(text, cause):
     assert cause in refusal(write("a.csv", text))
+
+
+def matches(mirror, jql):
+    result = mirror.run("jql", jql, "--columns=key", "--no-header")
+    assert result.code == 0, result.err
+    return result
+
+
+def test_a_query_on_a_field_that_was_not_exported_gets_a_warning():
+    mirror = imported(csv_issue(Labels="api"))
+    for jql in ("fixVersion IS EMPTY", "resolution = Unresolved", "attachments IS EMPTY"):
+        assert "leave out fields of 1 issue, which look empty here" in matches(mirror, jql).err
+    assert "leave out fields" not in matches(mirror, "labels = api").err
+    assert "look empty" in mirror.run("sql", "select count(assignee) from issues").err
+
+    imported(csv_issue(Description="Text", Creator="ana", Votes="0"))  # an export of all fields
+    assert "import_missing_fields" not in caveats(mirror)
+
+
+def test_jql_reads_its_dates_in_the_zone_of_the_export():
+    mirror = imported(csv_issue(Created="02/Mar/26 1:00 AM"), "--timezone", "Asia/Seoul")
+    result = matches(mirror, "created >= 2026-03-02")
+    assert result.lines == ["PAY-1"] and "time zone" not in result.err
+
+
+def test_jql_finds_the_security_level_and_the_change_of_category():
+    columns = {"Security Level": "Staff", "Status Category Changed": "03/Mar/26 9:00 AM"}
+    mirror = imported(csv_issue(**columns))
+    assert matches(mirror, "level = staff").lines == ["PAY-1"]
+    assert matches(mirror, 'statusCategoryChangedDate = "2026-03-03 09:00"').lines == ["PAY-1"]
+
+
+@pytest.mark.parametrize("cell", ["1,234", "1,234.5", "1.234,5", "$12.50"])
+def test_a_number_that_a_spreadsheet_formatted_stays_text_with_a_warning(cell):
+    file = csv_issue(**{"Custom field (Cost)": cell, "Custom field (Build)": "1.10"})
+    mirror = imported(file)
+    assert json.loads(mirror.issue("PAY-1")["custom"]) == {"cost": cell, "build": "1.10"}
+    warnings = mirror.run("import", file).err
+    assert f'Cost is read as text, because of "{cell}" on line 2' in warnings
+    assert "Build" not in warnings

@@ -142,3 +142,9 @@ def test_an_element_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("gadak.sources.exports.xml_records.MAX_RECORD_BYTES", 2**20)
     text = rss_text(rss_item(f"<environment>{'a' * 2**21}</environment>"))
     assert "one element is over the limit of 1 MiB" in refusal(write("a.xml", text))
+
+
+def test_the_security_level_is_read():
+    restricted = rss_item('<security id="7">Staff</security>')
+    mirror = imported(write("a.xml", rss_text(restricted, rss_item(key="PAY-2", issue_id="102"))))
+    assert mirror.run("jql", "level = Staff", "--columns=key").lines == ["key", "PAY-1"]
