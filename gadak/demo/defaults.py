@@ -22,6 +22,7 @@ CUSTOM_KINDS = {
     "sla": {"type": "sd-servicelevelagreement", "custom": "com.atlassian.servicedesk:sd-sla-field"},
     "parent-link": {"type": "any", "custom": "com.atlassian.jpo:jpo-custom-field-parent"},
     "sprint": {"type": "array", "items": "json", "custom": _AGILE + "gh-sprint"},
+    "rank": {"type": "any", "custom": _AGILE + "gh-lexo-rank"},
     "epic-link": {"type": "any", "custom": _AGILE + "gh-epic-link"},
     "epic-name": {"type": "string", "custom": _AGILE + "gh-epic-label"},
 }

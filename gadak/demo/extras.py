@@ -1,4 +1,4 @@
-"""Side plots of the demo: flags, changes of severity, an initiative, and support's SLAs.
+"""Side plots of the demo: flags, changes of severity, an initiative, ranks, and support's SLAs.
 
 They throw dice of their own, so the main story and its issue keys do not depend on them.
 """
@@ -25,6 +25,7 @@ def add_catalog_entries(site: Site) -> None:
     site.add_field("Flagged", "checkboxes")
     for name in _GOAL_HOURS:
         site.add_field(name, "sla")
+    site.add_field("Rank", "rank")
 
 
 def cue_flags_and_severities(team: Team, work: Sequence[Ticket], dice: Dice) -> None:
@@ -68,6 +69,18 @@ def add_initiative(team: Team, issues: Sequence[Issue]) -> None:
     initiative.transition("In Progress", at=begun + timedelta(minutes=5), by=team.lead)
     for epic in epics:
         epic.assign({"parent": initiative})  # as if each was created under it
+
+
+def add_ranks(site: Site) -> None:
+    """Order the backlog by priority, and then by age."""
+    places = {priority.id: place for place, priority in enumerate(site.priorities)}
+    backlog = sorted(
+        site.issues.values(),
+        key=lambda issue: (places[issue.priority.id] if issue.priority else 0, issue.created),
+    )
+    field = site.fields["Rank"]
+    for place, issue in enumerate(backlog):
+        issue.custom[field.id] = f"0|i{place:05x}:"
 
 
 def add_slas(team: Team, issues: Sequence[Issue]) -> None:

@@ -94,7 +94,8 @@ class Team:
         labels += [dice.pick(WORDS["labels"])] if dice.chance(0.25) else []
         fields |= {"type": subject.type, "status": "Backlog", "priority": priority}
         fields |= {"description": subject.part(1), "labels": set(labels)}
-        placed: dict[str, Any] = {"components": [subject.topic["component"]]}
+        component = subject.topic.get("short_name", subject.topic["component"])
+        placed: dict[str, Any] = {"components": [component]}
         if subject.type == "Bug":
             fields["severity"] = _SEVERITIES.get(priority, "Cosmetic")
             if project != SUPPORT:

@@ -107,3 +107,11 @@ def test_a_plain_query_imports_little(demo):
     modules = {line.rpartition("|")[2].strip() for line in err.splitlines()}
     assert "NMB-" in out and "gadak.jql.parser" in modules
     assert not modules & {"typer", "pydantic", "rich", "json", "zoneinfo", "gadak.jql.dates"}
+
+
+def test_the_demo_has_what_the_manuals_examples_name(demo):
+    lens = ("--jql", "component = API AND labels != spike")
+    assert int(demo.run("sql", *lens, "select count(cycle_days) from issue_flow").lines[1]) > 0
+    ranked = demo.run("jql", "type = Bug ORDER BY Rank", "--columns=priority_rank", "--no-header")
+    priorities = [line.split("\t")[1] for line in ranked.lines]
+    assert priorities == sorted(priorities) and len(set(priorities)) > 1
