@@ -6,6 +6,7 @@ The SQL names its tables plainly, so it reads whichever instant the connection s
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from gadak.base import times
 from gadak.jql import comparisons, names
 from gadak.jql.context import FALSE, TRUE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError, UnsupportedError
@@ -63,7 +64,8 @@ class Compiler:
         origin = f"The query in {function}()"
         query = parse(jql.text, origin)
         self.subqueries.append(query)
-        return self.table_of(lambda: self.condition(query, origin))
+        is_listed = is_not_archived(self.context)
+        return self.table_of(lambda: all_of([self.condition(query, origin), is_listed]))
 
     def table_of(self, compile_condition: Callable[[], str]) -> str:
         """Return the name of a new subquery for the issues that meet a condition."""
@@ -194,6 +196,16 @@ class Compiler:
                 raise JqlError(f"{origin} refers to itself.", operand.position)
             conditions.append(self.condition(query, origin))
         return any_of(conditions)
+
+
+def is_not_archived(context: Context) -> str:
+    """Jira's search does not find archived issues, although the mirror keeps them."""
+    if not context.rows("SELECT 1 FROM main.archived_items LIMIT 1"):
+        return TRUE
+    archived = "SELECT item_id FROM archived_items"
+    if context.is_past:
+        archived += f" WHERE coalesce(archived_at, '') <= {context.bind(times.stamp(context.now))}"
+    return f"i.item_id NOT IN ({archived})"
 
 
 def saved_filter(context: Context, named: Value) -> tuple[str, Query]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.jql import names
-from gadak.jql.compiler import Compiler, saved_filter
+from gadak.jql.compiler import Compiler, is_not_archived, saved_filter
 from gadak.jql.context import Context, all_of
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import find_fields
@@ -41,7 +40,7 @@ class Selection:
                 self._add_link(text)
             else:
                 add(text)
-        self._leave_out_archived()
+        self._conditions.append(is_not_archived(context))
         self._check_scope()
 
     def ids(self) -> str:
@@ -116,14 +115,6 @@ class Selection:
             self._add_filter(link.filter)
         if link.board:
             self._add_board(link.board)
-
-    def _leave_out_archived(self) -> None:
-        """Jira's search does not find archived issues, although the mirror keeps them."""
-        context = self._context
-        if context.rows("SELECT 1 FROM main.archived_items LIMIT 1"):
-            by_then = f"coalesce(archived_at, '') <= {context.bind(times.stamp(context.now))}"
-            where = f" WHERE {by_then}" if context.is_past else ""
-            self._conditions.append(f"i.item_id NOT IN (SELECT item_id FROM archived_items{where})")
 
     def _check_scope(self) -> None:
         from gadak.jql.scope import warn_if_outside

@@ -433,6 +433,13 @@ def test_archived_issues_are_left_out_from_then_on(team):
     assert team.matches("type = Bug", "--as-of=2026-03-07") == "3"
 
 
+def test_a_functions_query_finds_no_archived_issue(team):
+    jql = 'issueFunction IN issuesInEpics("key = NMB-1")'
+    assert team.matches(jql)
+    team.rows("insert into archived_items select item_id, NULL from issues where key = 'NMB-1'")
+    assert team.matches(jql) == ""
+
+
 @pytest.mark.parametrize(
     ("scope", "inside", "outside"),
     [
