@@ -112,9 +112,9 @@ def print_rows(
 
 
 def _parameter(text: str) -> tuple[str, object]:
-    from gadak.query.parameters import typed  # here, since most queries have no parameters
+    from gadak.query.parameters import parse_value  # here, since most queries have no parameters
 
     name, equals, value = text.partition("=")
     if not (equals and name):
         raise UsageError(f"--param takes NAME=VALUE, not {text}.")
-    return name.lstrip(":@$"), typed(value)
+    return name.lstrip(":@$"), parse_value(value)

@@ -101,7 +101,7 @@ def parquet(
     board: options.Board = None,
     db: options.Db = None,
 ) -> None:
-    """Write each table and view as Parquet, and issues_wide with one row an issue."""
+    """Write each table and view as Parquet, and issues_wide with one row per issue."""
     from pathlib import Path
 
     from gadak.base.wording import counted

@@ -21,7 +21,7 @@ ConfigFile = Annotated[
         help="The settings. Default: those of --profile, else $GADAK_HOME/config.toml.",
     ),
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object per line.")]
 Url = Annotated[
     str | None, Option(metavar="URL", help="The Jira site. Default: $JIRA_URL, else the config.")
 ]

@@ -13,7 +13,7 @@ OPEN_END = "9999"  # the end of a period that still lasts; it sorts after every 
 _WAITING_PHRASE = re.compile(r"blocked (by|on)|^(depends|is dependent|requires|needs|waits)", re.I)
 
 
-class Period(NamedTuple):
+class TimeSpan(NamedTuple):
     start: str
     end: str
 
@@ -23,7 +23,7 @@ class Block(NamedTuple):
 
     cause: str  # `flag`, `link` or `status`
     blocker_key: str | None
-    period: Period
+    period: TimeSpan
 
 
 class BlockedInterval(NamedTuple):
@@ -87,13 +87,15 @@ def _blocked_end(link_type: LinkType) -> str:
 
 
 def blocked_history(
-    blocks: Iterable[Block], unfinished: Sequence[Period], blockers: Mapping[str, Sequence[Period]]
+    blocks: Iterable[Block],
+    unfinished: Sequence[TimeSpan],
+    blockers: Mapping[str, Sequence[TimeSpan]],
 ) -> list[BlockedInterval]:
     """Cut each block to the time when the issue, and its blocker if it has one, was unfinished.
 
     `blockers` has the unfinished periods of the blocking issues that are in the mirror.
     """
-    by_reason: dict[tuple[str, str | None], list[Period]] = {}
+    by_reason: dict[tuple[str, str | None], list[TimeSpan]] = {}
     for cause, blocker_key, period in blocks:
         periods = list(_overlaps([period], unfinished))
         if blocker_key:
@@ -111,20 +113,20 @@ def blocked_history(
     return rows
 
 
-def _overlaps(periods: Iterable[Period], others: Sequence[Period]) -> Iterator[Period]:
+def _overlaps(periods: Iterable[TimeSpan], others: Sequence[TimeSpan]) -> Iterator[TimeSpan]:
     for period in periods:
         for other in others:
             start, end = max(period.start, other.start), min(period.end, other.end)
             if start < end:
-                yield Period(start, end)
+                yield TimeSpan(start, end)
 
 
-def merged(periods: Iterable[Period]) -> list[Period]:
+def merged(periods: Iterable[TimeSpan]) -> list[TimeSpan]:
     """Join the periods that touch or overlap, and return them in time order."""
-    joined: list[Period] = []
+    joined: list[TimeSpan] = []
     for period in sorted(periods):
         if joined and period.start <= joined[-1].end:
-            joined[-1] = Period(joined[-1].start, max(joined[-1].end, period.end))
+            joined[-1] = TimeSpan(joined[-1].start, max(joined[-1].end, period.end))
         else:
             joined.append(period)
     return joined

@@ -1,4 +1,4 @@
-"""What `[calendar]` comes to: its zone's clock changes, and its holidays."""
+"""Working out the clock changes and the holidays that `[calendar]` stands for."""
 
 import warnings
 from bisect import bisect_left

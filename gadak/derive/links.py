@@ -153,7 +153,7 @@ class _Pairing:
         for least in (_EXACT, 2, 1, 0):
             unpaired = []
             for link in present:
-                # Nothing agrees after both a move and a renaming, which leaves an unknown phrase.
+                # After both a move and a renamed type, neither key nor phrase matches.
                 free = [s for s in logged if not s.present_key and (least or not s.role)]
                 if spell := self.best(link, free, least):
                     spell.role, spell.present_key, spell.link_id = link.role, link.key, link.link_id

@@ -29,7 +29,7 @@ class People:
             self._by_login = {}
             for user in self._users.values():
                 if user.login and user.name:
-                    # Logins ignore case. One that two people have had tells nothing.
+                    # Logins ignore case. One that two people have had identifies neither.
                     folded = user.login.casefold()
                     self._by_login[folded] = None if folded in self._by_login else user
         return self._by_login.get(login.casefold())

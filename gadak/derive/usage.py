@@ -15,7 +15,7 @@ class Usage(NamedTuple):
 
 
 def recent_usage(snapshots: Sequence[tuple[date, int]], today: date, window: int) -> Usage:
-    """`snapshots` are oldest first. A fall in the count is a reset, and adds nothing."""
+    """Add up the rises between `snapshots`, oldest first. A fall is a reset, and adds nothing."""
     steps = [
         (max(total - before, 0), (day - earlier).days)
         for (earlier, before), (day, total) in pairwise(snapshots)
@@ -27,5 +27,5 @@ def recent_usage(snapshots: Sequence[tuple[date, int]], today: date, window: int
 
 
 def weight(views: int | None) -> float:
-    """What a search multiplies the text score by. The 2 keeps it above zero."""
+    """Return what a search multiplies the text score by. The 2 keeps it above zero."""
     return math.log10((views or 0) + 2)

@@ -40,7 +40,7 @@ class Simulation:
         return sorted(self._own_among(total) for total in totals)
 
     def _share(self) -> float:
-        """A share seen in few finishes is itself uncertain, so each trial draws its own."""
+        """Draw the work's share for one trial, since a share seen in few finishes is uncertain."""
         return self._random.betavariate(self._own, self._others) if self._others else 1
 
     def _other_work(self, items: int) -> int:

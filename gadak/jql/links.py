@@ -16,8 +16,8 @@ _NARROWING = (
 )
 
 
-class Link(NamedTuple):
-    """At least one of the first three is set. A link to a board may have JQL too."""
+class PastedLink(NamedTuple):
+    """What a link selects: at least one of JQL, a filter and a board."""
 
     jql: str | None = None
     filter: str | None = None  # its id
@@ -25,7 +25,7 @@ class Link(NamedTuple):
     host: str = ""
 
 
-def read_link(text: str) -> Link | None:
+def read_link(text: str) -> PastedLink | None:
     """Read a link, or return None if the text is not one.
 
     Raises UsageError for a link that does not say exactly which issues it shows.
@@ -48,19 +48,19 @@ def read_link(text: str) -> Link | None:
                 f"The link shows only a part of board {board}, by {narrowing[0]}=, which gadak"
                 " cannot follow. Take that out of the link, or say it in JQL."
             )
-        return Link(jql=jql, board=board, host=host)
+        return PastedLink(jql=jql, board=board, host=host)
     if jql:  # beside a filter, it is that filter as edited on the page
-        return Link(jql=_within(project, jql) if project else jql, host=host)
+        return PastedLink(jql=_within(project, jql) if project else jql, host=host)
     if saved := given.get("filter") or given.get("requestId") or _find(r"/filter/(\d+)", path):
         if not saved.isdecimal():
             raise UsageError(
                 f"The link names one of Jira's built-in filters ({saved}), whose JQL Jira does not"
                 " give out. Copy the JQL from that page."
             )
-        return Link(filter=saved, host=host)
+        return PastedLink(filter=saved, host=host)
     if key := _find(r"/browse/([^/]+)", path) or _find(r"/issues/([^/]+-\d+)", path) or project:
         field = "key" if is_issue_key(key.upper()) else "project"
-        return Link(jql=f"{field} = {quote(key)}", host=host)
+        return PastedLink(jql=f"{field} = {quote(key)}", host=host)
     raise UsageError(
         "The link names no search, filter, board, project or issue. Open one of those in Jira,"
         " and copy the address from the browser."

@@ -18,7 +18,7 @@ COLUMNS = 150
 MEMORY_MIB = 256  # for all of SQLite's work in the server, sorting included
 
 
-class Table(NamedTuple):
+class CappedTable(NamedTuple):
     text: str  # TSV
     notes: list[str]  # what was cut
 
@@ -34,7 +34,7 @@ def limit_values(db: sqlite3.Connection) -> None:
     db.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, COLUMNS)
 
 
-def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> CappedTable:
     """Write as many of the rows as fit."""
     text, shown, notes = _line(names), 0, []
     any_long = False
@@ -52,7 +52,7 @@ def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
         any_long |= any(len(cell) > CELL_CHARACTERS for cell in cells)
     if any_long:
         notes.append(f"cut: Cells end at {CELL_CHARACTERS:,} characters. substr() reads the rest.")
-    return Table(text, notes)
+    return CappedTable(text, notes)
 
 
 def clipped(text: str) -> tuple[str, list[str]]:

@@ -21,7 +21,7 @@ _WAITS = """
 
 
 def find_object(db: sqlite3.Connection, typed: str) -> Any:
-    """By its id, its item's id or its artifact's identity."""
+    """Find an object by its id, its item's id or its artifact's identity."""
     name = typed.encode(errors="replace").decode().strip()
     by_id = "SELECT id, body FROM aggregates WHERE id = ?"
     by_identity = """SELECT a.id, body FROM aggregates a CROSS JOIN events e ON e.id = event_id

@@ -12,7 +12,7 @@ from gadak.text.mentions import find_mentions
 _WRAPPING = "\ufeff\"'`“”\u2018\u2019<>[]() \t\r\n"
 
 
-class Item(NamedTuple):
+class FoundItem(NamedTuple):
     id: str
     kind: str
     key: str  # today's
@@ -28,22 +28,22 @@ def read_key(typed: str) -> str:
     return text.upper() if is_issue_key(text.upper()) else text
 
 
-def find_issue(db: sqlite3.Connection, typed: str) -> Item | None:
+def find_issue(db: sqlite3.Connection, typed: str) -> FoundItem | None:
     """Find an issue by any key that it has had."""
     query = """SELECT id, kind, i.key FROM main.issue_keys k JOIN main.items i ON id = item_id
         WHERE k.key = ?"""
     row = db.execute(query, [read_key(typed).upper()]).fetchone()
-    return Item(*row) if row else None
+    return FoundItem(*row) if row else None
 
 
-def find_item(db: sqlite3.Connection, typed: str) -> Item:
+def find_item(db: sqlite3.Connection, typed: str) -> FoundItem:
     """Find an item of any kind. Two that share a key can be told apart by their `items.id`."""
     if issue := find_issue(db, typed):
         return issue
     key = read_key(typed)
     query = """SELECT id, kind, key FROM main.items
         WHERE key IN (:key, upper(:key), lower(:key)) OR id = :key ORDER BY id"""
-    found = [Item(*row) for row in db.execute(query, {"key": key})]
+    found = [FoundItem(*row) for row in db.execute(query, {"key": key})]
     if not found:
         raise GadakError(why_unknown(db, key))
     if len(found) > 1:

@@ -65,7 +65,7 @@ def with_declared(
         is_given = given.get(name) not in (None, "")
         if not is_given and parameter.default is None:
             raise UsageError(f"The query needs a value for :{name}. Give --param {name}=VALUE.")
-        default = typed(parameter.default or "")
+        default = parse_value(parameter.default or "")
         value = given[name] if is_given else default
         if value == "":
             value = None
@@ -79,7 +79,7 @@ def with_declared(
     return values
 
 
-def typed(value: str) -> object:
+def parse_value(value: str) -> object:
     """Return a number if the value is written as SQLite would print one, and text otherwise.
 
     Were every value text, `count(*) > :n` would never be true.
@@ -97,7 +97,7 @@ def typed(value: str) -> object:
 
 def _number(name: str, value: object) -> object:
     """Text would compare as greater than every number, and so give a wrong answer in silence."""
-    number = typed(value.strip()) if isinstance(value, str) else value
+    number = parse_value(value.strip()) if isinstance(value, str) else value
     if not isinstance(number, int | float) or number < 0:
         raise UsageError(f"The parameter {name} takes a number from 0 up, not {value}.")
     return number

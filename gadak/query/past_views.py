@@ -46,7 +46,8 @@ class _Rule:
         self.columns = {name: name for name in same.split()} | changed
 
 
-def _since(time: str) -> str:
+def _existed(time: str) -> str:
+    """Return the condition that a record made at `time`, and its issue, existed at the instant."""
     item_created = "(SELECT created_at FROM main.items WHERE id = t.item_id)"
     return f"{time} <= {THEN} AND {item_created} <= {THEN}"
 
@@ -73,13 +74,13 @@ _RULES = {
     ),
     "changelog": _Rule(
         "main.changelog",
-        _since("at"),
+        _existed("at"),
         "item_id id entry_id position at author author_id field field_id field_name field_type"
         " from_id from_value to_id to_value",
     ),
     "comments": _Rule(
         "main.comments",
-        _since("created_at"),
+        _existed("created_at"),
         "item_id id author author_id created_at visibility_type visibility_value jsd_public",
         # The mirror has only a comment's latest text.
         **{
@@ -95,15 +96,15 @@ _RULES = {
         target_key=key_then("t.target_key"),
     ),
     "worklogs": _Rule(
-        "main.worklogs", _since(_WORK_LOGGED), "item_id id author author_id started_at seconds"
+        "main.worklogs", _existed(_WORK_LOGGED), "item_id id author author_id started_at seconds"
     ),
     "attachments": _Rule(
         "main.attachments",
-        _since("coalesce(created_at, '')"),
+        _existed("coalesce(created_at, '')"),
         "item_id id author author_id created_at filename mime_type size url",
     ),
-    "issue_keys": _Rule("main.issue_keys", _since(_KEY_GIVEN), "key item_id"),
-    "archived_items": _Rule("main.archived_items", _since(_ARCHIVED), "item_id archived_at"),
+    "issue_keys": _Rule("main.issue_keys", _existed(_KEY_GIVEN), "key item_id"),
+    "archived_items": _Rule("main.archived_items", _existed(_ARCHIVED), "item_id archived_at"),
     "sprints": _Rule(
         "main.sprints",
         "true",

@@ -31,7 +31,7 @@ class Reader(ReadOnlyConnection):
         super().__init__(path)
         self.lens = WHOLE_MIRROR
         self.views: LensViews | None = None  # None without a lens
-        self.instants: list[str] = []  # one for `--as-of`, and one a step for `--every`
+        self.instants: list[str] = []  # one for `--as-of`, and one per step for `--every`
         self.instant: str | None = None  # the one that the tables show; None for today
         self.attached: list[str] = []  # the names of other mirrors
         self.function_error: str | None = None  # why one of gadak's SQL functions last failed
@@ -79,7 +79,7 @@ class Reader(ReadOnlyConnection):
     def look_through(self, lens: Lens, only_for: str | None = None) -> None:
         """Make the tables show what the lens shows. With `--every`, that is its first step.
 
-        If `only_for` is the one query that will run, the tables that it does not name are spared.
+        If `only_for` is the one query that will run, views are made only for the tables it names.
         """
         self.lens = lens
         if not (lens.rewinds or lens.narrows):

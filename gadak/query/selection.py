@@ -25,7 +25,7 @@ class Parent(NamedTuple):
     earlier_keys: tuple[str, ...] = ()  # under `--as-of`, its children may know it by one of these
 
 
-class Version(NamedTuple):
+class FixVersion(NamedTuple):
     id: str
     name: str
     project_key: str | None
@@ -38,7 +38,7 @@ class Selection(NamedTuple):
     projects: Sequence[str] = ()
     epics: Sequence[Parent] = ()
     under: Parent | None = None  # at any depth
-    version: Version | None = None  # the fix version
+    version: FixVersion | None = None  # the fix version
 
     def condition(self) -> str:
         """Return an SQL condition on `issues i`. Values are written out, as the report shows it."""
@@ -159,11 +159,11 @@ def _find_parent(db: sqlite3.Connection, typed: str) -> Parent:
     return parent
 
 
-def _find_version(db: sqlite3.Connection, typed: str, projects: Sequence[str]) -> Version:
+def _find_version(db: sqlite3.Connection, typed: str, projects: Sequence[str]) -> FixVersion:
     """Find a version by its name in any letter case, or else by its id."""
     query = """SELECT id, coalesce(name, id), project_key, release_date FROM main.versions
         ORDER BY released, position DESC"""
-    known = [Version(*row) for row in db.execute(query)]
+    known = [FixVersion(*row) for row in db.execute(query)]
     wanted = typed.strip()
     found = [version for version in known if version.name.casefold() == wanted.casefold()]
     found = found or [version for version in known if version.id == wanted]

@@ -31,7 +31,7 @@ T = TypeVar("T")
 MAX_REPLY_BYTES = 256 * 2**20
 MAX_BACKOFF_SECONDS = 30
 MAX_CONNECT_SECONDS = 15
-# The timeout ends a silence, but a reply that trickles is never silent. It gets this many.
+# The timeout catches only silence. A reply that trickles in may take this many timeouts in all.
 TIMEOUTS_PER_REPLY = 10
 
 _NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, socksio.ProtocolError)

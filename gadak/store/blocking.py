@@ -9,7 +9,7 @@ from gadak.derive.blocking import (
     Block,
     BlockedInterval,
     FlowRules,
-    Period,
+    TimeSpan,
     blocked_history,
     merged,
 )
@@ -86,10 +86,10 @@ def _blocks(
     """Return each reason that ever held, by issue. Most issues have none."""
     ids, blocks = array(item_ids), defaultdict(list)
     for item_id, start, end in db.execute(_FLAGS, [ids]):
-        blocks[item_id].append(Block("flag", None, Period(start, end)))
+        blocks[item_id].append(Block("flag", None, TimeSpan(start, end)))
     if rules.blocked_status_ids:
         for item_id, start, end in db.execute(_STATUSES, [ids, array(rules.blocked_status_ids)]):
-            blocks[item_id].append(Block("status", None, Period(start, end)))
+            blocks[item_id].append(Block("status", None, TimeSpan(start, end)))
     links = db.execute(f"{_LINKS} WHERE item_id IN {MEMBERS}", [ids])
     for item_id, block in _link_blocks(links, rules):
         blocks[item_id].append(block)
@@ -99,13 +99,13 @@ def _blocks(
 def _link_blocks(links: sqlite3.Cursor, rules: FlowRules) -> Iterator[tuple[str, Block]]:
     for item_id, type_id, direction, target_key, start, end in links:
         if (type_id, direction) in rules.blocked_ends:
-            yield item_id, Block("link", target_key, Period(start, end))
+            yield item_id, Block("link", target_key, TimeSpan(start, end))
 
 
-def _unfinished_periods(db: sqlite3.Connection, item_ids: set[str]) -> dict[str, list[Period]]:
-    periods: dict[str, list[Period]] = {item_id: [] for item_id in item_ids}
+def _unfinished_periods(db: sqlite3.Connection, item_ids: set[str]) -> dict[str, list[TimeSpan]]:
+    periods: dict[str, list[TimeSpan]] = {item_id: [] for item_id in item_ids}
     for item_id, start, end in db.execute(_UNFINISHED, [array(item_ids)]):
-        periods[item_id].append(Period(start, end))
+        periods[item_id].append(TimeSpan(start, end))
     return {item_id: merged(each) for item_id, each in periods.items()}
 
 
@@ -115,7 +115,7 @@ def _note_blockers_outside(
     blocks: dict[str, list[Block]],
     mirrored_keys: Collection[str],
 ) -> None:
-    """Nothing tells when such a blocker was finished, so it gets a caveat in place of a span."""
+    """Record a caveat for blockers outside the mirror, since their finish dates are unknown."""
     query = f"DELETE FROM issue_caveats WHERE code = ? AND item_id IN {MEMBERS}"
     db.execute(query, [_OUTSIDE_CAVEAT, array(item_ids)])
     rows = {

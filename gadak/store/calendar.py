@@ -1,4 +1,4 @@
-"""Storing what `[calendar]` comes to, so that queries need neither zone data nor `holidays`."""
+"""Storing clock changes and holidays, so that queries need neither zone data nor `holidays`."""
 
 import sqlite3
 

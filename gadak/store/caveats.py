@@ -84,9 +84,10 @@ def source_caveats(db: sqlite3.Connection, source_id: str) -> dict[str, list[str
 
 
 def refresh_caveats(db: sqlite3.Connection) -> list[Caveat]:
-    """Bring `caveats` up to date, and return the rows that are news.
+    """Bring `caveats` up to date, and return the rows that are new.
 
-    A caveat whose count has changed is no news, but a further setting without effect is.
+    A caveat whose count has changed does not count as new, but a further setting without
+    effect does.
     """
     with transaction(db):
         known = dict(db.execute("SELECT code, effect FROM caveat_summary"))

@@ -11,7 +11,7 @@ from gadak.sources.exports.records import Format, IssueCopy
 from gadak.store.database import MEMBERS, array, column
 
 
-class Outcome(NamedTuple):
+class ImportedIssue(NamedTuple):
     """A row of `imported_issues`."""
 
     issue_id: str
@@ -75,7 +75,7 @@ class CopyStore:
             yield batch
             last = max(batch)
 
-    def save_outcomes(self, outcomes: Sequence[Outcome]) -> None:
+    def save_outcomes(self, outcomes: Sequence[ImportedIssue]) -> None:
         rows = [(each.issue_id, each.digest, array(each.doubts)) for each in outcomes]
         self._db.executemany("REPLACE INTO imported_issues VALUES (?, ?, ?)", rows)
 

@@ -1,4 +1,4 @@
-"""The spine: items with their comments, search index and references, whatever their source."""
+"""Writing items with their comments, search index and references, whatever their source."""
 
 import sqlite3
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ _UPSERT = f"""
 def write_items(
     db: sqlite3.Connection, items: Sequence[tuple[Item, Sequence[Comment]]], synced_at: str | None
 ) -> list[str]:
-    """Add or replace them, and return the ids that were there before.
+    """Add or replace items, and return the ids that were there before.
 
     Without `synced_at`, those keep theirs.
     """
@@ -46,7 +46,7 @@ def write_items(
 
 
 def remove_items(db: sqlite3.Connection, reasons: Mapping[str, str], deleted_at: str) -> None:
-    """`reasons` is by item id."""
+    """Remove items from every table that all sources share. `reasons` is by item id."""
     db.executemany(
         "REPLACE INTO deleted_items SELECT id, source_id, key, ?, ? FROM items WHERE id = ?",
         [(deleted_at, reason, item_id) for item_id, reason in reasons.items()],

@@ -43,7 +43,7 @@ def stored_comments(db: sqlite3.Connection, item_id: str) -> list[Comment]:
 
 
 class MirroredPages:
-    """Answers a quiet sync's questions about the pages and comments that the mirror has."""
+    """Tells a sync of recent edits which pages and comments the mirror already has."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db

@@ -62,7 +62,7 @@ class Queue:
         )
 
     def drop_unlisted(self) -> None:
-        """After a whole listing: forget what an earlier, wider scope left in the queue."""
+        """After a whole listing, drop what an earlier, wider scope left in the queue."""
         self._run(f"""
             DELETE FROM fetch_queue
             WHERE source_id = :source AND external_id NOT IN (SELECT id FROM listed)

@@ -32,7 +32,7 @@ def refresh_refs(db: sqlite3.Connection, item_ids: Sequence[str]) -> None:
 
 
 def refresh_refs_to(db: sqlite3.Connection, keys: Iterable[str], projects: Iterable[str]) -> None:
-    """After those keys came to mean another item, or those projects arrived or left."""
+    """Update the references to keys that now mean another item, or whose project came or went."""
     query = f"""
         SELECT item_id FROM mentions WHERE target_key IN {MEMBERS}
         UNION
@@ -43,7 +43,7 @@ def refresh_refs_to(db: sqlite3.Connection, keys: Iterable[str], projects: Itera
 
 
 def mirrored_projects(db: sqlite3.Connection, issue_keys: Iterable[str]) -> set[str]:
-    """Of the projects of these keys, those that have an issue in the mirror."""
+    """Return those of the projects of these keys that have an issue in the mirror."""
     query = f"""
         SELECT project.value FROM json_each(?) project WHERE EXISTS (
             SELECT 1 FROM issues

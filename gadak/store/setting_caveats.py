@@ -55,7 +55,7 @@ def _unused_statuses(
 def _unused_fields(
     db: sqlite3.Connection, catalog: Catalog, settings: Settings, body_field_ids: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
-    """An id is taken on trust, so name each that the site does not list and no issue has."""
+    """Name each configured field id that the site does not list and no issue has."""
     given = dict.fromkeys(body_field_ids, "body_fields")
     given |= {
         field.id: f"[fields] {field.alias}"

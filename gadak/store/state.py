@@ -39,7 +39,7 @@ def check_site(db: sqlite3.Connection, source_id: str, site: str) -> None:
             "This mirror was made by `gadak import`, and has no site."
             " Sync into another file with --db."
         )
-    # A first sync that failed before it listed anything, perhaps on a typo, claims nothing.
+    # A first sync that failed before it listed anything, as on a typo, does not fix the site.
     if state and state.scope and state.site != site:
         raise GadakError(
             f"This mirror holds another site, {state.site}, and not {site}."

@@ -27,7 +27,7 @@ class HeldItem(NamedTuple):
 
 
 class UnlistedItems:
-    """Those of one source. Ids are external ids."""
+    """The held and archived items of one source. Ids are external ids."""
 
     def __init__(self, db: sqlite3.Connection, source_id: str) -> None:
         self._db, self._source_id = db, source_id

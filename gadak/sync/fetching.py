@@ -32,6 +32,8 @@ _BAD_RECORD = (
 
 @dataclass
 class Fetching(Generic[R]):
+    """The fetches of one run. What they add and update is counted in `outcome`."""
+
     db: sqlite3.Connection
     source: Source[R]
     queue: Queue

@@ -1,6 +1,6 @@
 """The guard on removal, and what it says.
 
-A source that suddenly shows much less has more often lost a permission than its data.
+When a site suddenly shows far fewer items, a lost permission is likelier than a mass deletion.
 """
 
 MAX_ITEMS = 20

@@ -75,9 +75,13 @@ def unused_selection(address: str) -> str | None:
 
 def _follow_links(flags: ScopeFlags) -> ScopeFlags:
     """Put what each link selects in its place, whichever flag it was given to."""
-    from gadak.jql.links import Link, read_link
+    from gadak.jql.links import PastedLink, read_link
 
-    plain = Link(jql=flags.jql), Link(filter=flags.filter), Link(board=flags.board)
+    plain = (
+        PastedLink(jql=flags.jql),
+        PastedLink(filter=flags.filter),
+        PastedLink(board=flags.board),
+    )
     typed = flags.jql, flags.filter, flags.board
     parts = [read_link(text or "") or part for text, part in zip(typed, plain, strict=True)]
     filters = [part.filter for part in parts if part.filter]

@@ -12,7 +12,7 @@ from gadak.base.errors import GadakError, UsageError
 from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
 from gadak.base.progress import Progress
 from gadak.jql.errors import JqlError
-from gadak.jql.links import Link, read_link
+from gadak.jql.links import PastedLink, read_link
 from gadak.model.boards import Filter
 from gadak.query.matches import matching_keys
 from gadak.query.reader import Reader
@@ -38,7 +38,7 @@ class _Check(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class QueryCheckResult:
     compared: int = 0  # queries that both sides ran
     differences: list[KeyDifference] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # each names a filter, and says why
@@ -52,22 +52,22 @@ class Comparison:
             self.differences += [KeyDifference(key, side, check.label) for key in sorted(keys)]
 
 
-def compare_jql(mirror: Reader, request: Request, jql: str, progress: Progress) -> Comparison:
+def compare_jql(mirror: Reader, request: Request, jql: str, progress: Progress) -> QueryCheckResult:
     """Compare one query, which may be a pasted link. Raise if either side refuses it."""
     with closing(_open_site(mirror, request)) as source:
         check = _Check(jql, jql, matching_keys(mirror, jql))
-        link = read_link(jql) or Link(jql)
+        link = read_link(jql) or PastedLink(jql)
         source.connect(progress.note)
         selection = Scope(jql=link.jql, filter=link.filter, board=link.board)
         site_jql = resolve_saved(selection, source.filters, source.agile).jql
-        comparison = Comparison()
+        comparison = QueryCheckResult()
         comparison.add(check, source.matching_keys(site_jql))
     return comparison
 
 
-def compare_filters(mirror: Reader, request: Request, progress: Progress) -> Comparison:
+def compare_filters(mirror: Reader, request: Request, progress: Progress) -> QueryCheckResult:
     """Compare every saved filter in the mirror. One that either side refuses is skipped."""
-    comparison = Comparison()
+    comparison = QueryCheckResult()
     with closing(_open_site(mirror, request)) as source:
         if not (filters := boards.load_filters(mirror)):
             raise GadakError(
@@ -93,7 +93,7 @@ def compare_filters(mirror: Reader, request: Request, progress: Progress) -> Com
 
 
 def _run_in_mirror(
-    mirror: Reader, filters: Sequence[Filter], comparison: Comparison, progress: Progress
+    mirror: Reader, filters: Sequence[Filter], comparison: QueryCheckResult, progress: Progress
 ) -> Iterator[_Check]:
     for saved in filters:
         label = f'filter {saved.id} "{saved.name}"'

@@ -3,12 +3,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gadak.derive.blocking import Block, Period, blocked_history, merged
+from gadak.derive.blocking import Block, TimeSpan, blocked_history, merged
 
 DAYS = [f"{day:02}" for day in range(20)]
 
 periods = st.sets(st.sampled_from(DAYS), min_size=2, max_size=2).map(
-    lambda two: Period(*sorted(two))
+    lambda two: TimeSpan(*sorted(two))
 )
 open_periods = st.lists(periods, max_size=3).map(merged)
 reasons = st.sampled_from([("flag", None), ("status", None), ("link", "A-1"), ("link", "FAR-1")])

@@ -1,7 +1,7 @@
 import pytest
 
 from gadak.base.errors import UsageError
-from gadak.jql.links import Link, read_link
+from gadak.jql.links import PastedLink, read_link
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from gadak.jql.links import Link, read_link
     ],
 )
 def test_what_a_link_selects(path, selected):
-    assert read_link(f" https://X.example{path}\n") == Link(**selected, host="x.example")
+    assert read_link(f" https://X.example{path}\n") == PastedLink(**selected, host="x.example")
 
 
 def test_jql_and_names_are_no_links():

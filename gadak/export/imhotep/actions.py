@@ -20,7 +20,7 @@ from gadak.export.imhotep.custom import CustomColumns, builder_label
 from gadak.export.imhotep.definitions import Definition
 from gadak.export.imhotep.fields import FieldColumns, steps_by_entry
 from gadak.export.imhotep.links import LinkColumns, links_held_at
-from gadak.export.imhotep.people import People
+from gadak.export.imhotep.people import PersonLookup
 from gadak.export.imhotep.reading import ReplayedIssue
 from gadak.export.imhotep.window import Window
 from gadak.model.catalog import Catalog
@@ -58,7 +58,7 @@ class ActionTable:
         self._zone = window.zone
         self._start = window.stamp(window.start)
         self._end = window.stamp(window.end)
-        self._people = People(catalog.users)
+        self._people = PersonLookup(catalog.users)
         self._fields = FieldColumns(self._people, window.zone, limit)
         self._links = LinkColumns(catalog, limit)
         self._custom = CustomColumns(definitions, catalog, self._people, window.zone, limit)

@@ -18,7 +18,7 @@ from gadak.derive.history import logged_steps
 from gadak.export.imhotep.cells import CREATION, Cells, Edits, escape
 from gadak.export.imhotep.custom_formats import CascadeFormat, TextFormat, TimeFormat, UserFormat
 from gadak.export.imhotep.definitions import Definition
-from gadak.export.imhotep.people import People
+from gadak.export.imhotep.people import PersonLookup
 from gadak.model.catalog import Catalog
 from gadak.model.fields import FieldSpec, Kind, custom_field
 from gadak.model.records import Change, Json
@@ -55,7 +55,7 @@ class CustomColumns:
         self,
         definitions: Sequence[Definition],
         catalog: Catalog,
-        people: People,
+        people: PersonLookup,
         zone: tzinfo,
         limit: int | None,
     ) -> None:
@@ -130,7 +130,7 @@ def _specs(definition: Definition, catalog: Catalog) -> list[FieldSpec]:
 
 
 def _choose_format(
-    definition: Definition, catalog: Catalog, people: People, zone: tzinfo, limit: int | None
+    definition: Definition, catalog: Catalog, people: PersonLookup, zone: tzinfo, limit: int | None
 ) -> TextFormat:
     match definition.multivaluefieldconfiguration:
         case "separate" | "expanded":

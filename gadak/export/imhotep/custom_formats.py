@@ -11,7 +11,7 @@ from dateutil.parser import isoparse
 
 from gadak.export.imhotep.cells import time_cells, truncate_list, truncate_text
 from gadak.export.imhotep.definitions import HEADER, Definition
-from gadak.export.imhotep.people import People
+from gadak.export.imhotep.people import PersonLookup
 from gadak.model.changes import split_cascade, split_ids, split_names
 from gadak.model.records import Json, Value
 from gadak.sources.jira.entries import looks_like_sprints, sprint_in_field
@@ -95,7 +95,7 @@ class CascadeFormat(TextFormat):
 class UserFormat(TextFormat):
     """One or several people: their names in one cell, and their logins in another."""
 
-    def __init__(self, definition: Definition, limit: int | None, people: People) -> None:
+    def __init__(self, definition: Definition, limit: int | None, people: PersonLookup) -> None:
         super().__init__(definition, limit)
         self._people = people
 

@@ -15,7 +15,7 @@ from gadak.export.imhotep.cells import (
     time_cells,
     truncate_list,
 )
-from gadak.export.imhotep.people import People
+from gadak.export.imhotep.people import PersonLookup
 from gadak.model.records import UNSET, Value
 
 # Jira's fields, and the builder's columns for them.
@@ -55,7 +55,7 @@ def steps_by_entry(steps: Sequence[Step[Value]]) -> list[tuple[str, Step[Value]]
 
 
 class FieldColumns:
-    def __init__(self, people: People, zone: tzinfo, limit: int | None) -> None:
+    def __init__(self, people: PersonLookup, zone: tzinfo, limit: int | None) -> None:
         self._people = people
         self._zone = zone
         self._limit = limit

@@ -21,7 +21,7 @@ _NOBODY = PersonCells("", "", "")
 _NO_AUTHOR = PersonCells("No User", "nouser", "")  # the builder's words for an anonymous action
 
 
-class People:
+class PersonLookup:
     def __init__(self, users: Mapping[str, User]) -> None:
         self._users = users
         self.cells = cache(self._cells)

@@ -26,7 +26,7 @@ _DEFAULT_CLOSED = ("6", "Closed")  # the id that Jira ships it with, and the nam
 CatalogRows = Mapping[str, Status | IssueType | Choice]
 
 
-class Selection:
+class ListedEntries:
     """The statuses, issue types or resolutions that a setting lists, by id or by name."""
 
     def __init__(self, listed: Sequence[str], rows: CatalogRows) -> None:
@@ -68,8 +68,8 @@ class SnapshotTable:
         self.headers = [*first_headers, *last_headers.values()]
         self._in_column_order = itemgetter(*first_headers, *last_headers)
 
-        def select(noun: str, listed: Sequence[str], rows: CatalogRows) -> Selection:
-            selection = Selection(listed, rows)
+        def select(noun: str, listed: Sequence[str], rows: CatalogRows) -> ListedEntries:
+            selection = ListedEntries(listed, rows)
             for word in selection.unknown:
                 warn(f'The settings name the {noun} "{word}", which the site does not have.')
             return selection
@@ -77,7 +77,7 @@ class SnapshotTable:
         if settings.closed_statuses:
             self._closed = select("status", settings.closed_statuses, catalog.statuses)
         else:
-            self._closed = Selection(_DEFAULT_CLOSED, catalog.statuses)
+            self._closed = ListedEntries(_DEFAULT_CLOSED, catalog.statuses)
         self._lead_statuses = select("status", settings.lead_time_statuses, catalog.statuses)
         self._lead_types = select("issue type", settings.lead_time_types, catalog.issue_types)
         self._lead_resolutions = select(

@@ -1,4 +1,4 @@
-"""`issues_wide`: one row an issue, with its flow figures and its custom fields as columns."""
+"""`issues_wide`: one row per issue, with its flow figures and its custom fields as columns."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

@@ -9,7 +9,7 @@ from gadak.model.fields import WITH_HISTORY
 # Released queries may count on the place of `raw` in `issues`, so newer columns come after it.
 COLUMN_BEFORE_RAW = "custom"
 
-# One file a subject, in the order in which the data model lists them.
+# One file per subject, in the order in which the data model lists them.
 SUBJECTS = (
     "items",
     "issues",

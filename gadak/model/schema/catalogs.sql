@@ -101,7 +101,8 @@ CREATE TABLE sprints (
     activated_at TEXT              -- Data Center's record of the real start, which `start_at` then has too
 );
 
--- Saved filters: the account's favourites, those of `boards`, and others that bear on the mirror.
+-- Saved filters: on Cloud all that the account sees, and on Data Center its favourites. Also those
+-- that a board, the scope or another filter names.
 CREATE TABLE filters (
     id        TEXT PRIMARY KEY, -- Jira's id
     name      TEXT,             -- display name; two filters can share one

@@ -1,4 +1,4 @@
--- One row a dashboard. Its name and searchable text are in `items`, where `key` is Mode's token.
+-- One row per dashboard. Its name and searchable text are in `items`, where `key` is Mode's token.
 CREATE TABLE dashboards (
     item_id         TEXT PRIMARY KEY REFERENCES items (id), -- the dashboard
     description     TEXT,    -- its own description

@@ -29,7 +29,7 @@ CREATE TABLE aggregates (
 );
 CREATE INDEX aggregates_by_event ON aggregates (event_id);
 
--- One row a build, from the events themselves.
+-- One row per build, from the events themselves.
 CREATE VIEW artifacts AS
 SELECT
     artifact_id AS artifact_id,             -- the id of its ArtifactCreated event

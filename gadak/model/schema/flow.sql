@@ -1,4 +1,4 @@
--- One row a stay in a status, the one that creation begins included.
+-- One row per stay in a status, the one that creation begins included.
 CREATE VIEW status_spans AS
 SELECT
     h.item_id AS item_id,       -- the issue
@@ -46,7 +46,7 @@ SELECT
 FROM blocked_history b
 LEFT JOIN issues i ON i.item_id = b.item_id;
 
--- One row a cycle of a Service Management SLA. Its durations count the SLA's own working hours.
+-- One row per cycle of a Service Management SLA. Its durations count the SLA's own working hours.
 CREATE VIEW slas AS
 SELECT
     c.item_id AS item_id,       -- the issue

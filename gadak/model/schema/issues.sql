@@ -85,7 +85,7 @@ CREATE TABLE payload_parts (
     json TEXT NOT NULL        -- the object
 );
 
--- One row a Jira issue, as it is now.
+-- One row per Jira issue, as it is now.
 CREATE VIEW issues AS
 SELECT $columns_before_raw,
     (SELECT printf(p.template,
@@ -112,7 +112,7 @@ SELECT $columns_before_raw, raw,
 /* With a join here, SQLite would copy the whole view for every LEFT JOIN to it. */
 FROM issues;
 
--- Jira's history as it was recorded: one row a changed field, with the names of the time.
+-- Jira's history as it was recorded: one row per changed field, with the names of the time.
 CREATE TABLE changelog (
     item_id    TEXT NOT NULL REFERENCES items (id), -- the issue
     id         TEXT NOT NULL,    -- `entry_id:position`

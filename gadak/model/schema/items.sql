@@ -1,4 +1,4 @@
--- The spine: one row for anything that can be searched.
+-- One row for anything that can be searched, whatever its source.
 CREATE TABLE items (
     rowid       INTEGER PRIMARY KEY,  -- joins `items_fts`; declared, so VACUUM keeps it
     id          TEXT NOT NULL UNIQUE, -- source and id, as in `jira:10001`; `item_id` elsewhere

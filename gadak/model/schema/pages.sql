@@ -1,4 +1,4 @@
--- One row a Confluence page. Its title and text are in `items`, where `key` is the page's id.
+-- One row per Confluence page. Its title and text are in `items`, where `key` is the page's id.
 CREATE TABLE pages (
     item_id   TEXT PRIMARY KEY REFERENCES items (id), -- the page
     space_key TEXT NOT NULL,    -- its space, such as `ENG`; a personal one starts with `~`

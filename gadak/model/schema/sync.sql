@@ -1,4 +1,4 @@
--- One row a source: how far the mirror has come.
+-- One row per source: how far the mirror has come.
 CREATE TABLE sync_state (
     source_id         TEXT PRIMARY KEY, -- such as `jira`
     site              TEXT NOT NULL,    -- the address that this mirror belongs to; only compared, never called

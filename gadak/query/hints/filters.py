@@ -1,6 +1,6 @@
 """Hints about filters that are valid SQL but cannot mean what they say.
 
-They do not wait for an empty result, since such a filter can also give a count of 0, or every row.
+They are given whatever the result, since such a filter can also give a count of 0, or every row.
 Most queries come through here, so this imports neither `re` nor the field registry.
 """
 

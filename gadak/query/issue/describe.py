@@ -16,7 +16,7 @@ from gadak.query.issue.description import (
     RelatedItem,
     TimelineEvent,
 )
-from gadak.query.keys import Item, find_item, read_key
+from gadak.query.keys import FoundItem, find_item, read_key
 from gadak.query.rows import records
 
 # The columns of an issue that are shown, in this order.
@@ -91,7 +91,9 @@ def _filled(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, "", [], {})}
 
 
-def _add_issue_parts(db: sqlite3.Connection, item: Item, all_keys: str, found: Description) -> None:
+def _add_issue_parts(
+    db: sqlite3.Connection, item: FoundItem, all_keys: str, found: Description
+) -> None:
     query = """SELECT i.*, (SELECT finished_at FROM issue_flow WHERE item_id = :id) AS finished_at,
             (SELECT sum(seconds) FROM worklogs WHERE item_id = :id) AS seconds_logged
         FROM issue_rows i WHERE item_id = :id"""
@@ -119,7 +121,7 @@ def _add_issue_parts(db: sqlite3.Connection, item: Item, all_keys: str, found: D
     found["builds"] = _builds(db, item)
 
 
-def _builds(db: sqlite3.Connection, item: Item) -> list[Build]:
+def _builds(db: sqlite3.Connection, item: FoundItem) -> list[Build]:
     """List the builds that contain an issue. The earliest matters most, so it comes first."""
     query = """SELECT artifact_id, identity, built_at, confidence_levels, claim
         FROM issue_artifacts WHERE issue_key = :key ORDER BY built_at, artifact_id"""
@@ -147,7 +149,7 @@ def _related(db: sqlite3.Connection, kind: str, key: str) -> RelatedItem:
 
 
 def _links(
-    db: sqlite3.Connection, item: Item, parent: str | None, epic: str | None
+    db: sqlite3.Connection, item: FoundItem, parent: str | None, epic: str | None
 ) -> Iterator[RelatedItem]:
     query = """SELECT coalesce(iif(direction = 'inward', inward, outward),
             coalesce(type, 'link') || ' (' || direction || ')'), target_key
@@ -159,7 +161,7 @@ def _links(
             yield {"relation": relation, **_related(db, "issue", key)}
 
 
-def _mentioned_by(db: sqlite3.Connection, item: Item, all_keys: str) -> list[RelatedItem]:
+def _mentioned_by(db: sqlite3.Connection, item: FoundItem, all_keys: str) -> list[RelatedItem]:
     # Other kinds come first, so that a crowd of issues does not push out the one page.
     query = f"""SELECT kind, key FROM items WHERE id IN (
             SELECT item_id FROM item_refs
@@ -169,18 +171,18 @@ def _mentioned_by(db: sqlite3.Connection, item: Item, all_keys: str) -> list[Rel
     return [_related(db, kind, key) for kind, key in rows]
 
 
-def _mentions(db: sqlite3.Connection, item: Item) -> list[RelatedItem]:
+def _mentions(db: sqlite3.Connection, item: FoundItem) -> list[RelatedItem]:
     query = """SELECT target_kind, target_key FROM item_refs WHERE item_id = ?
         ORDER BY target_kind = 'issue', length(target_key), target_key"""
     return [_related(db, kind, key) for kind, key in db.execute(query, [item.id])]
 
 
-def _attachments(db: sqlite3.Connection, item: Item) -> list[AttachedFile]:
+def _attachments(db: sqlite3.Connection, item: FoundItem) -> list[AttachedFile]:
     query = "SELECT filename, size FROM attachments WHERE item_id = ? ORDER BY created_at DESC"
     return [AttachedFile(filename=name, size=size) for name, size in db.execute(query, [item.id])]
 
 
-def _comments(db: sqlite3.Connection, item: Item) -> Iterator[TimelineEvent]:
+def _comments(db: sqlite3.Connection, item: FoundItem) -> Iterator[TimelineEvent]:
     query = "SELECT * FROM comments WHERE item_id = ? ORDER BY created_at, length(id), id"
     for row in records(db, query, [item.id]):
         audience = " ".join(filter(None, [row["visibility_type"], row["visibility_value"]]))
@@ -194,7 +196,9 @@ def _comments(db: sqlite3.Connection, item: Item) -> Iterator[TimelineEvent]:
         )
 
 
-def _changes(db: sqlite3.Connection, item: Item, *, full: bool) -> tuple[list[TimelineEvent], int]:
+def _changes(
+    db: sqlite3.Connection, item: FoundItem, *, full: bool
+) -> tuple[list[TimelineEvent], int]:
     """Return an event for each changelog entry, and how many changes were left out."""
     query = """SELECT entry_id, at, author, field, field_name, type,
             coalesce(from_value, from_id) AS old, coalesce(to_value, to_id) AS new
@@ -229,7 +233,7 @@ def _drop_bookkeeping_fields(db: sqlite3.Connection, custom: dict[str, Any]) -> 
     return before - len(custom)
 
 
-def _summarize_slas(db: sqlite3.Connection, item: Item, custom: dict[str, Any]) -> None:
+def _summarize_slas(db: sqlite3.Connection, item: FoundItem, custom: dict[str, Any]) -> None:
     """Replace each SLA's large object with a few words about its latest cycle."""
     query = """SELECT name, printf('%s, %.1f of %g hours used',
             CASE WHEN breached THEN 'breached' WHEN stopped_at IS NOT NULL THEN 'met'

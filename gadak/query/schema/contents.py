@@ -16,7 +16,7 @@ SAMPLE = 5_000  # reading every issue of a large mirror would take seconds
 Contents = dict[str, Any]
 
 _SAMPLED = "(SELECT * FROM issue_rows WHERE rowid % :step = 0)"
-# For each optional source: a query that has a row if it is in use, and how its tables' names begin.
+# For each optional source: a query that has a row if it is in use, and the prefixes of its tables.
 _OPTIONAL_SOURCES = {
     "SELECT 1 FROM pages": ("page",),
     "SELECT 1 FROM dashboards": ("dashboard",),
@@ -93,7 +93,7 @@ _LISTS = {
 
 
 def unused_tables(db: sqlite3.Connection) -> tuple[str, ...]:
-    """Return how the names begin of the tables of sources that this mirror has nothing from."""
+    """Return the prefixes of the tables of those sources that this mirror has nothing from."""
     unused: tuple[str, ...] = ()
     for probe, beginnings in _OPTIONAL_SOURCES.items():
         if not db.execute(probe).fetchone():

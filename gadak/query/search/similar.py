@@ -103,7 +103,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _any_of(phrases: Sequence[str]) -> str:
-    """The phrases hold only letters, digits and spaces, so none is read as FTS syntax."""
+    """Join phrases with OR. They hold only letters, digits and spaces, so none is FTS syntax."""
     return " OR ".join(f'"{phrase}"' for phrase in phrases)
 
 
@@ -147,6 +147,6 @@ class _Vocabulary:
         return rarest
 
     def _count_items_with(self, word: str) -> int:
-        """The count stops at `MAX_SCORED`, beyond which a word is simply common."""
+        """Count the items with this word, up to `MAX_SCORED`, beyond which it is just common."""
         query = "SELECT count(*) FROM (SELECT 1 FROM items_fts WHERE items_fts MATCH ? LIMIT ?)"
         return int(self._db.execute(query, [_any_of([word]), MAX_SCORED]).fetchone()[0])

@@ -28,7 +28,7 @@ CHANGED = "changed"  # a revision that no stored page has
 
 
 class MirroredWiki(Protocol):
-    """What the mirror holds, by which a quiet run tells news from what it has."""
+    """What the mirror holds, so that a sync of recent edits can skip what it already has."""
 
     def page_version(self, page_id: str) -> int | None: ...
 
@@ -183,7 +183,7 @@ class ConfluenceSource:
         return {page.id: page for page in pages if page.is_published}
 
     def _is_in_scope(self, page: WikiContent) -> bool:
-        """A page that names no space gets the benefit of the doubt."""
+        """Tell whether the page is in a mirrored space. One that names no space counts as in."""
         if page.space_key is None:
             return page.space_id is None
         return any(page.space_key == space.key for space in self.spaces)
@@ -197,7 +197,7 @@ class ConfluenceSource:
         try:
             found = self._published_pages(ids, bodies=False)
         except (RefusedError, ServerError):
-            # An error is no deletion. Without a revision each is fetched, or fails by name.
+            # An error is not a deletion. Without a revision each is fetched, or fails by name.
             return [Sighting(page_id, "present") for page_id in ids]
         return [self._sighting(page_id, found.get(page_id)) for page_id in ids]
 

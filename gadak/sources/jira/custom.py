@@ -8,7 +8,7 @@ from gadak.model.changes import split_ids
 from gadak.model.fields import FieldSpec, Kind, Log
 from gadak.model.records import UNSET, Change, Issue, Json, Value
 from gadak.sources.jira.fields import FieldMap
-from gadak.sources.jira.namesakes import follow_rename, hand_out
+from gadak.sources.jira.namesakes import assign_changes, follow_rename
 from gadak.sources.jira.plain import is_adf, plain
 from gadak.sources.jira.stamps import utc
 from gadak.sources.jira.values import BAD_SHAPE, ValueReader
@@ -38,7 +38,7 @@ def read_custom_fields(
             reader.report(field_id)
     for namesakes, group in shared.items():
         specs = (issue.custom_fields.get(field_id) for field_id in namesakes)
-        hand_out(issue, [spec for spec in specs if spec and spec.has_history], group)
+        assign_changes(issue, [spec for spec in specs if spec and spec.has_history], group)
     for group in _under_former_names(issue, field_map):
         follow_rename(issue, group)
 

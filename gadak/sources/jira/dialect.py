@@ -14,7 +14,7 @@ from gadak.sources.http import Client
 from gadak.sources.jira.payloads import OBJECT, Stub
 
 Payload = dict[str, Any]
-# Takes a reply that has `issues`, or is one, and returns the ids that it answers for.
+# Takes a reply that is one issue or has a list of `issues`, and returns their ids.
 Reader = Callable[[bytes], set[str]]
 STUB_FIELDS = ("updated", "archiveddate", "softArchived")
 

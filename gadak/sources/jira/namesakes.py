@@ -26,7 +26,7 @@ def could_be_of(spec: FieldSpec, change: Change) -> bool:
     return bool(change.from_id or change.to_id) != (spec.kind in KINDS_WITHOUT_IDS)
 
 
-def hand_out(issue: Issue, namesakes: Sequence[FieldSpec], changes: Sequence[Change]) -> None:
+def assign_changes(issue: Issue, namesakes: Sequence[FieldSpec], changes: Sequence[Change]) -> None:
     """Give each change to its field, until one fits several or none. The rest is then unknown."""
     held = {spec.jira_id: _present(issue, spec) for spec in namesakes}
     for change in reversed(changes):
@@ -42,7 +42,7 @@ def hand_out(issue: Issue, namesakes: Sequence[FieldSpec], changes: Sequence[Cha
         [owner] = owners
         issue.changes.setdefault(owner.jira_id, []).insert(0, change)
         held[owner.jira_id] = _side(owner, change.from_id, change.from_value, held[owner.jira_id])
-    # What was handed out from before an unclear change rests on a guess.
+    # What was assigned from before an unclear change rests on a guess.
     for spec in namesakes:
         if until := issue.unknown_until.get(spec.jira_id):
             sure = [change for change in issue.changes.pop(spec.jira_id, ()) if change.at >= until]

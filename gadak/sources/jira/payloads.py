@@ -191,14 +191,10 @@ class Listing(TypedDict, total=False):
     issueErrors: list[dict[str, Any]] | None
 
 
-class Page(TypedDict, total=False):
+class ListPage(TypedDict, total=False):
     values: Required[list[Named]]
     total: int
     isLast: bool
-
-
-class LinkTypes(TypedDict, total=False):
-    issueLinkTypes: list[Named]
 
 
 class Count(TypedDict):
@@ -216,9 +212,7 @@ WHOLE_NUMBER: TypeAdapter[int] = TypeAdapter(WholeNumber)
 STUB = TypeAdapter(Stub)
 LISTING = TypeAdapter(Listing)
 NAMED = TypeAdapter(Named)
-NAMED_LIST = TypeAdapter(list[Named])
-PAGE = TypeAdapter(Page)
-LINK_TYPES = TypeAdapter(LinkTypes)
+PAGE = TypeAdapter(ListPage)
 COUNT = TypeAdapter(Count)
 OBJECT = TypeAdapter(dict[str, Any])
 OBJECTS = TypeAdapter(list[dict[str, Any]])

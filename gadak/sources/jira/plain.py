@@ -1,4 +1,4 @@
-"""Jira's JSON without its wrapping."""
+"""Reducing Jira's JSON to plain values, and pruning the parts that nobody needs."""
 
 from typing import Any
 

@@ -178,7 +178,7 @@ class ModeSource:
             try:
                 return self._sighting(token)
             except (RefusedError, ServerError):
-                # An error is no deletion. Without a revision it is fetched, or fails by name.
+                # An error is not a deletion. Without a revision it is fetched, or fails by name.
                 return Sighting(token, "present")
 
         return in_parallel(sighting, ids, self.workers)
@@ -277,7 +277,7 @@ class ModeSource:
         )
 
     def _all_pages(self, path: str, model: type[R], **params: Any) -> Records[R]:
-        """Replies give no total and no next link, and the last page may repeat for ever."""
+        """Read every page. Replies have no total or next link, and the last may repeat for ever."""
         found: dict[str, R] = {}
         faults: dict[str, None] = {}  # as an ordered set
         for number in itertools.count(1):

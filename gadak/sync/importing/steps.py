@@ -206,7 +206,7 @@ class _Import:
                     issues.append(issue)
                 else:
                     digest, doubts = None, [_UNREADABLE]
-            outcomes.append(imports.Outcome(issue_id, digest, doubts))
+            outcomes.append(imports.ImportedIssue(issue_id, digest, doubts))
         if issues:
             self._writer.write(issues, converter.seen, now)
         self._store.save_outcomes(outcomes)

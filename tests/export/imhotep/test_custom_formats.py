@@ -2,7 +2,7 @@ import pytest
 
 from gadak.export.imhotep.custom_formats import CascadeFormat, TextFormat, TimeFormat, UserFormat
 from gadak.export.imhotep.definitions import Definition
-from gadak.export.imhotep.people import People
+from gadak.export.imhotep.people import PersonLookup
 from gadak.export.imhotep.window import IMHOTEP_ZONE
 from gadak.model.catalog import User
 from gadak.model.records import Value
@@ -52,7 +52,7 @@ def test_cascading_select(word, headers, both, parent):
 
 def test_several_users_one_of_whom_was_never_looked_up():
     column = UserFormat(
-        define("username", separator="|"), None, People({"k1": User("k1", "Ana", "ana")})
+        define("username", separator="|"), None, PersonLookup({"k1": User("k1", "Ana", "ana")})
     )
     assert column.headers() == ["x", "xusername"]
     assert column.of_change(Value("[k1, k2]", "Old, Bo"), None) == ["Ana|Bo", "ana|k2"]
