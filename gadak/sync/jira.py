@@ -1,5 +1,6 @@
 """How the issues that a sync fetches go into the store."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from gadak.config.file import Config
 from gadak.derive.issue import keys_of
 from gadak.model.catalog import Catalog
 from gadak.model.records import Issue
+from gadak.sources.jira.scope import all_of
 from gadak.sources.jira.source import Fetched, JiraSource
 from gadak.store import issues, neighbours, state
 from gadak.store.database import transaction
@@ -19,6 +21,7 @@ from gadak.sync.jira_lists import ListRefresher
 from gadak.sync.outcome import Outcome
 from gadak.sync.steps import Options, Sync
 
+_MAX_KEYS_IN_ADVICE = 10
 _SHORTER_HISTORY = "Jira sent a shorter changelog than the mirror has; `sync --full` accepts it"
 
 
@@ -36,11 +39,18 @@ def sync_jira(
         on_return=writer.restore_ties,
     ).run()
     if outcome.failed:
-        outcome.problems.append(
-            "To go on without an issue that keeps failing, leave it out of the scope:"
-            f' jql = "key != {next(iter(outcome.failed))}" under [jira] in the config.'
-        )
+        outcome.problems.append(_how_to_leave_out(list(outcome.failed), config.jira.jql))
     return outcome
+
+
+def _how_to_leave_out(keys: Sequence[str], configured_jql: str | None) -> str:
+    """Return advice with a line for the config that keeps the rest of the scope as it is."""
+    without = " AND ".join(f"key != {key}" for key in keys[:_MAX_KEYS_IN_ADVICE])
+    jql = json.dumps(all_of([configured_jql, without]), ensure_ascii=False)  # also valid TOML
+    return (
+        "To go on without an issue that keeps failing, leave it out of the scope:"
+        f" jql = {jql} under [jira] in the config."
+    )
 
 
 class JiraWriter:

@@ -124,7 +124,9 @@ class Removal:
             case "gone" | "out_of_scope":
                 return "lost_project" if is_lost and not self.allowed else seen.verdict
             case "unmatched":
-                return "kept" if is_fresh and not self.scope_changed else "out_of_scope"
+                # One that the site cannot show must be able to leave, or it would fail for ever.
+                may_match_soon = is_fresh and seen.updated_at and not self.scope_changed
+                return "kept" if may_match_soon else "out_of_scope"
             case "unindexed" if is_lost:
                 return "archived"
             case "unindexed":

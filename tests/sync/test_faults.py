@@ -169,6 +169,52 @@ def test_an_unreadable_issue_is_named_kept_and_tried_again(mirror, server, site)
     assert mirror.run("status", "--json").json["failed"] == []
 
 
+def fail_whenever_named(server, issues, status):
+    """Search still lists these issues, but any request for one of them by id fails."""
+    ids = {issue.id for issue in issues}
+
+    def before(request):
+        named = json.loads(request.content or "{}").get("issueIdsOrKeys", [])
+        named += [*downloaded(request), request.url.path.rpartition("/")[2]]
+        return ids.intersection(named) and httpx.Response(status)
+
+    server.before = before
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_the_advice_for_mirrored_issues_that_break_leads_back_to_success(
+    mirror, server, site, configure, status
+):
+    first, broken, also_broken, gone, outside = populate(site, 5)
+    configure(f"""[jira]\njql = 'key != "{outside.key}" ORDER BY key'""")
+    mirror.sync()
+    site.advance(hours=1)
+    for issue in (first, broken, also_broken):
+        issue.comment("News")
+    gone.delete()
+    fail_whenever_named(server, [broken, also_broken], status)
+    result = mirror.try_sync()
+    assert (result.code, mirror.issue(first.key)["comment_count"]) == (1, 1)
+    assert mirror.keys() == {"NMB-1", "NMB-2", "NMB-3"}
+    configure("[jira]\n" + re.search('jql = ".*"', result.err)[0])
+    # The run that meets the new scope need not be the one that settles it.
+    answer(server, httpx.Response(401), when=downloaded)
+    assert mirror.try_sync().code == 1
+    fail_whenever_named(server, [broken, also_broken], status)
+    mirror.sync()
+    assert mirror.keys() == {"NMB-1"}
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_a_site_that_describes_no_issue_is_not_asked_for_them_all(mirror, server, site):
+    issues = populate(site, 12)
+    mirror.sync()
+    fail_whenever_named(server, issues, 500)
+    result = mirror.try_sync()
+    assert (result.code, len(mirror.keys())) == (1, 12)
+    assert "HTTP 500" in result.err and "Fetching" not in result.err
+
+
 def test_a_run_of_unreadable_issues_holds_up_nothing_else(mirror, server, site):
     issues = populate(site, 24)
     break_issues(server, issues[:6])

@@ -5,8 +5,10 @@ from datetime import timedelta
 from typing import Any
 
 from gadak.base.errors import GadakError, TransientError
-from gadak.sources.batches import chunks
+from gadak.sources.base import Batch
+from gadak.sources.batches import chunks, fetch_in_parts
 from gadak.sources.errors import LoginError, RefusedError, ServerError
+from gadak.sources.http import loads
 from gadak.sources.jira.dialect import STUB_FIELDS, Dialect, Payload, Reader
 from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, OBJECTS, Stub
 from gadak.sources.jira.scope import all_of
@@ -66,17 +68,32 @@ class Cloud(Dialect):
         return {stub["id"] for page in self.listing(query) for stub in page}
 
     def stubs(self, ids: Sequence[str]) -> list[Stub]:
-        asked = {"issueIdsOrKeys": list(ids), "fields": STUB_FIELDS}
-        try:
-            reply = self.client.post(f"{self.api}/issue/bulkfetch", LISTING, asked)
-        except RefusedError as refusal:
-            # Not every site takes 1,000 at a time.
-            if refusal.status != 400 or len(ids) <= 100:
-                raise
-            return [stub for part in chunks(ids, 100) for stub in self.stubs(part)]
+        batch = fetch_in_parts(self.client, ids, self._stubs_together)
+        answered = {stub["id"] for stub in batch.records}.union(batch.absent)
+        if not answered.union(batch.failed).issuperset(ids):
+            raise ServerError(next(iter(batch.failed.values())))  # The site fails, not an issue.
         # An error is no deletion. Without its `updated` the issue is fetched, or fails by name.
-        errors = reply.get("issueErrors") or ()
-        return reply["issues"] + [Stub(id=str(error.get("id"))) for error in errors]
+        return batch.records + [Stub(id=issue_id) for issue_id in batch.failed]
+
+    def _stubs_together(self, ids: Sequence[str], attempts: int) -> Batch[Stub]:
+        try:
+            reply = self.client.request(
+                f"{self.api}/issue/bulkfetch",
+                lambda body: LISTING.validate_python(loads(body)),
+                json={"issueIdsOrKeys": list(ids), "fields": STUB_FIELDS},
+                attempts=attempts,
+            )
+        except RefusedError as refusal:
+            if refusal.status != 400:
+                raise
+            if len(ids) <= 100:
+                raise ServerError(str(refusal)) from refusal
+            # Not every site takes 1,000 at a time.
+            stubs = [stub for part in chunks(ids, 100) for stub in self.stubs(part)]
+        else:
+            errors = reply.get("issueErrors") or ()
+            stubs = reply["issues"] + [Stub(id=str(error.get("id"))) for error in errors]
+        return Batch(stubs, absent=list(set(ids) - {stub["id"] for stub in stubs}))
 
     def download_together(self, ids: Sequence[str], attempts: int, read: Reader) -> set[str]:
         asked = {"issueIdsOrKeys": list(ids), "fields": ["*all"], "expand": ["changelog"]}

@@ -8,7 +8,7 @@ from typing import Any
 
 from gadak.base import times
 from gadak.base.errors import GadakError, TransientError
-from gadak.sources.errors import ServerError, unless_refused
+from gadak.sources.errors import RefusedError, ServerError, unless_refused
 from gadak.sources.http import loads
 from gadak.sources.jira.dialect import ENTRIES, STUB_FIELDS, Dialect, Payload, Reader
 from gadak.sources.jira.payloads import LISTING, OBJECT, STUB, Stub
@@ -118,7 +118,8 @@ class DataCenter(Dialect):
         try:
             # 403 is how some releases say that the issue is hidden from the account.
             return unless_refused(ask, 403, 404)
-        except ServerError:
+        except (ServerError, RefusedError):
+            # An error is no deletion. Without its `updated` the issue is fetched, or fails by name.
             return Stub(id=issue_id)
 
     def download_together(self, ids: Sequence[str], attempts: int, read: Reader) -> set[str]:
