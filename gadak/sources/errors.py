@@ -11,9 +11,10 @@ T = TypeVar("T")
 class LoginError(GadakError):
     """The site does not accept the login. It is never retried, since that can lock an account."""
 
-    def __init__(self, message: str, status: int = 401) -> None:
+    def __init__(self, message: str, status: int = 401, evidence: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.evidence = evidence or f"HTTP {status}"  # the status, and the server's own words
 
 
 class MissingScopeError(LoginError):

@@ -80,6 +80,7 @@ class Reply:
                 f"{self.site} refused {self.path} ({self._evidence}): the token lacks a scope."
                 f" Make a token that has {scopes}.",
                 status,
+                self._evidence,
             )
         if "failed to parse connect session auth token" in text:
             cause = "a Cloud API token was sent without the e-mail address of its account"
@@ -96,7 +97,7 @@ class Reply:
 
     def _failed_login(self, cause: str, advice: str) -> LoginError:
         message = f"The login to {self.site} failed ({self._evidence}): {cause}. {advice}"
-        return LoginError(message, self.response.status_code)
+        return LoginError(message, self.response.status_code, self._evidence)
 
     def _other_failure(self) -> GadakError | None:
         status = self.response.status_code

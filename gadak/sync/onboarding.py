@@ -123,7 +123,10 @@ class Trial:
             return str(error)
         if isinstance(error, LoginError) and error.status == 401:
             scopes = " and ".join(scopes_for(path))
-            return f"The login is good, but not for this (HTTP 401). A scoped token needs {scopes}."
+            return (
+                f"The login is good, but not for this ({error.evidence})."
+                f" A scoped token needs {scopes}."
+            )
         if isinstance(error, RefusedError) and error.status == 403:
             needs = "access to Jira Software" if path.startswith(_BOARDS) else "Browse Projects"
             return f"{error} The account needs the permission: {needs}."

@@ -133,3 +133,17 @@ def test_a_kind_of_list_that_keeps_failing_is_given_up(site, server, mirror, con
     asked = [request for request in server.requests if request.url.path.endswith("/versions")]
     assert len(asked) == side_lists.MAX_FAILURES_IN_A_ROW
     assert len(mirror.run("status", "--json").json["unread_lists"]) == 14
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+@pytest.mark.parametrize("part", ["/priority", "/agile/"])
+def test_a_list_that_refuses_a_good_login_is_quoted(site, server, mirror, monkeypatch, part):
+    monkeypatch.setenv("JIRA_USER", "ada@nimbus.example")
+    monkeypatch.setenv("JIRA_API_TOKEN", "good-token")
+    server.token = "good-token"
+    site.create("NMB", "One", sprints=["Sprint 1"])
+    refusal = {"message": "Ask your admin"}
+    server.before = lambda request: part in request.url.path and httpx.Response(401, json=refusal)
+    result = mirror.try_sync()
+    assert result.code == 0
+    assert "takes the login, but not for this list (HTTP 401: Ask your admin)" in result.err

@@ -173,12 +173,10 @@ class JiraSource:
         if not (isinstance(error, LoginError) and error.status == 401 and self.has_login):
             return str(error)
         # The login was checked again after this refusal, so the token itself is good.
-        cause = f"{self.site} takes the login, but not for this list (HTTP 401)."
-        if isinstance(error, MissingScopeError):
-            cause = str(error)
+        cause = f"{self.site} takes the login, but not for this list ({error.evidence})."
         if name.kind in KINDS:
             return f"{cause} For boards and sprints, a scoped token needs: {', '.join(SCOPES)}."
-        return cause
+        return str(error) if isinstance(error, MissingScopeError) else cause
 
     def count(self) -> int | None:
         try:
