@@ -35,13 +35,18 @@ def warning(db: sqlite3.Connection) -> str | None:
     without_site = DEMO_SITE, IMPORTED_SITE
     for source, unfinished, failed, days, outdated in db.execute(_STATE, without_site):
         if unfinished or outdated:
-            return (
+            line = (
                 f"The mirror is incomplete: a sync of {source} is running or did not finish."
                 " `gadak sync` resumes it."
             )
-        if days > STALE_AFTER_DAYS:
+        elif days > STALE_AFTER_DAYS:
             age = f"{days:.0f} days" if days >= 2 else f"{days * 24:.0f} hours"
-            return f"The mirror is stale: {source} was last synced {age} ago. Run `gadak sync`."
-        if failed:
-            return f"The last sync of {source} had a problem. `gadak status` shows it."
+            line = f"The mirror is stale: {source} was last synced {age} ago. Run `gadak sync`."
+        elif failed:
+            line = f"The last sync of {source} had a problem. `gadak status` shows it."
+        else:
+            continue
+        if source != "jira":  # No sync helps a source that was taken out of the config.
+            line += f" If you no longer use it, run `gadak sync --forget {source}`."
+        return line
     return None

@@ -10,7 +10,7 @@ def test_a_source_that_was_given_up_stops_warning(mirror, site, configure):
     assert mirror.try_sync().code == 1
     configure("")
     mirror.sync()
-    assert "confluence" in mirror.run("sql", "select 1").err
+    assert "`gadak sync --forget confluence`" in mirror.run("sql", "select 1").err
     assert mirror.run("sync", "--forget", "Confluence").code == 0
     assert (mirror.run("sql", "select 1").err, mirror.keys()) == ("", {"NMB-1"})
 
