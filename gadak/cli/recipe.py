@@ -57,7 +57,7 @@ def recipe(
             raise UsageError("--out writes rows. To save the SQL, redirect it: --sql > NAME.sql")
         print(escape_controls(found.sql), end="")
         return
-    values, since = found.arguments(read_params(params), since=since, every=every)
+    values, since = found.arguments(read_params(params), since=since, until=until, every=every)
     lens = Lens(
         as_of=as_of,
         every=every,

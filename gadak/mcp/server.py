@@ -181,7 +181,9 @@ class _Tools:
             if not name:
                 return call.recipe_list()
             found = find_recipe(name)
-            values, first_step = found.arguments(params or {}, since=since, every=every)
+            values, first_step = found.arguments(
+                params or {}, since=since, until=until, every=every
+            )
             when = {"as_of": as_of, "every": every, "since": first_step, "until": until}
             return call.rows(found.sql, _lens(**when, jql=jql, filter=filter, board=board), values)
 

@@ -44,7 +44,12 @@ class Recipe(NamedTuple):
         return declared_parameters(self.sql)
 
     def arguments(
-        self, given: Mapping[str, object], *, since: str | None, every: str | None
+        self,
+        given: Mapping[str, object],
+        *,
+        since: str | None,
+        until: str | None,
+        every: str | None,
     ) -> tuple[dict[str, object], str | None]:
         """Check the given values, and return them with what is left of `--since` for the lens.
 
@@ -59,9 +64,18 @@ class Recipe(NamedTuple):
                     f"The recipe {self.name} has no parameter {name}; it takes {takes}."
                     " To ask about some issues only, use --jql."
                 )
-        if since and not every and "since" in used:
-            return {**given, "since": since}, None
-        return dict(given), since
+        if every:
+            return dict(given), since
+        if until:
+            raise UsageError(
+                f"To end the recipe {self.name} on a past day, give --as-of in place of --until."
+            )
+        if since and "since" not in used:
+            raise UsageError(
+                f"The recipe {self.name} covers no period, so --since needs --every day, week or"
+                " month. For one past day, give --as-of."
+            )
+        return ({**given, "since": since} if since else dict(given)), None
 
 
 def topics() -> list[Topic]:
