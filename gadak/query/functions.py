@@ -13,6 +13,7 @@ def add_functions(db: Reader) -> None:
     # These are not offered as window functions, because Python crashes on an empty frame.
     db.create_aggregate("median", 1, lambda: Percentile(db, "median"))  # type: ignore[arg-type,return-value]
     db.create_aggregate("percentile", 2, lambda: Percentile(db, "percentile"))  # type: ignore[arg-type,return-value]
+    db.create_aggregate("nearest_rank", 2, lambda: NearestRank(db, "nearest_rank"))  # type: ignore[arg-type,return-value]
     db.create_function("work_hours", 2, lambda *span: _work_hours(db, *span), deterministic=True)
     db.create_function("local_day", 1, lambda time: _local_day(db, time), deterministic=True)
     # The SQL that JQL is compiled to uses these.
@@ -89,12 +90,12 @@ class Percentile:
 
     def _set_percent(self, percent: object) -> None:
         if not isinstance(percent, int | float) or not 0 <= percent <= 100:
-            _fail(self._db, f"In percentile(x, p), p is a number from 0 to 100, not {percent!r}.")
+            _fail(self._db, f"In {self._name}(x, p), p is a number from 0 to 100, not {percent!r}.")
         if self._percent is not None:
-            _fail(self._db, "In percentile(x, p), p must be the same for every row.")
+            _fail(self._db, f"In {self._name}(x, p), p must be the same for every row.")
         if 0 < percent < 1:
             self._db.hint(
-                f"In percentile(x, p), p runs from 0 to 100. For the {percent * 100:g}% point,"
+                f"In {self._name}(x, p), p runs from 0 to 100. For the {percent * 100:g}% point,"
                 f" write {percent * 100:g}, not {percent:g}."
             )
         self._percent = percent
@@ -102,8 +103,22 @@ class Percentile:
     def finalize(self) -> float | None:
         if not self._values or self._percent is None:
             return None
-        values = sorted(self._values)
-        position = self._percent * (len(values) - 1) / 100
+        return self._pick(sorted(self._values), self._percent)
+
+    def _pick(self, values: list[float], percent: float) -> float:
+        position = percent * (len(values) - 1) / 100
         below = int(position)
         above = min(below + 1, len(values) - 1)
         return values[below] + (values[above] - values[below]) * (position - below)
+
+
+class NearestRank(Percentile):
+    """The least value that at least `percent` of the values do not exceed.
+
+    Only of this percentile is "85% finished within so many days" always true.
+    """
+
+    def _pick(self, values: list[float], percent: float) -> float:
+        from math import ceil
+
+        return values[max(ceil(percent * len(values) / 100), 1) - 1]

@@ -73,7 +73,7 @@ def _lost_column_named(
         for table in {*views.rewound, *UNCHANGED} & {token.name for token in tokens}:
             columns = [*column_types(db, str(table)), *([_STAR_COLUMN] if table in lost else [])]
             empty.execute(f"CREATE TABLE {table} ({', '.join(map(quoted, columns))})")
-        for function in ("median", "percentile", "work_hours", "local_day"):
+        for function in ("median", "percentile", "nearest_rank", "work_hours", "local_day"):
             empty.create_function(function, -1, max)
         empty.set_authorizer(count)
         try:

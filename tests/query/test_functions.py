@@ -24,6 +24,13 @@ def test_percentiles_agree_with_the_standard_library(demo):
 
 
 @pytest.mark.parametrize(
+    ("percent", "value"), [(0, 1), (25, 1), (25.1, 2), (50, 2), (75, 10), (85, 50), (100, 50)]
+)
+def test_the_nearest_rank_is_the_least_value_that_covers_the_share(demo, percent, value):
+    assert ask(demo, f"nearest_rank(value, {percent})", "[50, 1, null, 10, 2]").json == {"x": value}
+
+
+@pytest.mark.parametrize(
     ("values", "median"), [("[]", None), ("[null]", None), ("[7]", 7), ("[4, null, 1]", 2.5)]
 )
 def test_nulls_are_skipped(demo, values, median):

@@ -67,6 +67,29 @@ def test_an_issue_that_was_done_before_the_period_with_no_date_is_not_in_the_flo
     assert Page(march, *MARCH).rows("flow", "done") == expected
 
 
+@pytest.mark.parametrize(
+    ("keys", "figures"), [("NMB-3, NMB-4", (6, 10)), ("NMB-3, NMB-4, OPS-1", (4, 10))]
+)
+def test_the_report_the_recipe_and_sql_agree_on_cycle_times(march, keys, figures):
+    march.rows("update issue_rows set issue_type_id = '1'")  # The recipe has a row for each type.
+    lens = ("--jql", f"key IN ({keys})")
+    assert Page(march, *MARCH, *lens).rows("cycle", "p50 p85")[0] == figures
+    recipe = march.run("recipe", "cycle-time", "--json", *lens).json
+    assert (recipe["cycle_median"], recipe["cycle_percentile"]) == figures
+    query = "select median(cycle_days), nearest_rank(cycle_days, 85) from issue_flow"
+    assert tuple(march.run("sql", "--json", query, *lens).json.values()) == figures
+
+
+def test_statuses_that_share_a_name_are_told_apart(march):
+    march.rows("update statuses set name = 'Doing' where name in ('In Progress', 'In Review')")
+    march.rows(
+        "update field_values set value = 'Doing' where value in ('In Progress', 'In Review')"
+    )
+    labels = [label for (label,) in Page(march, *MARCH).rows("statuses", "status")]
+    ids = march.column("select id from statuses where name = 'Doing'")
+    assert set(labels) == {"To Do", "Reopened", *(f"Doing (id {each})" for each in ids)}
+
+
 def test_filters_and_stale_days(march, configure):
     assert Page(march, *MARCH, "--project", "ops").rows("cycle", "key") == [("OPS-1",)]
     assert Page(march, *MARCH, "--epic", "nmb-1").rows("ageing", "key") == [("NMB-5",)]
@@ -144,11 +167,14 @@ def test_work_done_before_or_discarded_is_not_delivered(site, mirror, configure)
     play_march(site)
     site.issue("NMB-2").edit(sprints=["One"], story_points=13, at="2024-03-02")
     dropped = site.create("NMB", "Twin", at="2024-03-02", sprints=["One"], story_points=1)
+    dropped.transition("In Progress", at="2024-03-03")
     dropped.transition("Done", resolution="Duplicate", at="2024-03-05")
     mirror.sync()
     page = Page(mirror, *MARCH)
     assert page.rows("sprints", "committed_points delivered_points") == [(17, 8)]
     assert "Resolved 4 and 1 discarded" in page.text
+    assert page.rows("cycle", "key") == [("NMB-4",), ("OPS-1",), ("NMB-3",)]
+    assert "Left out: 1 with no recorded start. Discarded work does not count." in page.text
 
 
 def test_a_board_gives_the_flow_its_columns(site, mirror):

@@ -1,12 +1,14 @@
 cycles AS (
-    SELECT item_id, key, finished_at, julianday(finished_at) - julianday(started_at) AS days
-    FROM scope WHERE started_at IS NOT NULL AND finished_at >= :since
+    SELECT item_id, scope.key, scope.finished_at,
+           julianday(scope.finished_at) - julianday(scope.started_at) AS days
+    FROM scope CROSS JOIN issue_flow USING (item_id)
+    WHERE scope.started_at IS NOT NULL AND scope.finished_at >= :since AND NOT discarded
 ), ranked AS MATERIALIZED (
     SELECT *, row_number() OVER (ORDER BY days DESC, key) AS place FROM cycles
 ), figures AS (
-    -- Percentiles by nearest rank: the least time within which that share of the issues finished.
+    -- These are gadak's median(days) and nearest_rank(days, 85), written so that any SQLite runs it.
     SELECT total,
-           round(min(days) FILTER (WHERE 100 * (total - place + 1) >= 50 * total), 1) AS p50,
+           round(avg(days) FILTER (WHERE place IN ((total + 1) / 2, total / 2 + 1)), 1) AS p50,
            round(min(days) FILTER (WHERE 100 * (total - place + 1) >= 85 * total), 1) AS p85
     FROM ranked CROSS JOIN (SELECT count(*) AS total FROM ranked)
 )

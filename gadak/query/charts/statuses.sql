@@ -5,9 +5,8 @@ stays AS (
     FROM scope CROSS JOIN status_spans s USING (item_id)
     WHERE s.status_category != 'done' AND s.status_id IS NOT NULL
       AND (finished_at IS NULL OR finished_at >= :since)
-)
-SELECT * FROM (
-    SELECT coalesce(max(status), status_id) AS status, status_category AS category,
+), means AS (
+    SELECT status_id, coalesce(max(status), status_id) AS name, status_category AS category,
            count(DISTINCT item_id) AS issues,
            round(sum(days) / count(DISTINCT item_id), 1) AS mean_days, count(*) OVER () AS total
     FROM stays WHERE days > 0
@@ -15,4 +14,8 @@ SELECT * FROM (
     ORDER BY sum(days) DESC, status_id
     LIMIT :max_rows
 )
+-- Each team-managed project has statuses of its own, often with the same names.
+SELECT iif(count(*) OVER (PARTITION BY name) > 1, name || ' (id ' || status_id || ')', name) AS status,
+       category, issues, mean_days, total
+FROM means
 ORDER BY mean_days DESC, status;

@@ -81,7 +81,7 @@ def _advice(db: sqlite3.Connection, query: str, message: str) -> str:
         return _resolve_ambiguity(match[1].lower(), query)
     if match := re.match(r"no such function: (\w+)", message):
         return _suggest_function(match[1].lower())
-    if re.match(r"(median|percentile)\(\) may not be used as a window", message):
+    if re.match(r"(median|percentile|nearest_rank)\(\) may not be used as a window", message):
         return "Use it with GROUP BY, or in a subquery."
     if re.search("readonly|authoriz|cannot modify|may not be|VACUUM|within a transaction", message):
         return "The mirror is read-only here: no writes, ATTACH, VACUUM or settings."

@@ -3,7 +3,7 @@
 -- done.
 -- :percent = 85 -- the share of finished work that counts as most
 WITH usual AS MATERIALIZED (
-    SELECT percentile(f.cycle_days, :percent) AS days
+    SELECT nearest_rank(f.cycle_days, :percent) AS days
     FROM issues i JOIN issue_flow f USING (item_id)
     WHERE i.hierarchy_level = 0 AND NOT f.discarded
 )

@@ -5,9 +5,9 @@
 -- :percent = 85 -- the high percentile
 SELECT i.issue_type, count(*) AS finished, count(f.cycle_days) AS started,
        round(median(f.cycle_days), 1) AS cycle_median,
-       round(percentile(f.cycle_days, :percent), 1) AS cycle_percentile,
+       round(nearest_rank(f.cycle_days, :percent), 1) AS cycle_percentile,
        round(median(f.lead_days), 1) AS lead_median,
-       round(percentile(f.lead_days, :percent), 1) AS lead_percentile
+       round(nearest_rank(f.lead_days, :percent), 1) AS lead_percentile
 FROM issues i JOIN issue_flow f USING (item_id)
 WHERE i.hierarchy_level = 0 AND f.finished_at >= coalesce(:since, '') AND NOT f.discarded
 GROUP BY i.issue_type_id

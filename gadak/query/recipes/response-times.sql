@@ -10,6 +10,6 @@ WITH waits AS MATERIALIZED (
 )
 SELECT project_key, count(*) AS issues, count(hours) AS answered,
        round(median(hours), 1) AS median_work_hours,
-       round(percentile(hours, 85), 1) AS p85_work_hours
+       round(nearest_rank(hours, 85), 1) AS p85_work_hours
 FROM waits
 GROUP BY project_key;

@@ -76,7 +76,7 @@ function percentiles(ends) {
     series(`${label}: ${days(value)}`, "muted", ends(value), {
       type: "line", borderDash, borderWidth: 1.5, pointRadius: 0, pointStyle: "line",
     });
-  return cycle ? [line("50th percentile", cycle.p50, []), line("85th percentile", cycle.p85, [5, 4])] : [];
+  return cycle ? [line("Median", cycle.p50, []), line("85th percentile", cycle.p85, [5, 4])] : [];
 }
 
 // Options for a chart whose dots are issues. The links over the dots take the pointer's events.
