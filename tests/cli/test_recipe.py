@@ -8,8 +8,10 @@ import pytest
 
 from gadak import GadakError, connect
 from gadak.query import recipe
+from tests.derive.payloads import DOING, NEW, at, change, payload
 from tests.support.generated import DEMO_DAY, RECIPES, recipes_page
 from tests.support.mirror import gadak
+from tests.support.written import write
 
 
 def rows(mirror, *args):
@@ -217,6 +219,14 @@ def test_a_due_date_slips_only_when_it_is_put_back(site, mirror):
         issue.edit(duedate=due)
     mirror.sync()
     assert columns(rows(mirror, "due-date-slips"), "slips", "days") == [(2, 9)]
+
+
+def test_a_move_to_the_same_status_does_not_free_a_stuck_epic(tmp_path):
+    epic = payload(issuetype={"id": "9", "name": "Epic", "hierarchyLevel": 1})
+    moves = [change(20, "status", NEW, DOING), change(40, "status", DOING, DOING)]
+    work = payload(DOING, moves, id=2, parent={"id": "1", "key": "NMB-1"})
+    found = rows(write(tmp_path / "m.db", [epic, work]), "epics", "--param", f"since={at(30)}")
+    assert columns(found, "issues", "trouble") == [(1, "stuck")]
 
 
 def test_health_recipes_find_what_the_demo_lacks(demo):

@@ -7,9 +7,10 @@ WITH below AS (
            total(i.story_points) FILTER (WHERE i.status_category != 'done') AS points_left,
            sum(i.created_at >= :since) AS created_lately,
            count(*) FILTER (WHERE f.finished_at >= :since) AS finished_lately,
-           max(i.status_changed_at) AS last_move
+           max(nullif(s.entered_at, i.created_at)) AS last_move
     FROM ancestors a JOIN issues i USING (item_id) JOIN issue_flow f USING (item_id)
-    WHERE i.hierarchy_level = 0
+    JOIN status_spans s USING (item_id)
+    WHERE i.hierarchy_level = 0 AND s.left_at IS NULL
     GROUP BY a.ancestor_key
 )
 SELECT top.key, top.issue_type, coalesce(issues, 0) AS issues, done, points_left,
