@@ -29,7 +29,7 @@ def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object)
     """
     names = {token.name or "" for token in tokens}
     if db.views:
-        from gadak.query.lens_checks import check_against_lens
+        from gadak.query.lens.checks import check_against_lens
 
         check_against_lens(db, db.views, query, tokens)
     db.show_caveats(" ".join(names))

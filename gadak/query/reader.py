@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from gadak.model.work_calendar import WorkCalendar
-    from gadak.query.lens_views import LensViews
+    from gadak.query.lens.views import LensViews
 
 
 class Reader(ReadOnlyConnection):
@@ -84,10 +84,10 @@ class Reader(ReadOnlyConnection):
         self.lens = lens
         if not (lens.rewinds or lens.narrows):
             return
-        from gadak.query.lens_views import LensViews
+        from gadak.query.lens.views import LensViews
 
         if lens.rewinds:
-            from gadak.query.instants import instants_of, reach_warning
+            from gadak.query.lens.instants import instants_of, reach_warning
 
             self.instants = instants_of(lens)
             self.instant = self.instants[0]

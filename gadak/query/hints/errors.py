@@ -5,7 +5,7 @@ import re
 import sqlite3
 
 from gadak.base.wording import did_you_mean
-from gadak.query.lens_views import column_types
+from gadak.query.lens.views import column_types
 from gadak.query.schema.tables import documented_tables
 from gadak.query.tokens import tokenize
 

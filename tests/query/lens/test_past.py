@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 import gadak
-from gadak.query.lens_views import UNCHANGED
-from tests.query.test_past_views import LOST, REWOUND
+from gadak.query.lens.views import UNCHANGED
+from tests.query.lens.test_past_views import LOST, REWOUND
 
 
 def ask(mirror, as_of, query):

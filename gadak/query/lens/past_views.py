@@ -1,14 +1,14 @@
 """The mirror's tables as they were at the reader's instant.
 
-A table or view that is not listed here, or in `lens_views.UNCHANGED`, is refused in the past.
+A table or view that is not listed here, or in `views.UNCHANGED`, is refused in the past.
 """
 
 import re
 from collections.abc import Iterable
 
-from gadak.query.lens_views import column_types, view_query
-from gadak.query.past_issues import SPRINT_STATE, list_special_fields, past_issues
-from gadak.query.past_sql import THEN, holds, key_then, select_list
+from gadak.query.lens.past_issues import SPRINT_STATE, list_special_fields, past_issues
+from gadak.query.lens.past_sql import THEN, holds, key_then, select_list
+from gadak.query.lens.views import column_types, view_query
 from gadak.query.reader import Reader
 
 # Each row of these is an interval. In the past, the later ones are absent and the last is open.

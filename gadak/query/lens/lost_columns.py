@@ -11,7 +11,7 @@ from contextlib import closing
 
 from gadak.base.errors import GadakError
 from gadak.query.connection import authorize
-from gadak.query.lens_views import UNCHANGED, LensViews, column_types, quoted
+from gadak.query.lens.views import UNCHANGED, LensViews, column_types, quoted
 from gadak.query.reader import Reader
 from gadak.query.tokens import Token, strictly_quoted
 

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Mapping
 
-from gadak.query.lens_views import column_types
+from gadak.query.lens.views import column_types
 
 # The reader's instant. It is a function, so that `--every` can move it and keep the views.
 THEN = "_instant()"

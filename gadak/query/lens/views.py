@@ -49,7 +49,7 @@ class LensViews:
         self._sources = {name: f"main.{quoted(name)}" for name in self.stored}
         self.rewound: list[str] = []
         if db.lens.rewinds:
-            from gadak.query.past_views import REWOUND, create_past_views
+            from gadak.query.lens.past_views import REWOUND, create_past_views
 
             self.rewound = [name for name in self.stored if name in REWOUND]
             create_past_views(db, self.rewound, indexed_by_key=may_look_up_keys)
@@ -103,7 +103,7 @@ class LensViews:
             return False
         if not self._db.lens.narrows or name in self._narrowed:
             return True
-        # The search index cannot stand behind a view. `lens_checks` asks for a join to `items`.
+        # The search index cannot stand behind a view. `checks` asks for a join to `items`.
         return name in UNCHANGED or name in ("sprints", "items_fts")
 
     def _show(self, name: str, query: str) -> None:
@@ -138,7 +138,7 @@ class LensViews:
         if column in ("rowid", "oid", "_rowid_"):
             return _NO_ROWID
         if self.rewound:
-            from gadak.query.lost_columns import why_lost
+            from gadak.query.lens.lost_columns import why_lost
 
             return why_lost(self._db, self, column)
         return None

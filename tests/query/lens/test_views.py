@@ -8,7 +8,7 @@ import pytest
 import gadak
 from gadak.cli.reading import reading
 from gadak.query.lens import Lens
-from gadak.query.lens_views import UNCHANGED
+from gadak.query.lens.views import UNCHANGED
 
 OPEN_BUGS = "type = Bug AND statusCategory != Done"
 OPEN_BUGS_IN_SQL = "issue_type = 'Bug' and status_category != 'done'"

@@ -7,8 +7,8 @@ column that gets no expression here is missing in the past, and a query that nam
 import sqlite3
 
 from gadak.model.fields import WITH_HISTORY
-from gadak.query.lens_views import column_types
-from gadak.query.past_sql import THEN, holds, key_then, select_list
+from gadak.query.lens.past_sql import THEN, holds, key_then, select_list
+from gadak.query.lens.views import column_types
 
 SPRINT_STATE = f"""CASE
     WHEN state = 'closed' AND coalesce(completed_at, end_at, '') <= {THEN} THEN 'closed'

@@ -1,4 +1,8 @@
-"""A lens: which issues the tables show, and as of when."""
+"""A lens: which issues the tables show, and as of when.
+
+This module only holds the options, since every query imports it. `views` puts a lens into effect,
+the `past_` modules write the SQL of the past, and `checks` refuses what a lens cannot answer.
+"""
 
 from __future__ import annotations
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from gadak.base.errors import GadakError
-from gadak.query.lens_views import UNCHANGED, LensViews
-from gadak.query.lost_columns import refuse_lost_columns
+from gadak.query.lens.lost_columns import refuse_lost_columns
+from gadak.query.lens.views import UNCHANGED, LensViews
 from gadak.query.reader import Reader
 from gadak.query.tokens import QUOTED_NAME, TEXT, Token
 
