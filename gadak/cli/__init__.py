@@ -16,8 +16,9 @@ def main() -> None:
             # Pipes get UTF-8 and bare line feeds on every system.
             stream.reconfigure(encoding="utf-8", errors="replace", newline="")
     code = run(sys.argv[1:])
-    # Everything is committed and closed. So do not wait for requests that are still in flight, nor
-    # for Python's tidying up if nothing is registered for it, which is an eighth of `gadak sql`.
+    # Everything is committed and closed, so exit at once. A normal exit would wait for requests
+    # that are still in flight, and Python's clean-up takes an eighth of the time of `gadak sql`.
+    # The clean-up is needed only if something may have registered with `atexit`.
     in_flight = "threading" in sys.modules and sys.modules["threading"].active_count() > 1
     if in_flight or "atexit" not in sys.modules:
         sys.stderr.flush()

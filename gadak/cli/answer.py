@@ -1,4 +1,7 @@
-"""Running a query and printing its rows: `gadak sql` less its option parsing."""
+"""Running SQL or JQL and printing the rows.
+
+Both typer's commands and `quick` call this, so it does not import typer.
+"""
 
 from __future__ import annotations
 
@@ -75,6 +78,51 @@ def answer(
             output.write(result.names, result.rows, mirror)
         if result.is_empty and (reason := result.why_empty()):
             mirror.hint(reason)
+
+
+def answer_jql(
+    query: str | None = None,
+    *,
+    lens: Lens,
+    output: Output,
+    db: str | None = None,
+    filter: str | None = None,
+    board: str | None = None,
+    columns: str | None = None,
+    count: bool = False,
+    explain: bool = False,
+    check: bool = False,
+) -> None:
+    """Print the matches, their number or their SQL, or only check the query's syntax."""
+    from gadak.query.matches import JqlListing  # here, since `gadak sql` needs no JQL compiler
+
+    if query == "-":
+        query = sys.stdin.read()
+        if not query.strip():
+            raise UsageError("There is no JQL on stdin.")
+    if check:
+        if query is None or filter or board or explain:
+            raise UsageError("--check takes a query alone. It does not open the mirror.")
+        _check_syntax(query)
+        return
+    listing = JqlListing(query, filter=filter, board=board, columns=columns, count=count)
+    if not explain:
+        answer(listing, db=db, lens=lens, params={}, output=output)
+    elif lens.every:
+        raise UsageError("Each step of --every has its own SQL. Explain one, with --as-of.")
+    else:
+        with reading(db, lens) as mirror:
+            print(listing.explain(mirror))
+
+
+def _check_syntax(query: str) -> None:
+    from gadak.jql.links import read_link
+    from gadak.jql.parser import parse
+
+    query = query.removeprefix("\ufeff")
+    link = read_link(query)
+    parse((link.jql or "") if link else query)
+    say("The syntax is valid.")
 
 
 def read_query(query: str) -> str:

@@ -12,9 +12,8 @@ from gadak.cli import (
     export,
     importing,
     init,
-    jql,
     maintain,
-    recipe,
+    queries,
     report,
     status,
     sync,
@@ -52,9 +51,9 @@ app.command()(demo.demo)
 app.command()(init.init)
 app.command()(sync.sync)
 app.command("import")(importing.import_files)
-app.command()(ask.sql)
-app.command()(jql.jql)
-app.command()(recipe.recipe)
+app.command()(queries.sql)
+app.command()(queries.jql)
+app.command()(queries.recipe)
 app.command()(ask.search)
 app.command()(ask.similar)
 app.command()(ask.schema)

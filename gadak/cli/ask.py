@@ -1,16 +1,15 @@
-"""The commands that ask the mirror a question."""
+"""The commands that look things up in the mirror, and `gadak mcp`, which lets an agent do so."""
 
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from gadak.base import mirror_file
-from gadak.base.errors import GadakError, UsageError
+from gadak.base.errors import GadakError
 from gadak.cli import options
-from gadak.cli.answer import Output, answer, print_rows, read_params, read_query
+from gadak.cli.answer import print_rows
 from gadak.cli.messages import say, warn
 from gadak.cli.reading import current_mirror, reading
 from gadak.query.formats import escape_controls, json_line
@@ -19,59 +18,6 @@ from gadak.query.status import custom_fields
 
 _OpenOnly = Annotated[bool, Option("--open", help="Leave out issues that are done.")]
 _Limit = Annotated[int, Option(metavar="N", help="The most results to show.")]
-
-
-def sql(
-    query: Annotated[
-        str | None, Argument(help="One SQLite statement, or - to read it from stdin.")
-    ] = None,
-    file: Annotated[
-        str | None, Option("--file", "-f", metavar="FILE", help="Read the statement from a file.")
-    ] = None,
-    db: options.Db = None,
-    attach: options.Attach = None,
-    as_of: options.AsOf = None,
-    every: options.Every = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    jql: options.Jql = None,
-    filter: options.Filter = None,
-    board: options.Board = None,
-    params: options.Params = None,
-    as_json: options.Json = False,
-    as_csv: options.Csv = False,
-    no_header: options.NoHeader = False,
-    allow_formulas: options.AllowFormulas = False,
-    out: options.Out = None,
-) -> None:
-    """Run a read-only query: a table on a terminal, TSV in a pipe."""
-    lens = Lens(
-        as_of=as_of,
-        every=every,
-        since=since,
-        until=until,
-        jql=jql,
-        filter=filter,
-        board=board,
-        attach=attach,
-    )
-    output = Output(
-        as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas, out=out
-    )
-    answer(_query_from(query, file), db=db, lens=lens, params=read_params(params), output=output)
-
-
-def _query_from(argument: str | None, file: str | None) -> str:
-    if file is None and argument is not None:
-        return read_query(argument)
-    if file is None or argument is not None:
-        raise UsageError("Give either a query or -f FILE.")
-    if file == "-":
-        return read_query(file)
-    try:
-        return read_query(Path(file).expanduser().read_text("utf-8"))
-    except UnicodeError as error:
-        raise GadakError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def search(

@@ -1,3 +1,5 @@
+"""`gadak demo`: building the demo, and showing a few things to ask of it."""
+
 import os
 import shutil
 import sys
@@ -16,7 +18,7 @@ from gadak.query.rows import column_names
 
 DEFAULT_DB = "gadak-demo.db"
 
-_ANSWERS = {
+_SAMPLE_QUERIES = {
     "What keeps coming back, and why?": """
         SELECT key, reopen_count AS reopens, summary, reopen_reason AS "last reason"
         FROM issues_full ORDER BY reopen_count DESC, reopened_at DESC LIMIT 4
@@ -30,7 +32,7 @@ _ANSWERS = {
         WHERE items_fts MATCH 'idempotency' ORDER BY rank LIMIT 3
     """,
 }
-_NEXT = [
+_COMMANDS_TO_TRY = [
     "sql {db} \"select custom ->> 'severity' severity, count(*) open from issues"
     " where status_category != 'done' and severity not null group by 1\"",
     'sql {db} --as-of 90d "select status, count(*) from issues group by status_id"',
@@ -65,19 +67,19 @@ def demo(
     for outcome in outcomes:
         print_outcome(outcome)
     with reading(path) as mirror:
-        for question, query in _ANSWERS.items():
+        for question, query in _SAMPLE_QUERIES.items():
             rows = mirror.execute(query)
             print(f"\n{question}\n")
             write_table(sys.stdout, column_names(rows), rows)
     sys.stdout.flush()
     say("\nTry next:")
-    for command in _NEXT:
+    for command in _COMMANDS_TO_TRY:
         say(f"  {_program()} {command.format(db=f'--db {quoted(path)}')}")
     say(f"\nFor your own Jira: {_program()} init")
 
 
 def _program() -> str:
-    """How to call this gadak from here; under `make demo` it is not on the PATH."""
+    """Return the command that runs this gadak. Under `make demo` it is not on the PATH."""
     called, found = sys.argv[0], shutil.which("gadak")
     if not os.path.basename(called).startswith("gadak"):
         return f"{quoted(sys.executable)} -m gadak"

@@ -18,7 +18,7 @@ from gadak.query.formats import escape_controls
 app = typer.Typer(no_args_is_help=True, help="Write the mirror out for other tools.")
 
 
-class Table(StrEnum):
+class ExportTable(StrEnum):
     actions = "actions"
     issues = "issues"
 
@@ -41,7 +41,9 @@ def tsv(
             metavar="PATH", help="A folder (default: this one), one .tsv file, or - for stdout."
         ),
     ] = None,
-    only: Annotated[Table | None, Option(case_sensitive=False, help="Just this table.")] = None,
+    only: Annotated[
+        ExportTable | None, Option(case_sensitive=False, help="Just this table.")
+    ] = None,
     projects: options.Projects = None,
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="Where days begin. Default: UTC-6, as in Imhotep.")

@@ -1,4 +1,4 @@
-"""The bar itself. It is apart because rich is slow to import."""
+"""The progress bar for a terminal. It has its own module because rich is slow to import."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""A short cut past typer for the calls that agents make hundreds of times.
+"""Parsing `gadak sql`, `jql` and `search` without typer. Agents call these hundreds of times.
 
 Importing typer takes several times as long as a query. Whatever is not plainly valid, `--help`
 included, is left to typer, so that help and usage errors come from one place.
@@ -65,8 +65,7 @@ def _jql(args: list[str]) -> bool:
     parsed = _parse(args, OUTPUT_SWITCHES | _LISTING_SWITCHES, _LISTING_OPTIONS | _TIME_OPTIONS)
     if parsed is None or len(parsed[0]) > 1:
         return False
-    from gadak.cli.answer import Output
-    from gadak.cli.jql_answer import answer_jql
+    from gadak.cli.answer import Output, answer_jql
     from gadak.query.lens import Lens
 
     texts, found = parsed

@@ -45,7 +45,7 @@ class reading:
         self._mirror = open_reader(
             path, lens, say, upgrade=current_mirror, quiet=quiet, only_for=only_for
         )
-        # Python hears Ctrl-C only while it runs, so SQLite is made to call it now and then.
+        # Ctrl-C is handled only while Python code runs, so SQLite calls some during a long query.
         self._mirror.set_progress_handler(lambda: None, 100_000)
 
     def __enter__(self) -> Reader:
