@@ -111,7 +111,7 @@ def _locator(result: Any) -> Locator:
         steps.append(LocatorStep(key, isinstance(rest, list)))
         if isinstance(rest, list) and len(rest) == 1:
             [rest] = rest
-    raise RuleError(f"{json.dumps(result)} is no place; write one as {{list: [{{key: value}}]}}")
+    raise RuleError(f"{json.dumps(result)} is not a place; write {{list: [{{key: value}}]}}")
 
 
 def _find(document: Document, locator: Locator) -> Path | None:

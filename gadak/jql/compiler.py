@@ -20,7 +20,7 @@ MAX_CLAUSES = 300
 # Before 3.46, SQLite's parser gives up on some thirty levels of parentheses.
 _MAX_SQL_NESTING = 5
 MAX_QUERY_NESTING = 20  # filters and subqueries within each other
-# Jira's NOT is no complement. It turns each operator within it into its opposite.
+# Jira's NOT is not a complement. It turns each operator within it into its opposite.
 _OPPOSITES = {
     "=": "!=",
     "in": "not in",

@@ -17,6 +17,11 @@ def split_issue_key(key: str) -> tuple[str, str]:
     return project, number
 
 
+def project_of(key: str) -> str:
+    """Return the key of an issue's project: `NMB-12` gives `NMB`."""
+    return key.rpartition("-")[0]
+
+
 def is_likely_issue_key(key: str) -> bool:
     """Whether a key that turns up in prose is likely to mean an issue.
 

@@ -1,4 +1,4 @@
-"""Reading a reply that is no success: its status, the server's own words and the true cause."""
+"""Reading a reply that reports a failure: its status, the server's own words and the true cause."""
 
 import html
 import math
@@ -157,7 +157,7 @@ class Reply:
     def _text(self) -> str:
         """All that the server said, on one line."""
         if self.response.is_success and not self._is_web_page:
-            return ""  # this is data, which is no explanation
+            return ""  # this is data, and does not explain anything
         text = self.body[:MAX_SEARCHED_BYTES].decode("utf-8-sig", "replace")
         if self._is_web_page:
             text = html.unescape(_MARKUP.sub(" ", text))

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 
+from gadak.model.issue_keys import project_of
 from gadak.store.database import MEMBERS, array, column, delete_rows
 
 # A project's keys are those between `NMB-` and `NMB.`, since the full stop follows the hyphen.
@@ -49,4 +50,4 @@ def mirrored_projects(db: sqlite3.Connection, issue_keys: Iterable[str]) -> set[
             SELECT 1 FROM issues
             WHERE {_IN_PROJECT.format(key="issues.key", project="project.value")})
     """
-    return set(column(db, query, array({key.rpartition("-")[0] for key in issue_keys})))
+    return set(column(db, query, array({project_of(key) for key in issue_keys})))

@@ -48,7 +48,7 @@ class PageWriter:
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
         pages.remove_pages(self._db, reasons, now)
 
-    def decorate(self, *, thorough: bool) -> None:
+    def finish(self, *, thorough: bool) -> None:
         """Record what this run could not read."""
         db, source = self._db, self._source
         with transaction(db):

@@ -99,7 +99,7 @@ class JiraWriter:
         self._refetch_neighbours(list(reasons))
         self._writer.remove(reasons, now)
 
-    def decorate(self, *, thorough: bool) -> None:
+    def finish(self, *, thorough: bool) -> None:
         self._lists.finish(thorough=thorough)
         if self._wants_groups:
             site, store = self._source.catalogs, self._writer.catalogs

@@ -12,6 +12,7 @@ from typing import Any
 from gadak.base.progress import Progress
 from gadak.derive.issue import Derivation
 from gadak.model.catalog import Catalog
+from gadak.model.issue_keys import project_of
 from gadak.model.records import Issue
 from gadak.sources.errors import LoginError
 from gadak.sources.jira import agile, catalogs, filters
@@ -89,7 +90,7 @@ class ListRefresher:
         ):
             return
         for issue in fetched:
-            project, members = issue.item.key.rpartition("-")[0], issue.members
+            project, members = project_of(issue.item.key), issue.members
             versions = members["fixVersions"] + members["versions"]
             if any(version.id not in known.versions for version in versions):
                 self._wanted.versions.add(project)

@@ -58,7 +58,7 @@ class DashboardWriter:
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
         dashboards.remove_dashboards(self._db, reasons, now)
 
-    def decorate(self, *, thorough: bool) -> None:
+    def finish(self, *, thorough: bool) -> None:
         """Add what changes without an edit: views, owners and the state of the last run."""
         source = self._source
         known = dashboards.stored_activity(self._db)

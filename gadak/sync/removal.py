@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from gadak.base import times
 from gadak.base.progress import Progress
 from gadak.base.wording import counted
+from gadak.model.issue_keys import project_of
 from gadak.sources.base import Sighting, Source
 from gadak.store.caveats import clear_source_caveat, set_source_caveat
 from gadak.store.database import transaction
@@ -195,7 +196,7 @@ class Removal:
         return sum(held[reason] for reason in _STALE)
 
     def _is_lost(self, key: str) -> bool:
-        return key.rpartition("-")[0] in self.lost_projects()
+        return project_of(key) in self.lost_projects()
 
     def _total(self) -> int:
         return count_items(self.db, self.source.id)

@@ -1,4 +1,4 @@
-"""The steps of one sync of one source: list, fetch and write, remove what is stale, complete.
+"""The steps of one sync of one source: list, fetch and write, remove what is stale, finish.
 
 specs/sync.md states what they guarantee.
 """
@@ -47,15 +47,15 @@ class Writer(Protocol[R_contra]):
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
         """Remove items. `reasons` is by item id."""
 
-    def decorate(self, *, thorough: bool) -> None:
-        """Add whatever is not part of one record."""
+    def finish(self, *, thorough: bool) -> None:
+        """Once the records are written, add whatever is not part of any one of them."""
 
 
 @dataclass(frozen=True)
 class Options:
     full: bool = False
     allow_removal: bool = False
-    dry_run: bool = False  # the caller takes back what is written
+    dry_run: bool = False  # the caller rolls back what is written
     thorough: bool = False  # compare everything, as on the first run of a day
     clock: Callable[[], datetime] = times.now
 
@@ -148,8 +148,8 @@ class Sync(Generic[R]):
             self._settle_missing(began)
             if not self._queue.untried():
                 break
-        # What an unfinished run meant to add was lost with it.
-        self._writer.decorate(thorough=thorough or before.unfinished)
+        # An interrupted run has lost its notes of what to add, so the next one adds everything.
+        self._writer.finish(thorough=thorough or before.unfinished)
         self._expire_and_report()
         self._note_failures()
         if self._listing_is_complete:  # Otherwise the watermark would pass what was not listed.

@@ -1,4 +1,4 @@
-from gadak.model.issue_keys import is_issue_key, is_likely_issue_key, split_issue_key
+from gadak.model.issue_keys import is_issue_key, is_likely_issue_key, project_of, split_issue_key
 
 
 def test_only_a_whole_key_in_capitals_is_a_key():
@@ -8,6 +8,7 @@ def test_only_a_whole_key_in_capitals_is_a_key():
 
 def test_a_key_splits_into_project_and_number():
     assert split_issue_key("OPS_2-30") == ("OPS_2", "30")
+    assert project_of("OPS_2-30") == "OPS_2"
 
 
 def test_prose_has_words_that_only_look_like_keys():

@@ -138,6 +138,6 @@ def _identity(entry: object) -> str:
 
 def _cursor(next_link: str) -> str | None:
     """Take the cursor from a `next` link, whose host and path may be wrong."""
-    # A cursor is base64, so a bare plus sign in it is no space.
+    # A cursor is base64, so a bare plus sign in it is not a space.
     query = parse_qs(next_link.partition("?")[2].replace("+", "%2B"))
     return query["cursor"][0] if "cursor" in query else None

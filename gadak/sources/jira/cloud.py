@@ -72,7 +72,7 @@ class Cloud(Dialect):
         answered = {stub["id"] for stub in batch.records}.union(batch.absent)
         if not answered.union(batch.failed).issuperset(ids):
             raise ServerError(next(iter(batch.failed.values())))  # The site fails, not an issue.
-        # An error is no deletion. Without its `updated` the issue is fetched, or fails by name.
+        # An error is not a deletion. With no `updated`, the issue is fetched or named as failed.
         return batch.records + [Stub(id=issue_id) for issue_id in batch.failed]
 
     def _stubs_together(self, ids: Sequence[str], attempts: int) -> Batch[Stub]:

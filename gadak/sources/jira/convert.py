@@ -11,6 +11,7 @@ import orjson
 
 from gadak.model.catalog import Catalog
 from gadak.model.fields import BUILT_IN, BY_JIRA_ID
+from gadak.model.issue_keys import project_of
 from gadak.model.records import (
     UNSET,
     Change,
@@ -114,7 +115,7 @@ class Converter:
         def report(field_id: str) -> None:
             caveats.add(IssueCaveat("bad_value", field_id))
 
-        reader = ValueReader(self.seen, checked["key"].rpartition("-")[0], report)
+        reader = ValueReader(self.seen, project_of(checked["key"]), report)
         values, members = _built_in_values(checked, fields, reader)
         if values["created"].name and values["created"].name < _EARLIEST_LIKELY_TIME:
             report("created")

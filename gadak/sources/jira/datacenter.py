@@ -8,6 +8,7 @@ from typing import Any
 
 from gadak.base import times
 from gadak.base.errors import GadakError, TransientError
+from gadak.model.issue_keys import project_of
 from gadak.sources.errors import RefusedError, ServerError, unless_refused
 from gadak.sources.http import loads
 from gadak.sources.jira.dialect import ENTRIES, STUB_FIELDS, Dialect, Payload, Reader
@@ -57,7 +58,7 @@ class DataCenter(Dialect):
             yield page
             if is_last:
                 return
-            done.append(page[0]["key"].rpartition("-")[0])
+            done.append(project_of(page[0]["key"]))
             yield from self._by_key(f"{jql} AND project = {quoted(done[-1])}")
 
     def _by_key(self, jql: str) -> Iterator[list[Stub]]:

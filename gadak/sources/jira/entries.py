@@ -141,7 +141,7 @@ def sprint(entry: Named, report: Callable[[str], None] = _ignore) -> Sprint:
 
 
 def sprint_in_field(value: Any, report: Callable[[str], None] = _ignore) -> Sprint:
-    """Read one member of an issue's Sprint field. Raises ValueError if it is no sprint."""
+    """Read one member of an issue's Sprint field. Raises ValueError if it is not one."""
     if isinstance(value, str):
         parts = _SPRINT_KEY.split(value[value.find("[") + 1 : value.rfind("]")])
         # Read backwards so that the first of a repeated key wins: the goal may say ",id=".

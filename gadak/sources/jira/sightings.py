@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from gadak.model.issue_keys import project_of
 from gadak.sources.base import Listed, Sighting, Verdict
 from gadak.sources.batches import chunks, in_parallel
 from gadak.sources.errors import RefusedError
@@ -48,7 +49,7 @@ def _sighting(stub: Stub, scope: Scope) -> Sighting:
     fields = stub.get("fields", {})
     archived_at = _instant(fields.get("archiveddate"))
     verdict: Verdict = "present"
-    if key and not scope.has_project(key.rpartition("-")[0]):
+    if key and not scope.has_project(project_of(key)):
         verdict = "out_of_scope"
     elif archived_at or fields.get("softArchived"):
         verdict = "archived"

@@ -145,7 +145,7 @@ class _Import:
         try:
             site = site_url(named)
         except GadakError:
-            return  # it was made anonymous, or is no address
+            return  # the file was anonymised, or this is not an address
         if self._site and site.partition("://")[2] != self._site.partition("://")[2]:
             raise BadFileError(
                 f"it is from {site}, and the mirror from {self._site}. Give each site a mirror of"
