@@ -36,6 +36,7 @@ _KNOWN_TYPES = {
     "flagged": _STANDARD + "multicheckboxes",
     "parent link": "com.atlassian.jpo:jpo-custom-field-parent",
 }
+_POINTS_NAMES = ("story points", "story point estimate")
 
 
 class Survey(NamedTuple):
@@ -45,7 +46,7 @@ class Survey(NamedTuple):
 
 
 def survey_rows(rows: Iterable[Row], date_order: DateOrder | None) -> Survey:
-    """Raises BadFileError if the dates can be read in both orders and `date_order` is None."""
+    """Raises BadFileError for ambiguous points, and for ambiguous dates without `date_order`."""
     evidence = _OrderEvidence()
     shapes: dict[str, dict[str, str]] = {}  # for each field, the first cell of each shape
     for row in rows:
@@ -63,6 +64,13 @@ def survey_rows(rows: Iterable[Row], date_order: DateOrder | None) -> Survey:
         for name, seen in shapes.items()
         if seen.keys() - {"number"} == {"formatted"} and not types[name]
     ]
+    for name, seen in shapes.items():
+        # Points are always read as numbers, so one that could be misread must stop the import.
+        if "formatted" in seen and fold(name) in _POINTS_NAMES:
+            raise BadFileError(
+                f"{name} has {seen['formatted']}, which is not a plain number. Save the column"
+                " without separators between thousands, and without units"
+            )
     return Survey(date_order or evidence.decide(), types, warnings)
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.exports import caveats, content, csv_issue, csv_text, imported, refusal, write
+from tests.support.mirror import Mirror
 
 HEADER = [
     *("Summary", "Issue key", "Issue id", "Issue Type", "Status", "Status Category", "Assignee"),
@@ -236,3 +237,10 @@ def test_a_number_that_a_spreadsheet_formatted_stays_text_with_a_warning(cell):
     warnings = mirror.run("import", file).err
     assert f'Cost is read as text, because of "{cell}" on line 2' in warnings
     assert "Build" not in warnings
+
+
+def test_points_that_could_be_misread_are_refused(tmp_path):
+    file = csv_issue(**{"Custom field (Story Points)": "1,234"})
+    result = Mirror(tmp_path / "points.db").run("import", file)
+    assert result.code == 1
+    assert 'Story Points has "1,234" on line 2, which is not a plain number' in result.err
