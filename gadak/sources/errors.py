@@ -37,6 +37,10 @@ class RefusedError(GadakError):
         self.detail = detail  # the server's own words
 
 
+class NoSiteError(GadakError):
+    """Something answers at the address, but not the product. It may be down for maintenance."""
+
+
 class RetryableError(TransientError):
     """A failure after which the client sends the request again, up to `attempts` times in all."""
 

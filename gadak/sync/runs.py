@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn, Protocol
 
 from gadak.base.errors import GadakError, TransientError
+from gadak.sources.errors import NoSiteError, RefusedError
 from gadak.sync.outcome import Outcome
 
 
@@ -42,11 +43,20 @@ def watch(
             try:
                 sync_one(source, is_first=source not in finished_once)
                 finished_once.add(source)
-            except TransientError as error:
-                say(f"{prefix} {error} Trying again in {interval:g} s.")
             except GadakError as error:
+                if _may_pass(error, has_worked=source in finished_once):
+                    say(f"{prefix} {error} Trying again in {interval:g} s.")
+                    continue
                 watched.remove(source)
                 if not watched:
                     raise
                 say(f"{prefix} {error} Going on without {source}.")
         time.sleep(interval)
+
+
+def _may_pass(error: GadakError, *, has_worked: bool) -> bool:
+    """A site that is not found has a wrong address or, if it has worked, is being restarted."""
+    is_not_found = isinstance(error, NoSiteError) or (
+        isinstance(error, RefusedError) and error.status == 404
+    )
+    return isinstance(error, TransientError) or (is_not_found and has_worked)

@@ -44,6 +44,20 @@ def test_watch_survives_outages_and_is_full_only_once(watch, server, site):
     assert result.err.count("Trying again in 60 s.") == 2
 
 
+@pytest.mark.parametrize("part", ["/rest/", "/search"])
+def test_watch_outlasts_a_404_only_from_a_site_that_has_worked(watch, server, site, part):
+    site.create("NMB", "One")
+
+    def go_down():
+        page = "<p>Site temporarily unavailable"
+        server.before = lambda request: part in request.url.path and httpx.Response(404, html=page)
+
+    result = watch(go_down, lambda: setattr(server, "before", None))
+    assert (result.code, result.err.count("Trying again")) == (130, 1)
+    go_down()
+    assert watch().code == 1
+
+
 def test_watch_ends_on_a_bad_login(watch, server, site):
     site.create("NMB", "One")
     result = watch(lambda: setattr(server, "token", "another"))

@@ -16,7 +16,7 @@ from gadak.model.catalog import Catalog, Project
 from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
-from gadak.sources.errors import LoginError, MissingScopeError, RefusedError
+from gadak.sources.errors import LoginError, MissingScopeError, NoSiteError, RefusedError
 from gadak.sources.gateway import ask_site_or_gateway, is_gateway
 from gadak.sources.http import Client
 from gadak.sources.jira.agile import KINDS, SCOPES, Agile
@@ -136,7 +136,7 @@ class JiraSource:
             if refusal.status == 403:
                 advice = "Ask the site's administrator whether this account and network may use it."
                 raise LoginError(f"{refusal} {advice}", refusal.status) from refusal
-            raise GadakError(
+            raise NoSiteError(
                 f"No Jira answers at {self.site} (HTTP {refusal.status}: {refusal.detail})."
                 " Check the address; Data Center may be under a path such as /jira."
             ) from refusal
