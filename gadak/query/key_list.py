@@ -39,16 +39,18 @@ def read_keys(text: str) -> list[str]:
     """Read keys from a plain list, or from rows as gadak prints them: TSV, CSV or JSON lines."""
     text = text.lstrip("\ufeff").strip()
     try:
-        words = _json_keys(text) or _key_column(text) or _listed_keys(text)
+        cells = _json_keys(text) or _key_column(text) or _listed_keys(text)
     except csv.Error as error:
         raise GadakError(f"Cannot read the keys as a table: {error}.") from error
-    keys = (read_key(word).upper() for word in words)
-    return [key for key in keys if key not in ("", "KEY")]  # `key` is the header of one column
+    keys = (read_key(word).upper() for cell in cells for word in _words(cell))
+    return [key for key in keys if key not in ("", "KEY", "KEYS")]  # a lone column has a header
 
 
 def _key_name(names: Iterable[str]) -> str | None:
-    """Choose the column of keys: `key`, or else the first like `Issue key` or `epic_key`."""
-    found = [name for name in names if re.fullmatch(r"(\w+[ _])?key", name.strip(), re.IGNORECASE)]
+    """Choose the column of keys: `key`, or else the first like `Issue key` or `keys`."""
+    found = [
+        name for name in names if re.fullmatch(r"(\w+[ _])?keys?", name.strip(), re.IGNORECASE)
+    ]
     return next((name for name in found if name.strip().lower() == "key"), next(iter(found), None))
 
 

@@ -44,3 +44,11 @@ def test_no_known_key_is_a_failure_that_names_them_all(demo, opened):
     assert (result.code, result.out, opened) == (1, "", [])
     assert re.findall(r"ZZZ-\d+", result.err) == keys
     assert "No keys" in demo.run("views", "open", "--keys", "-", stdin="key\n").err
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"], ["--csv"]])
+def test_a_column_may_hold_several_keys_a_row(demo, flags):
+    query = "select 'Done' as what, 'NMB-7 NMB-3' as keys union all select 'Open', 'NMB-2'"
+    result = demo.run("views", "open", "--keys", "-", stdin=demo.run("sql", query, *flags).out)
+    found = re.findall(r'"key">(?:<a [^>]+>)?([A-Z]+-\d+)', page_of(result))
+    assert (found, result.err) == (["NMB-7", "NMB-3", "NMB-2"], "")
