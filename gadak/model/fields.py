@@ -276,10 +276,19 @@ _CUSTOM_TYPES = {
 _APP_FIELD = _CustomType(Kind.OTHER, log=Log.UNSURE)
 
 
+def _custom_type(type_name: str | None) -> _CustomType:
+    return _CUSTOM_TYPES.get((type_name or "").rpartition(":")[2], _APP_FIELD)
+
+
+def kind_of_type(type_name: str | None) -> Kind:
+    """Return the kind of value that a field holds, given the `type` of its row in `fields`."""
+    return _custom_type(type_name).kind
+
+
 def custom_field(field_id: str, type_name: str | None, alias: str | None) -> FieldSpec:
     """Describe a custom field, given the `id`, `type` and `alias` of its row in `fields`."""
     alias = alias or field_id
-    custom_type = _CUSTOM_TYPES.get((type_name or "").rpartition(":")[2], _APP_FIELD)
+    custom_type = _custom_type(type_name)
     if not field_id.startswith("customfield_"):
         # `[fields]` can put one of Jira's own fields in `custom`. A built-in has its own history.
         custom_type = _APP_FIELD._replace(log=Log.NONE if field_id in BY_JIRA_ID else Log.UNSURE)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gadak.base.errors import GadakError
 from gadak.model.catalog import Field
-from gadak.model.fields import BUILT_IN, FieldSpec, Kind, custom_field
+from gadak.model.fields import BUILT_IN, FieldSpec, Kind, custom_field, kind_of_type
 from gadak.model.records import id_order
 
 
@@ -184,10 +184,7 @@ class FieldMap:
         return [field_id for field_id in dict.fromkeys(found) if self._fits(field_id, role)]
 
     def _fits(self, field_id: str, role: _Role) -> bool:
-        return custom_field(field_id, self._type_of(field_id), None).kind in (
-            *role.kinds,
-            Kind.OTHER,
-        )
+        return kind_of_type(self._type_of(field_id)) in (*role.kinds, Kind.OTHER)
 
     def _misfit(self, role: str) -> str:
         field = self._fields[self._chosen[role]]

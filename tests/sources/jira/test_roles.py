@@ -199,6 +199,12 @@ def test_a_field_of_the_wrong_type_cannot_be_given_a_role(tmp_path, role, type):
         )
 
 
+def test_one_of_jiras_own_fields_must_fit_its_role_too(tmp_path):
+    summary = custom(1, "Summary", "string")._replace(id="summary", custom=False)
+    with pytest.raises(GadakError, match=r"Summary.*string.*cannot serve as sprint"):
+        write(tmp_path / "m.db", fields=[summary], config={"fields": {"sprint": "Summary"}})
+
+
 def test_a_wrong_field_of_unknown_type_costs_only_the_sprint(tmp_path):
     config = {"fields": {"sprint": "customfield_1"}}
     fields = [Field("customfield_1", "Notes", custom=True), ESTIMATE]
