@@ -216,7 +216,10 @@ def load_config(path: str | None = None) -> Config:
     try:
         config = Config.model_validate(tomllib.loads(read_text(file)))
     except tomllib.TOMLDecodeError as error:
-        raise GadakError(f"{file} is not valid TOML: {error}.") from error
+        message = f"{file} is not valid TOML: {error}."
+        if "twice" in str(error):  # as after pasting the lines that a caveat suggests
+            message += " Keep one heading for the section, and put all its lines under it."
+        raise GadakError(message) from error
     except pydantic.ValidationError as error:
         raise GadakError(f"{file}: {first_fault(error)}") from error
     config._file = file

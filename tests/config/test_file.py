@@ -37,6 +37,7 @@ def test_a_config_as_people_type_it(configure, text):
         ("[jria]", "did you mean `jira`"),
         ("[jira]\nurl = https://x", "line 2"),
         ("[jira]\ntoken = 'a-secret'", "token_file"),
+        ("[statuses]\n1 = 'done'\n[statuses]\n2 = 'new'", "Keep one heading"),
         ("[jira]\nworkers = 0", "jira.workers"),
         ("[jira]\nstale_days = 3", "before any [section]"),
         ("[statuses]\nDone = 'done'", "not a status id"),
