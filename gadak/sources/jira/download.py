@@ -1,9 +1,12 @@
 """Fetching one batch of issues whole, which takes more requests where Jira cuts a list short."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from functools import partial
 from typing import Any
+
+import msgspec
 
 from gadak.model.records import Issue
 from gadak.sources.base import Batch
@@ -44,24 +47,29 @@ class Download:
         return self._parser.submit(self._parse, body).result()
 
     def _parse(self, body: bytes) -> set[str]:
-        reply = loads(body)
-        payloads = _issues_in(reply)
-        for issue_id, payload in payloads.items():
-            if issue_id not in self._waiting:
-                continue
-            if _has_cut_history(payload) or self._lists_to_fetch(payload.get("fields")):
-                self._cut[issue_id] = payload
-            else:
-                self._convert(issue_id, payload)
-        self._waiting -= payloads.keys()
+        payloads, reported = _read_reply(body)
+        answered = set()
+        for payload in payloads:
+            # An entry without an id answers for no issue, so its issue is asked for again.
+            if isinstance(payload, dict) and "id" in payload:
+                answered.add(issue_id := str(payload["id"]))
+                self._take(issue_id, payload)
         # These are passing failures and payload limits, never deletions.
-        reported = _entries(reply, "issueErrors")
         errors = {str(error.get("id")): error for error in reported if isinstance(error, dict)}
         for issue_id, error in errors.items():
             if issue_id in self._waiting:
                 self._waiting.remove(issue_id)
                 self._batch.failed[issue_id] = f"Jira said: {error.get('errorMessage')}"
-        return payloads.keys() | errors.keys()
+        return answered | errors.keys()
+
+    def _take(self, issue_id: str, payload: Payload) -> None:
+        if issue_id not in self._waiting:
+            return
+        self._waiting.remove(issue_id)
+        if _has_cut_history(payload) or self._lists_to_fetch(payload.get("fields")):
+            self._cut[issue_id] = payload
+        else:
+            self._convert(issue_id, payload)
 
     def _convert(self, issue_id: str, payload: Payload) -> None:
         try:
@@ -128,15 +136,28 @@ class Download:
             self._batch.failed[issue_id] = str(fault)
 
 
-def _issues_in(reply: object) -> dict[str, Payload]:
-    match reply:
+class _ManyIssues(msgspec.Struct, rename="camel"):
+    """A reply in which each issue is still a stretch of JSON text."""
+
+    issues: list[msgspec.Raw]
+    issue_errors: list[Any] | None = None
+
+
+def _read_reply(body: bytes) -> tuple[Iterable[object], list[Any]]:
+    """Return the issues in a reply, and the errors that it reports.
+
+    Each issue is parsed only when its turn comes. It is then converted while it is still in the
+    processor's cache, and the next one reuses its memory.
+    """
+    # What this refuses is either a single issue or needs the repairs that `loads` makes.
+    with suppress(ValueError, RecursionError):
+        many = msgspec.json.decode(body, type=_ManyIssues)
+        return (loads(bytes(issue)) for issue in many.issues), many.issue_errors or []
+    match reply := loads(body):
         case {"issues": list(issues)}:
-            # An entry without an id answers for no issue, so its issue is asked for again.
-            return {
-                str(each["id"]): each for each in issues if isinstance(each, dict) and "id" in each
-            }
-        case {"id": issue_id, "fields": _} if isinstance(reply, dict):
-            return {str(issue_id): reply}
+            return issues, _entries(reply, "issueErrors")
+        case {"id": _, "fields": _}:
+            return [reply], []
     raise ValueError("it has no list of issues")
 
 
