@@ -144,22 +144,15 @@ def _member_steps(
             steps.append(Step(change.at, members, change))
         return steps
     # The list at creation is today's list with every change undone.
+    swaps = [(c, Value(c.from_id, c.from_value), Value(c.to_id, c.to_value)) for c in changes]
     members = present
-    for change in reversed(changes):
-        members = _swap(spec, members, remove=_added(change), add=_removed(change))
+    for _, removed, added in reversed(swaps):
+        members = _swap(spec, members, remove=added, add=removed)
     steps = [Step(created, members)]
-    for change in changes:
-        members = _swap(spec, members, remove=_removed(change), add=_added(change))
+    for change, removed, added in swaps:
+        members = _swap(spec, members, remove=removed, add=added)
         steps.append(Step(change.at, members, change))
     return steps
-
-
-def _added(change: Change) -> Value:
-    return Value(change.to_id, change.to_value)
-
-
-def _removed(change: Change) -> Value:
-    return Value(change.from_id, change.from_value)
 
 
 def _swap(spec: FieldSpec, members: Members, *, remove: Value, add: Value) -> Members:

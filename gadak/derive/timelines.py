@@ -49,18 +49,25 @@ class Timelines:
 
     def add(self, spec: FieldSpec) -> Cell:
         """Add the field's rows, unless `issues` says all that they would. Return today's cell."""
-        if spec.many:
-            timeline = self._list_timeline(spec)
-        elif spec.jira_id == "project":
+        jira_id, issue, history = spec.jira_id, self._issue, self._history
+        if jira_id == "project":
             timeline = self._project_timeline(spec)
-        elif spec.jira_id == "sprint":
+        elif jira_id == "sprint":
             timeline = self._sprint_timeline(spec)
-        elif spec.jira_id in self._history.values:
+        elif jira_id in history.values:
             timeline = self._value_timeline(spec)
-        elif (value := self._issue.values[spec.jira_id]) is UNSET:
-            return _EMPTY
-        else:
-            timeline = [(self._issue.item.created_at, self._cell(spec, value))]
+        elif jira_id in history.members:
+            timeline = self._list_timeline(spec)
+        else:  # like most fields, it never changed
+            if spec.many:
+                cell = self._list_cell(spec, issue.members[jira_id])
+            elif (value := issue.values[jira_id]) is UNSET:
+                return _EMPTY
+            else:
+                cell = self._cell(spec, value)
+            if not _shows_in_issues(spec, cell):
+                self._add_rows(spec, [(issue.item.created_at, cell)])
+            return cell
         present = timeline[-1][1]
         if len(timeline) > 1 or not _shows_in_issues(spec, present):
             self._add_rows(spec, timeline)
@@ -90,8 +97,6 @@ class Timelines:
     def _list_timeline(self, spec: FieldSpec) -> _Timeline:
         # The last step has today's members too, but not in the order that Jira shows them.
         present = self._list_cell(spec, self._issue.members[spec.jira_id])
-        if spec.jira_id not in self._history.members:
-            return [(self._issue.item.created_at, present)]
         *earlier, last = self._history.members[spec.jira_id]
         return [*((at, self._list_cell(spec, each)) for at, each, _ in earlier), (last.at, present)]
 
@@ -101,7 +106,11 @@ class Timelines:
 
     def _project_timeline(self, spec: FieldSpec) -> _Timeline:
         """Take the project's key from the issue's, since the changelog has only its name."""
-        keys, projects = self._history.values["key"], self._history.values[spec.jira_id]
+        changed, issue = self._history.values, self._issue
+        if "key" not in changed and spec.jira_id not in changed:
+            cell = issue.item.key.rpartition("-")[0], issue.values[spec.jira_id].id
+            return [(issue.item.created_at, cell)]
+        keys, projects = changed["key"], changed[spec.jira_id]
         ids = [projects[0].value.id, *(value_at(projects, step.at).id for step in keys[1:])]
         ids[-1] = projects[-1].value.id
         return [

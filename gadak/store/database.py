@@ -101,24 +101,43 @@ def column(db: sqlite3.Connection, query: str, *params: Any) -> list[Any]:
 def insert(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Rows) -> None:
     """For rows that are not there yet."""
     # FAIL leaves undoing to the transaction, which spares SQLite a journal for each statement.
-    _write_rows(db, f"INSERT OR FAIL INTO {table}", columns, rows)
+    _write_values(db, f"INSERT OR FAIL INTO {table}", columns, _flattened(rows))
+
+
+def insert_by_item(
+    db: sqlite3.Connection, table: str, columns: Sequence[str], items: Iterable[tuple[str, _Rows]]
+) -> None:
+    """Insert each item's rows, which lack their `item_id`."""
+    values: list[Any] = []
+    for item_id, rows in items:
+        for row in rows:
+            values.append(item_id)
+            values += row
+    _write_values(db, f"INSERT OR FAIL INTO {table}", ("item_id", *columns), values)
 
 
 def replace(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Rows) -> None:
-    _write_rows(db, f"REPLACE INTO {table}", columns, rows)
+    _write_values(db, f"REPLACE INTO {table}", columns, _flattened(rows))
 
 
-def _write_rows(db: sqlite3.Connection, into: str, columns: Sequence[str], rows: _Rows) -> None:
+def _flattened(rows: _Rows) -> list[Any]:
+    return list(chain.from_iterable(rows))
+
+
+def _write_values(
+    db: sqlite3.Connection, into: str, columns: Sequence[str], values: list[Any]
+) -> None:
+    """Write rows, which are given as all their values in one list."""
     statement = f"{into} ({', '.join(columns)}) VALUES "
     marks = f"({', '.join('?' * len(columns))})"
     # Many rows to a statement are quicker than one each. Two sizes keep the plans cached.
-    rows = list(rows)
-    bulk = len(rows) - len(rows) % _ROWS_AT_ONCE
-    if bulk:
-        parts = (rows[start : start + _ROWS_AT_ONCE] for start in range(0, bulk, _ROWS_AT_ONCE))
-        values = (list(chain.from_iterable(part)) for part in parts)
-        db.executemany(statement + ", ".join([marks] * _ROWS_AT_ONCE), values)
-    db.executemany(statement + marks, rows[bulk:])
+    done = 0
+    for rows in (_ROWS_AT_ONCE, 1):
+        size = rows * len(columns)
+        if starts := range(done, len(values) - size + 1, size):
+            parts = (values[start : start + size] for start in starts)
+            db.executemany(statement + ", ".join([marks] * rows), parts)
+            done += len(starts) * size
 
 
 def delete_rows(db: sqlite3.Connection, tables: Iterable[str], item_ids: Sequence[str]) -> None:

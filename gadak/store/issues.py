@@ -14,7 +14,15 @@ from gadak.model.fields import WITH_HISTORY, Kind, Log
 from gadak.model.records import Attachment, Change, Issue, IssueCaveat, Link, Value, Worklog
 from gadak.store import refs
 from gadak.store.blocking import update_blocked_history
-from gadak.store.database import MEMBERS, array, column, delete_rows, insert, replace
+from gadak.store.database import (
+    MEMBERS,
+    array,
+    column,
+    delete_rows,
+    insert,
+    insert_by_item,
+    replace,
+)
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
 from gadak.store.payloads import drop_parts_if_unused, insert_payloads
@@ -213,8 +221,7 @@ def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[D
 
     def insert_parts(table: str, columns: Sequence[str], parts: Iterable[Iterable[_Row]]) -> None:
         """`parts` has the rows of each issue in turn, less their `item_id`."""
-        rows = [(item_id, *row) for item_id, part in zip(ids, parts, strict=True) for row in part]
-        insert(db, table, ("item_id", *columns), rows)
+        insert_by_item(db, table, columns, zip(ids, parts, strict=True))
 
     insert(db, "issue_rows", list(derived[0].columns), [tuple(d.columns.values()) for d in derived])
     insert_payloads(db, issues)

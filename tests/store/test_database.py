@@ -1,6 +1,10 @@
 import os
+import sqlite3
+from contextlib import closing
 
-from gadak.store.database import open_mirror, transaction
+import pytest
+
+from gadak.store.database import insert_by_item, open_mirror, transaction
 
 COUNT = ("sql", "--no-header", "select count(*) from comments")
 
@@ -27,3 +31,14 @@ def test_a_strangers_database_is_refused_untouched(mirror, tmp_path):
     before = mirror.path.read_bytes(), set(tmp_path.iterdir())
     assert "not a gadak mirror" in mirror.try_sync().err
     assert (mirror.path.read_bytes(), set(tmp_path.iterdir())) == before
+
+
+@pytest.mark.parametrize("count", [0, 1, 49, 50, 51, 100, 149])
+def test_every_row_is_inserted_once_however_the_rows_divide_into_statements(count):
+    rows = [(number, None if number % 3 else "text") for number in range(count)]
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("create table parts (item_id, number, note)")
+        items = [("a", rows[:7]), ("none", []), ("b", rows[7:])]
+        insert_by_item(db, "parts", ["number", "note"], items)
+        stored = db.execute("select * from parts").fetchall()
+    assert stored == [("a" if row[0] < 7 else "b", *row) for row in rows]

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
+import orjson
+
 from gadak.base import times
 
 _USUAL_LENGTH = len("2026-01-01T09:00:00.000+0900")
@@ -13,9 +15,10 @@ def utc(value: object) -> str:
     """Read a time with an offset, or in epoch seconds or milliseconds. Raises ValueError."""
     try:
         if type(value) is str and len(value) == _USUAL_LENGTH and value[_OFFSET_AT] in "+-":
-            # An issue has a dozen of these, and a time without a zone is quicker to print.
+            # An issue has a dozen of these. orjson prints a time far quicker than `isoformat`.
             moment = datetime.fromisoformat(value[:_OFFSET_AT]) - _offset(value[_OFFSET_AT:])
-            return moment.isoformat("T", "milliseconds") + "Z"
+            text = orjson.dumps(moment).decode()
+            return text[1:24] + "Z" if moment.microsecond else text[1:20] + ".000Z"
         if type(value) is int or (type(value) is str and value.isdigit()):
             return _from_epoch(int(value))
         if type(value) is str:

@@ -53,3 +53,15 @@ def test_a_goal_cannot_replace_the_id():
 def test_a_category_comes_from_its_key_alone(key, category):
     status = {"id": "1", "name": "Done", "statusCategory": {"key": key, "name": "Done"}}
     assert entries.status(status).site_category == category
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("2026-01-01T00:00:00.000+0900", "2025-12-31T15:00:00.000Z"),
+        ("2026-01-01T00:00:00.100-0330", "2026-01-01T03:30:00.100Z"),
+        ("0099-01-01T00:00:00.007+0000", "0099-01-01T00:00:00.007Z"),
+    ],
+)
+def test_a_stamp_has_one_length_whatever_its_year_and_milliseconds(given, expected):
+    assert utc(given) == expected
