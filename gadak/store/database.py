@@ -1,4 +1,4 @@
-"""Opening the mirror for writing, and the few SQL habits that the store shares."""
+"""Opening the mirror for writing, and the SQL helpers that the store shares."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,7 +51,7 @@ def _connect(path: str) -> sqlite3.Connection:
 @contextmanager
 def writer_lock(path: str) -> Iterator[None]:
     # SQLite's own lock on a second file works on every system, and dies with its process.
-    # With no wait at all, two that start together can each turn the other away.
+    # With no wait at all, two that start together can each lock the other out.
     lock_file = f"{Path(path).resolve()}-lock"
     with closing(sqlite3.connect(lock_file, timeout=0.2)) as lock:
         try:
@@ -68,8 +68,18 @@ def writer_lock(path: str) -> Iterator[None]:
         yield
 
 
+def set_page_size(db: sqlite3.Connection) -> None:
+    """Make a new file's pages large enough to hold several issues, with none overflowing."""
+    db.execute("PRAGMA page_size = 16384")
+
+
+def empty_log(db: sqlite3.Connection) -> None:
+    """Empty the write-ahead log, which one large transaction makes as large as the mirror."""
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def _prepare(db: sqlite3.Connection, path: str) -> None:
-    db.execute("PRAGMA page_size = 16384")  # several issues to a page, with none overflowing
+    set_page_size(db)
     if not mirror_file.read_version(db, path):
         from gadak.store.migrations import create_tables  # slow to import, and seldom needed
 
@@ -99,7 +109,7 @@ def column(db: sqlite3.Connection, query: str, *params: Any) -> list[Any]:
 
 
 def insert(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Rows) -> None:
-    """For rows that are not there yet."""
+    """Insert rows that are not there yet."""
     # FAIL leaves undoing to the transaction, which spares SQLite a journal for each statement.
     _write_values(db, f"INSERT OR FAIL INTO {table}", columns, _flattened(rows))
 

@@ -54,7 +54,7 @@ _GIVE_BACK_FORMER_KEYS = f"""
     INSERT OR IGNORE INTO issue_keys
     SELECT value, item_id FROM field_values WHERE field = 'key' AND value IN {MEMBERS}
 """
-# That an app's field is logged for one issue shows that it is logged for all.
+# If Jira logs an app's field for one issue, it logs it for all.
 _ADD_HISTORY_FIELD = """
     REPLACE INTO history_fields SELECT ?1, ?2, ?3, ?4, ?5 OR ?6 AND EXISTS (
         SELECT 1 FROM history_fields WHERE field = ?1 AND jira_id = ?2 AND logged)
@@ -177,6 +177,14 @@ def outdate(db: sqlite3.Connection, item_ids: Iterable[str]) -> None:
 
 def outdate_all(db: sqlite3.Connection) -> None:
     db.execute("REPLACE INTO outdated_issues SELECT item_id FROM issues")
+
+
+def count_outdated(db: sqlite3.Connection) -> int:
+    return int(column(db, "SELECT count(*) FROM outdated_issues")[0])
+
+
+def some_outdated(db: sqlite3.Connection, limit: int) -> list[str]:
+    return column(db, "SELECT item_id FROM outdated_issues LIMIT ?", limit)
 
 
 def current_keys(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, Value]:

@@ -18,9 +18,9 @@ from gadak.store.blocking import save_discarded_resolutions
 from gadak.store.calendar import save_calendar
 from gadak.store.catalogs import CatalogStore
 from gadak.store.caveats import refresh_caveats
-from gadak.store.database import column, transaction
+from gadak.store.database import transaction
 from gadak.store.epics import find_type_levels
-from gadak.store.items import rebuild_index
+from gadak.store.items import count_items, rebuild_index
 from gadak.store.loading import load_issues
 from gadak.store.setting_caveats import record_setting_caveats
 from gadak.store.settings import save_settings, settings_in_force
@@ -83,10 +83,10 @@ class Rules:
             state.update_state(self._db, SOURCE_ID, rules=digest)
 
     def catch_up(self) -> None:
-        """Derive the outdated issues. Which types are epics depends on them, and they on it."""
+        """Derive the outdated issues, and again if that changes the field map or the epic types."""
         if not state.load_state(self._db, SOURCE_ID):
             return
-        # Issues and boards tell which field is which, and deriving reads the issues again.
+        # Deriving reads the issues again, which can reveal a field's role. Hence the second round.
         for _ in range(2):
             with transaction(self._db):
                 self._map_fields()
@@ -107,10 +107,10 @@ class Rules:
 
     def _derive_outdated(self) -> None:
         db = self._db
-        [total] = column(db, "SELECT count(*) FROM outdated_issues")
+        total = issues.count_outdated(db)
         progress = self._progress if total > BATCH_SIZE else Progress()
         progress.start("Deriving issues", total)
-        while ids := column(db, "SELECT item_id FROM outdated_issues LIMIT ?", BATCH_SIZE):
+        while ids := issues.some_outdated(db, BATCH_SIZE):
             converter = Converter(self.field_map, browse_url="")
             with transaction(db):
                 reread = [converter.reread(stored) for stored in load_issues(db, ids)]
@@ -131,4 +131,4 @@ def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:
     rules.catch_up()
     for caveat in refresh_caveats(db):
         progress.note(f"warning: {caveat.effect} {caveat.remedy}")
-    return int(column(db, "SELECT count(*) FROM issues")[0])
+    return count_items(db, SOURCE_ID)

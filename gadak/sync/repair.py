@@ -14,7 +14,7 @@ from typing import NamedTuple
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.store import salvage
-from gadak.store.database import transaction, writer_lock
+from gadak.store.database import set_page_size, transaction, writer_lock
 from gadak.store.items import rebuild_index
 from gadak.store.state import load_states
 
@@ -59,7 +59,7 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
     from gadak.store.migrations import create_tables  # slow to import, and seldom needed
 
     with closing(sqlite3.connect(draft, isolation_level=None)) as new:
-        new.execute("PRAGMA page_size = 16384")
+        set_page_size(new)
         if is_current:
             create_tables(new)
         else:

@@ -15,7 +15,7 @@ from functools import lru_cache
 from gadak.base import mirror_file
 from gadak.base.progress import Progress
 from gadak.query.connection import ReadOnlyConnection, is_outdated
-from gadak.store.database import MirrorBusyError, open_mirror, transaction
+from gadak.store.database import MirrorBusyError, empty_log, open_mirror, transaction
 
 _COPY_NAME = "mirror.db"
 
@@ -70,7 +70,7 @@ def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
     with transaction(db):
         migrate_tables(db)
         rederive(db, Config(), progress)
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log has grown as large as the mirror
+    empty_log(db)
 
 
 def _can_write(path: str) -> bool:
