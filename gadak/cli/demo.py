@@ -18,20 +18,6 @@ from gadak.query.rows import column_names
 
 DEFAULT_DB = "gadak-demo.db"
 
-_SAMPLE_QUERIES = {
-    "What keeps coming back, and why?": """
-        SELECT key, reopen_count AS reopens, summary, reopen_reason AS "last reason"
-        FROM issues_full ORDER BY reopen_count DESC, reopened_at DESC LIMIT 4
-    """,
-    "Where does the time go?": """
-        SELECT status, count(*) AS stays, round(avg(seconds) / 86400, 1) AS "mean days"
-        FROM status_spans WHERE status_category != 'done' GROUP BY status_id ORDER BY 3 DESC
-    """,
-    "Who has written about idempotency?": """
-        SELECT items.key, items.title FROM items_fts JOIN items ON items.rowid = items_fts.rowid
-        WHERE items_fts MATCH 'idempotency' ORDER BY rank LIMIT 3
-    """,
-}
 _COMMANDS_TO_TRY = [
     "sql {db} \"select custom ->> 'severity' severity, count(*) open from issues"
     " where status_category != 'done' and severity not null group by 1\"",
@@ -56,6 +42,7 @@ def demo(
 ) -> None:
     """Sync a built-in, invented site, and show what can be asked. Needs no account or network."""
     from gadak.demo.build import build_demo
+    from gadak.query.demo import SAMPLE_QUERIES
     from gadak.query.table import write_table
 
     path = os.path.expanduser(db or (mirror_file.locate() if mirror_file.profile() else DEFAULT_DB))
@@ -67,7 +54,7 @@ def demo(
     for outcome in outcomes:
         print_outcome(outcome)
     with reading(path) as mirror:
-        for question, query in _SAMPLE_QUERIES.items():
+        for question, query in SAMPLE_QUERIES.items():
             rows = mirror.execute(query)
             print(f"\n{question}\n")
             write_table(sys.stdout, column_names(rows), rows)

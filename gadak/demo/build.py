@@ -21,10 +21,12 @@ from gadak.demo.story import build_site
 from gadak.demo.wiki_server import WikiServer
 from gadak.demo.wiki_story import build_wiki
 from gadak.query.connection import ReadOnlyConnection
+from gadak.query.demo import holds_only_demo
 from gadak.sources.confluence.source import ConfluenceSource
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
-from gadak.store.database import open_mirror
+from gadak.store.database import compact, open_mirror
+from gadak.store.state import load_states, update_state
 from gadak.sync.confluence import sync_confluence
 from gadak.sync.jira import sync_jira
 from gadak.sync.outcome import Outcome
@@ -43,10 +45,9 @@ def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:
         draft = str(Path(folder, "demo.db"))
         with open_mirror(draft) as db:
             outcomes = _fill(db, today, progress)
-            db.execute("UPDATE sync_state SET site = ?", [DEMO_SITE])
-            db.execute("PRAGMA journal_mode = DELETE")
-            db.execute("PRAGMA page_size = 2048")  # most tables are small, and each takes a page
-            db.execute("VACUUM")
+            for source_id in load_states(db):
+                update_state(db, source_id, site=DEMO_SITE)
+            compact(db)
         for leftover in ("-wal", "-shm"):
             Path(path + leftover).unlink(missing_ok=True)
         shutil.move(draft, target)
@@ -74,4 +75,4 @@ def _fill(db: sqlite3.Connection, today: date, progress: Progress) -> list[Outco
 
 def _is_demo(path: str) -> bool:
     with closing(ReadOnlyConnection(path)) as db:
-        return db.execute("SELECT DISTINCT site FROM sync_state").fetchall() == [(DEMO_SITE,)]
+        return holds_only_demo(db)

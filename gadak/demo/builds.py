@@ -10,18 +10,14 @@ import orjson
 from gadak.base import times
 from gadak.events.ingest import EventRun
 from gadak.events.reading import Received
+from gadak.query.demo import last_finished_issues
 
 _VERDICTS = ("SUCCESS", "FAILURE", "SUCCESS", "FAILURE")  # so the newest fixes are in no good build
-_ISSUES_A_BUILD = 2
-_FINISHED = """
-    SELECT key, url, resolved_at FROM issues_full
-    WHERE project_key = 'NMB' AND hierarchy_level = 0 AND resolved_at IS NOT NULL
-    ORDER BY resolved_at DESC, key LIMIT ?
-"""
+_ISSUES_PER_BUILD = 2
 
 
 def add_builds(db: sqlite3.Connection, now: datetime) -> None:
-    issues = db.execute(_FINISHED, [len(_VERDICTS) * _ISSUES_A_BUILD]).fetchall()
+    issues = last_finished_issues(db, len(_VERDICTS) * _ISSUES_PER_BUILD)
     received: list[Received] = []
 
     def emit(kind: str, data: dict[str, Any], *links: tuple[str, str]) -> str:
@@ -34,7 +30,7 @@ def add_builds(db: sqlite3.Connection, now: datetime) -> None:
 
     previous: list[tuple[str, str]] = []
     for number, verdict in enumerate(_VERDICTS):
-        fixed = [issues.pop() for _ in range(_ISSUES_A_BUILD)]
+        fixed = [issues.pop() for _ in range(_ISSUES_PER_BUILD)]
         moment = min(times.parse(fixed[-1][2]) + timedelta(minutes=20), now)
         defined = [emit("IssueDefined", {"id": key, "uri": url}) for key, url, _ in fixed]
         change = emit("SourceChangeCreated", {}, *(("RESOLVED_ISSUE", each) for each in defined))

@@ -10,6 +10,7 @@ from gadak.derive.people import People
 from gadak.derive.sprints import current_sprint
 from gadak.model.catalog import Catalog
 from gadak.model.fields import FieldSpec, Kind
+from gadak.model.issue_keys import project_of
 from gadak.model.records import UNSET, Issue, Members, Value
 
 # A cell is `field_history.value` with its `value_id`. It is None while the value is unknown.
@@ -114,7 +115,7 @@ class Timelines:
         ids = [projects[0].value.id, *(value_at(projects, step.at).id for step in keys[1:])]
         ids[-1] = projects[-1].value.id
         return [
-            (step.at, ((step.value.name or "").rpartition("-")[0], project_id))
+            (step.at, (project_of(step.value.name or ""), project_id))
             for step, project_id in zip(keys, ids, strict=True)
         ]
 

@@ -76,6 +76,12 @@ class Reader(ReadOnlyConnection):
             self._calendar = load_calendar(self)
         return self._calendar
 
+    def attach(self, other: ReadOnlyConnection, name: str) -> None:
+        """Also read the mirror that `other` opened, in the same way, as `name.TABLE`."""
+        self.execute("ATTACH ? AS ?", [other.uri, name])
+        self.attached.append(name)
+        self.unlocked_files += other.unlocked_files
+
     def look_through(self, lens: Lens, only_for: str | None = None) -> None:
         """Make the tables show what the lens shows. With `--every`, that is its first step.
 

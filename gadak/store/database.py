@@ -78,6 +78,13 @@ def empty_log(db: sqlite3.Connection) -> None:
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
+def compact(db: sqlite3.Connection) -> None:
+    """Make a small mirror one self-contained file of the least size, for handing on."""
+    db.execute("PRAGMA journal_mode = DELETE")
+    db.execute("PRAGMA page_size = 2048")  # most tables are small, and each takes a page
+    db.execute("VACUUM")
+
+
 def _prepare(db: sqlite3.Connection, path: str) -> None:
     set_page_size(db)
     if not mirror_file.read_version(db, path):

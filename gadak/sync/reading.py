@@ -75,6 +75,4 @@ def _attach(db: Reader, option: str, upgrade: Callable[[str], str]) -> None:
     other.close()
     for warning in other.warnings:
         db.warn(f"In {name}: {warning}")
-    db.execute("ATTACH ? AS ?", [other.uri, name])
-    db.attached.append(name)
-    db.unlocked_files += other.unlocked_files
+    db.attach(other, name)

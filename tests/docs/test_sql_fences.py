@@ -90,8 +90,9 @@ def test_changelog_query_agrees_with_status_spans(db):
     assert {row[0]: row[2] for row in answer(db, "Time per status from the changelog")} == spans
 
 
-def test_code_that_the_rules_cite_exists():
-    page = (ROOT / "docs" / "DERIVE.md").read_text("utf-8")
+@pytest.mark.parametrize("page_name", ["DERIVE.md", "HISTORY.md"])
+def test_code_that_the_rules_cite_exists(page_name):
+    page = (ROOT / "docs" / page_name).read_text("utf-8")
     cited = set(re.findall(r"`([\w/]+\.(?:py|sql)):(\w+)`", page))
     assert cited
     for path, name in cited:

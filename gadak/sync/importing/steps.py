@@ -26,7 +26,7 @@ from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.scope import Scope
 from gadak.store import imports, state
 from gadak.store.caveats import Caveat, clear_source_caveat, refresh_caveats, set_source_caveat
-from gadak.store.database import transaction, update_statistics
+from gadak.store.database import empty_log, transaction, update_statistics
 from gadak.sync.importing.assembling import UNKNOWN_PARENT, Assembler
 from gadak.sync.importing.collecting import Collector
 from gadak.sync.issue_writer import IssueWriter
@@ -68,7 +68,7 @@ def import_files(
                 outcome = _Import(db, config, options.progress, url).run(files, options)
             is_ours = False
             update_statistics(db)
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            empty_log(db)
             return outcome
     finally:
         if is_ours:
