@@ -150,7 +150,7 @@ def _read_reply(body: bytes) -> tuple[Iterable[object], list[Any]]:
     processor's cache, and the next one reuses its memory.
     """
     # What this refuses is either a single issue or needs the repairs that `loads` makes.
-    with suppress(ValueError, RecursionError):
+    with suppress(msgspec.DecodeError, RecursionError):
         many = msgspec.json.decode(body, type=_ManyIssues)
         return (loads(bytes(issue)) for issue in many.issues), many.issue_errors or []
     match reply := loads(body):

@@ -146,3 +146,23 @@ def test_raw_leaves_out_noise_and_what_has_a_table(mirror, site):
     assert fields["subtasks"] == [{"id": task.id, "key": "NMB-2"}]
     parent = json.loads(mirror.issue("NMB-2")["raw"])["fields"]["parent"]
     assert parent == {"id": story.id, "key": "NMB-1"}
+
+
+@pytest.mark.parametrize("errors", [[], None, "none"])
+def test_half_an_emoji_or_a_stray_entry_in_a_reply_costs_no_issue(mirror, server, site, errors):
+    site.create("NMB", "Cut HERE")
+    site.create("NMB", "Whole")
+
+    def damage(request):
+        server.before = None
+        reply = server(request)
+        server.before = damage
+        if b"Cut HERE" not in reply.content:
+            return reply
+        body = reply.json()
+        body |= {"issues": [None, *body["issues"]], "issueErrors": errors}
+        return httpx.Response(200, text=json.dumps(body).replace("HERE", r"\ud83d"))
+
+    server.before = damage
+    mirror.sync()
+    assert mirror.column("select summary from issues_full order by key") == ["Cut \ufffd", "Whole"]
