@@ -30,6 +30,21 @@ def is_demo(db: sqlite3.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM main.sync_state WHERE site = ?", [DEMO_SITE]).fetchone())
 
 
+def ended_before(db: sqlite3.Connection, now: str) -> str | None:
+    """Return the last instant of the demo or of imported files, if that is long before `now`.
+
+    No sync moves these on, so they get no warning that they are stale.
+    """
+    query = """
+        SELECT (SELECT watermark FROM main.sync_state
+                WHERE source_id = 'jira' AND site IN (?, ?)
+                  AND julianday(?) - julianday(watermark) > ?)
+    """
+    values = [DEMO_SITE, IMPORTED_SITE, now, STALE_AFTER_DAYS]
+    end: str | None = db.execute(query, values).fetchone()[0]
+    return end
+
+
 def warning(db: sqlite3.Connection) -> str | None:
     """Return one line if the mirror is incomplete or stale or its last sync failed, else None."""
     without_site = DEMO_SITE, IMPORTED_SITE

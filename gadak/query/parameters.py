@@ -14,6 +14,7 @@ from typing import NamedTuple
 from gadak.base import times
 from gadak.base.errors import GadakError, UsageError
 from gadak.base.wording import did_you_mean
+from gadak.query.freshness import ended_before
 from gadak.query.reader import Reader
 
 DECLARATION = re.compile(
@@ -108,6 +109,11 @@ def _read_time(db: Reader, text: str, as_of: object) -> str:
     from gadak.base.zones import read_zone
 
     now = times.read_instant(str(as_of or db.instant or "now"), times.now())
+    if end := ended_before(db, times.stamp(now)):
+        db.hint(
+            f"This mirror ends at {end}, so nothing happens in it after that."
+            f" To count back from there, give --as-of {end}."
+        )
     calendar = db.calendar()
     if text.strip().lower() == LAST_WORKING_DAY:
         text = calendar.previous_working_day(times.stamp(now))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from gadak import GadakError, connect
+from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
 from gadak.query import recipe
 from tests.derive.payloads import DOING, NEW, at, change, payload
 from tests.support.generated import DEMO_DAY, RECIPES, recipes_page
@@ -246,3 +247,12 @@ def test_trends_end_on_the_present(demo):
     assert rows(demo, "wip", *today)[-1]["in_progress"] == count("status_category = 'inprogress'")
     open_bugs = count(f"{is_open} and issue_type = 'Bug'")
     assert rows(demo, "bugs", *today)[-1]["open_at_end"] == open_bugs
+
+
+@pytest.mark.parametrize("origin", [DEMO_SITE, IMPORTED_SITE])
+def test_a_period_past_the_end_of_a_mirror_without_a_site_gets_a_hint(demo, origin):
+    end = "2025-12-01T00:00:00.000Z"
+    demo.rows("update sync_state set site = ?, watermark = ? where source_id = 'jira'", origin, end)
+    asked = ["recipe", "throughput", "--as-of"]
+    assert f"give --as-of {end}" in demo.run(*asked, "2025-12-03").err
+    assert "This mirror ends" not in demo.run(*asked, end).err

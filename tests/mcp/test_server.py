@@ -70,7 +70,8 @@ def test_recipe_lists_and_runs_what_the_command_does(demo):
     flags = ["--param=percent=50", "--since=2026-06", "--jql=project = APP"]
     expected = demo.run("recipe", "cycle-time", *flags)
     assert len(expected.lines) == 4
-    assert ask(demo.path, "recipe", name="cycle-time", **asked) == (False, expected.out, "")
+    answer = ask(demo.path, "recipe", name="cycle-time", **asked)
+    assert answer == (False, expected.out, expected.err.strip())
     failed, message, _ = ask(demo.path, "recipe", name="mine", params={"project": "APP"})
     assert failed and "no parameter project" in message
 
