@@ -199,7 +199,8 @@ CAVEAT_KINDS = {
     "lost_project": CaveatKind(
         "Jira no longer shows a project of the scope ({details}), so its issues are missing or out"
         " of date.",
-        "Get access to it again, or take it out of the scope.",
+        "If it was renamed, change its key in the scope. Otherwise get access to it again, or take"
+        " it out of the scope.",
         EVERYTHING,
     ),
     "held_items": CaveatKind(

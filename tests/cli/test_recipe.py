@@ -80,6 +80,7 @@ def test_a_users_recipe_wins_and_a_bad_file_hides_no_other(demo, own):
         (["--sql"], 2, "Name a recipe"),
         (["velocity", "--param", "project=NMB"], 2, "no parameter project; it takes sprints"),
         (["velocity", "--param", "sprints=ten"], 2, "takes a number"),
+        (["velocity", "--param", "sprints=2.5"], 1, "take whole numbers"),
         (["velocity", "--since", "30d"], 2, "covers no period, so --since needs --every"),
         (["cycle-time", "--since", "30d", "--until", "7d"], 2, "--as-of in place of --until"),
         (["standup", "--param", "since=soon"], 2, "soon is not a time"),

@@ -52,6 +52,8 @@ _SQL_START = re.compile(r"[\s(]*(select|with|values|explain|pragma)\b", re.I)
 def explain_error(db: sqlite3.Connection, query: str, error: Exception) -> str:
     """Return SQLite's message, and advice if the cause is a usual one."""
     message = str(error).rstrip(".")
+    if message == "datatype mismatch":
+        return f"{message}. LIMIT and OFFSET take whole numbers, and so do their parameters."
     if "one statement at a time" in message:
         return "Give one statement at a time."
     return f"{message}. {_advice(db, query, message)}".strip()
