@@ -52,14 +52,14 @@ _SQL_START = re.compile(r"[\s(]*(select|with|values|explain|pragma)\b", re.I)
 def explain_error(db: sqlite3.Connection, query: str, error: Exception) -> str:
     """Return SQLite's message, and advice if the cause is a usual one."""
     message = str(error).rstrip(".")
-    if message == "datatype mismatch":
-        return f"{message}. LIMIT and OFFSET take whole numbers, and so do their parameters."
     if "one statement at a time" in message:
         return "Give one statement at a time."
     return f"{message}. {_advice(db, query, message)}".strip()
 
 
 def _advice(db: sqlite3.Connection, query: str, message: str) -> str:
+    if message == "datatype mismatch":
+        return "LIMIT and OFFSET take whole numbers, and so do their parameters."
     if _JQL_START.match(query) and not _SQL_START.match(query):
         return (
             "This takes SQL, not JQL. Run JQL with `gadak jql`, or give it to --jql to narrow the"
