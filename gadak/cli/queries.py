@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gadak.base.errors import GadakError, UsageError
+from gadak.base.errors import UsageError
+from gadak.base.text_files import read_text
 from gadak.cli import options
 from gadak.cli.answer import Output, answer, answer_jql, read_params, read_query
 from gadak.query.formats import escape_controls
@@ -59,10 +60,7 @@ def _query_from(argument: str | None, file: str | None) -> str:
         raise UsageError("Give either a query or -f FILE.")
     if file == "-":
         return read_query(file)
-    try:
-        return read_query(Path(file).expanduser().read_text("utf-8"))
-    except UnicodeError as error:
-        raise GadakError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+    return read_query(read_text(Path(file).expanduser()))
 
 
 def jql(

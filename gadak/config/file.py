@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.base.key_lists import split_words
+from gadak.base.text_files import read_text
 from gadak.config import calendar
 from gadak.model.settings import ConfiguredSettings, Settings
 
@@ -232,12 +233,3 @@ def first_fault(error: pydantic.ValidationError) -> str:
     place = ".".join(map(str, first["loc"]))
     cause = first["msg"].removeprefix("Value error, ")
     return f"{place}: {cause}" if place else cause
-
-
-def read_text(file: Path) -> str:
-    try:
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise GadakError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-    except OSError as error:
-        raise GadakError(f"Cannot read {file}: {error.strerror}.") from error

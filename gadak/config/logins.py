@@ -4,9 +4,10 @@ import os
 import subprocess
 
 from gadak.base.errors import GadakError
+from gadak.base.text_files import read_text
 from gadak.config.addresses import site_url
 from gadak.config.credentials import ClientCertificate, Login
-from gadak.config.file import Config, SiteSection, read_text
+from gadak.config.file import Config, SiteSection
 
 
 def find_login(config: Config, section: SiteSection, site: str, user: str | None = None) -> Login:

@@ -8,10 +8,11 @@ import tomlkit
 
 from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import UsageError
+from gadak.base.text_files import read_text
 from gadak.config import logins
 from gadak.config.addresses import site_url
 from gadak.config.credentials import ClientCertificate, Login
-from gadak.config.file import Config, Jira, config_path, load_config, read_text
+from gadak.config.file import Config, Jira, config_path, load_config
 
 
 @dataclass

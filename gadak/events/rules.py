@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gadak.base.errors import GadakError
-from gadak.config.file import read_text
+from gadak.base.text_files import read_text
 from gadak.events.conditions import find_lookup
 from gadak.events.expressions import RuleError, compile_expression
 from gadak.events.reading import Json

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError, UsageError
+from gadak.base.text_files import read_text
 from gadak.base.wording import did_you_mean
 from gadak.query.parameters import DECLARATION, Parameter, declared_parameters
 from gadak.query.tokens import PARAMETER, tokenize
@@ -127,9 +128,4 @@ def _plain_name(name: str) -> str:
 
 
 def _read(name: str, file: Path) -> Recipe:
-    try:
-        return Recipe(name, file.read_text("utf-8-sig").strip() + "\n")
-    except UnicodeDecodeError as error:
-        raise GadakError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-    except OSError as error:
-        raise GadakError(f"Cannot read {file}: {error.strerror}.") from error
+    return Recipe(name, read_text(file).strip() + "\n")

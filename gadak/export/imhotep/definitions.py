@@ -9,7 +9,8 @@ import pydantic
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from gadak.base.errors import GadakError
-from gadak.config.file import Names, Section, first_fault, read_text
+from gadak.base.text_files import read_text
+from gadak.config.file import Names, Section, first_fault
 
 # A header that Imhotep accepts: a type, a name, and a suffix that splits cells into words.
 HEADER = re.compile(r"(int |string |)([A-Za-z_][A-Za-z_0-9]*)(\*\||\*\*|\*|\+|)")

@@ -11,7 +11,7 @@ import pydantic
 
 from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError
-from gadak.config.file import read_text
+from gadak.base.text_files import read_text
 
 # By the address of a dataset in iupload, the first day that is still to be uploaded.
 _NEXT_DAYS = pydantic.TypeAdapter(dict[str, date])
