@@ -4,9 +4,12 @@ Each column is an expression of its own, so a query pays only for the columns th
 column that gets no expression here is missing in the past, and a query that names it is refused.
 """
 
+import re
 import sqlite3
+from collections.abc import Iterable, Mapping
 
 from gadak.model.fields import WITH_HISTORY
+from gadak.query.lens.access import Access
 from gadak.query.lens.past_sql import THEN, holds, key_then, select_list
 from gadak.query.lens.views import column_types
 
@@ -53,20 +56,40 @@ def list_special_fields(db: sqlite3.Connection) -> None:
     db.execute(f"CREATE TEMP TABLE _unlogged_fields AS {custom} AND NOT logged")
 
 
-def past_issues(db: sqlite3.Connection, table: str, *, indexed_by_key: bool) -> str:
-    """Return the query for the past of `issues` or `issues_full`.
+def past_issues(db: sqlite3.Connection, table: str, access: Access) -> str:
+    """Return the query for the past of `issues` or `issues_full`, in the form that suits `access`.
 
-    With `indexed_by_key`, an issue can be looked up by its key of the time, but a scan is slower.
-    Both read from one table, since SQLite would copy all of a join for each LEFT JOIN to it.
+    Each form reads from one table, since SQLite would copy all of a join for each LEFT JOIN to it.
     """
     columns = _columns(db)
-    if not indexed_by_key:
-        shown = select_list(db, table, columns)
-        return f"SELECT {shown} FROM main.issue_rows i WHERE i.created_at <= {THEN}"
-    its_row = "FROM main.issue_rows i WHERE i.item_id = k.item_id"
-    by_key = {name: f"(SELECT {expression} {its_row})" for name, expression in columns.items()}
-    shown = select_list(db, table, by_key | {"item_id": "k.item_id", "key": "k.value"})
-    return f"SELECT {shown} FROM main.field_values k WHERE k.field = 'key' AND {holds('k')}"
+    if access.by_key:
+        # An issue can be looked up by its key of the time, but a scan is slower.
+        by_key = _looked_up(columns, "i.item_id = k.item_id")
+        shown = select_list(db, table, by_key | {"item_id": "k.item_id", "key": "k.value"})
+        return f"SELECT {shown} FROM main.field_values k WHERE k.field = 'key' AND {holds('k')}"
+    source = "main.issue_rows"
+    if access.rescanned_words:
+        # The rows are wide, so a copy of the few columns in use is much faster to scan.
+        named = {name: columns[name] for name in columns.keys() & access.rescanned_words}
+        source = f"_narrow_{table}"
+        _copy_columns(db, source, named.values())
+        columns = _looked_up(columns, "i.rowid = source_rowid") | named
+    return f"SELECT {select_list(db, table, columns)} FROM {source} i WHERE i.created_at <= {THEN}"
+
+
+def _looked_up(columns: Mapping[str, str], condition: str) -> dict[str, str]:
+    """Make each expression find its own row `i`, the one that meets the condition."""
+    return {
+        name: f"(SELECT {expression} FROM main.issue_rows i WHERE {condition})"
+        for name, expression in columns.items()
+    }
+
+
+def _copy_columns(db: sqlite3.Connection, copy: str, expressions: Iterable[str]) -> None:
+    """Copy into a temporary table the columns of `issue_rows` that these expressions read."""
+    read = sorted({"created_at", *re.findall(r"\bi\.(\w+)", " ".join(expressions))})
+    columns = ", ".join(["rowid AS source_rowid", *read])
+    db.execute(f"CREATE TEMP TABLE {copy} AS SELECT {columns} FROM main.issue_rows")
 
 
 def _columns(db: sqlite3.Connection) -> dict[str, str]:

@@ -6,6 +6,7 @@ A table or view that is not listed here, or in `views.UNCHANGED`, is refused in 
 import re
 from collections.abc import Iterable
 
+from gadak.query.lens.access import Access
 from gadak.query.lens.past_issues import SPRINT_STATE, list_special_fields, past_issues
 from gadak.query.lens.past_sql import THEN, holds, key_then, select_list
 from gadak.query.lens.views import column_types, view_query
@@ -120,20 +121,20 @@ _RULES = {
 REWOUND = ("issues", "issues_full", *_RULES, *_INTERVAL_TABLES, *_VIEWS)
 
 
-def create_past_views(db: Reader, tables: Iterable[str], *, indexed_by_key: bool) -> None:
+def create_past_views(db: Reader, tables: Iterable[str], access: Access) -> None:
     """Create a temporary view `_past_TABLE` for each of these tables, and for what they read."""
     db.create_function("_instant", 0, lambda: db.instant, deterministic=True)
     list_special_fields(db)
     waiting, created = set(tables), set()
     while waiting:
         table = waiting.pop()
-        query = _past_query(db, table, indexed_by_key)
+        query = _past_query(db, table, access)
         db.execute(f"CREATE TEMP VIEW _past_{table} AS {query}")
         created.add(table)
         waiting |= {other for other in REWOUND if f"_past_{other}" in query} - created
 
 
-def _past_query(db: Reader, table: str, indexed_by_key: bool) -> str:
+def _past_query(db: Reader, table: str, access: Access) -> str:
     if table in _VIEWS:
         return _over_the_past(db, table)
     if table in _INTERVAL_TABLES:
@@ -141,7 +142,7 @@ def _past_query(db: Reader, table: str, indexed_by_key: bool) -> str:
     if rule := _RULES.get(table):
         shown = select_list(db, table, rule.columns)
         return f"SELECT {shown} FROM {rule.source} t WHERE {rule.where}"
-    return past_issues(db, table, indexed_by_key=indexed_by_key)
+    return past_issues(db, table, access)
 
 
 def _intervals(db: Reader, table: str) -> str:

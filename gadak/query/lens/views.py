@@ -9,7 +9,8 @@ from __future__ import annotations
 import sqlite3
 
 from gadak.query.connection import authorize
-from gadak.query.tokens import Token, tokenize
+from gadak.query.lens.access import Access, access_of
+from gadak.query.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,13 +39,14 @@ class LensViews:
         query = """SELECT name FROM main.sqlite_master
             WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite!_%' ESCAPE '!'"""
         self.stored = [name for (name,) in db.execute(query)]
-        may_look_up_keys = True
+        access = Access(by_key=True)
         # Making every view takes longer than most queries. But JQL can read any table.
         if only_for is not None and not db.lens.narrows:
             tokens = tokenize(only_for)
             words = {token.value.lower() for token in tokens}
             self.stored = [name for name in self.stored if name.lower() in words]
-            may_look_up_keys = _may_look_up_keys(tokens)
+            tables = set(self.stored).difference(UNCHANGED)
+            access = access_of(tokens, tables, is_repeated=len(db.instants) > 1)
         # For each table that the lens shows, where its rows come from before JQL narrows them.
         self._sources = {name: f"main.{quoted(name)}" for name in self.stored}
         self.rewound: list[str] = []
@@ -52,7 +54,7 @@ class LensViews:
             from gadak.query.lens.past_views import REWOUND, create_past_views
 
             self.rewound = [name for name in self.stored if name in REWOUND]
-            create_past_views(db, self.rewound, indexed_by_key=may_look_up_keys)
+            create_past_views(db, self.rewound, access)
             self._sources = {name: f"main.{name}" for name in UNCHANGED}
             self._sources |= {name: f"_past_{name}" for name in self.rewound}
         self._narrowed = self._narrowed_queries() if db.lens.narrows else {}
@@ -154,23 +156,6 @@ class LensViews:
             f"{table} cannot be rewound, as the mirror has only its present state. Under --as-of,"
             " use the issues with their history, comments, links and sprints, and the catalogs."
         )
-
-
-def _may_look_up_keys(tokens: list[Token]) -> bool:
-    """Tell whether a query might do more with the column `key` than show it or sort by it."""
-    # The table's name and its dot are dropped from `i.key`.
-    words = [
-        token.name or token.code
-        for token, following in zip(tokens, [*tokens[1:], None], strict=False)
-        if token.code != "." and not (following and following.code == ".")
-    ]
-    if "natural" in words or ("key" in words and "with" in words):  # WITH can rename a column
-        return True
-    return any(
-        word == "key"
-        and not (before in ("select", "by", ",") and after in (",", "from", "desc", "limit", ";"))
-        for before, word, after in zip(words, words[1:], [*words[2:], ";"], strict=False)
-    )
 
 
 def quoted(name: str) -> str:
