@@ -9,7 +9,7 @@ import sqlite3
 from gadak.base.errors import GadakError, TransientError, UsageError
 
 APPLICATION_ID = 0x6764616B  # "gdak"
-VERSION = 2
+VERSION = 3
 MIN_SQLITE = (3, 40)
 DEMO_SITE = "the demo"  # its `sync_state.site`
 IMPORTED_SITE = "imported files"  # the `sync_state.site` of a mirror that `gadak import` made

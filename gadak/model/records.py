@@ -148,7 +148,6 @@ class Issue:
     changes: dict[str, list[Change]]  # each field's part of the changelog, oldest first
     raw: str
     lists: Lists
-    shared_parts: Sequence[str] = ()  # pieces of `raw` that many issues have, in their order
     parent_type_id: str | None = None
     has_parent_link: bool = False  # whether the parent comes from Data Center's Parent Link
     category_changed_at: str | None = None  # Cloud's `statuscategorychangedate`

@@ -81,8 +81,7 @@ def drop_what_is_remade(db: sqlite3.Connection) -> None:
 
 def split_issues(db: sqlite3.Connection) -> None:
     """Move `raw` out of `issues`, which becomes a view of the two tables."""
-    payloads = "SELECT item_id, replace(raw, '%', '%%') AS template FROM issues"
-    db.execute(f"CREATE TABLE issue_payloads AS {payloads}")
+    db.execute("CREATE TABLE issue_payloads AS SELECT item_id, raw FROM issues")
     # Without this, SQLite would point a user's own views at the renamed table.
     db.execute("PRAGMA legacy_alter_table = ON")
     db.execute("ALTER TABLE issues RENAME TO issue_rows")

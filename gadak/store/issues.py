@@ -25,7 +25,6 @@ from gadak.store.database import (
 )
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
-from gadak.store.payloads import drop_parts_if_unused, insert_payloads
 from gadak.store.sprints import load_stays, subtasks_of, undated_subtasks_of
 
 _Row = Sequence[object]
@@ -157,7 +156,6 @@ def remove_issues(
         remove_items(db, reasons, deleted_at)
         delete_rows(db, (*_PARTS, "issue_keys"), ids)
         db.execute(_GIVE_BACK_FORMER_KEYS, [array(keys)])
-    drop_parts_if_unused(db)
     outdate(db, pointing_at(db, current_keys(db, keys)))
     place_in_epics(db, keys, deriver.catalog)
     update_blocked_history(db, ids, keys, deriver.flow)
@@ -232,7 +230,7 @@ def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[D
         insert_by_item(db, table, columns, zip(ids, parts, strict=True))
 
     insert(db, "issue_rows", list(derived[0].columns), [tuple(d.columns.values()) for d in derived])
-    insert_payloads(db, issues)
+    insert(db, "issue_payloads", ("item_id", "raw"), [(i.item.id, i.raw) for i in issues])
     insert_parts("changelog", Change._fields, (each.changes for each in lists))
     insert_parts("worklogs", Worklog._fields, (each.worklogs for each in lists))
     insert_parts("attachments", Attachment._fields, (each.attachments for each in lists))

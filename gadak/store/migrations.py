@@ -23,6 +23,21 @@ def format_2(db: Database) -> None:
     format_1.split_issues(db.conn)
 
 
+@migrations()
+def format_3(db: Database) -> None:
+    # The file keeps its old number until the last step is done.
+    if db.execute("PRAGMA user_version").fetchone() == (2,):
+        _join_payloads(db.conn)
+
+
+def _join_payloads(db: sqlite3.Connection) -> None:
+    """Store `raw` whole. Format 2 alone kept it as a `printf` template with up to eight parts."""
+    parts = ", ".join(f"(SELECT json FROM payload_parts WHERE id = part_{n})" for n in range(1, 9))
+    db.execute("ALTER TABLE issue_payloads ADD COLUMN raw TEXT")
+    db.execute(f"UPDATE issue_payloads SET raw = printf(template, {parts}), template = ''")
+    db.execute("DROP TABLE payload_parts")
+
+
 def create_tables(connection: sqlite3.Connection) -> None:
     """Make an empty file a mirror. One transaction, so that it is never left half made."""
     db = _wrap(connection)

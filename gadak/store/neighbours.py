@@ -18,9 +18,8 @@ _TIES = f"""
         WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
         UNION ALL
         SELECT item_id, child.value ->> 'key', 'sub-task'
-        FROM issue_payloads CROSS JOIN issues USING (item_id),
-            json_each(raw, '$.fields.subtasks') child
-        WHERE item_id IN {MEMBERS} AND instr(template, '"subtasks":[{{')  -- spares parsing the rest
+        FROM issue_payloads, json_each(raw, '$.fields.subtasks') child
+        WHERE item_id IN {MEMBERS} AND instr(raw, '"subtasks":[{{')  -- spares parsing the rest
     ) near CROSS JOIN issue_keys far USING (key)
 """
 

@@ -13,7 +13,7 @@ from unittest.mock import patch
 from gadak import cli
 
 # These record how a mirror got to its state, so two equal mirrors differ in them.
-BOOKKEEPING = {"payload_parts", "sync_state", "sync_runs", "deleted_items", "_sqlite_migrations"}
+BOOKKEEPING = {"sync_state", "sync_runs", "deleted_items", "_sqlite_migrations"}
 BOOKKEEPING |= {"sqlite_stat1", "sqlite_stat4"}  # the second is only in some builds of SQLite
 
 

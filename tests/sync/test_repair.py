@@ -29,7 +29,7 @@ def follow_advice(mirror):
     return repaired.err
 
 
-@pytest.mark.parametrize("table", ["comments", "issue_payloads", "payload_parts", "sync_state"])
+@pytest.mark.parametrize("table", ["comments", "issue_payloads", "sync_state"])
 @pytest.mark.parametrize("dialect", ["cloud"])
 def test_after_the_advice_the_mirror_equals_a_fresh_one(mirror, site, table):
     for issue in populate(site, 3):

@@ -65,39 +65,16 @@ CREATE INDEX issues_unresolved ON issue_rows (project_key) WHERE resolution_id I
 CREATE INDEX issues_unfinished ON issue_rows (project_key) WHERE status_category != 'done';
 CREATE INDEX issues_with_epic_name ON issue_rows (issue_type_id) WHERE epic_name IS NOT NULL;
 
--- Internal: `issues.raw`, less the objects that many issues share, which are nearly half of it.
+-- Internal: `issues.raw`, kept apart from the columns that queries scan.
 CREATE TABLE issue_payloads (
-    item_id  TEXT PRIMARY KEY REFERENCES items (id), -- the issue
-    template TEXT NOT NULL, -- a format for `printf`, with `%s` in the place of each part
-    part_1   INTEGER,       -- id in `payload_parts` of the first part; NULL if there is none
-    part_2   INTEGER,       -- likewise
-    part_3   INTEGER,       -- likewise
-    part_4   INTEGER,       -- likewise
-    part_5   INTEGER,       -- likewise
-    part_6   INTEGER,       -- likewise
-    part_7   INTEGER,       -- likewise
-    part_8   INTEGER        -- likewise
-);
-
--- Internal: the statuses, projects, people and the like inside `issues.raw`, each stored once.
-CREATE TABLE payload_parts (
-    id   INTEGER PRIMARY KEY, -- a hash of the text
-    json TEXT NOT NULL        -- the object
+    item_id TEXT PRIMARY KEY REFERENCES items (id), -- the issue
+    raw     TEXT NOT NULL                           -- its JSON
 );
 
 -- One row per Jira issue, as it is now.
 CREATE VIEW issues AS
 SELECT $columns_before_raw,
-    (SELECT printf(p.template,
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_1), ''),
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_2), ''),
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_3), ''),
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_4), ''),
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_5), ''),
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_6), ''),
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_7), ''),
-        coalesce((SELECT s.json FROM payload_parts s WHERE s.id = p.part_8), ''))
-     FROM issue_payloads p WHERE p.item_id = i.item_id) AS raw, -- Jira's JSON, less nulls, API links and the lists that have tables
+    (SELECT p.raw FROM issue_payloads p WHERE p.item_id = i.item_id) AS raw, -- Jira's JSON, less nulls, API links and the lists that have tables
     $columns_after_raw
 FROM issue_rows i;
 

@@ -38,11 +38,6 @@ SOURCE_ID = "jira"
 # `fill_roles` reads the roles, and the others come with the issue's identity.
 _READ_APART = ("sprint", "story_points", "flagged", "epic_name", "key", "created", "updated")
 _FIELDS = [spec for spec in BUILT_IN if spec.jira_id not in _READ_APART]
-# Each of these holds a whole object, which is the same in many issues.
-_SHARED_FIELDS = {
-    *("project", "issuetype", "status", "priority", "resolution"),
-    *("assignee", "reporter", "creator"),
-}
 _CATEGORY_CHANGED = BY_JIRA_ID["updated"]._replace(jira_id="statuscategorychangedate")
 # An earlier time is a placeholder or a slip, and would ruin any average of lead times.
 _EARLIEST_LIKELY_TIME = "1971"
@@ -124,9 +119,6 @@ class Converter:
         item = self._item(checked, values, values["reporter"] if author == UNSET else author, text)
         issue = Issue(item, values, members, changes_by_field(lists.changes), raw_text, lists)
         issue.caveats = caveats
-        issue.shared_parts = [
-            orjson.dumps(fields[name]).decode() for name in fields if name in _SHARED_FIELDS
-        ]
         if changed := fields.get(_CATEGORY_CHANGED.jira_id):
             issue.category_changed_at = reader.value(_CATEGORY_CHANGED, changed).name
         read_custom_fields(issue, fields, self._map, reader)
