@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -9,19 +10,28 @@ import httpx
 from tests.support.mirror import Mirror
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
 
 
-def format_1_mirror(path):
-    path.write_bytes(gzip.decompress((FORMAT_1 / "mirror.db.gz").read_bytes()))
+def released_mirror(fixture, path):
+    path.write_bytes(gzip.decompress((fixture / "mirror.db.gz").read_bytes()))
     return Mirror(path, "https://nimbus.example")
 
 
-def serve_format_1_site(server):
-    """Make the fake site give the replies that the format-1 mirror was synced from."""
-    replies = json.loads(gzip.decompress((FORMAT_1 / "replies.json.gz").read_bytes()))
+format_1_mirror = partial(released_mirror, FORMAT_1)
+format_2_mirror = partial(released_mirror, FORMAT_2)
+
+
+def serve_released_site(fixture, server):
+    """Make the fake site give the replies that the fixture's mirror was synced from."""
+    replies = json.loads(gzip.decompress((fixture / "replies.json.gz").read_bytes()))
 
     def recorded_reply(request):
         path = request.url.path
         return httpx.Response(200, json=replies[path]) if path in replies else None
 
     server.before = recorded_reply
+
+
+serve_format_1_site = partial(serve_released_site, FORMAT_1)
+serve_format_2_site = partial(serve_released_site, FORMAT_2)
