@@ -95,3 +95,11 @@ def mirror(server, tmp_path):
 def demo(tmp_path):
     """A copy of examples/demo.db."""
     return Mirror(shutil.copy(DEMO_DB, tmp_path / "demo.db"))
+
+
+@pytest.fixture
+def usual_umask():
+    """New files are readable by everyone, unless gadak sees to it."""
+    before = os.umask(0o022)
+    yield
+    os.umask(before)

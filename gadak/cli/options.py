@@ -64,7 +64,11 @@ Verbose = Annotated[
 NoHeader = Annotated[bool, Option("--no-header", help="Leave out the column names.")]
 Csv = Annotated[bool, Option("--csv", help="Print CSV.")]
 AllowFormulas = Annotated[
-    bool, Option("--allow-formulas", help="In CSV, put no ' before text that starts with = + - @.")
+    bool,
+    Option(
+        "--allow-formulas",
+        help="In CSV and .tsv files, put no ' before text that starts with = + - @.",
+    ),
 ]
 Out = Annotated[
     str | None,

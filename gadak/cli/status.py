@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Exit, Option
 
 from gadak.base import times
-from gadak.base.mirror_file import IMPORTED_SITE
+from gadak.base.mirror_file import IMPORTED_SITE, locate
 from gadak.base.periods import read_period
 from gadak.base.wording import counted
 from gadak.cli import options
-from gadak.cli.messages import say
+from gadak.cli.messages import quoted, say
 from gadak.cli.reading import reading
 from gadak.query.formats import escape_controls, json_line
 from gadak.query.status import MirrorStatus, SourceStatus, health_problems, mirror_status
@@ -26,16 +26,17 @@ def status(
 ) -> None:
     """Show how fresh and how complete the mirror is, and all its caveats."""
     oldest_allowed = None if max_age is None else read_period(max_age).before(times.now())
-    with reading(db, quiet=True) as mirror:
-        found = mirror_status(mirror)
-    print(json_line(found) if as_json else escape_controls("\n".join(_lines(found))))
+    path = locate(db)
+    with reading(path, quiet=True) as mirror:
+        found = mirror_status(mirror, path)
+    print(json_line(found) if as_json else escape_controls("\n".join(_lines(found, path))))
     if oldest_allowed and (problems := health_problems(found, oldest_allowed)):
         for problem in problems:
             say(f"gadak: {problem}")
         raise Exit(1)
 
 
-def _lines(found: MirrorStatus) -> Iterator[str]:
+def _lines(found: MirrorStatus, path: str) -> Iterator[str]:
     if found["warning"]:
         yield found["warning"]
     for source in found["sources"]:
@@ -51,6 +52,11 @@ def _lines(found: MirrorStatus) -> Iterator[str]:
     for caveat in found["caveats"]:
         count = f", {counted(caveat['issues'], 'issues')}" if caveat["issues"] else ""
         yield f"Caveat ({caveat['code']}{count}): {caveat['message']}"
+    if mode := found["readable_by_others"]:
+        yield (
+            f"Others can read this mirror (mode {mode}) if they can open its folder. To keep it"
+            f" to yourself, run: chmod 600 {quoted(path)}"
+        )
 
 
 def _source_lines(source: SourceStatus) -> Iterator[str]:

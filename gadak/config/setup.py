@@ -8,6 +8,7 @@ import tomlkit
 
 from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import UsageError
+from gadak.base.permissions import PRIVATE, make_private_folder
 from gadak.base.text_files import read_text
 from gadak.config import logins
 from gadak.config.addresses import site_url
@@ -66,7 +67,7 @@ class Setup:
 
     def write(self, site: str, login: Login, projects: Sequence[str]) -> None:
         """Write the config. Its other settings and its comments stay as they are."""
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(self.path.parent)
         document = tomlkit.parse(read_text(self.path) if self.path.exists() else "")
         name = next((key for key in document if key.lower() == "jira"), "jira")
         jira = document.setdefault(name, tomlkit.table())
@@ -78,6 +79,8 @@ class Setup:
             if value is not None:
                 jira[setting] = value
         if self._saves_token and login.token and not self._flags.token_command:
+            if self._token_file.exists():
+                self._token_file.chmod(PRIVATE)  # A new secret never takes a looser mode.
             _write_private(self._token_file, login.token + "\n")
         _write_private(self.path, tomlkit.dumps(document))
 
@@ -113,6 +116,5 @@ def _absolute(path: str) -> Path:
 
 
 def _write_private(path: Path, text: str) -> None:
-    with atomic_write(path.resolve()) as draft:
-        draft.touch(mode=0o600, exist_ok=False)
+    with atomic_write(path.resolve(), private=True) as draft:
         draft.write_text(text, "utf-8")

@@ -2,16 +2,18 @@
 
 import shutil
 import sqlite3
-import tempfile
 from contextlib import closing
 from datetime import date
 from pathlib import Path
 
 import httpx
 
+from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError
 from gadak.base.mirror_file import DEMO_SITE
+from gadak.base.permissions import make_private_folder
 from gadak.base.progress import Progress
+from gadak.base.temporary import temporary_folder
 from gadak.config.credentials import Login
 from gadak.config.file import Config, Jira
 from gadak.demo.builds import add_builds
@@ -40,8 +42,8 @@ def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:
     target = Path(path)
     if target.exists() and target.stat().st_size and not _is_demo(path):
         raise GadakError(f"{path} is a real mirror, so the demo will not replace it. Use --db.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
+    make_private_folder(target.parent)
+    with temporary_folder() as folder:
         draft = str(Path(folder, "demo.db"))
         with open_mirror(draft) as db:
             outcomes = _fill(db, today, progress)
@@ -50,7 +52,8 @@ def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:
             compact(db)
         for leftover in ("-wal", "-shm"):
             Path(path + leftover).unlink(missing_ok=True)
-        shutil.move(draft, target)
+        with atomic_write(target, private=True) as copy:
+            shutil.copyfile(draft, copy)
     return outcomes
 
 

@@ -126,7 +126,7 @@ class Call:
 
     def status(self) -> str:
         with self.mirror() as db:
-            return json_line(mirror_status(db))
+            return json_line(mirror_status(db, self._path))
 
 
 def _cause_in_this_tool(error: BaseException | None) -> str | None:

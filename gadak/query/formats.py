@@ -28,11 +28,15 @@ def cell_text(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
-def write_tsv(out: TextIO, header: Sequence[str] | None, rows: Rows) -> None:
+def write_tsv(
+    out: TextIO, header: Sequence[str] | None, rows: Rows, *, formulas: bool = True
+) -> None:
+    """Write TSV. Without `formulas`, text that a spreadsheet would run is guarded as in CSV."""
     if header:
-        write_tsv(out, None, [header])
+        write_tsv(out, None, [header], formulas=formulas)
+    text_of = cell_text if formulas else _guarded_tsv_text
     for row in rows:
-        cells = [cell_text(value) for value in row]
+        cells = [text_of(value) for value in row]
         safe = [c if c.isprintable() and "\\" not in c else c.translate(_TSV) for c in cells]
         out.write("\t".join(safe) + "\n")
 
@@ -67,6 +71,13 @@ def write_csv(out: TextIO, header: Sequence[str] | None, rows: Rows, *, formulas
     if header:
         writer.writerow(map(cell, header))
     writer.writerows(map(cell, row) for row in rows)
+
+
+def _guarded_tsv_text(value: object) -> str:
+    # TSV does not escape quotes, and a spreadsheet takes them off the start of a cell.
+    if isinstance(value, str) and _is_formula(value.lstrip('"')):
+        return "'" + value
+    return cell_text(value)
 
 
 def _is_formula(text: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, TypedDict, cast
 
 from gadak.base import times
 from gadak.base.mirror_file import IMPORTED_SITE
+from gadak.base.permissions import mode_if_shared
 from gadak.model.scope import describe_scope
 from gadak.query.freshness import warning
 from gadak.query.rows import records
@@ -91,9 +92,11 @@ class MirrorStatus(TypedDict):
     statuses_without_category: list[dict[str, Any]]
     unread_lists: list[dict[str, str]]
     caveats: list[dict[str, Any]]
+    readable_by_others: str | None  # the file's mode, if it lets other accounts read it
 
 
-def mirror_status(db: sqlite3.Connection) -> MirrorStatus:
+def mirror_status(db: sqlite3.Connection, path: str) -> MirrorStatus:
+    """Describe the mirror at `path`. `db` reads it, or an upgraded copy of it."""
     sources = records(db, _SOURCES)
     for source in sources:
         source["scope_text"] = describe_scope(source["scope"])
@@ -110,6 +113,7 @@ def mirror_status(db: sqlite3.Connection) -> MirrorStatus:
         "statuses_without_category": records(db, _UNKNOWN_STATUSES) if has_unknown else [],
         "unread_lists": records(db, _UNREAD_LISTS),
         "caveats": caveats,
+        "readable_by_others": mode_if_shared(path),
     }
 
 

@@ -1,8 +1,10 @@
 """Opening the mirror for writing, and the SQL helpers that the store shares."""
 
+import os
 import sqlite3
+import stat
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ import orjson
 
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError, TransientError
+from gadak.base.permissions import copy_permissions, make_private_file, make_private_folder
 
 # For `column IN {MEMBERS}`, with `array(values)` as its parameter: any number of values, one plan.
 MEMBERS = "(SELECT value FROM json_each(?))"
@@ -32,7 +35,10 @@ def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
     An older mirror is opened as it is. Commands use `sync.upgrade.writable_mirror`.
     """
     try:
-        Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(Path(path).parent)
+        # SQLite gives the -wal, -shm and -journal files the mode of this one.
+        with suppress(OSError):  # Connecting fails too, and its error comes with advice.
+            make_private_file(Path(path).resolve())
         with closing(_connect(path)) as db:
             db.execute("BEGIN")  # one view of a file that another sync may be creating
             mirror_file.read_version(db, path)  # before anything is put beside a stranger's file
@@ -53,6 +59,10 @@ def writer_lock(path: str) -> Iterator[None]:
     # SQLite's own lock on a second file works on every system, and dies with its process.
     # With no wait at all, two that start together can each lock the other out.
     lock_file = f"{Path(path).resolve()}-lock"
+    with suppress(OSError):  # Connecting fails too, and its error comes with advice.
+        # Whoever may write to the mirror must be able to lock it.
+        if make_private_file(Path(lock_file)) and os.stat(path).st_mode & stat.S_IWUSR:
+            copy_permissions(path, lock_file)
     with closing(sqlite3.connect(lock_file, timeout=0.2)) as lock:
         try:
             lock.execute("PRAGMA journal_mode = OFF")

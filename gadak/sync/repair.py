@@ -6,13 +6,15 @@ archived issues.
 
 import os
 import sqlite3
-import tempfile
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
+from gadak.base.permissions import copy_permissions, make_private_file
+from gadak.base.temporary import temporary_folder
 from gadak.store import salvage
 from gadak.store.database import set_page_size, transaction, writer_lock
 from gadak.store.items import rebuild_index
@@ -42,12 +44,13 @@ def repair(path: str) -> Repair:
             is_current = mirror_file.read_version(damaged, path) == mirror_file.VERSION
             with (
                 writer_lock(path),
-                tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder,
+                temporary_folder(os.path.dirname(path)) as folder,
             ):
                 draft = os.path.join(folder, "mirror.db")
+                make_private_file(Path(draft))
                 done = _fill(draft, damaged, is_current=is_current)
                 damaged.close()
-                os.chmod(draft, os.stat(path).st_mode)
+                copy_permissions(path, draft)
                 damaged_file = _move_aside(path)
                 os.replace(draft, path)
     except sqlite3.Error as error:

@@ -4,16 +4,17 @@ An older mirror is upgraded once, offline and in one transaction. Where it canno
 changed, a temporary copy is upgraded in its place.
 """
 
-import atexit
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import lru_cache
+from functools import cache
+from pathlib import Path
 
 from gadak.base import mirror_file
+from gadak.base.permissions import make_private_file
 from gadak.base.progress import Progress
+from gadak.base.temporary import lasting_folder, temporary_folder
 from gadak.query.connection import ReadOnlyConnection, is_outdated
 from gadak.store.database import MirrorBusyError, empty_log, open_mirror, transaction
 
@@ -46,7 +47,7 @@ def writable_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connectio
 @contextmanager
 def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection]:
     """Open the mirror, or an empty one if there is none. Whatever is written is taken back."""
-    with tempfile.TemporaryDirectory(prefix="gadak-") as folder:
+    with temporary_folder() as folder:
         stand_in = os.path.join(folder, _COPY_NAME)
         if not os.path.exists(path):
             path = stand_in
@@ -83,21 +84,20 @@ def _lasting_copy(path: str, progress: Progress) -> str:
     """Return an upgraded copy that serves this process until the mirror changes."""
     files = [file for file in (path, f"{path}-wal") if os.path.exists(file)]
     changed_at = max(os.stat(file).st_mtime_ns for file in files if os.path.getsize(file))
-    copy = os.path.join(_folder_for(path, changed_at).name, _COPY_NAME)
+    copy = os.path.join(_folder_for(path, changed_at), _COPY_NAME)
     if not os.path.exists(copy) or is_outdated(copy):
         _upgrade_copy(path, copy, progress)
     return copy
 
 
-@lru_cache(maxsize=16)
-def _folder_for(path: str, changed_at: int) -> tempfile.TemporaryDirectory[str]:
-    folder = tempfile.TemporaryDirectory(prefix="gadak-")
-    atexit.register(folder.cleanup)
-    return folder
+@cache
+def _folder_for(path: str, changed_at: int) -> str:
+    return lasting_folder()
 
 
 def _upgrade_copy(path: str, copy: str, progress: Progress) -> None:
     progress.note(f"{path} has an older format and stays as it is. Upgrading a temporary copy.")
+    make_private_file(Path(copy))
     with closing(ReadOnlyConnection(path)) as old, closing(sqlite3.connect(copy)) as new:
         try:
             old.backup(new)

@@ -33,7 +33,7 @@ class UploadLog:
         """
         if start <= self._next_days.get(dataset_url, start) <= end:
             self._next_days[dataset_url] = end
-            with atomic_write(self.path) as draft:
+            with atomic_write(self.path, private=True) as draft:
                 draft.write_bytes(_NEXT_DAYS.dump_json(self._next_days, indent=2))
 
     def _read(self) -> dict[str, date]:

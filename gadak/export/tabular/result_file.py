@@ -1,7 +1,6 @@
 """`--out FILE`: writing a query's result in the format that the file's name asks for."""
 
 import importlib.util
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import lru_cache
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError, UsageError
+from gadak.base.temporary import temporary_folder
 from gadak.export.tabular.column_types import expected_type
 from gadak.export.tabular.typed_rows import TypedRows, typed_rows
 from gadak.query import formats
@@ -31,7 +31,7 @@ class ResultFile:
     """A file that appears whole or not at all. Its name is checked before any query runs."""
 
     def __init__(self, name: str, *, style: str | None, header: bool, formulas: bool) -> None:
-        """`style` is `json` or `csv` if a flag asks for it. `formulas` is for CSV alone."""
+        """`style` is `json` or `csv` if a flag asks for it. `formulas` is for CSV and TSV."""
         self.path = Path(name).expanduser()
         self._extension = self.path.suffix.lower()
         self._header, self._formulas = header, formulas
@@ -76,7 +76,7 @@ class ResultFile:
         url_of = lru_cache(10_000)(lambda key: issue_url(mirror, key) if mirror else None)
         with (
             self._typed(names, within_limits(names, rows, header=self._header)) as typed,
-            tempfile.TemporaryDirectory() as scratch,
+            temporary_folder() as scratch,
         ):
             workbook = Workbook(draft, url_of, scratch)
             workbook.write(typed, header=self._header)
@@ -97,6 +97,6 @@ class ResultFile:
             if self._extension == ".csv":
                 formats.write_csv(file, header, rows, formulas=self._formulas)
             elif self._extension == ".tsv":
-                formats.write_tsv(file, header, rows)
+                formats.write_tsv(file, header, rows, formulas=self._formulas)
             else:
                 formats.write_json(file, names, rows)

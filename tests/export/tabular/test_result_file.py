@@ -26,11 +26,21 @@ def sheet(demo, query, *flags):
 
 @pytest.mark.parametrize(
     ("name", "flags", "mark"),
-    [("a.CSV", ["--csv"], "\ufeff"), ("new/a.tsv", [], ""), ("a.jsonl", ["--json"], "")],
+    [("a.CSV", ["--csv"], "\ufeff"), ("a.jsonl", ["--json"], "")],
 )
 def test_a_text_file_has_what_stdout_would(demo, name, flags, mark):
     printed = demo.run("sql", MIXED, *flags).out
     assert write(demo, MIXED, name).read_bytes() == (mark + printed).encode()
+
+
+@pytest.mark.parametrize("text", ["=HYPERLINK(1)", " +1", "@a", "-a", '"=1+1"'])
+def test_a_tsv_file_guards_against_formulas_and_a_pipe_does_not(demo, text):
+    name = text.replace('"', '""')
+    query = f"select '{text}' as \"{name}\", -2 as n"
+    as_typed = f"{text}\tn\n{text}\t-2\n"
+    assert write(demo, query, "new/a.tsv").read_text() == f"'{text}\tn\n'{text}\t-2\n"
+    assert write(demo, query, "a.tsv", "--allow-formulas").read_text() == as_typed
+    assert demo.run("sql", query).out == as_typed
 
 
 def test_a_workbook_has_dates_numbers_links_and_a_frozen_header(demo):
