@@ -2,8 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from gadak.store.database import MEMBERS, array, column
+
+
+class OpenSprint(NamedTuple):
+    id: str
+    board_id: str | None
+    has_issues: bool
 
 
 def mirrored_projects(db: sqlite3.Connection) -> set[str]:
@@ -42,3 +49,15 @@ def boards_with_open_sprints(db: sqlite3.Connection, project_keys: Iterable[str]
         WHERE board_id IS NOT NULL AND state != 'closed' AND project_key IN {MEMBERS}
     """
     return column(db, query, array(project_keys))
+
+
+def open_sprints(db: sqlite3.Connection) -> list[OpenSprint]:
+    """Return the running and coming sprints that hold an issue or are on a mirrored board."""
+    query = """
+        SELECT id, board_id, EXISTS (
+            SELECT 1 FROM sprint_issues WHERE sprint_id = sprints.id AND left_at IS NULL
+        ) AS has_issues
+        FROM sprints
+        WHERE state IN ('active', 'future') AND (has_issues OR board_id IN (SELECT id FROM boards))
+    """
+    return list(map(OpenSprint._make, db.execute(query)))

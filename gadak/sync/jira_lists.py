@@ -1,7 +1,7 @@
 """Keeping Jira's side lists up to date: which to fetch on this run, and what to say if one fails.
 
-The short catalogs are read on every run. The others are read on a thorough run, when an issue
-names an entry that the mirror lacks, and when an earlier run failed to read them.
+The short catalogs and the open sprints are read on every run. The others are read on a thorough
+run, when an issue names an entry that the mirror lacks, and when an earlier run failed to.
 """
 
 import sqlite3
@@ -125,6 +125,8 @@ class ListRefresher:
             # A sprint may belong to the board of a project that is not mirrored.
             wanted.sprints.update(projects.boards_with_open_sprints(db, wanted.boards))
         self._lists.fetch(wanted)
+        if not thorough:
+            self._lists.fetch_open_sprints(projects.open_sprints(db))
         with transaction(db):
             self._lists.store()
             if thorough:

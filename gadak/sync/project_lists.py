@@ -1,7 +1,7 @@
 """Fetching and storing the lists that go with projects: versions, boards, sprints and filters."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from gadak.base.errors import GadakError
@@ -15,6 +15,7 @@ from gadak.store import boards
 from gadak.store.catalogs import CatalogStore
 from gadak.store.caveats import clear_source_caveat, set_source_caveat, source_caveats
 from gadak.store.database import transaction
+from gadak.store.projects import OpenSprint
 
 
 @dataclass
@@ -59,6 +60,20 @@ class ProjectLists:
             lambda: self._fetch_listed_filters(wanted),
         )
         self._follow_filters(wanted)
+
+    def fetch_open_sprints(self, sprints: Sequence[OpenSprint]) -> None:
+        """Read these sprints again, since starting or closing one need not update any issue."""
+        source = self._source
+        if not (source.has_login or self._known_boards):
+            return  # The site shows no board to anonymous users.
+        board_ids = {sprint.board_id for sprint in sprints if sprint.board_id}
+        listed = source.agile.sprints(self._untried(agile.SPRINTS, board_ids), only_open=True)
+        self._sprints |= {sprint.id: sprint for sprint in listed}
+        # One that its board did not list has been closed or deleted, or the board is private.
+        failed = {name.owner for name in source.side_lists.failed if name.kind == agile.SPRINTS}
+        wanted = {each.id for each in sprints if each.has_issues and each.board_id not in failed}
+        unlisted = self._untried(agile.SPRINT, wanted - self._sprints.keys())
+        self._sprints |= {sprint.id: sprint for sprint in source.agile.sprints_by_id(unlisted)}
 
     def store(self) -> None:
         db = self._db

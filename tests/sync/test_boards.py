@@ -96,3 +96,42 @@ def test_the_account_and_the_jql_names_of_fields_are_stored(site, mirror):
     assert (account_id, zone) == (mirror.issue("NMB-1")["reporter_id"], "America/Los_Angeles")
     names = json.loads(mirror.value("select jql_names from fields where id = ?", STORY_POINTS))
     assert names == [f"cf[{STORY_POINTS.removeprefix('customfield_')}]", "Story Points"]
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_a_filters_name_is_sent_as_text(site, server, mirror):
+    site.create("NMB", "One")
+    site.add_filter("[Team] Bugs - open", "project = NMB")
+    assert mirror.sync("--filter", "[Team] Bugs - open")["total"] == 1
+    [asked] = [r.url.params for r in server.requests if "filterName" in r.url.params]
+    assert (asked["filterName"], asked["isSubstringMatch"]) == ("[Team] Bugs - open", "true")
+
+
+@pytest.mark.parametrize("board_is", ["shared", "private"])
+def test_the_next_sync_sees_a_sprint_start_and_close(site, mirror, board_is):
+    board = site.board("NMB")
+    board.listed = board_is == "shared"
+    sprint = site.add_sprint(board, "S1")
+    site.create("NMB", "One", sprints=sprint)
+    site.advance(days=1)
+    mirror.sync()
+    for step, function in ((site.start_sprint, "open"), (site.complete_sprint, "closed")):
+        step(sprint)
+        assert mirror.sync()["updated"] == 0
+        assert "NMB-1" in mirror.run("jql", f"sprint in {function}Sprints()").out
+    assert mirror.rows("select committed, carried_over from sprint_issues") == [(1, 1)]
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_only_a_board_with_an_open_sprint_costs_a_request(site, server, mirror):
+    for number in range(60):
+        site.complete_sprint(site.start_sprint(site.sprint("NMB", f"Old {number}")))
+    site.create("NMB", "One", sprints=site.start_sprint(site.sprint("NMB", "Running")))
+    site.sprint("NMB", "Coming")
+    site.create("OPS", "Two", sprints="Past")
+    site.complete_sprint(site.start_sprint("Past"))
+    mirror.sync()
+    server.requests.clear()
+    mirror.sync()
+    asked = [request.url.path for request in server.requests if "/agile/" in request.url.path]
+    assert asked == ["/rest/agile/1.0/board/1/sprint"]

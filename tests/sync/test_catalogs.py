@@ -29,19 +29,20 @@ def test_reordered_priorities_are_followed_without_fetching(site, mirror):
 
 
 @pytest.mark.parametrize("when", ["daily", "--full", "unknown id"])
-def test_versions_and_sprints_are_refreshed(site, mirror, when):
+def test_versions_and_closed_sprints_are_refreshed(site, mirror, when):
     site.create("NMB", "one", fix_versions="1.0", sprints="S1")
+    sprint = site.complete_sprint(site.start_sprint("S1"))
     mirror.sync()
     site.version("NMB", "1.0").name = "One"
-    site.start_sprint("S1")
-    query = "select fix_versions, sprint_state from issues where key = 'NMB-1'"
+    sprint.name = "First"
+    query = "select fix_versions, sprint_name from issues where key = 'NMB-1'"
     mirror.sync()
-    assert mirror.rows(query) == [('["1.0"]', "future")]
+    assert mirror.rows(query) == [('["1.0"]', "S1")]
     if when == "unknown id":
         site.create("NMB", "two", fix_versions="2.0", sprints="S2")
     site.advance(days=when == "daily")
     mirror.sync(*["--full"] * (when == "--full"))
-    assert mirror.rows(query) == [('["One"]', "active")]
+    assert mirror.rows(query) == [('["One"]', "First")]
 
 
 def test_a_refresh_that_failed_is_made_up_for(site, server, mirror):

@@ -26,7 +26,7 @@ KINDS = (BOARDS, BOARD, CONFIGURATION, SPRINTS, SPRINT)
 
 _API = "/rest/agile/1.0"
 _FEW_PROJECTS = 3  # for more, it pays to ask first whether the site has any board
-_PATHS = (f"{_API}/board", f"{_API}/board/1/configuration", f"{_API}/board/1/sprint")
+_PATHS = [f"{_API}/board{rest}" for rest in ("", "/1", "/1/configuration", "/1/sprint")]
 # What a scoped Cloud token needs here. The scope for issues, `read:jira-work`, covers none of it.
 SCOPES = tuple(dict.fromkeys(scope for path in _PATHS for scope in scopes_for(path)))
 
@@ -127,9 +127,12 @@ class Agile:
         sub_query = (reply.sub_query or "").strip() or None
         return BoardConfiguration(reply.filter_id, sub_query, reply.estimation, columns)
 
-    def sprints(self, board_ids: Iterable[str]) -> list[Sprint]:
+    def sprints(self, board_ids: Iterable[str], *, only_open: bool = False) -> list[Sprint]:
+        """Return the boards' sprints. Without the closed ones, a board's list is one page."""
+        params = {"state": "active,future"} if only_open else {}
+
         def of_board(board_id: str) -> list[Sprint]:
-            ask = partial(self._dialect.pages, f"{_API}/board/{board_id}/sprint")
+            ask = partial(self._dialect.pages, f"{_API}/board/{board_id}/sprint", **params)
             # The board has no sprints (400), is private (403, 404) or has lost its filter (422).
             found = unless_refused(ask, 400, 403, 404, 422) or ()
             return self._side_lists.rows(ListName(SPRINTS, board_id), found, self._sprint)

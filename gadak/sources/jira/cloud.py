@@ -133,9 +133,10 @@ class Cloud(Dialect):
     def filters(self, name: str | None) -> list[Any]:
         # The default order is by name, in which a rename during paging would hide a filter.
         params = {"expand": "jql,owner,favourite", "orderBy": "id"}
-        return self.pages(
-            f"{self.api}/filter/search", **params, **({"filterName": name} if name else {})
-        )
+        if name:
+            # Jira otherwise reads the name as a full-text query, in which [ and - are operators.
+            params |= {"filterName": name, "isSubstringMatch": "true"}
+        return self.pages(f"{self.api}/filter/search", **params)
 
     def user(self, user_id: str) -> Payload:
         groups = self.client.get(f"{self.api}/user/groups", OBJECTS, accountId=user_id)
