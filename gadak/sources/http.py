@@ -66,6 +66,7 @@ class Client:
         login: Login,
         *,
         login_advice: str,
+        accept: str = "application/json",
         timeout: float = 60,
         transport: httpx.BaseTransport | None = None,
         rate_limit: RateLimit | None = None,
@@ -76,6 +77,7 @@ class Client:
         self.pause = Pause()
         self.notify: Callable[[str], None] = lambda _text: None  # hears of each wait
         self._login_advice = login_advice
+        self._accept = accept
         self._timeout = timeout
         self._transport = transport
         self._rate_limit = rate_limit
@@ -85,7 +87,7 @@ class Client:
         self._open()
 
     def _open(self) -> None:
-        headers = {"Accept": "application/json", "User-Agent": f"gadak/{__version__}"}
+        headers = {"Accept": self._accept, "User-Agent": f"gadak/{__version__}"}
         headers |= self.login.headers(self.base)
         self._proxy = None if self._transport else network.choose_proxy(self.base, self.login)
         if self._proxy:

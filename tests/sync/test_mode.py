@@ -316,3 +316,28 @@ def test_no_damage_to_one_report_loses_another(mirror, mode):
         bystander.name = f"edit{seed}"
         assert mirror.run("sync").code in (0, 1)
         assert mirror.search(f"edit{seed}") == [bystander.token]
+
+
+def test_hal_is_asked_for(mirror, mode):
+    add(mode, queries=[QUERY])
+    sync(mirror, mode)
+    assert {request.headers["Accept"] for request in mode.requests} == {"application/hal+json"}
+
+
+@pytest.mark.parametrize("ending", ["/spaces", "/reports", "/queries"])
+def test_a_reply_without_embedded_is_no_empty_list(mirror, mode, ending):
+    report = add(mode, queries=[QUERY])
+    sync(mirror, mode)
+    report.name = "Edited"
+    mode.before = lambda r: httpx.Response(200, json={}) if r.url.path.endswith(ending) else None
+    assert "no _embedded" in sync(mirror, mode, code=1).err
+    assert (count(mirror), count(mirror, "dashboard_charts")) == (1, 1)
+
+
+def test_a_page_past_the_end_may_lack_embedded(mirror, mode):
+    add(mode)
+    mode.before = lambda r: (
+        httpx.Response(200, json={}) if r.url.params.get("page") == "2" else None
+    )
+    sync(mirror, mode)
+    assert count(mirror) == 1

@@ -70,10 +70,15 @@ class RunPayload(LenientModel):
     state: str | None = None
 
 
-def embedded_list(reply: object, name: str) -> list[object]:
-    """Return the entries of a reply that is a list. One past its end may lack even the name."""
+def embedded_list(reply: object, name: str, is_later_page: bool) -> list[object]:
+    """Return the entries of a reply that is a list.
+
+    A reply without `_embedded` is not a list at all. Only a page past the end may lack it.
+    """
     if not isinstance(reply, dict):
         raise ValueError("the reply is not an object")
+    if reply.get("_embedded") is None and not is_later_page:
+        raise ValueError("the reply has no _embedded list")
     embedded = reply.get("_embedded") or {}
     entries = (embedded.get(name) or []) if isinstance(embedded, dict) else None
     if not isinstance(entries, list):

@@ -90,6 +90,7 @@ class ModeSource:
             url,
             login,
             login_advice=LOGIN_ADVICE,
+            accept="application/hal+json",
             timeout=timeout,
             transport=transport,
             rate_limit=rate_limit,
@@ -268,12 +269,13 @@ class ModeSource:
     ) -> Records[R]:
         """Read one reply of a list, whose entries are under the last word of its path."""
         name = path.rpartition("/")[2]
+        is_later_page = params.get("page", 1) > 1
         return self._client.request(
             self._api + path,
-            lambda body: read_each(model, embedded_list(loads(body), name)),
+            lambda body: read_each(model, embedded_list(loads(body), name, is_later_page)),
             params=params,
             attempts=attempts,
-            no_content=b"{}",
+            no_content=b'{"_embedded": {}}',
         )
 
     def _all_pages(self, path: str, model: type[R], **params: Any) -> Records[R]:
