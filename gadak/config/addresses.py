@@ -8,7 +8,14 @@ from urllib.parse import SplitResult, urlsplit
 from gadak.base.errors import UsageError
 from gadak.config.file import Config
 
-GATEWAY = "https://api.atlassian.com/ex"
+_COMMERCIAL_GATEWAY = "https://api.atlassian.com/ex"
+# Atlassian runs separate clouds, and a token must not leave its own. These are by a site's domain.
+_GATEWAYS = {
+    "atlassian.net": _COMMERCIAL_GATEWAY,
+    "jira.com": _COMMERCIAL_GATEWAY,
+    "atlassian-us-gov-mod.net": "https://api.atlassian-us-gov-mod.com/ex",
+}
+_OTHER_CLOUD_DOMAIN = re.compile(r"atlassian-[\w-]+\.(?:net|com)")
 
 
 class PagePaths(NamedTuple):
@@ -45,9 +52,10 @@ def site_url(text: str, prefix: str = "JIRA") -> str:
 def wiki_url(text: str) -> str:
     """Return the address of the Confluence site that a link leads into."""
     link = _parse(text, "CONFLUENCE")
-    if gateway := re.match(rf"{re.escape(GATEWAY)}/(?:jira|confluence)/([^/?#]+)", link.geturl()):
+    product = re.match(r"/ex/(?:jira|confluence)/([^/]+)", link.path)
+    if product and is_gateway(link.geturl()):
         # Atlassian publishes the gateway's address without /wiki.
-        return f"{GATEWAY}/confluence/{gateway[1]}/wiki"
+        return f"{link.scheme}://{link.netloc}/ex/confluence/{product[1]}/wiki"
     path = "/wiki" if _is_cloud_host(link) else _context_path(link, _WIKI_PAGES)
     return f"{link.scheme}://{link.netloc}{path}"
 
@@ -56,6 +64,22 @@ def origin(url: str) -> str:
     """Return the scheme, host and port of an address."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}"
+
+
+def is_gateway(url: str) -> bool:
+    """Tell whether an address leads into the API gateway of one of Atlassian's clouds."""
+    return url.startswith(tuple(f"{gateway}/" for gateway in _GATEWAYS.values()))
+
+
+def gateway_of(site: str) -> str | None:
+    """Return the gateway of the cloud that a site is in, or None if that gateway is not known.
+
+    A site under its owner's domain is taken to be in the commercial cloud.
+    """
+    domain = _domain(urlsplit(site))
+    if domain in _GATEWAYS:
+        return _GATEWAYS[domain]
+    return None if _OTHER_CLOUD_DOMAIN.fullmatch(domain) else _COMMERCIAL_GATEWAY
 
 
 def jira_address(config: Config, url: str | None = None) -> str | None:
@@ -85,7 +109,12 @@ def _parse(text: str, prefix: str) -> SplitResult:
 
 
 def _is_cloud_host(link: SplitResult) -> bool:
-    return (link.hostname or "").endswith(".atlassian.net")
+    return _domain(link) in _GATEWAYS
+
+
+def _domain(link: SplitResult) -> str:
+    """Return the last two parts of a link's host name, such as `atlassian.net`."""
+    return ".".join((link.hostname or "").rstrip(".").split(".")[-2:])
 
 
 def _context_path(link: SplitResult, pages: PagePaths) -> str:

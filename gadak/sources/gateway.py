@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from gadak.base.errors import TransientError
-from gadak.config.addresses import GATEWAY, origin
+from gadak.config.addresses import gateway_of, is_gateway, origin
 from gadak.config.credentials import is_loopback
 from gadak.sources.errors import LoginError, MissingScopeError, RefusedError, RetryableError
 from gadak.sources.http import Client
@@ -14,10 +14,6 @@ T = TypeVar("T")
 Product = Literal["jira", "confluence"]
 
 _log = logging.getLogger(__name__)
-
-
-def is_gateway(url: str) -> bool:
-    return url.startswith(f"{GATEWAY}/")
 
 
 def ask_site_or_gateway(client: Client, product: Product, ask: Callable[[], T]) -> T:
@@ -41,11 +37,13 @@ def ask_site_or_gateway(client: Client, product: Product, ask: Callable[[], T]) 
 
 
 def _gateway_address(client: Client, product: Product) -> str | None:
-    """Return the site's address at the gateway, or None if it is no Cloud site."""
+    """Return the site's address at its cloud's gateway, or None if it has no known one."""
     if not client.login.token or is_loopback(client.base) or is_gateway(client.base):
+        return None
+    if not (gateway := gateway_of(client.base)):
         return None
     match client.get_anonymously(f"{origin(client.base)}/_edge/tenant_info"):
         case {"cloudId": str(cloud_id)} if cloud_id.replace("-", "").isalnum():
-            address = f"{GATEWAY}/{product}/{cloud_id}"
+            address = f"{gateway}/{product}/{cloud_id}"
             return f"{address}/wiki" if product == "confluence" else address
     return None

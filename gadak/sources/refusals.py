@@ -24,7 +24,7 @@ from gadak.sources.errors import (
     ServerError,
 )
 from gadak.sources.network import CLIENT_CERTIFICATE_ADVICE
-from gadak.sources.scopes import scopes_for
+from gadak.sources.scopes import scope_advice
 
 MAX_RETRY_AFTER_SECONDS = 600
 MAX_QUOTED_CHARACTERS = 300
@@ -75,10 +75,9 @@ class Reply:
         """Recognise the refusals that do not mean a wrong token."""
         status, text = self.response.status_code, self._text.lower()
         if "scope does not match" in text:
-            scopes = " and ".join(scopes_for(self.path)) or "the scope to read this"
             return MissingScopeError(
                 f"{self.site} refused {self.path} ({self._evidence}): the token lacks a scope."
-                f" Make a token that has {scopes}.",
+                f" {scope_advice(self.path)}",
                 status,
                 self._evidence,
             )

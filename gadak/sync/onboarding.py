@@ -86,7 +86,9 @@ class Trial:
         stale_sprints = "Sprints will be only as the issues name them."
         self._try("Boards", _BOARDS, f"{stale_sprints} --board will not work.", list_boards)
         for board_id in boards[:1]:
-            sprints, columns = (f"{_BOARDS}/{board_id}/{p}" for p in ("sprint", "configuration"))
+            board = f"{_BOARDS}/{board_id}"
+            sprints, columns = f"{board}/sprint", f"{board}/configuration"
+            self._try("Board by id", board, "--board will not take an id or link.", ask_for(board))
             self._try("Sprints", sprints, stale_sprints, ask_for(sprints))
             self._try("Board columns", columns, "--board will not work.", ask_for(columns))
 

@@ -67,7 +67,8 @@ def test_all_that_a_sync_needs_is_tried(server, site, configure):
     configure(f'[confluence]\nurl = "{wiki.url}"\nspaces = ["ENG"]')
     said = gadak("init", "--url", server.url).err
     works = re.findall(r"(?m)^(.*): works\.$", said)
-    assert works == ["Search", "Changelog", "Boards", "Sprints", "Board columns", "Confluence"]
+    boards = ["Boards", "Board by id", "Sprints", "Board columns"]
+    assert works == ["Search", "Changelog", *boards, "Confluence"]
     configure(f'[confluence]\nurl = "{wiki.url}"\nspaces = ["ENG", "GONE"]')
     assert "shows no space GONE" in gadak("init", "--url", server.url).err
 
@@ -85,6 +86,16 @@ def test_what_boards_lack_is_a_warning(server, response, missing):
     result = gadak("init", "--url", server.url)
     assert (result.code, load_config().jira.url) == (0, server.url)
     assert re.search(f"warning: Boards: .*{missing}", result.err)
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_init_and_sync_name_the_scope_for_a_single_board(server, site, mirror):
+    site.board("NMB")
+    no_scope = httpx.Response(401, json={"message": "Unauthorized; scope does not match"})
+    server.before = lambda request: request.url.path.endswith("/board/1") and no_scope
+    said = gadak("init", "--url", server.url).err
+    assert re.search("warning: Board by id: .*read:issue-details:jira", said)
+    assert "read:issue-details:jira" in mirror.try_sync("--board", "1").err
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])

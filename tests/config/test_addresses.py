@@ -6,6 +6,8 @@ from gadak.config.addresses import site_url, wiki_url
 CLOUD = "https://example.atlassian.net"
 HOST = "https://example.com"
 GATEWAY = "https://api.atlassian.com/ex"
+GOVERNMENT = "https://example.atlassian-us-gov-mod.net"
+GOVERNMENT_GATEWAY = "https://api.atlassian-us-gov-mod.com/ex"
 
 
 @pytest.mark.parametrize(
@@ -15,6 +17,8 @@ GATEWAY = "https://api.atlassian.com/ex"
         (f"{CLOUD}/browse/NMB-1?focusedCommentId=2", CLOUD),
         (f"{CLOUD}/jira/software/projects/NMB/boards/1", CLOUD),
         (f"{CLOUD}/issues", CLOUD),
+        ("https://example.jira.com/jira/people/1", "https://example.jira.com"),
+        (f"{GOVERNMENT}/jira/people/1", GOVERNMENT),
         (f"{HOST}:443/jira/", f"{HOST}/jira"),
         (f"{HOST}/jira/browse/NMB-1", f"{HOST}/jira"),
         (f"{HOST}/jira/issues/", f"{HOST}/jira"),
@@ -37,6 +41,10 @@ def test_any_link_into_a_site_names_it(pasted, site):
     ("pasted", "wiki"),
     [
         (CLOUD, f"{CLOUD}/wiki"),
+        ("example.jira.com", "https://example.jira.com/wiki"),
+        ("https://myjira.com", "https://myjira.com"),
+        (GOVERNMENT, f"{GOVERNMENT}/wiki"),
+        (f"{GOVERNMENT_GATEWAY}/jira/ab-12", f"{GOVERNMENT_GATEWAY}/confluence/ab-12/wiki"),
         (f"{HOST}/confluence/display/ENG/Home", f"{HOST}/confluence"),
         (f"{HOST}/pages/viewpage.action?pageId=1", HOST),
         (f"{HOST}/pages/pages/viewpage.action?pageId=1", f"{HOST}/pages"),

@@ -1,9 +1,15 @@
 """Tokens that only Atlassian's gateway takes. It is mocked: no request leaves the process."""
 
+from contextlib import closing
+
 import httpx
 import pytest
 
 from gadak.config.credentials import Login
+from gadak.sources.errors import LoginError
+from gadak.sources.gateway import ask_site_or_gateway
+from gadak.sources.http import Client
+from gadak.sources.scopes import scope_advice
 from tests.conftest import TOKEN
 from tests.support.wiki import Wiki, WikiServer
 
@@ -98,3 +104,49 @@ def test_a_service_account_syncs_both_products_and_links_name_the_site(cloud, mi
 def test_a_personal_token_without_its_address_is_told_so(cloud, mirror, monkeypatch):
     monkeypatch.setenv("JIRA_API_TOKEN", "a-personal-token")
     assert mirror.try_sync().err.count("without the e-mail address") == 2
+
+
+@pytest.mark.parametrize(
+    ("host", "gateways"),
+    [
+        ("example.atlassian.net", {"api.atlassian.com"}),
+        ("example.jira.com", {"api.atlassian.com"}),
+        ("example.atlassian-us-gov-mod.net", {"api.atlassian-us-gov-mod.com"}),
+        ("example.atlassian-us-gov-mod.net.", {"api.atlassian-us-gov-mod.com"}),
+        ("example.atlassian-isolated.net", set()),
+    ],
+)
+@pytest.mark.parametrize("product", ["jira", "confluence"])
+def test_a_token_stays_in_its_own_cloud(dialect, product, host, gateways):
+    hosts = set()
+
+    def refuse(sent):
+        if sent.url.path == "/_edge/tenant_info":
+            return httpx.Response(200, json={"cloudId": "ab-12"})
+        hosts.add(sent.url.host)
+        return httpx.Response(401)
+
+    transport = httpx.MockTransport(refuse)
+    client = Client(f"https://{host}", Login("me", TOKEN), login_advice="", transport=transport)
+    with closing(client), pytest.raises(LoginError):
+        ask_site_or_gateway(client, product, lambda: client.request("/myself", bytes))
+    assert hosts == {host, *gateways}
+
+
+def test_no_administrators_scope_is_asked_for(site, server, mirror):
+    site.create("NMB", "One")
+    replies = {
+        "/rest/api/3/priority": httpx.Response(410),
+        "/rest/api/3/priority/search": httpx.Response(
+            401, json={"message": "scope does not match"}
+        ),
+    }
+    server.before = lambda request: replies.get(request.url.path)
+    result = mirror.try_sync()
+    assert (result.code, mirror.keys()) == (0, {"NMB-1"})
+    assert "gadak does without it" in result.err and "Make a token" not in result.err
+
+
+def test_a_token_for_jira_alone_is_not_to_be_widened_for_the_wiki(dialect):
+    assert "CONFLUENCE_API_TOKEN" in scope_advice("/api/v2/spaces")
+    assert "CONFLUENCE_API_TOKEN" not in scope_advice("/rest/api/3/search/jql")

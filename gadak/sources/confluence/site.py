@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from gadak.base.errors import GadakError
+from gadak.config.addresses import is_gateway
 from gadak.sources.confluence import cloud
 from gadak.sources.confluence.datacenter import DataCenterWiki
 from gadak.sources.confluence.dialect import WikiDialect
@@ -19,7 +20,6 @@ from gadak.sources.errors import (
     RefusedError,
     unless_refused,
 )
-from gadak.sources.gateway import is_gateway
 from gadak.sources.http import Client
 
 LOGIN_ADVICE = (

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 
 import httpx
 
+from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
 from gadak.sources.base import Batch, IncompleteListingError, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
@@ -21,7 +22,7 @@ from gadak.sources.confluence.dialect import WikiDialect
 from gadak.sources.confluence.payloads import Space, WikiContent
 from gadak.sources.confluence.site import LOGIN_ADVICE, check_login, find_spaces, log_in
 from gadak.sources.errors import MissingScopeError, RefusedError, ServerError
-from gadak.sources.gateway import ask_site_or_gateway, is_gateway
+from gadak.sources.gateway import ask_site_or_gateway
 from gadak.sources.http import Client
 
 CHANGED = "changed"  # a revision that no stored page has

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import orjson
 
+from gadak.config.addresses import is_gateway
 from gadak.model.catalog import Field
 from gadak.model.issue_keys import is_issue_key
 from gadak.sources.exports.records import BadFileError, FileFacts, Format, IssueCopy, Payload
@@ -126,7 +127,7 @@ def _copy(issue: Payload, facts: FileFacts) -> IssueCopy:
         raise BadFileError(f'"{key}" is not an issue key')
     address = _API_ADDRESS.match(str(issue.get("self")))
     # Calls with a scoped token go through Atlassian's gateway, which serves no pages.
-    if address and "//api.atlassian.com/" not in address["site"]:
+    if address and not is_gateway(address["site"]):
         facts.site_url = address["site"]
     for field_id, value in fields.items():
         if field_id.startswith("customfield_") and entries.looks_like_sprints(value):

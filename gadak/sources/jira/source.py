@@ -11,13 +11,14 @@ import httpx
 from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
+from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
 from gadak.model.catalog import Catalog, Project
 from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting
 from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
 from gadak.sources.errors import LoginError, MissingScopeError, NoSiteError, RefusedError
-from gadak.sources.gateway import ask_site_or_gateway, is_gateway
+from gadak.sources.gateway import ask_site_or_gateway
 from gadak.sources.http import Client
 from gadak.sources.jira.agile import KINDS, SCOPES, Agile
 from gadak.sources.jira.catalogs import Catalogs
