@@ -97,6 +97,7 @@ def fields() -> Catalog[Field]:
         ("resolution", "Resolution", "resolution", "resolution"),
         ("priority", "Priority", "priority", "priority"),
         ("issuetype", "Issue Type", "issuetype", "issuetype"),
+        ("security", "Security Level", "security", "securitylevel"),
         ("assignee", "Assignee", "assignee", "user"),
         ("reporter", "Reporter", "reporter", "user"),
         ("creator", "Creator", "", "user"),

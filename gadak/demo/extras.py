@@ -71,6 +71,13 @@ def add_initiative(team: Team, issues: Sequence[Issue]) -> None:
         epic.assign({"parent": initiative})  # as if each was created under it
 
 
+def restrict_a_bug(issues: Sequence[Issue]) -> None:
+    """Give the latest bug that has logged work a security level, and restrict its last worklog."""
+    for bug in [i for i in issues if i.type.name == "Bug" and i.worklogs][-1:]:
+        bug.assign({"security": "Staff only"})  # as if it was created so
+        bug.worklogs[-1].role = "Developers"
+
+
 def add_ranks(site: Site) -> None:
     """Order the backlog by priority, and then by age."""
     places = {priority.id: place for place, priority in enumerate(site.priorities)}

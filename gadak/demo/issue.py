@@ -38,6 +38,7 @@ class Worklog:
     author: User
     started: datetime
     seconds: int
+    role: str | None = None  # restricted to this project role
 
 
 @dataclass(slots=True)
@@ -77,6 +78,7 @@ class Issue:
     assignee: User | None = None
     resolution: Named | None = None
     resolved: datetime | None = None
+    security: Named | None = None
     parent: Issue | None = None
     duedate: date | None = None
     story_points: float | None = None
@@ -139,9 +141,11 @@ class Issue:
         self.comments.append(Comment(id, author, text, at, at, role, internal))
         return self._record(at, by, [])
 
-    def log_work(self, seconds: int, *, at: When = None, by: Who = None) -> Self:
+    def log_work(
+        self, seconds: int, *, role: str | None = None, at: When = None, by: Who = None
+    ) -> Self:
         at = self.site.stamp(at)
-        worklog = Worklog(self.site.next_id("worklog"), self.site.user(by), at, seconds)
+        worklog = Worklog(self.site.next_id("worklog"), self.site.user(by), at, seconds, role)
         self.worklogs.append(worklog)
         remaining = max((self.remaining_estimate or 0) - seconds, 0)
         spent = (self.time_spent or 0) + seconds

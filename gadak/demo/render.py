@@ -83,6 +83,7 @@ class Renderer(ABC):
             "status": lambda i: self.status(i.status),
             "priority": lambda i: i.priority and self.named("priority", i.priority),
             "resolution": lambda i: i.resolution and self.named("resolution", i.resolution),
+            "security": lambda i: i.security and self.named("securitylevel", i.security),
             "assignee": lambda i: self.user(i.assignee),
             "reporter": lambda i: self.user(i.reporter),
             "creator": lambda i: self.user(i.creator),
@@ -197,14 +198,15 @@ class Renderer(ABC):
                 "body": self.text(comment.body),
                 "created": timestamp(comment.created),
                 "updated": timestamp(comment.updated),
-                "visibility": comment.role and {"type": "role", "value": comment.role},
+                "visibility": _visibility(comment.role),
             }
         )
 
     def worklog(self, issue: Issue, worklog: Worklog) -> Json:
         times = dict.fromkeys(("started", "created", "updated"), timestamp(worklog.started))
         head = {"id": worklog.id, "issueId": issue.id, "author": self.user(worklog.author)}
-        return {**head, **times, "timeSpentSeconds": worklog.seconds}
+        restriction = without_nulls({"visibility": _visibility(worklog.role)})
+        return {**head, **times, "timeSpentSeconds": worklog.seconds, **restriction}
 
     def entry(self, entry: Entry) -> Json:
         head = {"id": entry.id, "author": self.user(entry.author), "created": timestamp(entry.at)}
@@ -272,6 +274,10 @@ class Renderer(ABC):
 
 def comments_of(issue: Issue) -> list[Comment]:
     return sorted(issue.comments, key=lambda comment: comment.created)
+
+
+def _visibility(role: str | None) -> Json | None:
+    return {"type": "role", "value": role} if role else None
 
 
 def worklogs_of(issue: Issue) -> list[Worklog]:

@@ -68,6 +68,7 @@ class Site:
         self.link_types = defaults.link_types()
         self.fields = defaults.fields()
         self.categories: Catalog[Named] = Catalog()
+        self.security_levels: Catalog[Named] = Catalog()
         self.projects: Catalog[Project] = Catalog()
         self.users: Catalog[User] = Catalog()
         self.filters: Catalog[Filter] = Catalog()
@@ -234,6 +235,8 @@ class Site:
                 return self.resolutions[given]
             case "priority":
                 return self.priorities[given]
+            case "securitylevel":
+                return self._named(self.security_levels, "securitylevel", given)
             case "issuetype":
                 return self.types[given]
             case "project":

@@ -29,6 +29,7 @@ def build_site(today: date, *, issues: int = 471) -> Site:
         own_issues = list(islice(site.issues.values(), done, None))
         extras.add_initiative(team, own_issues)
         extras.add_slas(team, own_issues)
+        extras.restrict_a_bug(own_issues)
     extras.add_ranks(site)
     site.me = site.user(WORDS["people"][0][0])  # so that `gadak recipe mine` finds some work
     return site

@@ -50,12 +50,6 @@ def _simple(name: str, kind: Kind, operators: frozenset[str], sql: str) -> Field
     return Field(name, kind, operators, Values(sql), shown=sql)
 
 
-def _from_payload(name: str, path: str, id_path: str | None = None) -> Field:
-    field = _simple(name, Kind.OPTION, _BASIC, f"(i.raw ->> '$.fields.{path}')")
-    ids = Values(f"(i.raw ->> '$.fields.{id_path}')") if id_path else None
-    return field._replace(ids=ids, has_past=False)
-
-
 def _parent(name: str, column: str, only_if: str) -> Field:
     return Field(
         name,
@@ -77,7 +71,6 @@ _FIELDS = (
         "(100 * coalesce(i.time_spent, 0) / i.original_estimate)",
     ),
     _simple("category", Kind.OPTION, _BASIC, _PROJECT_CATEGORY),
-    _from_payload("level", "security.name", "security.id"),
     _parent("Epic Link", "i.epic_key", only_if="i.hierarchy_level = 0"),
     _parent("Parent Link", "i.parent_key", only_if="i.hierarchy_level > 0"),
     Field("parentEpic", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.epic_key)")),
@@ -142,7 +135,8 @@ def _project_type(context: Context) -> Field:
     path = "project.projectTypeKey"
     if context.column(f"SELECT raw ->> '$.fields.{path}' FROM main.issues LIMIT 1") == [None]:
         raise UnsupportedError("projectType is not supported here, as the site did not send it.")
-    return _from_payload("projectType", path)
+    field = _simple("projectType", Kind.OPTION, _BASIC, f"(i.raw ->> '$.fields.{path}')")
+    return field._replace(has_past=False)
 
 
 _BUILDERS: dict[str, Callable[[Context], Field]] = {

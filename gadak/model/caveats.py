@@ -32,6 +32,7 @@ OPTIONAL_FIELDS = {
     "timeoriginalestimate": "original_estimate",
     "timeestimate": "remaining_estimate",
     "timespent": "time_spent worklogs",
+    "security": "security_level",
     "votes": "votes",
     "watches": "watchers",
     "issuelinks": "links link_history",

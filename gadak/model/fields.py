@@ -205,6 +205,7 @@ BUILT_IN = (
     ),
     FieldSpec("time_spent", "timespent", Kind.SECONDS, ("timespent",)),
     FieldSpec("environment", "environment", Kind.RICH_TEXT, ("environment",)),
+    FieldSpec("security_level", "security", Kind.OPTION, ("level",)),
     FieldSpec("resolution_date", "resolutiondate", Kind.DATETIME, ("resolved", "resolutiondate")),
     FieldSpec("created_at", "created", Kind.DATETIME, ("created", "createddate"), log=Log.NONE),
     FieldSpec("updated_at", "updated", Kind.DATETIME, ("updated", "updateddate"), log=Log.NONE),

@@ -20,6 +20,9 @@ class Value(NamedTuple):
 UNSET = Value(None, None)
 Members = tuple[Value, ...]
 
+# The `visibility_type` of a record that may be restricted. NULL would say that it is not.
+UNKNOWN_VISIBILITY = "unknown"
+
 
 class Comment(NamedTuple):
     id: str
@@ -94,6 +97,8 @@ class Worklog(NamedTuple):
     author_id: str | None
     started_at: str
     seconds: int
+    visibility_type: str | None = None
+    visibility_value: str | None = None
 
 
 class Attachment(NamedTuple):

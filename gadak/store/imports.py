@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
+from gadak.model.records import UNKNOWN_VISIBILITY
 from gadak.sources.exports.records import Format, IssueCopy
 from gadak.store.database import MEMBERS, array, column
 
@@ -154,6 +155,23 @@ def claim_for_imports(db: sqlite3.Connection, source_id: str, site: str, scope: 
         SET site = excluded.site, scope = excluded.scope, unfinished = 0, last_error = NULL
     """
     db.execute(query, [source_id, site, scope])
+
+
+def mark_worklogs_unknown(db: sqlite3.Connection) -> None:
+    """Mark the worklogs in the copies that an earlier release read without their visibility.
+
+    Their issues lose their digests, so that importing the same files again writes them again.
+    """
+    with_worklogs = (
+        "issue_id IN (SELECT external_id FROM items JOIN worklogs ON item_id = items.id)"
+    )
+    db.execute(f"UPDATE imported_issues SET digest = NULL WHERE {with_worklogs}")
+    query = f"SELECT rowid FROM imported_copies WHERE format IN (?, ?) AND {with_worklogs}"
+    for rowid in column(db, query, Format.CSV.value, Format.BACKUP.value):
+        copy = _unpack(column(db, "SELECT copy FROM imported_copies WHERE rowid = ?", rowid)[0])
+        for worklog in copy.fields.get("worklog", {}).get("worklogs", ()):
+            worklog["visibility"] = {"type": UNKNOWN_VISIBILITY}
+        db.execute("UPDATE imported_copies SET copy = ? WHERE rowid = ?", [_pack(copy), rowid])
 
 
 def _pack(copy: IssueCopy) -> bytes:

@@ -9,6 +9,7 @@ import sqlite3
 from sqlite_utils import Database, Migrations
 
 from gadak.base import mirror_file
+from gadak.model.records import UNKNOWN_VISIBILITY
 from gadak.store.reshape import match_schema
 
 migrations = Migrations("gadak")
@@ -25,9 +26,14 @@ def format_2(db: Database) -> None:
 
 @migrations()
 def format_3(db: Database) -> None:
+    from gadak.store import imports  # a new file does without it
+
+    # No earlier format kept the visibility of worklogs. The next sync fetches it.
+    db.execute(f"ALTER TABLE worklogs ADD visibility_type TEXT DEFAULT '{UNKNOWN_VISIBILITY}'")
     # The file keeps its old number until the last step is done.
     if db.execute("PRAGMA user_version").fetchone() == (2,):
         _join_payloads(db.conn)
+        imports.mark_worklogs_unknown(db.conn)
 
 
 def _join_payloads(db: sqlite3.Connection) -> None:

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from gadak.model.records import UNKNOWN_VISIBILITY
 from gadak.store.database import MEMBERS, array, column, replace
 
 _ITEM = "items.id = :source || ':' || {}"
@@ -78,6 +79,17 @@ class Queue:
             """,
             ids=array(ids),
         )
+
+    def add_with_unknown_worklogs(self) -> None:
+        """Queue the issues with a worklog of unknown visibility, if the site still lists them."""
+        self._run(f"""
+            INSERT OR IGNORE INTO fetch_queue (source_id, external_id, key)
+            SELECT source_id, external_id, key
+            FROM worklogs CROSS JOIN items ON items.id = item_id
+            WHERE visibility_type = '{UNKNOWN_VISIBILITY}'
+              AND item_id NOT IN (SELECT item_id FROM archived_items)
+              AND item_id NOT IN (SELECT item_id FROM held_items)
+        """)
 
     def waiting(self, *, retry: bool) -> Iterator[str]:
         """Yield the queue in id order. The retry list comes last, so it cannot hold up the rest."""

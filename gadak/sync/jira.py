@@ -29,6 +29,9 @@ def sync_jira(
     db: sqlite3.Connection, source: JiraSource, config: Config, options: Options, progress: Progress
 ) -> Outcome:
     writer = JiraWriter(db, source, config, progress)
+    if not options.dry_run:  # `verify` would take these issues for ones that differ from the site
+        with transaction(db):
+            Queue(db, source.id).add_with_unknown_worklogs()
     outcome = Sync(
         db,
         source,

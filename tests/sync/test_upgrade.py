@@ -13,9 +13,12 @@ from gadak.store.migrations import migrations
 from gadak.sync import rederive
 from tests.support import generated
 from tests.support.mirror import BOOKKEEPING, Mirror
-from tests.support.releases import FORMAT_1, format_1_mirror, serve_format_1_site
+from tests.support.releases import FORMAT_1, FORMAT_2, released_mirror, serve_released_site
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
+
+each_format = pytest.mark.parametrize("release", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+format_2 = pytest.mark.parametrize("release", [FORMAT_2], ids=["2"])
 
 CONFIG = ("--config", FORMAT_1 / "config.toml")
 SCHEMA = """
@@ -30,37 +33,73 @@ AS_CONFIGURED = [(8, "High", "NMB-1", 1, "It charges twice\n\nUse a saucepan\n\n
 
 
 @pytest.fixture
-def old(tmp_path, dialect):
+def release():
+    return FORMAT_1
+
+
+@pytest.fixture
+def old(tmp_path, dialect, release):
     (tmp_path / "old").mkdir()
-    return format_1_mirror(tmp_path / "old" / "mirror.db")
+    return released_mirror(release, tmp_path / "old" / "mirror.db")
 
 
 def version(mirror):
     return mirror.value("pragma user_version")
 
 
-def test_an_upgraded_mirror_equals_a_fresh_one(old, mirror, server):
-    serve_format_1_site(server)
-    mirror.sync(*CONFIG)
+@each_format
+def test_an_upgraded_mirror_equals_a_fresh_one(old, mirror, server, release):
+    config = ("--config", release / "config.toml")
+    serve_released_site(release, server)
+    mirror.sync(*config)
     assert old.run("status").code == 0
     assert old.rows(SCHEMA) == mirror.rows(SCHEMA)
 
     def tables_about_issues(each):
-        """Catalogs are left out, as the site's newer lists come only with the next sync."""
+        """Catalogs and worklogs are left out, as parts of them come only with the next sync."""
         jira_items = "select id from items where source_id = 'jira'"
         return {
             table: sorted(
                 each.rows(f"select * from {table} where item_id in ({jira_items})"), key=repr
             )
-            for table in each.dump()
+            for table in each.dump().keys() - {"worklogs"}
             if "item_id" in each.column("select name from pragma_table_info(?)", table)
         }
 
     assert tables_about_issues(old) == tables_about_issues(mirror)
 
-    assert old.sync(*CONFIG, "--full")["total"] == 5
+    assert old.sync(*config, "--full")["total"] == 5
     events = {t for t in old.dump() if t.startswith(("event", "aggregate"))} | {"items"}
-    assert old.dump(BOOKKEEPING | events) == mirror.dump(BOOKKEEPING | events)
+    left_out = BOOKKEEPING | events | {"users"}
+    assert old.dump(left_out) == mirror.dump(left_out)
+
+
+@each_format
+def test_every_payload_is_kept_byte_for_byte(old):
+    payloads = "select key, raw from issues order by key"
+    before = old.rows(payloads)
+    assert old.run("status").code == 0
+    assert old.rows(payloads) == before
+
+
+@format_2
+def test_the_security_level_comes_from_the_stored_payloads(old):
+    query = "select key, security_level from issues where security_level is not null"
+    assert old.run("sql", "--no-header", query).lines == ["OPS-1\tStaff only"]
+    assert old.run("sql", "--no-header", "--as-of", "2026-01-05T12:00Z", query).lines == []
+
+
+@format_2
+def test_worklogs_are_of_unknown_visibility_until_the_next_sync(old, server):
+    config = ("--config", FORMAT_2 / "config.toml")
+    query = "select seconds, visibility_type, visibility_value from worklogs order by seconds"
+    assert old.run("rederive").code == 0
+    assert old.rows(query) == [(seconds, "unknown", None) for seconds in (900, 1800, 3600)]
+    serve_released_site(FORMAT_2, server)
+    assert old.run("verify", *config).code == 0
+    old.sync(*config)
+    assert old.rows(query) == [(900, None, None), (1800, "group", "finance"), (3600, None, None)]
+    assert old.sync(*config)["fetched"] == 0
 
 
 def test_nothing_is_lost_without_the_config(old):
@@ -85,19 +124,23 @@ def test_points_stay_with_a_field_that_was_chosen_under_its_own_name(old):
     assert old.value("select count(story_points) from issues") == 0
 
 
+@each_format
 def test_every_column_of_the_release_is_still_there_in_its_place(old):
     listed = "select name from pragma_table_list where schema = 'main' and type != 'shadow'"
     names = "select name from pragma_table_info(?)"
     released = {t: old.column(names, t) for t in old.column(listed) if "sqlite_" not in t}
+    for internal in ("issue_payloads", "payload_parts"):
+        released.pop(internal, None)
     old.run("status")
     for table, columns in released.items():
         assert old.column(names, table)[: len(columns)] == columns
         assert old.run("sql", f"select {', '.join(columns)} from {table}").code == 0
 
 
-def test_every_flag_of_the_release_is_still_taken(dialect):
+@each_format
+def test_every_flag_of_the_release_is_still_taken(dialect, release):
     today = dict(generated.commands())
-    for line in (FORMAT_1 / "commands.txt").read_text().splitlines():
+    for line in (release / "commands.txt").read_text().splitlines():
         name, flags = line.split(":")
         assert set(flags.split()) <= {flag for param in today[name].params for flag in param.opts}
 
@@ -120,6 +163,7 @@ def test_any_command_upgrades_first_and_says_so_once(old, command):
     assert version(old) == mirror_file.VERSION
 
 
+@each_format
 def test_the_python_api_upgrades_too(old):
     with closing(gadak.connect(old.path)) as db:
         assert db.execute("select count(*) from caveats where code = ''").fetchall() == [(0,)]
@@ -128,7 +172,7 @@ def test_the_python_api_upgrades_too(old):
 
 @pytest.mark.parametrize("command", [("verify",), ("sync", "--dry-run")])
 def test_a_command_that_must_not_write_uses_a_copy(old, server, command):
-    serve_format_1_site(server)
+    serve_released_site(FORMAT_1, server)
     before = old.path.read_bytes()
     result = old.run(*command, *CONFIG)
     assert result.code == 0, result.err
@@ -158,8 +202,9 @@ def test_a_writer_never_writes_to_a_copy(old):
     assert "temporary copy" not in result.err
 
 
+@each_format
 def test_a_full_disk_leaves_the_old_file_whole(old, monkeypatch):
-    before, real = old.dump(skip=()), rederive.rederive
+    before, real = (version(old), old.dump(skip=())), rederive.rederive
 
     def on_a_full_disk(db, *args):
         db.execute("pragma max_page_count = 1")  # SQLite takes this as the present size
@@ -170,7 +215,7 @@ def test_a_full_disk_leaves_the_old_file_whole(old, monkeypatch):
     result = old.run("status")
     assert result.code == 1
     assert "Free some disk space" in result.err
-    assert (version(old), old.dump(skip=())) == (1, before)
+    assert (version(old), old.dump(skip=())) == before
 
 
 def test_a_kill_leaves_the_old_file_whole(old):

@@ -52,7 +52,8 @@ CREATE TABLE issue_rows (
     votes               INTEGER,          -- how many voted for it; NULL if the site does not say
     watchers            INTEGER,          -- how many watch it; NULL if the site does not say
     flagged             INTEGER NOT NULL DEFAULT 0, -- 1 if it is flagged as an impediment
-    project_id          TEXT              -- id in `projects`
+    project_id          TEXT,             -- id in `projects`
+    security_level      TEXT              -- name of the level that limits who may see it; NULL if it has none
 );
 CREATE INDEX issues_by_key ON issue_rows (key);
 CREATE INDEX issues_by_parent ON issue_rows (parent_key, parent_type_id, issue_type_id)
@@ -130,8 +131,12 @@ CREATE TABLE worklogs (
     author_id  TEXT,             -- id in `users`
     started_at TEXT NOT NULL,    -- when the work began, as its author said
     seconds    INTEGER NOT NULL, -- how long it took
+    visibility_type  TEXT,       -- `role` or `group` if restricted, NULL if not; `unknown` if a CSV file or an earlier release left that out
+    visibility_value TEXT,       -- which role or group
     PRIMARY KEY (item_id, id)
 ) WITHOUT ROWID;
+/* Every sync looks for these, and nearly always finds none. */
+CREATE INDEX worklogs_of_unknown_visibility ON worklogs (item_id) WHERE visibility_type = 'unknown';
 
 -- What is attached to issues. The files themselves stay in Jira.
 CREATE TABLE attachments (

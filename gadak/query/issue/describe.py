@@ -24,7 +24,7 @@ _SHOWN_COLUMNS = (
     *("issue_type", "status", "status_category", "resolution", "priority", "assignee", "reporter"),
     *("labels", "components", "fix_versions", "affects_versions", "sprint_name", "story_points"),
     *("duedate", "created_at", "updated_at", "finished_at", "resolved_at", "resolution_date"),
-    *("reopen_count", "flagged", "environment"),
+    *("reopen_count", "flagged", "environment", "security_level"),
 )
 _SHOWN_UNLESS_ZERO = ("reopen_count", "flagged")
 _LIST_COLUMNS = {field.column for field in BUILT_IN if field.many}

@@ -97,7 +97,9 @@ _RULES = {
         target_key=key_then("t.target_key"),
     ),
     "worklogs": _Rule(
-        "main.worklogs", _existed(_WORK_LOGGED), "item_id id author author_id started_at seconds"
+        "main.worklogs",
+        _existed(_WORK_LOGGED),
+        "item_id id author author_id started_at seconds visibility_type visibility_value",
     ),
     "attachments": _Rule(
         "main.attachments",

@@ -123,18 +123,14 @@ class PayloadBuilder:
         return moment.replace(tzinfo=moment.tzinfo or self._zone).isoformat()
 
     def _comment(self, row: TableRow) -> Payload:
-        comment = {
+        return {
             "id": row.get("id"),
             "author": self._catalogs.user(row.get("author")),
             "body": row.get("body"),
             "created": self._time(row.get("created")),
             "updated": self._time(row.get("updated")),
+            **self._visibility(row.get("rolelevel"), row.get("level")),
         }
-        if role := self._catalogs.entry("ProjectRole", row.get("rolelevel")):
-            comment["visibility"] = {"type": "role", "value": role.get("name") or role["id"]}
-        elif row.get("level"):
-            comment["visibility"] = {"type": "group", "value": row["level"]}
-        return comment
 
     def _worklog(self, row: TableRow) -> Payload:
         return {
@@ -142,7 +138,14 @@ class PayloadBuilder:
             "author": self._catalogs.user(row.get("author")),
             "started": self._time(row.get("startdate")),
             "timeSpentSeconds": _integer(row.get("timeworked")),
+            **self._visibility(row.get("rolelevel"), row.get("grouplevel")),
         }
+
+    def _visibility(self, role_id: str | None, group: str | None) -> Payload:
+        """Return the `visibility` key of a comment or worklog, if it is restricted."""
+        if role := self._catalogs.entry("ProjectRole", role_id):
+            return {"visibility": {"type": "role", "value": role.get("name") or role["id"]}}
+        return {"visibility": {"type": "group", "value": group}} if group else {}
 
     def _attachment(self, row: TableRow) -> Payload:
         return {

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from gadak.model.catalog import Field
 from gadak.model.fields import FieldSpec, Kind, custom_field
 from gadak.model.issue_keys import is_issue_key, split_issue_key
-from gadak.model.records import Value
+from gadak.model.records import UNKNOWN_VISIBILITY, Value
 from gadak.sources.exports import invented
 from gadak.sources.exports.csv_dates import read_date, read_day_number
 from gadak.sources.exports.csv_rows import Row, read_rows
@@ -185,6 +185,7 @@ class _IssueReader:
                 "started": started,
                 "author": invented.user(author),
                 "timeSpentSeconds": int(seconds),
+                "visibility": {"type": UNKNOWN_VISIBILITY},  # the cell does not say
             }
 
     def _attachments(self, row: Row) -> Iterator[Payload]:

@@ -3,7 +3,7 @@
 A record that cannot be read costs only itself, and a bad value in a record only that value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 import orjson
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from gadak.model.catalog import Catalog
 from gadak.model.records import (
+    UNKNOWN_VISIBILITY,
     Attachment,
     Change,
     Comment,
@@ -122,10 +123,8 @@ class _ListReader:
             )
 
     def comment(self, comment: payloads.CommentPayload) -> Comment:
-        author, visibility = (
-            person(self._seen, comment.get("author")),
-            comment.get("visibility") or {},
-        )
+        author = person(self._seen, comment.get("author"))
+        visibility_type, visibility_value = self._visibility("comment", comment)
         try:
             text = flatten(comment.get("body"))
         except BAD_SHAPE:
@@ -139,14 +138,30 @@ class _ListReader:
             updated_at=comment.get("updated") or comment["created"],
             body_text=text.plain,
             link_urls=orjson.dumps(text.urls).decode(),
-            visibility_type=visibility.get("type"),
-            visibility_value=visibility.get("value"),
+            visibility_type=visibility_type,
+            visibility_value=visibility_value,
             jsd_public=_is_public(comment),
         )
 
     def worklog(self, worklog: payloads.WorklogPayload) -> Worklog:
         author, seconds = person(self._seen, worklog.get("author")), worklog.get("timeSpentSeconds")
-        return Worklog(worklog["id"], author.name, author.id, worklog["started"], seconds or 0)
+        visibility = self._visibility("worklog", worklog)
+        return Worklog(
+            worklog["id"], author.name, author.id, worklog["started"], seconds or 0, *visibility
+        )
+
+    def _visibility(self, noun: str, record: Mapping[str, Any]) -> tuple[str | None, str | None]:
+        """Return the type and the name of the role or group that a record is restricted to."""
+        match record.get("visibility") or None:
+            case None:
+                return None, None
+            case {"type": str(kind), "value": str(name)}:
+                return kind, name
+            case {"type": str(kind)}:
+                return kind, None
+        # A restriction that cannot be read must not pass for no restriction.
+        self._report(f"visibility of {noun}", record)
+        return UNKNOWN_VISIBILITY, None
 
     def attachment(self, file: payloads.AttachmentPayload) -> Attachment:
         author = person(self._seen, file.get("author"))

@@ -114,7 +114,7 @@ class CommentPayload(TypedDict, total=False):
     body: Any
     created: Required[Stamp]
     updated: Stamp | None
-    visibility: dict[str, str | None] | None
+    visibility: Any
     jsdPublic: bool | None
     properties: list[Property] | None
 
@@ -125,6 +125,7 @@ class WorklogPayload(TypedDict):
     author: NotRequired[Person | None]
     started: Stamp
     timeSpentSeconds: NotRequired[WholeNumber | None]
+    visibility: NotRequired[Any]
 
 
 @_lenient
