@@ -13,8 +13,8 @@ FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 FORMAT_2 = FORMAT_1.with_name("format-2")
 
 
-def released_mirror(fixture, path):
-    path.write_bytes(gzip.decompress((fixture / "mirror.db.gz").read_bytes()))
+def released_mirror(fixture, path, name="mirror"):
+    path.write_bytes(gzip.decompress((fixture / f"{name}.db.gz").read_bytes()))
     return Mirror(path, "https://nimbus.example")
 
 
