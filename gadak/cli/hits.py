@@ -76,6 +76,8 @@ def _entry(hit: Hit) -> str:
     lines = [f"{_paint(hit['key'], _KEY)}  {_paint(hit['title'], _BOLD)}  {_paint(state, _DIM)}"]
     if hit["matched"] != "title" and hit["snippet"] != hit["title"]:
         label = "" if hit["matched"] == "key" else _paint(f"{hit['matched']}:", _DIM) + " "
+        if hit["restricted"]:
+            label += _paint(f"[restricted: {hit['restricted']}]", _BOLD) + " "
         lines.append(label + _paint(hit["snippet"], ""))
     if hit["url"]:
         lines.append(_paint(hit["url"], _DIM))

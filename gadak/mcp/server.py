@@ -204,7 +204,8 @@ class _Tools:
     ) -> CallToolResult:
         """Find issues, wiki pages and dashboards about a topic, in titles, bodies and comments.
         Case, accents and word endings do not matter. Returns one JSON object a line, the best
-        first, with a key to give to `issue` and a snippet of the match."""
+        first, with a key to give to `issue` and a snippet of the match. If `restricted` is set,
+        the snippet is from a comment that only those readers may see."""
         lens = _lens(jql=jql, filter=filter, board=board)
         return await self._answer(
             lambda call: call.search(text, kind, projects or (), open_only, limit, lens)

@@ -140,6 +140,18 @@ def test_mine_is_my_open_work_the_most_urgent_first(site, mirror):
     assert [row["key"] for row in rows(mirror, "mine")] == ["NMB-3", "NMB-4", "NMB-1", "NMB-2"]
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_standup_marks_restricted_comments(site, mirror):
+    issue = site.create("NMB", "Pay", at="2026-01-05")
+    issue.comment("Ours", role="Staff", at="2026-01-06")
+    issue.comment("Anyone's", at="2026-01-07")
+    mirror.sync()
+    for lens in ([], ["--as-of", "2026-01-09"]):
+        found = rows(mirror, "standup", "--since", "2026-01-01", *lens)
+        marks = {row["detail"]: row["restricted"] for row in found}
+        assert marks == {"Pay": None, "Ours": "role Staff", "Anyone's": None}
+
+
 def test_standup_reaches_back_over_the_weekend_and_holidays(site, mirror, configure):
     configure('[calendar]\ntimezone = "Asia/Seoul"\nholidays = ["2026-01-12"]')
     issue = site.create("NMB", "Thursday's", at="2026-01-08T23:59+09:00")

@@ -9,7 +9,7 @@ from tests.support.mirror import spawn
 
 def test_a_pipe_gets_tsv_with_the_key_first(demo):
     header, *rows = demo.run("search", "soft", "declines", "--kind", "issue").lines
-    assert header == "key\tkind\tstatus\ttitle\tmatched\tsnippet\turl"
+    assert header == "key\tkind\tstatus\ttitle\tmatched\tsnippet\turl\trestricted"
     assert {row.split("\t")[0] for row in rows} <= demo.keys() and rows
     assert demo.run("search", "--no-header", "soft declines", "--kind=issue").lines == rows
 
@@ -51,12 +51,33 @@ def test_a_wrong_call_is_a_usage_error(demo, args):
     assert demo.run("search", *args).code == 2
 
 
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_a_snippet_from_a_restricted_comment_is_marked(mirror, site):
+    issue = site.create("NMB", "Pay")
+    issue.comment("Zebra salaries.", role="Staff")
+    issue.comment("Zebra crossing.")
+    issue.comment("Walrus note.")
+    mirror.sync()
+    mirror.rows("update comments set jsd_public = 0 where body_text = 'Walrus note.'")
+
+    def quoted(*call):
+        hit = json.loads(mirror.run(*call, "--json").out)
+        return hit["snippet"], hit["restricted"]
+
+    assert quoted("search", "salary") == ("Zebra salaries.", "role Staff")
+    assert quoted("search", "zebra salary") == ("Zebra salaries.", "role Staff")
+    assert quoted("similar", "salary") == ("Zebra salaries.", "role Staff")
+    assert quoted("search", "walrus") == ("Walrus note.", "internal")
+    assert quoted("search", "zebra") == ("Zebra crossing.", None)
+    assert quoted("search", "pay") == ("Pay", None)
+
+
 def test_a_terminal_gets_highlights_and_no_other_escape(monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("TERM", "xterm")
-    hit = dict.fromkeys(("key", "kind", "status", "title", "url"), "\x1b[2J\x9b")
+    hit = dict.fromkeys(("key", "kind", "status", "title", "url", "restricted"), "\x1b[2J\x9b")
     entry = hits._entry(hit | {"matched": "body", "snippet": f"\x1b[2J {START}retry{END}"})
-    assert "\x1b[1;33mretry\x1b[0m" in entry
+    assert "\x1b[1;33mretry\x1b[0m" in entry and "[restricted: " in entry
     assert "\x1b[2J" not in entry and "\x9b" not in entry
 
 

@@ -5,6 +5,7 @@ from importlib import resources
 from string import Template
 
 from gadak.model.fields import WITH_HISTORY
+from gadak.model.restrictions import COMMENT_RESTRICTION
 
 # Released queries may count on the place of `raw` in `issues`, so newer columns come after it.
 COLUMN_BEFORE_RAW = "custom"
@@ -31,7 +32,9 @@ def schema_script() -> str:
     """Return the statements that create an empty mirror."""
     folder = resources.files(__package__)
     script = "\n".join(folder.joinpath(f"{name}.sql").read_text("utf-8") for name in SUBJECTS)
-    return Template(script).safe_substitute(_issue_columns(script) | _history_columns())
+    return Template(script).safe_substitute(
+        _issue_columns(script) | _history_columns(), comment_restriction=COMMENT_RESTRICTION
+    )
 
 
 def _issue_columns(script: str) -> dict[str, str]:

@@ -79,23 +79,24 @@ SELECT
     author_id AS author_id, -- id in `users`
     kind AS kind,           -- `created`, `changed` (one field), `commented` or `logged` (work)
     detail AS detail,       -- the summary; `Field: old → new`, each value cut to 200 characters; the comment; or the hours, as in `1.5 h`
-    field AS field          -- for a change, as in `changelog`; else NULL
+    field AS field,         -- for a change, as in `changelog`; else NULL
+    restricted AS restricted -- for a comment that not everyone may see, who may: `role Staff`, `group hr` or `internal`; else NULL
 /* Each part has its own join, so that a filter on the key reads only that issue's rows. */
 FROM (
-    SELECT item_id, i.key, i.created_at AS happened_at, author, author_id, 'created' AS kind, title AS detail, NULL AS field
+    SELECT item_id, i.key, i.created_at AS happened_at, author, author_id, 'created' AS kind, title AS detail, NULL AS field, NULL AS restricted
     FROM issues i JOIN items ON items.id = item_id
     UNION ALL
     SELECT item_id, key, c.at, author, author_id, 'changed',
         coalesce((SELECT name FROM fields WHERE id = c.field), field_name)
             || ': ' || substr(coalesce(nullif(from_value, ''), nullif(from_id, ''), '(none)'), 1, 200)
             || ' → ' || substr(coalesce(nullif(to_value, ''), nullif(to_id, ''), '(none)'), 1, 200),
-        c.field
+        c.field, NULL
     FROM issues JOIN changelog c USING (item_id)
     UNION ALL
-    SELECT item_id, key, c.created_at, author, author_id, 'commented', body_text, NULL
+    SELECT item_id, key, c.created_at, author, author_id, 'commented', body_text, NULL, $comment_restriction
     FROM issues JOIN comments c USING (item_id)
     UNION ALL
-    SELECT item_id, key, started_at, author, author_id, 'logged', printf('%g h', round(seconds / 3600.0, 2)), NULL
+    SELECT item_id, key, started_at, author, author_id, 'logged', printf('%g h', round(seconds / 3600.0, 2)), NULL, NULL
     FROM issues JOIN worklogs USING (item_id)
 ) happenings;
 

@@ -7,7 +7,16 @@ from itertools import chain
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
 from gadak.query.reader import Reader
-from gadak.query.search.snippets import PLACES, START, Marker, excerpt, read_texts, unmarked
+from gadak.query.search.snippets import (
+    PLACES,
+    START,
+    Marker,
+    count_matches,
+    excerpt,
+    read_comments,
+    read_texts,
+    unmarked,
+)
 from gadak.query.search.terms import Term, parse_terms
 
 TYPE_CHECKING = False
@@ -28,10 +37,11 @@ if TYPE_CHECKING:
         matched: str  # `key`, `link`, or one of `PLACES`
         snippet: str
         url: str | None
+        restricted: str | None  # who may see the comment that is quoted; None if everyone may
 
 
 KINDS = ("issue", "page", "dashboard", "aggregate")
-FIELDS = ("key", "kind", "status", "title", "matched", "snippet", "url")
+FIELDS = ("key", "kind", "status", "title", "matched", "snippet", "url", "restricted")
 # How much a match counts in each of `PLACES`, then the same for CJK text.
 COLUMN_WEIGHTS = (4, 2, 1, 4, 2, 1)
 
@@ -115,7 +125,11 @@ def make_hits(
                 continue
             texts = read_texts(db, rowid)
             title = marker.mark(texts[0])
-            place, snippet = _snippet(marker, texts, matched)
+            place = _place_to_quote(marker, texts, matched)
+            if place == "comments":
+                snippet, restricted = _quote_comments(marker, read_comments(db, rowid))
+            else:
+                snippet, restricted = excerpt(marker.mark(texts[PLACES.index(place)])), None
             hits.append(
                 {
                     "key": key,
@@ -125,6 +139,7 @@ def make_hits(
                     "matched": matched or place,
                     "snippet": snippet if marks else unmarked(snippet),
                     "url": url,
+                    "restricted": restricted,
                 }
             )
             if len(hits) == limit:
@@ -227,13 +242,21 @@ def _linking_to(candidates: Candidates, keys: Sequence[str]) -> Matches:
     yield from candidates.among([rowid for (rowid,) in candidates.db.execute(query, keys)], "link")
 
 
-def _snippet(marker: Marker, texts: Sequence[str], matched: str | None) -> tuple[str, str]:
-    """Choose the one of `PLACES` to quote from, and return its name and the excerpt."""
+def _place_to_quote(marker: Marker, texts: Sequence[str], matched: str | None) -> str:
+    """Choose the one of `PLACES` that the snippet comes from."""
     by_place = dict(zip(PLACES, texts, strict=True))
     if matched in by_place:
-        return matched, excerpt(marker.mark(by_place[matched]))
+        return matched
     for place in {"key": (), "link": PLACES[1:], None: PLACES}[matched]:
-        if START in (marked := marker.mark(by_place[place])):
-            return place, excerpt(marked)
-    place = "body" if by_place["body"] else "title"
-    return place, excerpt(marker.mark(by_place[place]))
+        if START in marker.mark(by_place[place]):
+            return place
+    return "body" if by_place["body"] else "title"
+
+
+def _quote_comments(marker: Marker, comments: dict[str | None, str]) -> tuple[str, str | None]:
+    """Return the excerpt with the most matches, and who may see it.
+
+    An excerpt never mixes comments for different readers. In a tie, those for everyone win.
+    """
+    quotes = [(excerpt(marker.mark(text)), restricted) for restricted, text in comments.items()]
+    return max(quotes, key=lambda quote: count_matches(quote[0]), default=("", None))

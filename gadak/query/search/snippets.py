@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from bisect import bisect_left
 
+from gadak.model.restrictions import COMMENT_RESTRICTION
 from gadak.query.search.terms import Term, composed
 
 TYPE_CHECKING = False
@@ -35,6 +36,17 @@ def read_texts(db: sqlite3.Connection, rowid: int) -> list[str]:
     """Return the item's text in each of `PLACES`."""
     query = "SELECT title, body, comments FROM main.item_texts WHERE rowid = ?"
     return [composed(text or "") for text in db.execute(query, [rowid]).fetchone()]
+
+
+def read_comments(db: sqlite3.Connection, rowid: int) -> dict[str | None, str]:
+    """Return the text of the item's comments by who may see them. None stands for everyone."""
+    query = f"""
+        SELECT {COMMENT_RESTRICTION} AS restricted, body_text FROM main.comments
+        WHERE item_id = (SELECT id FROM main.items WHERE rowid = ?) ORDER BY restricted, id"""
+    texts: dict[str | None, list[str]] = {}
+    for restricted, text in db.execute(query, [rowid]):
+        texts.setdefault(restricted, []).append(text)
+    return {restricted: composed("\n".join(each)) for restricted, each in texts.items()}
 
 
 class Marker:
@@ -87,6 +99,12 @@ class Marker:
 
 def unmarked(text: str) -> str:
     return text.replace(START, "").replace(END, "")
+
+
+def count_matches(marked: str) -> int:
+    """Count the different words that are marked in a text."""
+    text = unmarked(marked)
+    return len({text[start:end].lower() for start, end in _spans(marked)})
 
 
 def excerpt(marked: str) -> str:
