@@ -55,7 +55,7 @@ def _lines(found: MirrorStatus, path: str) -> Iterator[str]:
     if mode := found["readable_by_others"]:
         yield (
             f"Others can read this mirror (mode {mode}) if they can open its folder. To keep it"
-            f" to yourself, run: chmod 600 {quoted(path)}"
+            f" to yourself, run: chmod go= {quoted(path)}"
         )
 
 

@@ -141,15 +141,17 @@ def test_mine_is_my_open_work_the_most_urgent_first(site, mirror):
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])
-def test_standup_marks_restricted_comments(site, mirror):
+def test_standup_marks_what_is_restricted(site, mirror):
     issue = site.create("NMB", "Pay", at="2026-01-05")
     issue.comment("Ours", role="Staff", at="2026-01-06")
     issue.comment("Anyone's", at="2026-01-07")
+    issue.log_work(3600)
     mirror.sync()
+    mirror.rows("update worklogs set visibility_type = 'group', visibility_value = 'hr'")
     for lens in ([], ["--as-of", "2026-01-09"]):
         found = rows(mirror, "standup", "--since", "2026-01-01", *lens)
         marks = {row["detail"]: row["restricted"] for row in found}
-        assert marks == {"Pay": None, "Ours": "role Staff", "Anyone's": None}
+        assert marks == {"Pay": None, "Ours": "role Staff", "Anyone's": None, "1 h": "group hr"}
 
 
 def test_standup_reaches_back_over_the_weekend_and_holidays(site, mirror, configure):

@@ -5,7 +5,7 @@ from importlib import resources
 from string import Template
 
 from gadak.model.fields import WITH_HISTORY
-from gadak.model.restrictions import COMMENT_RESTRICTION
+from gadak.model.restrictions import COMMENT_RESTRICTION, WORKLOG_RESTRICTION
 
 # Released queries may count on the place of `raw` in `issues`, so newer columns come after it.
 COLUMN_BEFORE_RAW = "custom"
@@ -33,7 +33,9 @@ def schema_script() -> str:
     folder = resources.files(__package__)
     script = "\n".join(folder.joinpath(f"{name}.sql").read_text("utf-8") for name in SUBJECTS)
     return Template(script).safe_substitute(
-        _issue_columns(script) | _history_columns(), comment_restriction=COMMENT_RESTRICTION
+        _issue_columns(script) | _history_columns(),
+        comment_restriction=COMMENT_RESTRICTION,
+        worklog_restriction=WORKLOG_RESTRICTION,
     )
 
 

@@ -80,7 +80,7 @@ SELECT
     kind AS kind,           -- `created`, `changed` (one field), `commented` or `logged` (work)
     detail AS detail,       -- the summary; `Field: old → new`, each value cut to 200 characters; the comment; or the hours, as in `1.5 h`
     field AS field,         -- for a change, as in `changelog`; else NULL
-    restricted AS restricted -- for a comment that not everyone may see, who may: `role Staff`, `group hr` or `internal`; else NULL
+    restricted AS restricted -- for a comment or worklog that not everyone may see, who may: `role Staff`, `group hr` or `internal`; else NULL
 /* Each part has its own join, so that a filter on the key reads only that issue's rows. */
 FROM (
     SELECT item_id, i.key, i.created_at AS happened_at, author, author_id, 'created' AS kind, title AS detail, NULL AS field, NULL AS restricted
@@ -96,7 +96,7 @@ FROM (
     SELECT item_id, key, c.created_at, author, author_id, 'commented', body_text, NULL, $comment_restriction
     FROM issues JOIN comments c USING (item_id)
     UNION ALL
-    SELECT item_id, key, started_at, author, author_id, 'logged', printf('%g h', round(seconds / 3600.0, 2)), NULL, NULL
+    SELECT item_id, key, started_at, author, author_id, 'logged', printf('%g h', round(seconds / 3600.0, 2)), NULL, $worklog_restriction
     FROM issues JOIN worklogs USING (item_id)
 ) happenings;
 

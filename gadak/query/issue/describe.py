@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from gadak.model.fields import BUILT_IN
+from gadak.model.restrictions import COMMENT_RESTRICTION
 from gadak.query.issue.cuts import shorten
 from gadak.query.issue.description import (
     AttachedFile,
@@ -183,16 +184,16 @@ def _attachments(db: sqlite3.Connection, item: FoundItem) -> list[AttachedFile]:
 
 
 def _comments(db: sqlite3.Connection, item: FoundItem) -> Iterator[TimelineEvent]:
-    query = "SELECT * FROM comments WHERE item_id = ? ORDER BY created_at, length(id), id"
+    query = f"""SELECT *, {COMMENT_RESTRICTION} AS restricted FROM comments
+        WHERE item_id = ? ORDER BY created_at, length(id), id"""
     for row in records(db, query, [item.id]):
-        audience = " ".join(filter(None, [row["visibility_type"], row["visibility_value"]]))
         yield TimelineEvent(
             at=row["created_at"],
             author=row["author"],
             changes=[],
             comment=row["body_text"],
             urls=json.loads(row["link_urls"]),
-            restricted=audience or ("internal" if row["jsd_public"] == 0 else None),
+            restricted=row["restricted"],
         )
 
 

@@ -1,7 +1,7 @@
 -- What happened since the last working day?
 -- New issues, changes, comments and logged work, by person. The last working day follows
 -- `[calendar]`, and counts from its first midnight. Changes of rank and other bookkeeping are left
--- out. `restricted` says who may see a comment, if not everyone may.
+-- out. `restricted` says who may see a comment or worklog, if not everyone may.
 -- :since TIME = last working day -- where the list begins
 SELECT a.author, a.key, a.at, a.kind, substr(a.detail, 1, 200) AS detail, i.summary, a.restricted
 FROM activity a JOIN issues_full i ON i.item_id = a.item_id
