@@ -81,7 +81,7 @@ BUILT_IN = (
         "project_key",
         "project",
         Kind.PROJECT,
-        ("project", "space"),
+        ("project", "space", "spacejira"),
         catalog="projects",
         id_column="project_id",
         log_names=("프로젝트",),
