@@ -64,7 +64,7 @@ def print_plan(outcomes: Sequence[Outcome], as_json: bool) -> None:
     for outcome in outcomes:
         fetches = sum(step.action == "fetch" for step in outcome.planned)
         expired = sum(step.reason == "expired" for step in outcome.planned)
-        removals = len(outcome.planned) - fetches - expired
+        removals = sum(step.action == "remove" for step in outcome.planned) - expired
         also = f", besides {counted(expired, 'expired rows')}" if expired else ""
         say(
             f"Would fetch {counted(fetches, outcome.noun)} and remove {removals:,}{also}."

@@ -39,6 +39,7 @@ class Sighting(NamedTuple):
     revision: str | None = None
     updated_at: str | None = None
     archived_at: str | None = None
+    is_archived: bool = False  # for one that is `out_of_scope`: no listing would show it again
 
 
 @dataclass

@@ -10,9 +10,14 @@ from gadak.model.records import Item
 from gadak.store.database import column, delete_rows, insert, replace
 from gadak.store.items import remove_items, write_items
 from gadak.store.refs import refresh_refs
+from gadak.store.scrubbing import note_removal, noting_removals
 from gadak.text.mentions import find_mentions
 
 _PARTS = ("dashboard_queries", "dashboard_charts")
+_OLD_SNAPSHOTS = """
+    FROM dashboard_snapshots
+    WHERE day < ? OR (? AND item_id NOT IN (SELECT item_id FROM dashboards))
+"""
 _COPY_OWNER_TO_AUTHOR = """
     UPDATE items SET author = d.owner FROM dashboards d
     WHERE d.item_id = items.id AND items.id = ?
@@ -71,7 +76,13 @@ def write_dashboards(
     """Add or replace dashboards. Their views, owners and runs stay as they are."""
     ids = [dashboard.item.id for dashboard in dashboards]
     write_items(db, [(dashboard.item, ()) for dashboard in dashboards], synced_at)
-    delete_rows(db, _PARTS, ids)
+    with noting_removals(db, _PARTS, ids):
+        delete_rows(db, _PARTS, ids)
+        _write_details(db, dashboards)
+    refresh_refs(db, ids)
+
+
+def _write_details(db: sqlite3.Connection, dashboards: Sequence[Dashboard]) -> None:
     for dashboard in dashboards:
         item, queries = dashboard.item, dashboard.queries
         db.execute("INSERT OR IGNORE INTO dashboards (item_id) VALUES (?)", [item.id])
@@ -90,11 +101,11 @@ def write_dashboards(
         mentions = [(item.id, *target, via) for target, via in find_mentions(text).items()]
         delete_rows(db, ["mentions"], [item.id])
         insert(db, "mentions", ("item_id", "target_kind", "target_key", "via"), mentions)
-    refresh_refs(db, ids)
 
 
 def remove_dashboards(db: sqlite3.Connection, reasons: Mapping[str, str], deleted_at: str) -> None:
-    delete_rows(db, ["dashboards", "dashboard_snapshots", *_PARTS], list(reasons))
+    """Remove dashboards. Their snapshots stay, since a report may only be hidden for a while."""
+    delete_rows(db, ["dashboards", *_PARTS], list(reasons))
     remove_items(db, reasons, deleted_at)
 
 
@@ -168,12 +179,27 @@ def lost_owners(db: sqlite3.Connection, before: str) -> tuple[dict[str, str], in
     return dict(db.execute(query, [before])), total
 
 
-def old_snapshots(db: sqlite3.Connection, before: date) -> tuple[list[tuple[str, str]], int]:
-    """Return the key and day of each older snapshot, and how many snapshots there are in all."""
-    query = "SELECT key, day FROM dashboard_snapshots JOIN items ON id = item_id WHERE day < ?"
+def remove_owners(db: sqlite3.Connection, item_ids: Iterable[str]) -> None:
+    set_owner(db, item_ids, None, None)
+    note_removal(db)
+
+
+def old_snapshots(
+    db: sqlite3.Connection, before: date, *, orphans: bool
+) -> tuple[list[tuple[str, str]], int]:
+    """Return the key and day of each older snapshot, and how many snapshots there are in all.
+
+    With `orphans`, every snapshot of a removed dashboard counts as old.
+    """
+    query = f"SELECT substr(item_id, instr(item_id, ':') + 1), day {_OLD_SNAPSHOTS}"
     [total] = column(db, "SELECT count(*) FROM dashboard_snapshots")
-    return db.execute(query, [before.isoformat()]).fetchall(), total
+    return db.execute(query, [before.isoformat(), orphans]).fetchall(), total
 
 
-def remove_snapshots(db: sqlite3.Connection, before: date) -> None:
-    db.execute("DELETE FROM dashboard_snapshots WHERE day < ?", [before.isoformat()])
+def remove_snapshots(db: sqlite3.Connection, before: date, *, orphans: bool) -> None:
+    """Remove the snapshots that `old_snapshots` returns."""
+    db.execute(f"DELETE {_OLD_SNAPSHOTS}", [before.isoformat(), orphans])
+
+
+def mirrored_groups(db: sqlite3.Connection) -> set[str]:
+    return set(column(db, "SELECT DISTINCT group_id FROM dashboards"))

@@ -25,6 +25,7 @@ from gadak.store.database import (
 )
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
+from gadak.store.scrubbing import noting_removals
 from gadak.store.sprints import load_stays, subtasks_of, undated_subtasks_of
 
 _Row = Sequence[object]
@@ -35,6 +36,8 @@ _PARTS = (
     *("sla_cycles", "parent_links"),
     *("issue_caveats", "catalog_gaps", "outdated_issues"),
 )
+# What the site can delete from an issue. A link holds the summary of its far end, in `raw`.
+_DELETABLE = ("comments", "worklogs", "attachments", "links")
 _POINTING_AT = f"""
     SELECT item_id FROM link_history WHERE target_key IN {MEMBERS}
     UNION
@@ -69,7 +72,9 @@ def write_issues(
         deriver.match_authors(issue)
     related = {key for issue in issues for key in related_keys(issue)}
     stays = load_stays(db, related.union(keys))
-    with _keeping_refs(db, ids, keys):
+    # Deriving again changes nothing that the site sent, so only a fetch can remove a part.
+    fetched = ids if synced_at else []
+    with _keeping_refs(db, ids, keys), noting_removals(db, _DELETABLE, fetched):
         _write_keys(db, issues)
         existing = write_items(db, [(i.item, i.lists.comments) for i in issues], synced_at)
         delete_rows(db, _PARTS, existing)

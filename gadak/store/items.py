@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from gadak.model.records import Comment, Item
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
 from gadak.store.refs import refresh_refs
+from gadak.store.scrubbing import note_removal
 from gadak.text.bigrams import bigrams
 from gadak.text.mentions import find_mentions
 
@@ -51,6 +52,8 @@ def remove_items(db: sqlite3.Connection, reasons: Mapping[str, str], deleted_at:
         "REPLACE INTO deleted_items SELECT id, source_id, key, ?, ? FROM items WHERE id = ?",
         [(deleted_at, reason, item_id) for item_id, reason in reasons.items()],
     )
+    if reasons:
+        note_removal(db)
     _clear(db, list(reasons))
     # SQLite may give the rowid to the next item, which must not inherit the weight.
     db.execute(f"DELETE FROM item_weights WHERE item_rowid IN {_ROWIDS}", [array(reasons)])

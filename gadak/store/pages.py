@@ -9,6 +9,7 @@ from gadak.model.records import Comment, Item, Page
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
 from gadak.store.items import remove_items, write_items
 from gadak.store.refs import refresh_refs_to
+from gadak.store.scrubbing import noting_removals
 from gadak.text.mentions import page_names
 
 Written = TypeVar("Written", Item, Comment)
@@ -27,7 +28,8 @@ def write_pages(db: sqlite3.Connection, pages: Sequence[Page], synced_at: str) -
     ]
     insert(db, "page_names", ("name", "item_id"), names)
     items = [(_with_author(db, p.item), [_with_author(db, c) for c in p.comments]) for p in pages]
-    write_items(db, items, synced_at)
+    with noting_removals(db, ["comments"], [page.item.id for page in pages]):
+        write_items(db, items, synced_at)
     refresh_refs_to(db, former_names + [name for name, _ in names], ())
 
 

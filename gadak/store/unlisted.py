@@ -1,7 +1,8 @@
 """The items that stay in the mirror although the site's listing leaves them out.
 
-An archived item stays for good. A held item stays until someone consents to its removal. A sync
-remembers both, so that it need not ask for each of them on every run.
+An archived item is one that no listing shows any more. A held item waits for someone to consent
+to its removal. An item can be both. A sync remembers them, so that it need not ask for each of
+them on every run.
 """
 
 import sqlite3
@@ -17,7 +18,7 @@ _OF_SOURCE = "item_id > :source || ':' AND item_id < :source || ';'"
 _EXTERNAL_ID = "substr(item_id, length(:source) + 2)"
 _SET_ASIDE = f"""
     SELECT {_EXTERNAL_ID} AS id FROM archived_items WHERE {_OF_SOURCE}
-    UNION ALL SELECT {_EXTERNAL_ID} FROM held_items WHERE {_OF_SOURCE}
+    UNION SELECT {_EXTERNAL_ID} FROM held_items WHERE {_OF_SOURCE}
 """
 
 
@@ -93,6 +94,7 @@ class UnlistedItems:
         replace(self._db, "held_items", ("item_id", "reason"), rows)
 
     def release(self, ids: Iterable[str]) -> None:
+        """Mark these items as neither held nor archived."""
         delete_rows(self._db, _TABLES, [self._item_id(each) for each in ids])
 
     def _item_id(self, external_id: str) -> str:

@@ -12,6 +12,7 @@ from gadak.store.caveats import refresh_caveats
 from gadak.store.database import transaction
 from gadak.store.forget import drop_source_records, known_sources, some_item_ids
 from gadak.store.items import count_items
+from gadak.store.scrubbing import scrub
 from gadak.sync.issue_writer import IssueWriter
 
 BATCH_SIZE = 1000
@@ -20,7 +21,7 @@ Remove = Callable[[Mapping[str, str], str], None]  # takes the reasons by item i
 
 
 def forget(db: sqlite3.Connection, source_id: str, progress: Progress) -> int:
-    """Drop the source in one transaction, and return how many items it had."""
+    """Drop the source in one transaction, erase its text, and return how many items it had."""
     if source_id not in (known := known_sources(db)):
         others = f"It has {', '.join(known)}." if known else "It has none."
         raise GadakError(f"The mirror has no source {source_id}. {others}")
@@ -35,6 +36,8 @@ def forget(db: sqlite3.Connection, source_id: str, progress: Progress) -> int:
                 progress.advance(len(item_ids))
         drop_source_records(db, source_id)
         refresh_caveats(db)
+    if not db.in_transaction:  # A dry run has one open, which it takes back.
+        scrub(db, progress)
     return total
 
 

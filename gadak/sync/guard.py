@@ -3,6 +3,8 @@
 When a site suddenly shows far fewer items, a lost permission is likelier than a mass deletion.
 """
 
+from gadak.base.wording import counted
+
 MAX_ITEMS = 20
 MAX_PERCENT = 5
 
@@ -21,6 +23,13 @@ def removal_refused(going: int, total: int, noun: str) -> str:
         f"{going:,} of {total:,} {noun} would be removed, so none was. The account may have lost a"
         " permission, or the scope is narrower. See them with --dry-run; if they should go, run"
         " again with --allow-removal."
+    )
+
+
+def archived_kept(count: int, noun: str) -> str:
+    return (
+        f"Kept {counted(count, f'archived {noun}')} that the scope leaves out or the site does not"
+        " show, because no sync can fetch what is archived. Only --allow-removal removes that."
     )
 
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, timedelta
+from functools import partial
 
 from gadak.base import times
 from gadak.base.progress import Progress
@@ -36,7 +37,8 @@ def sync_mode(
     db: sqlite3.Connection, source: ModeSource, options: Options, progress: Progress
 ) -> Outcome:
     writer = DashboardWriter(db, source, progress)
-    return Sync(db, source, writer, options, progress, expired=writer.expired).run()
+    expired = partial(writer.expired, orphans=options.allow_removal)
+    return Sync(db, source, writer, options, progress, expired=expired).run()
 
 
 class DashboardWriter:
@@ -117,14 +119,16 @@ class DashboardWriter:
             dashboards.set_run_state(self._db, item_id, state)
             progress.advance(1)
 
-    def expired(self) -> Iterator[Expired]:
+    def expired(self, *, orphans: bool) -> Iterator[Expired]:
+        """Yield what is too old. With `orphans`, so are the snapshots of removed dashboards."""
         db, oldest = self._db, self._today - KEEP_SNAPSHOTS
         lost, total = dashboards.lost_owners(db, times.stamp(self._source.now - KEEP_LOST_OWNERS))
         names = [f"{key} owner" for key in lost.values()]
-        yield Expired("owners", names, total, lambda: dashboards.set_owner(db, lost, None, None))
-        old, total = dashboards.old_snapshots(db, oldest)
+        yield Expired("owners", names, total, lambda: dashboards.remove_owners(db, lost))
+        old, total = dashboards.old_snapshots(db, oldest, orphans=orphans)
         names = [f"{key} snapshot {day}" for key, day in old]
-        yield Expired("snapshots", names, total, lambda: dashboards.remove_snapshots(db, oldest))
+        remove = partial(dashboards.remove_snapshots, db, oldest, orphans=orphans)
+        yield Expired("snapshots", names, total, remove)
 
     @property
     def _today(self) -> date:

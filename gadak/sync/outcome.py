@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 
 class Planned(NamedTuple):
-    action: str  # `fetch` or `remove`
+    action: str  # `fetch`, `remove` or `keep`
     key: str
-    reason: str  # `missing`, `changed`, `gone`, `out_of_scope` or `expired`
+    reason: str  # `missing`, `changed`, `gone`, `out_of_scope`, `expired` or `archived`
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """Deciding what becomes of the items that a source no longer lists, and of rows that are too old.
 
 An unlisted item is kept, marked as archived, removed, or held until someone consents to its
-removal. specs/sync.md has the rules.
+removal. An archived item is never removed without that consent, since no site can send it again.
+specs/sync.md has the rules.
 """
 
 import sqlite3
@@ -24,7 +25,8 @@ from gadak.sync import guard
 from gadak.sync.outcome import Outcome, Planned
 
 _STALE = ("gone", "out_of_scope")  # the reasons for which an item is removed
-_HELD = (*_STALE, "lost_project", "unindexed")  # and those for which it can be held
+_WAITING = ("lost_project", "archived_stale")  # those for which it always waits for consent
+_HELD = (*_STALE, *_WAITING, "unindexed")  # all those for which it can be held
 
 
 class Expired(NamedTuple):
@@ -48,11 +50,13 @@ class Removal:
     progress: Progress
     remove: Callable[[Mapping[str, str]], None]  # takes the reasons, by item id
     lost_projects: Callable[[], Mapping[str, str]]  # gives the advice, by project key
+    hidden_projects: Callable[[Iterable[str]], Mapping[str, str]]  # the same, among these keys
     allowed: bool  # by --allow-removal, whatever the guard says
     dry_run: bool
     scope_changed: bool = False
     missing: set[str] = field(default_factory=set)  # the ids that `settle` will ask for
     _skipped: int = 0  # old items that are in the scope, but that the listing left out
+    _hidden: dict[str, str] = field(default_factory=dict)  # what `hidden_projects` has found
 
     def note_unlisted(self) -> None:
         """After a whole listing, note the items that it left out for the first time."""
@@ -60,17 +64,19 @@ class Removal:
 
     def review_set_aside(self, *, thorough: bool, full: bool) -> None:
         """Note which of the archived and held items are worth asking for again."""
-        if full or self.scope_changed:
+        if full or self.scope_changed or self.allowed:
             self.missing.update(self.unlisted.archived())
         elif thorough:
             # Where the site did not say so, the item may only be missing from its search index.
             self.missing.update(self.unlisted.archived(undated_only=True))
+            self.missing.update(item.id for item in self.unlisted.held(["archived_stale"]))
         if full or self.scope_changed or self.allowed or self.dry_run:
             self.missing.update(item.id for item in self.unlisted.held(_HELD))
             return
         if (stale := self._count_held_stale()) and not guard.too_many(stale, self._total()):
             self.missing.update(item.id for item in self.unlisted.held(_STALE))
-        waiting_for_project = self.unlisted.held(["lost_project"])
+        waiting_for_project = list(self.unlisted.held(["lost_project"]))
+        self._find_hidden(item.key for item in waiting_for_project)
         self.missing.update(item.id for item in waiting_for_project if not self._is_lost(item.key))
 
     def settle(self, began: datetime) -> None:
@@ -82,7 +88,14 @@ class Removal:
         sightings = list(self.source.look_up(sorted(mirrored), began))
         self.source.check_login()  # A login that has lapsed makes everything look deleted.
         lately = times.stamp(began - self.source.lookback)
-        fates = {seen.id: self._fate(seen, mirrored[seen.id].key, lately) for seen in sightings}
+        self._find_hidden(mirrored[seen.id].key for seen in sightings if seen.verdict == "gone")
+        archived = self.unlisted.among_archived(mirrored)
+        fates = {
+            seen.id: self._fate(
+                seen, mirrored[seen.id].key, lately, was_archived=seen.id in archived
+            )
+            for seen in sightings
+        }
         self._skipped += sum(fate == "skipped" for fate in fates.values())
         with transaction(self.db):
             self._keep(sightings, fates, mirrored)
@@ -110,14 +123,20 @@ class Removal:
             problems.append(guard.index_doubted(unindexed, self._total(), source.noun))
         with transaction(db):
             clear_source_caveat(db, source.id, "held_items")
-            if count := stale + unindexed:
+            if count := stale + unindexed + self.unlisted.count_held()["archived_stale"]:
                 issues = count if source.noun == "issues" else None
                 detail = counted(count, source.noun)
                 set_source_caveat(db, source.id, "held_items", detail=detail, issues=issues)
             self._report_lost_projects()
 
-    def _fate(self, seen: Sighting, key: str, lately: str) -> str:
-        """Return `kept`, `skipped`, `archived`, `unindexed`, `lost_project` or one of `_STALE`."""
+    def _fate(self, seen: Sighting, key: str, lately: str, *, was_archived: bool) -> str:
+        """Return `kept`, `skipped`, `archived` or one of `_HELD`."""
+        fate = self._usual_fate(seen, key, lately)
+        # Of an issue in another project the site tells whether it is archived still.
+        is_archived = seen.is_archived if seen.verdict == "out_of_scope" else was_archived
+        return "archived_stale" if fate in _STALE and is_archived and not self.allowed else fate
+
+    def _usual_fate(self, seen: Sighting, key: str, lately: str) -> str:
         # Search can lag behind a change, so what it says of a fresh item proves nothing yet.
         is_fresh = seen.updated_at is None or seen.updated_at >= lately
         is_lost = self._is_lost(key)
@@ -143,7 +162,7 @@ class Removal:
         mirrored: Mapping[str, Mirrored],
     ) -> None:
         """Bring the items that still exist up to date, and mark those that are archived."""
-        staying = [seen for seen in sightings if fates[seen.id] not in (*_STALE, "lost_project")]
+        staying = [seen for seen in sightings if fates[seen.id] not in (*_STALE, *_WAITING)]
         self.queue.add(seen.id for seen in staying if seen.revision != mirrored[seen.id].revision)
         archived_before = self.unlisted.among_archived(fates)
         unindexed = {each for each, fate in fates.items() if fate == "unindexed"} - archived_before
@@ -156,17 +175,27 @@ class Removal:
             for seen in staying
             if fates[seen.id] in ("archived", "unindexed") and seen.id not in doubted
         }
-        self.unlisted.release(fates)
+        archived |= {
+            seen.id: seen.archived_at
+            for seen in sightings
+            if fates[seen.id] in _WAITING and seen.is_archived
+        }
+        # An item that waits keeps its mark, which the site may not be able to give again.
+        self.unlisted.release(each for each, fate in fates.items() if fate not in _WAITING)
         self.unlisted.hold(dict.fromkeys(doubted, "unindexed"))
         self.unlisted.archive(archived)
         self.outcome.archived += len(archived.keys() - archived_before)
 
     def _remove_or_hold(self, fates: Mapping[str, str], mirrored: Mapping[str, Mirrored]) -> None:
-        lost = {each: fate for each, fate in fates.items() if fate == "lost_project"}
+        waiting = {each: fate for each, fate in fates.items() if fate in _WAITING}
         stale = {each: fate for each, fate in fates.items() if fate in _STALE}
-        self.queue.done([*lost, *stale])
-        self.unlisted.hold(lost)
+        self.queue.done([*waiting, *stale])
+        self.unlisted.hold(waiting)
+        archived = [mirrored[each].key for each in waiting if fates[each] == "archived_stale"]
+        if archived:
+            self.progress.note(guard.archived_kept(len(archived), self.source.noun))
         if self.dry_run:
+            self.outcome.planned += [Planned("keep", key, "archived") for key in archived]
             self.outcome.planned += [
                 Planned("remove", mirrored[each].key, reason) for each, reason in stale.items()
             ]
@@ -183,8 +212,10 @@ class Removal:
 
     def _report_lost_projects(self) -> None:
         clear_source_caveat(self.db, self.source.id, "lost_project")
-        for key, advice in self.lost_projects().items():
+        for key, advice in {**self._hidden, **self.lost_projects()}.items():
             issues, archived = self.unlisted.count_with_prefix(f"{key}-")
+            if key in self._hidden and not issues:
+                continue  # They were removed on request, and the scope does not name the project.
             if issues and archived == issues:
                 self.progress.note(f"Project {key} is archived. Its issues stay in the mirror.")
                 continue
@@ -195,8 +226,13 @@ class Removal:
         held = self.unlisted.count_held()
         return sum(held[reason] for reason in _STALE)
 
+    def _find_hidden(self, item_keys: Iterable[str]) -> None:
+        """Find out whether these items are missing because their whole project is hidden."""
+        self._hidden |= self.hidden_projects(sorted({project_of(key) for key in item_keys}))
+
     def _is_lost(self, key: str) -> bool:
-        return project_of(key) in self.lost_projects()
+        project = project_of(key)
+        return project in self._hidden or project in self.lost_projects()
 
     def _total(self) -> int:
         return count_items(self.db, self.source.id)

@@ -15,7 +15,7 @@ from gadak.base import times
 from gadak.base.progress import Progress
 from gadak.model.scope import describe_scope
 from gadak.sources.base import IncompleteListingError, Source
-from gadak.store import state
+from gadak.store import scrubbing, state
 from gadak.store.caveats import refresh_caveats
 from gadak.store.database import transaction, update_statistics
 from gadak.store.items import count_items
@@ -64,9 +64,10 @@ class Sync(Generic[R]):
     """One run. The arguments with defaults are for the sources that need them.
 
     `expired` gives the rows that have grown too old. `lost_projects` gives the advice for each
-    project of the scope that the site no longer shows. `on_return` takes the ids of archived or
-    held items that are listed again. `compares_only_daily` is for a source that has no count to
-    tell of deletions, and whose whole listing is too costly for every run.
+    project of the scope that the site no longer shows, and `hidden_projects` gives it for those
+    among some keys, if the scope names none. `on_return` takes the ids of archived or held items
+    that are listed again. `compares_only_daily` is for a source that has no count to tell of
+    deletions, and whose whole listing is too costly for every run.
     """
 
     def __init__(
@@ -78,6 +79,7 @@ class Sync(Generic[R]):
         progress: Progress,
         expired: Callable[[], Iterable[Expired]] = tuple,
         lost_projects: Callable[[], Mapping[str, str]] = dict,
+        hidden_projects: Callable[[Iterable[str]], Mapping[str, str]] = lambda _keys: {},
         on_return: Callable[[Sequence[str]], None] = lambda _ids: None,
         compares_only_daily: bool = False,
     ) -> None:
@@ -107,6 +109,7 @@ class Sync(Generic[R]):
             progress,
             remove=lambda reasons: writer.remove(reasons, self._now()),
             lost_projects=lost_projects,
+            hidden_projects=hidden_projects,
             allowed=options.allow_removal,
             dry_run=options.dry_run,
         )
@@ -154,6 +157,15 @@ class Sync(Generic[R]):
         self._note_failures()
         if self._listing_is_complete:  # Otherwise the watermark would pass what was not listed.
             self._move_watermark(before, began, thorough=thorough)
+        self._scrub(thorough=thorough)
+
+    def _scrub(self, *, thorough: bool) -> None:
+        """Erase what was removed. That rewrites the file, so an ordinary run puts it off."""
+        if thorough or self._options.allow_removal or scrubbing.is_overdue(self._db):
+            try:
+                scrubbing.scrub(self._db, self._progress)
+            except scrubbing.ScrubError as error:
+                self._outcome.problems.append(str(error))
 
     def _announce_scope(self, before: state.State) -> None:
         if before.scope not in (None, self._source.scope):

@@ -70,7 +70,7 @@ def _compare(
 ) -> Iterator[Difference]:
     outcome = source.prepare(request, scope)(db, Options(dry_run=True, thorough=True), progress)
     for step in outcome.planned:
-        if step.reason != "expired":  # An expired row is not a difference from the site.
+        if step.reason not in ("expired", "archived"):  # Neither is a difference from the site.
             yield Difference(step.key, step.reason)
     for problem in outcome.problems:
         yield Difference(None, problem)

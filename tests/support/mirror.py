@@ -14,6 +14,7 @@ from gadak import cli
 
 # These record how a mirror got to its state, so two equal mirrors differ in them.
 BOOKKEEPING = {"sync_state", "sync_runs", "deleted_items", "_sqlite_migrations"}
+BOOKKEEPING |= {"pending_scrub"}
 BOOKKEEPING |= {"sqlite_stat1", "sqlite_stat4"}  # the second is only in some builds of SQLite
 
 

@@ -54,15 +54,50 @@ def test_one_that_is_restored_is_brought_up_to_date(site, mirror):
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])
-def test_one_that_is_deleted_goes_with_the_next_full_sync(site, mirror):
+def test_one_that_is_deleted_or_hidden_goes_only_on_request(site, mirror):
     issue, _ = populate(site, 2)
     site.advance(hours=13)
     mirror.sync()
     archive(site, [issue])
     mirror.sync()
     issue.delete()
-    mirror.sync("--full")
+    assert "--allow-removal" in mirror.try_sync("--full").err
+    assert mirror.sync("--full")["removed"] == 0
+    assert mirror.rows("select code, issues from caveats") == [("held_items", 1)]
+    assert "keep\tNMB-1\tarchived" in mirror.try_sync("--dry-run").out
+    mirror.sync("--allow-removal")
     assert (mirror.keys(), mirror.rows("select * from archived_items")) == ({"NMB-2"}, [])
+
+
+@pytest.mark.parametrize("is_marked", [True, False], ids=["marked", "archived since"])
+def test_one_outlasts_a_narrower_sync(site, mirror, is_marked):
+    site.create("NMB", "Ours")
+    issue, _ = site.create("OPS", "Archived"), site.create("OPS", "Can be fetched again")
+    site.advance(hours=13)
+    mirror.sync()
+    archive(site, [issue])
+    if is_marked:
+        mirror.sync()
+    assert mirror.sync("--project", "NMB")["removed"] == 1
+    assert mirror.sync("--project", "NMB")["requests"] <= 12
+    mirror.sync()
+    assert (mirror.keys(), archived_keys(mirror)) == ({"NMB-1", "OPS-1", "OPS-2"}, {"OPS-1"})
+    assert mirror.rows("select * from caveats") == []
+    assert mirror.sync("--project", "NMB", "--allow-removal")["removed"] == 2
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_one_keeps_its_mark_while_its_project_is_hidden(site, mirror):
+    site.create("NMB", "Ours")
+    issue = site.create("OPS", "Archived")
+    site.advance(hours=13)
+    mirror.sync("--project", "NMB,OPS")
+    archive(site, [issue])
+    mirror.sync("--project", "NMB,OPS")
+    site.project("OPS").listed = False
+    mirror.try_sync("--project", "NMB,OPS", "--full")
+    mirror.sync("--project", "NMB")
+    assert archived_keys(mirror) == {"OPS-1"}
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])

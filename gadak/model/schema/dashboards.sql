@@ -43,9 +43,9 @@ CREATE TABLE dashboard_charts (
     PRIMARY KEY (item_id, query_id, id)
 ) WITHOUT ROWID;
 
--- Each dashboard's lifetime views on each day with a sync, for a year.
+-- Each dashboard's lifetime views on each day with a sync, for a year. They outlast a removed dashboard.
 CREATE TABLE dashboard_snapshots (
-    item_id TEXT NOT NULL REFERENCES items (id), -- the dashboard
+    item_id TEXT NOT NULL,    -- the dashboard's `items.id`
     day     TEXT NOT NULL,    -- in UTC, by the site's clock
     views   INTEGER NOT NULL, -- the total at that day's last sync
     PRIMARY KEY (item_id, day)

@@ -44,8 +44,14 @@ CREATE TABLE archived_items (
 -- Internal: items that the site no longer lists, and that wait for `sync --allow-removal`.
 CREATE TABLE held_items (
     item_id TEXT PRIMARY KEY, -- its `items.id`
-    reason  TEXT NOT NULL     -- `gone`, `out_of_scope`, `lost_project`, or `unindexed` if no search finds it
+    reason  TEXT NOT NULL     -- `gone`, `out_of_scope`, `lost_project`, `unindexed` if no search finds it, or `archived_stale` if it is archived and would otherwise go
 ) WITHOUT ROWID;
+
+-- Internal: has its one row while the file may hold traces of something that was removed.
+CREATE TABLE pending_scrub (
+    id      INTEGER PRIMARY KEY CHECK (id = 1), -- always 1
+    overdue INTEGER NOT NULL DEFAULT 0 -- 1 if a scrub began and did not finish
+);
 
 -- Internal: items that are still to be fetched, and the retry list.
 CREATE TABLE fetch_queue (
