@@ -39,6 +39,7 @@ def sync_jira(
         options,
         progress,
         lost_projects=lambda: source.lost_projects,
+        hidden_projects=source.hidden_projects,
         on_return=writer.restore_ties,
     ).run()
     if outcome.failed:

@@ -36,6 +36,7 @@ _FINAL_RUN_STATES = ("succeeded", "completed", "failed", "cancelled")
 def sync_mode(
     db: sqlite3.Connection, source: ModeSource, options: Options, progress: Progress
 ) -> Outcome:
+    source.mirrored_spaces = dashboards.mirrored_groups(db)
     writer = DashboardWriter(db, source, progress)
     expired = partial(writer.expired, orphans=options.allow_removal)
     return Sync(db, source, writer, options, progress, expired=expired).run()

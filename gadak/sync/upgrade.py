@@ -17,6 +17,7 @@ from gadak.base.progress import Progress
 from gadak.base.temporary import lasting_folder, temporary_folder
 from gadak.query.connection import ReadOnlyConnection, is_outdated
 from gadak.store.database import MirrorBusyError, empty_log, open_mirror, transaction
+from gadak.store.scrubbing import note_removal
 
 _COPY_NAME = "mirror.db"
 
@@ -71,6 +72,7 @@ def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
     with transaction(db):
         migrate_tables(db)
         rederive(db, Config(), progress)
+        note_removal(db)  # An older format left what it removed in the file.
     empty_log(db)
 
 

@@ -32,6 +32,7 @@ class CloudServer(FakeJira, CloudDemoServer):
     def __init__(self, site, token=None):
         super().__init__(site, token)
         self.scoped = False  # the token works only at GATEWAY
+        self.is_admin = False  # it administers the projects that it may not browse
         self.failing: set[str] = set()  # ids that bulkfetch puts in `issueErrors`
 
     def routes(self) -> Routes:
@@ -44,6 +45,11 @@ class CloudServer(FakeJira, CloudDemoServer):
             f"GET {self.api}/issue/*/changelog": self._changelog,
             f"GET {self.api}/user/groups": self._groups,
         }
+
+    def _projects(self, call: Call) -> Json:
+        if self.is_admin and call.params.get("action") != "browse":
+            return self.paged(call, list(self.site.projects), self.render.project, most=100)
+        return super()._projects(call)
 
     def path(self, request: httpx.Request) -> str:
         return request.url.path.removeprefix(f"/ex/jira/{CLOUD_ID}")

@@ -23,6 +23,7 @@ class ModeServer(mode_server.ModeServer):
         self.repeats_last_page = False  # a page past the end gives the last page again
         self.before = lambda request: None  # may return the Response to send
         self.requests = []
+        self.unviewable = set()  # the tokens of spaces that are listed, but closed to the token
 
     def __call__(self, request):
         self.requests.append(request)
@@ -33,6 +34,10 @@ class ModeServer(mode_server.ModeServer):
         return super().__call__(request)
 
     def _page(self, name, entries, number):
+        if name == "spaces":
+            entries = [
+                each | {"viewable?": each["token"] not in self.unviewable} for each in entries
+            ]
         if self.repeats_last_page:
             number = min(number, max(math.ceil(len(entries) / self.page_size), 1))
         return super()._page(name, entries, number)

@@ -105,3 +105,23 @@ def test_it_stays_lost_while_the_list_of_projects_fails(site, server, mirror, is
     result = mirror.try_sync(*BOTH, "--json")
     assert (result.code, result.json["updated"], result.json["removed"]) == (1, 1, 0)
     assert "Project OPS" in result.err
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_an_administrator_who_may_not_browse_it_loses_nothing(site, server, mirror, issues):
+    server.is_admin, site.project("OPS").listed = True, False
+    result = mirror.try_sync(*BOTH)
+    assert (result.code, len(mirror.keys())) == (1, 3) and "no project OPS" in result.err
+
+
+@pytest.mark.parametrize("scope", [(), ("--jql", "status != Done")], ids=["whole site", "jql"])
+def test_it_is_kept_when_the_scope_names_no_projects(site, mirror, issues, scope):
+    mirror.sync(*scope)
+    site.project("OPS").listed = False
+    issues[1].delete()
+    for _ in range(2):
+        result = mirror.try_sync(*scope)
+        assert result.code == 1 and "no project OPS" in result.err
+        assert (mirror.keys(), codes(mirror)) == ({"NMB-1", "OPS-1"}, ["lost_project"])
+    assert mirror.sync(*scope, "--allow-removal")["removed"] == 1
+    assert (mirror.sync(*scope)["total"], codes(mirror)) == (1, [])

@@ -27,3 +27,13 @@ def test_the_snapshots_of_a_removed_report_go_by_age_or_on_request(mirror, mode)
     assert count(mirror, "dashboard_snapshots") == 2
     sync(mirror, mode, "--forget", "mode")
     assert count(mirror, "dashboard_snapshots") == 0
+
+
+def test_a_space_that_is_closed_to_the_token_is_no_deletion(mirror, mode):
+    mode.unviewable = {"s2"}
+    add(mode)
+    sync(mirror, mode)
+    mode.unviewable.add("s1")
+    mode.reports.clear()
+    assert "lost the permission" in sync(mirror, mode, code=1).err
+    assert count(mirror) == 1

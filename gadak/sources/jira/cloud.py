@@ -128,7 +128,8 @@ class Cloud(Dialect):
             query["nextPageToken"] = token
 
     def projects(self) -> list[Any]:
-        return self.pages(f"{self.api}/project/search")
+        # By default the list also has the projects that the account only administers.
+        return self.pages(f"{self.api}/project/search", action="browse")
 
     def filters(self, name: str | None) -> list[Any]:
         # The default order is by name, in which a rename during paging would hide a filter.

@@ -86,6 +86,7 @@ class JiraSource:
         self._use_scope(scope)
         self.lost_before: Collection[str] = ()  # the keys that the last sync found lost
         self._has_checked_projects = False
+        self._visible_projects: list[str] | None = None  # their keys, once this run has read them
         self._started_listings: dict[str, Iterator[list[Stub]]] = {}  # by their JQL
         self._workers = workers
         # A parsed reply is ten times the size of its bytes or its records, and each thread that
@@ -232,9 +233,29 @@ class JiraSource:
         self.site_lists(["projects"])
         return self._visible_scope != self._scope
 
+    def hidden_projects(self, keys: Iterable[str]) -> dict[str, str]:
+        """Return advice for each of these projects that the site does not show, by its key.
+
+        This is for a scope that names no projects. One that does has `lost_projects`.
+        """
+        keys = [key for key in keys if self._scope.has_project(key)]
+        if self._scope.projects or not keys:
+            return {}
+        if not self._has_checked_projects:
+            self.site_lists(["projects"])
+        if (visible := self._visible_projects) is None:
+            advice = "may be hidden: some of its issues are gone, and projects cannot be listed."
+            return {key: f"Project {key} {advice}" for key in keys}
+        return {
+            key: f"{_no_project(self.site, self._client.login, key, ())} Its issues stay in the"
+            " mirror. If it was deleted, run with --allow-removal."
+            for key in keys
+            if key not in visible and self.catalogs.present_key(key) not in visible
+        }
+
     def _find_lost_projects(self, projects: Sequence[Project]) -> None:
         scope = self._scope
-        visible = [project.key for project in projects if project.key]
+        visible = self._visible_projects = [project.key for project in projects if project.key]
         check_keys(self.site, self._client.login, (), visible)
         lost = {
             key: self._explain_lost(key, visible) for key in scope.projects if key not in visible

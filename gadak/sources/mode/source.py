@@ -7,7 +7,7 @@ import hashlib
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -83,6 +83,7 @@ class ModeSource:
         self.scope = json.dumps({"exclude_spaces": sorted(exclude_spaces)})
         self.reports: dict[str, ReportPayload] = {}  # those that this run has seen, by token
         self.unread_spaces: dict[str, str] = {}  # the cause, by token
+        self.mirrored_spaces: Collection[str] = ()  # the tokens of those that the mirror has
         self._excluded = set(exclude_spaces)
         self._spaces: dict[str, SpacePayload] = {}
         self._has_listed = False
@@ -136,7 +137,8 @@ class ModeSource:
         spaces = [
             space
             for space in self._spaces.values()
-            if space.viewable is not False and space.token not in self._excluded
+            if space.token not in self._excluded
+            and (space.viewable is not False or space.token in self.mirrored_spaces)
         ]
         causes = in_parallel(self._list_reports, spaces, self.workers)
         for space, cause in zip(spaces, causes, strict=True):
@@ -149,6 +151,8 @@ class ModeSource:
 
     def _list_reports(self, space: SpacePayload) -> str | None:
         """Note a space's reports. Return why the list is not whole, if it is not."""
+        if space.viewable is False:
+            return "This token has lost the permission to view it."
         try:
             reports, faults = self._all_pages(f"/spaces/{space.token}/reports", ReportPayload)
         except (RefusedError, ServerError) as error:
