@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Planned(NamedTuple):
     action: str  # `fetch`, `remove` or `keep`
     key: str
-    reason: str  # `missing`, `changed`, `gone`, `out_of_scope`, `expired` or `archived`
+    reason: str  # such as `missing`, `changed`, `gone`, `expired` or `archived`
 
 
 @dataclass

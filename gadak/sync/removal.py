@@ -191,11 +191,13 @@ class Removal:
         stale = {each: fate for each, fate in fates.items() if fate in _STALE}
         self.queue.done([*waiting, *stale])
         self.unlisted.hold(waiting)
-        archived = [mirrored[each].key for each in waiting if fates[each] == "archived_stale"]
-        if archived:
-            self.progress.note(guard.archived_kept(len(archived), self.source.noun))
+        if archived := sum(fate == "archived_stale" for fate in waiting.values()):
+            self.progress.note(guard.archived_kept(archived, self.source.noun))
         if self.dry_run:
-            self.outcome.planned += [Planned("keep", key, "archived") for key in archived]
+            self.outcome.planned += [
+                Planned("keep", mirrored[each].key, fate.removesuffix("_stale"))
+                for each, fate in waiting.items()
+            ]
             self.outcome.planned += [
                 Planned("remove", mirrored[each].key, reason) for each, reason in stale.items()
             ]

@@ -70,7 +70,8 @@ def _compare(
 ) -> Iterator[Difference]:
     outcome = source.prepare(request, scope)(db, Options(dry_run=True, thorough=True), progress)
     for step in outcome.planned:
-        if step.reason not in ("expired", "archived"):  # Neither is a difference from the site.
+        # Neither an expired row nor an archived issue differs, and a lost project is a problem.
+        if step.reason != "expired" and step.action != "keep":
             yield Difference(step.key, step.reason)
     for problem in outcome.problems:
         yield Difference(None, problem)

@@ -95,11 +95,12 @@ def test_the_guard_needs_both_limits_passed(going, total, refused):
 
 @pytest.mark.parametrize("cause", ["lost permission", "narrowed scope"])
 def test_a_large_removal_waits_for_consent_and_the_rest_of_the_run_is_kept(site, mirror, cause):
-    fill(site, 21, "OPS")
+    going = fill(site, 21, "OPS")
     [kept] = fill(site, 1)
     mirror.sync()
     kept.edit(summary="new")
-    site.project("OPS").listed = cause != "lost permission"
+    for issue in going:
+        issue.hidden = cause == "lost permission"
     scope = ("--project", "NMB") if cause == "narrowed scope" else ()
     for _ in range(2):
         refused = mirror.try_sync(*scope, "--json")
