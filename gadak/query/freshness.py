@@ -7,11 +7,17 @@ from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
 STALE_AFTER_DAYS = 1
 
 _STATE = """
-    SELECT source_id, unfinished OR last_sync_at IS NULL, last_error IS NOT NULL,
-        julianday('now') - julianday(last_sync_at),
-        EXISTS (SELECT 1 FROM outdated_issues)
-    FROM sync_state WHERE site NOT IN (?, ?) ORDER BY source_id != 'jira'
+    SELECT source_id, site, unfinished OR last_sync_at IS NULL, last_error IS NOT NULL,
+        julianday('now') - julianday(last_sync_at)
+    FROM sync_state ORDER BY source_id != 'jira'
 """
+# A command makes the tables first. If it is killed before its first commit, that is all there is.
+_IS_BLANK = "SELECT NOT EXISTS (SELECT 1 FROM sync_state) AND NOT EXISTS (SELECT 1 FROM events)"
+_HAS_OUTDATED = "SELECT EXISTS (SELECT 1 FROM outdated_issues)"
+_REMEDY_WITHOUT_SITE = {
+    IMPORTED_SITE: "Import all of its files again.",
+    DEMO_SITE: "Run `gadak demo` to make it again.",
+}
 
 
 def synced_up_to(db: sqlite3.Connection) -> str | None:
@@ -47,9 +53,22 @@ def ended_before(db: sqlite3.Connection, now: str) -> str | None:
 
 def warning(db: sqlite3.Connection) -> str | None:
     """Return one line if the mirror is incomplete or stale or its last sync failed, else None."""
-    without_site = DEMO_SITE, IMPORTED_SITE
-    for source, unfinished, failed, days, outdated in db.execute(_STATE, without_site):
-        if unfinished or outdated:
+    if db.execute(_IS_BLANK).fetchone()[0]:
+        return (
+            "The mirror is incomplete: it has no finished sync, import or ingest. If one was"
+            " stopped, run it again."
+        )
+    for source, site, unfinished, failed, days in db.execute(_STATE).fetchall():
+        if source == "jira" and not unfinished and db.execute(_HAS_OUTDATED).fetchone()[0]:
+            return (
+                "The mirror is incomplete: deriving its issues again is under way or did not"
+                " finish. `gadak rederive` completes it."
+            )
+        if remedy := _REMEDY_WITHOUT_SITE.get(site):
+            if unfinished:
+                return f"The mirror is incomplete: a repair may have lost rows. {remedy}"
+            continue  # No sync moves these on, so they are never stale.
+        if unfinished:
             line = (
                 f"The mirror is incomplete: a sync of {source} is running or did not finish."
                 " `gadak sync` resumes it."

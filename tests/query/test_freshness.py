@@ -1,4 +1,13 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
+
+import gadak
+from gadak.mcp.call import Call
+from tests.support.exports import csv_issue, imported
+from tests.support.mirror import Mirror
 
 NOW = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '{}')"
 
@@ -36,3 +45,42 @@ def test_every_command_takes_the_mirror_to_reach_to_the_start_of_the_last_sync(m
     report = mirror.run("report", "--since", "2026-02-01")
     assert "2026-01-21T00:00:03" in report.err
     assert mirror.run("forecast", "--items", "1", "--json").json["synced_on"] == "2026-01-21"
+
+
+# `os._exit` runs no clean-up, like SIGKILL, and works on every system.
+DIES_WHILE_IMPORTING = """
+import os, sys
+from gadak.cli import run
+from gadak.sync.issue_writer import IssueWriter
+IssueWriter.finish = lambda self: os._exit(9)
+run(sys.argv[1:])
+"""
+
+
+def test_a_killed_first_import_is_told_on_every_surface(caplog):
+    file, mirror = csv_issue(), Mirror(Path("killed.db"))
+    command = [sys.executable, "-c", DIES_WHILE_IMPORTING, "import", file, "--db", mirror.path]
+    assert subprocess.run(command).returncode == 9
+    words = "The mirror is incomplete"
+    for args in (["sql", "select 1"], ["search", "x"], ["jql", "labels = x"], ["schema"]):
+        assert words in mirror.run(*args).err, args
+    assert words in mirror.run("status").out
+    call = Call(str(mirror.path))
+    call.status()
+    assert words in call.notes[0]
+    gadak.connect(mirror.path).close()
+    assert words in caplog.text
+    assert imported(file, db="killed.db").run("sql", "select 1").err == ""
+
+
+def test_a_stopped_rederive_is_told_also_without_a_site(demo, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    for mirror in (demo, imported(csv_issue(), db="imported.db")):
+        with monkeypatch.context() as patch:
+            patch.setattr("gadak.sync.rederive.load_issues", stop)
+            assert mirror.run("rederive").code == 130
+        assert "`gadak rederive` completes it" in mirror.run("sql", "select 1").err
+    assert mirror.run("rederive").code == 0
+    assert mirror.run("sql", "select 1").err == ""
