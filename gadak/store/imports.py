@@ -11,6 +11,10 @@ from gadak.model.records import UNKNOWN_VISIBILITY
 from gadak.sources.exports.records import Format, IssueCopy
 from gadak.store.database import MEMBERS, array, column
 
+# Whether the mirror has all of the imported issue `issue_id`. A repair that lost rows either
+# drops an issue or empties its revision.
+_IS_INTACT = "EXISTS (SELECT 1 FROM items WHERE id = 'jira:' || issue_id AND revision != '')"
+
 
 class ImportedIssue(NamedTuple):
     """A row of `imported_issues`."""
@@ -28,12 +32,18 @@ class CopyStore:
         db.execute("CREATE TEMP TABLE to_merge (issue_id TEXT PRIMARY KEY) WITHOUT ROWID")
 
     def copies(self, issue_id: str) -> list[IssueCopy]:
-        """Return an issue's copies, the richest first."""
+        """Return those of an issue's copies that can be read, the richest first."""
         query = "SELECT copy FROM imported_copies WHERE issue_id = ? ORDER BY format DESC"
-        return [_unpack(packed) for packed in column(self._db, query, issue_id)]
+        return [copy for packed in column(self._db, query, issue_id) if (copy := _unpack(packed))]
 
     def id_with_key(self, key: str) -> str | None:
-        return self._first("SELECT issue_id FROM imported_copies WHERE key = ?", key)
+        copied = "SELECT issue_id FROM imported_copies WHERE key = ?"
+        # A repair may have kept the issue and lost its copies.
+        repaired = """
+            SELECT external_id FROM issue_keys JOIN items ON id = item_id
+            WHERE issue_keys.key = ? AND items.key = issue_keys.key AND revision = ''
+        """
+        return self._first(copied, key) or self._first(repaired, key)
 
     def keys_with_epic_name(self, name: str) -> list[str]:
         return column(
@@ -66,9 +76,10 @@ class CopyStore:
         return int(column(self._db, "SELECT count(*) FROM to_merge")[0])
 
     def batches_to_merge(self, size: int) -> Iterator[dict[str, str | None]]:
-        """Yield the issues to merge, each with the digest that it had before, if any."""
-        query = """
-            SELECT issue_id, digest FROM to_merge LEFT JOIN imported_issues USING (issue_id)
+        """Yield the issues to merge, each with its last digest if the mirror has all of it."""
+        query = f"""
+            SELECT issue_id, iif({_IS_INTACT}, digest, NULL)
+            FROM to_merge LEFT JOIN imported_issues USING (issue_id)
             WHERE issue_id > ? ORDER BY issue_id LIMIT ?
         """
         last = ""
@@ -93,6 +104,15 @@ def count_doubts(db: sqlite3.Connection) -> dict[str, int]:
 
 def count_issues(db: sqlite3.Connection) -> int:
     return int(column(db, "SELECT count(*) FROM issues")[0])
+
+
+def lacks_rows(db: sqlite3.Connection) -> bool:
+    """Tell whether an issue that a repair may have harmed is still to be imported again."""
+    query = f"""
+        SELECT EXISTS (SELECT 1 FROM items WHERE kind = 'issue' AND revision = '')
+            OR EXISTS (SELECT 1 FROM imported_issues WHERE digest NOT NULL AND NOT {_IS_INTACT})
+    """
+    return bool(column(db, query)[0])
 
 
 def count_in_undated_sprints(db: sqlite3.Connection) -> int:
@@ -178,6 +198,9 @@ def _pack(copy: IssueCopy) -> bytes:
     return zlib.compress(orjson.dumps(copy), level=1)
 
 
-def _unpack(packed: bytes) -> IssueCopy:
-    stored = orjson.loads(zlib.decompress(packed))
+def _unpack(packed: bytes) -> IssueCopy | None:
+    try:
+        stored = orjson.loads(zlib.decompress(packed))
+    except zlib.error:
+        return None  # SQLite cannot tell damage inside a value, so a repair keeps it.
     return IssueCopy(**stored | {"format": Format(stored["format"])})

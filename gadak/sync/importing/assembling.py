@@ -29,8 +29,10 @@ class Assembler:
             if (field.type or "").endswith(":gh-epic-link")
         ]
 
-    def assemble(self, issue_id: str) -> Assembled:
-        copies = self._store.copies(issue_id)
+    def assemble(self, issue_id: str) -> Assembled | None:
+        """Merge an issue's copies. Return None if damage to the mirror has left it none."""
+        if not (copies := self._store.copies(issue_id)):
+            return None
         for copy in copies:
             self._real_ids.apply(copy)
             if copy.format <= Format.XML:

@@ -198,7 +198,9 @@ class _Import:
         converter = Converter(field_map, self._site or "")
         issues, outcomes = [], []
         for issue_id, former_digest in digests.items():
-            payload, doubts = assembler.assemble(issue_id)
+            if not (assembled := assembler.assemble(issue_id)):
+                continue
+            payload, doubts = assembled
             text = orjson.dumps([self._site, payload], option=orjson.OPT_SORT_KEYS)
             digest: str | None = hashlib.sha256(text).hexdigest()[:16]
             if digest != former_digest:
@@ -230,7 +232,8 @@ class _Import:
         now = times.stamp(times.now())
         watermark = max(self._exported_at, imports.latest_change(self._db) or "")
         state.update_state(self._db, SOURCE_ID, watermark=watermark)
-        if changed:
+        state.update_state(self._db, SOURCE_ID, unfinished=imports.lacks_rows(self._db))
+        if changed or not self._before.first_sync_at:
             first = self._before.first_sync_at or now
             state.update_state(self._db, SOURCE_ID, first_sync_at=first, last_sync_at=now)
 

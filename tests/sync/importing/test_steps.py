@@ -246,3 +246,48 @@ def test_a_synced_mirror_refuses_an_import_and_an_imported_one_a_sync(site, mirr
     assert "This mirror is synced from" in result.err
     from_files = imported(csv_issue(), db="files.db")
     assert (from_files.run("sync", "--url", mirror.url).code, from_files.keys()) == (1, {"PAY-1"})
+
+
+def damage_and_repair(mirror, table):
+    size = mirror.value("pragma page_size")
+    page = mirror.value("select rootpage from sqlite_schema where name = ?", table)
+    with open(mirror.path, "r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+    assert mirror.run("repair").code == 0
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *("comments", "changelog", "items", "issue_rows", "issue_payloads", "statuses"),
+        *("imported_copies", "imported_issues", "sync_state"),
+    ],
+)
+def test_the_same_files_bring_back_what_a_repair_lost(table):
+    files = [csv_issue(**{"Issue id": None}), rich_file()]
+    mirror = imported(*files)
+    expected = content(mirror)
+    damage_and_repair(mirror, table)
+    imported(*files)
+    assert content(mirror) == expected
+    assert "incomplete" not in mirror.run("sql", "select 1").err
+
+
+def test_a_repaired_mirror_is_incomplete_until_each_file_is_imported_again():
+    first = json_file(rest_issue(comment=comments("1")), "first.json")
+    second = json_file(rest_issue("PAY-2", "102", comment=comments("2")), "second.json")
+    mirror = imported(first, second)
+    damage_and_repair(mirror, "comments")
+    for file in (first, second):
+        assert "Import all of its files again" in mirror.run("sql", "select 1").err
+        assert "0 new and 1 changed" in mirror.run("import", file).err
+    assert mirror.run("sql", "select 1").err == ""
+    assert mirror.value("select count(*) from comments") == 2
+
+
+def test_a_stored_copy_that_cannot_be_read_is_replaced():
+    mirror = imported(rich_file(), json_file(rest_issue("PAY-2", "102"), "other.json"))
+    mirror.rows("update imported_copies set copy = zeroblob(50)")
+    imported(rich_file(), "--url", "https://new.example.com")
+    assert mirror.rows("select key from imported_copies where copy != zeroblob(50)") == [("PAY-1",)]
