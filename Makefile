@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint examples bench engines
+.PHONY: demo test lint examples bench engines lowest
 
 demo: $(BIN)/gadak
 	@$(BIN)/gadak demo
@@ -22,6 +22,22 @@ bench: .venv/bench
 # Checks that DuckDB and Spark give gadak's answers from its Parquet files. Spark needs Java 17.
 engines: .venv/engines
 	$(BIN)/python -m tests.engines $(ARGS)
+
+# Runs the demo on the lowest versions that pyproject.toml allows. uv can pick those; pip cannot.
+# The extras come second, because they ask for newer versions of some libraries.
+LOWEST := .venv/lowest
+INSTALL_LOWEST := $(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --editable
+lowest: export GADAK_DB := $(LOWEST)/demo.db
+lowest: $(BIN)/gadak
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(INSTALL_LOWEST) .
+	$(LOWEST)/bin/gadak demo --db $(LOWEST)/demo.db
+	$(LOWEST)/bin/gadak report --out $(LOWEST)/report.html
+	$(LOWEST)/bin/gadak sql --out $(LOWEST)/issues.xlsx "select key from issues"
+	$(INSTALL_LOWEST) ".[mcp,parquet]"
+	$(LOWEST)/bin/gadak sql --out $(LOWEST)/issues.parquet "select key from issues"
+	$(LOWEST)/bin/gadak mcp < /dev/null
 
 # The files that are made from the code. Tests fail when they are out of date.
 examples: .venv/dev

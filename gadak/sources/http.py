@@ -5,13 +5,14 @@ import random
 import re
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, TypeVar
 
+import brotli
 import httpx
 import orjson
 import pydantic
@@ -29,11 +30,14 @@ from gadak.sources.refusals import Reply
 T = TypeVar("T")
 
 MAX_REPLY_BYTES = 256 * 2**20
+# Parsed, each value takes up to 200 bytes, however short its text is.
+MAX_REPLY_VALUES = 4_000_000
 MAX_BACKOFF_SECONDS = 30
 MAX_CONNECT_SECONDS = 15
 # The timeout catches only silence. A reply that trickles in may take this many timeouts in all.
 TIMEOUTS_PER_REPLY = 10
 
+_UNPACKED_AT_ONCE = 2**20  # bytes
 _NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, socksio.ProtocolError)
 # Matches each JSON escape. The group is half of a surrogate pair without its other half.
 _ESCAPE = re.compile(rb"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
@@ -88,6 +92,7 @@ class Client:
 
     def _open(self) -> None:
         headers = {"Accept": self._accept, "User-Agent": f"gadak/{__version__}"}
+        headers["Accept-Encoding"] = "br, gzip"
         headers |= self.login.headers(self.base)
         self._proxy = None if self._transport else network.choose_proxy(self.base, self.login)
         if self._proxy:
@@ -233,20 +238,48 @@ class Client:
         deadline = time.monotonic() + max_seconds
         chunks = []
         size = 0
-        for chunk in response.iter_bytes():
+        for chunk in _unpacked(response):
             chunks.append(chunk)
             size += len(chunk)
             if size > MAX_REPLY_BYTES:
                 raise self._too_large(response)
             if time.monotonic() > deadline:
                 raise ServerError(f"{self.base} took over {max_seconds:g} s for one reply.")
-        return b"".join(chunks)
+        body = b"".join(chunks)
+        if size > MAX_REPLY_VALUES and sum(map(body.count, b",[{")) > MAX_REPLY_VALUES:
+            raise self._too_large(response, f"{MAX_REPLY_VALUES:,} JSON values")
+        return body
 
-    def _too_large(self, response: httpx.Response) -> ReplyTooLargeError:
+    def _too_large(self, response: httpx.Response, limit: str = "") -> ReplyTooLargeError:
+        limit = limit or f"{MAX_REPLY_BYTES // 2**20} MiB"
         return ReplyTooLargeError(
-            f"The reply of {self.base} to {response.url.path} is larger than the limit of"
-            f" {MAX_REPLY_BYTES // 2**20} MiB."
+            f"The reply of {self.base} to {response.url.path} is larger than the limit of {limit}."
         )
+
+
+def _unpacked(response: httpx.Response) -> Iterator[bytes]:
+    """Yield a reply's body in pieces that are small enough to check the limits in time.
+
+    httpx unpacks all that arrives at once. That is safe for one layer of gzip, which swells a
+    thousand times at most, but a kilobyte of Brotli can stand for a gigabyte.
+    """
+    named = response.headers.get_list("Content-Encoding", split_commas=True)
+    encodings = [name.lower() for name in named if name.lower() != "identity"]
+    if len(encodings) > 1 or encodings == ["zstd"]:
+        raise httpx.DecodingError(f"it is packed as {', '.join(named)}, which was not asked for")
+    if encodings != ["br"]:
+        yield from response.iter_bytes()
+        return
+    decompressor = brotli.Decompressor()
+    try:
+        for packed in response.iter_raw():
+            yield decompressor.process(packed, output_buffer_limit=_UNPACKED_AT_ONCE)
+            while more := decompressor.process(b"", output_buffer_limit=_UNPACKED_AT_ONCE):
+                yield more
+    except brotli.error as error:
+        raise httpx.DecodingError("its Brotli data is damaged") from error
+    if response.num_bytes_downloaded and not decompressor.is_finished():
+        raise httpx.DecodingError("its Brotli data is cut off")
 
 
 def _last_error(state: tenacity.RetryCallState) -> RetryableError:

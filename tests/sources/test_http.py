@@ -1,7 +1,10 @@
+import gzip
 import itertools
+import tracemalloc
 from datetime import timedelta
 from types import SimpleNamespace
 
+import brotli
 import httpx
 import pytest
 
@@ -88,6 +91,57 @@ def test_a_reply_past_the_limit_is_refused_once(client, router, monkeypatch, is_
         client.request("/x", bytes, attempts=3)
     assert router.calls.call_count == 1
     assert len(list(chunks)) == (10 if is_announced else 7)
+
+
+def packed_reply(router, encoding, packed):
+    pieces = [packed[start : start + 1000] for start in range(0, len(packed), 1000)]
+    headers = {"Content-Encoding": encoding}
+    router.route().mock(
+        side_effect=lambda _: httpx.Response(200, headers=headers, content=iter(pieces))
+    )
+
+
+def small_brotli(body):
+    return brotli.compress(body, quality=4)
+
+
+@pytest.mark.parametrize(("encoding", "pack"), [("br", small_brotli), ("gzip", gzip.compress)])
+def test_a_packed_reply_is_asked_for_and_read(client, router, encoding, pack):
+    body = str(list(range(20_000))).encode() + b" " * 5 * 2**20
+    packed_reply(router, encoding, pack(body))
+    assert client.request("/x", bytes) == body
+    assert router.calls.last.request.headers["Accept-Encoding"] == "br, gzip"
+
+
+def test_brotli_is_not_unpacked_far_past_the_limit(client, router, monkeypatch):
+    monkeypatch.setattr(http, "MAX_REPLY_BYTES", 2**20)
+    packed_reply(router, "br", small_brotli(bytes(40 * 2**20)))
+    tracemalloc.start()
+    try:
+        assert "larger than the limit of 1 MiB" in failure(client)
+        assert tracemalloc.get_traced_memory()[1] < 15 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "packed", "cause"),
+    [
+        ("br", small_brotli(b'{"a": 1}' + b" " * 99)[:-1], "cut off"),
+        ("br", b"\xff" * 20, "damaged"),
+        ("br, gzip", gzip.compress(small_brotli(b"{}")), "not asked for"),
+    ],
+    ids=range(3),
+)
+def test_a_badly_packed_reply_is_an_error(client, router, encoding, packed, cause):
+    packed_reply(router, encoding, packed)
+    assert cause in failure(client)
+
+
+def test_a_reply_of_too_many_values_is_refused_before_it_is_parsed(client, router, monkeypatch):
+    monkeypatch.setattr(http, "MAX_REPLY_VALUES", 100)
+    router.route().respond(json={"a": [[]] * 50})
+    assert "limit of 100 JSON values" in failure(client)
 
 
 @pytest.mark.parametrize("date", ["soon", "Thu, 01 Jan 20245 00:00:00 GMT"])
