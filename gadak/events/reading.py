@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from gadak.events.text_window import TextWindow, ValueTooLongError
+from gadak.base.text_window import TextWindow, ValueTooLongError
 
 Json = dict[str, Any]
 Complain = Callable[[str], None]

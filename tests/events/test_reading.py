@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from gadak.events import reading, text_window
+from gadak.base import text_window
+from gadak.events import reading
 from gadak.events.reading import read_events
 from tests.support.eiffel import as_file, event
 

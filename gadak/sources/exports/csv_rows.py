@@ -12,6 +12,8 @@ from gadak.sources.exports.streams import MIB, Opener, as_text
 
 MAX_LINES_ABOVE_HEADER = 50
 MAX_LINE_CHARACTERS = 64 * MIB
+# A spreadsheet may save all of its 1,048,576 rows, also the empty ones.
+MAX_LINES_BETWEEN_ROWS = 1_100_000
 _SEPARATORS = ",;\t|"
 _NOT_AN_EXPORT = (
     "it is not one of Jira's exports. gadak reads CSV with a header such as `Issue key`, XML, a"
@@ -45,6 +47,7 @@ def read_rows(open_bytes: Opener, encoding: str | None, warnings: list[str]) -> 
     with open_bytes() as stream, as_text(stream, encoding) as text:
         lines = _Lines(text)
         layout, separator = _find_header(lines)
+        lines.end_of_last_row = lines.count
         note: Row | None = None
         for line, cells in _records(lines, separator):
             row = Row(layout, cells + [""] * (len(layout.headers) - len(cells)), line)
@@ -76,6 +79,7 @@ class _Lines(Iterator[str]):
         self._text = text
         self.count = 0
         self.last = ""
+        self.end_of_last_row = 0  # the last line of the latest row that has any text
 
     def __next__(self) -> str:
         line = self._text.readline(MAX_LINE_CHARACTERS)
@@ -86,6 +90,11 @@ class _Lines(Iterator[str]):
         if len(line) == MAX_LINE_CHARACTERS:
             limit = MAX_LINE_CHARACTERS // MIB
             raise BadFileError(f"line {self.count}: it is over the limit of {limit} MiB")
+        if self.count - self.end_of_last_row > MAX_LINES_BETWEEN_ROWS:
+            raise BadFileError(
+                f"line {self.end_of_last_row + 1}: no row ends within the limit of"
+                f" {MAX_LINES_BETWEEN_ROWS:,} lines. Delete the empty lines"
+            )
         if "\0" in line:
             raise BadFileError(
                 f"line {self.count}: it has a zero byte. The file is damaged, or it needs"
@@ -123,6 +132,7 @@ def _records(lines: _Lines, separator: str) -> Iterator[tuple[int, list[str]]]:
         for record in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
             cells = [cell.strip() for cell in record]
             if any(cells):
+                lines.end_of_last_row = lines.count
                 yield start, cells
             start = lines.count + 1
     except csv.Error as error:

@@ -3,27 +3,23 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import Any
 
 import orjson
 
 from gadak.config.addresses import is_gateway
 from gadak.model.catalog import Field
 from gadak.model.issue_keys import is_issue_key
+from gadak.sources.exports.json_values import read_values
 from gadak.sources.exports.records import BadFileError, FileFacts, Format, IssueCopy, Payload
-from gadak.sources.exports.streams import MIB, Opener, as_text
+from gadak.sources.exports.streams import Opener, as_text
 from gadak.sources.http import loads
 from gadak.sources.jira import entries, payloads
 
-# One JSON value is read whole. A file of JSON lines may have any size.
-MAX_VALUE_CHARACTERS = 256 * MIB
+# Each takes some time, and a small gzip file can hold millions of them.
+MAX_VALUES_WITHOUT_ISSUE = 500_000
 SPRINT_TYPE = "com.pyxis.greenhopper.jira:gh-sprint"
 
-_TOO_LARGE = (
-    f"one JSON value is over the limit of {MAX_VALUE_CHARACTERS // MIB} MiB. Save it as JSON lines,"
-    " with one issue or one page on each line"
-)
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _API_ADDRESS = re.compile(r"(?P<site>https?://.+?)/rest/(?:api|agile)/[^/]+/(?P<resource>\w+)")
 # The site's lists, by the word in the address of their entries.
 _LISTS: dict[str, tuple[str, Callable[[payloads.Named], Any]]] = {
@@ -41,63 +37,30 @@ def looks_like_json(start: str) -> bool:
 
 
 def read_rest(open_bytes: Opener, encoding: str | None, facts: FileFacts) -> Iterator[IssueCopy]:
+    without_issue = 0
     with open_bytes() as stream, as_text(stream, encoding) as text:
-        for line, value in _values(text):
+        for line, value, position in read_values(text):
+            without_issue += 1
             try:
-                for issue in _find_issues(value, facts):
-                    yield _copy(issue, facts)
+                if not (position and _note_list_entry(value, position, facts)):
+                    for issue in _find_issues(value, facts):
+                        without_issue = 0
+                        yield _copy(issue, facts)
             except (RecursionError, orjson.JSONDecodeError):
                 raise BadFileError(f"line {line}: the JSON is nested too deeply") from None
-
-
-def _values(text: IO[str]) -> Iterator[tuple[int, Any]]:
-    """Yield each JSON value with the line that it starts on.
-
-    If the first line is a whole value, the file is read line by line, and otherwise at once.
-    """
-    number = 0
-    is_json_lines = False
-    while line := text.readline(MAX_VALUE_CHARACTERS + 1):
-        number += 1
-        try:
-            values = list(_parse(line, number))
-        except BadFileError:
-            if is_json_lines:
-                raise
-            yield from _parse(line + text.read(MAX_VALUE_CHARACTERS + 1 - len(line)), number)
-            return
-        is_json_lines = is_json_lines or bool(values)
-        yield from values
-
-
-def _parse(text: str, first_line: int) -> Iterator[tuple[int, Any]]:
-    if len(text) > MAX_VALUE_CHARACTERS:
-        raise BadFileError(f"line {first_line}: {_TOO_LARGE}")
-    # NaN and Infinity are not JSON, but Python's own tools write them for a missing number.
-    decoder = json.JSONDecoder(parse_constant=lambda _: None)
-    position, line = 0, first_line
-    while start := _NOT_SPACE.search(text, position):
-        line += text.count("\n", position, start.start())
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-            if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+            if without_issue > MAX_VALUES_WITHOUT_ISSUE:
                 raise BadFileError(
-                    f"{place}: the JSON ends in the middle. Save it again"
-                ) from error
-            raise BadFileError(f"{place}: the JSON is damaged ({error.msg})") from error
-        except (RecursionError, ValueError) as error:
-            raise BadFileError(f"line {line}: the JSON cannot be read ({error})") from error
-        yield line, value
-        line += text.count("\n", start.start(), position)
+                    f"line {line}: it is past the limit of {MAX_VALUES_WITHOUT_ISSUE:,} JSON values"
+                    " in a row that hold no issue"
+                )
 
 
 def _find_issues(value: Any, facts: FileFacts) -> Iterator[Payload]:
     """Yield the issues anywhere in `value`, since a tool may wrap them in its own records."""
     if isinstance(value, list):
         for position, member in enumerate(value, 1):
-            if not _note_list_entry(member, position, facts):
+            has_content = member and isinstance(member, (dict, list))
+            if has_content and not _note_list_entry(member, position, facts):
                 yield from _find_issues(member, facts)
     elif isinstance(value, dict):
         _note_field_names(value, facts)
@@ -150,6 +113,9 @@ def _note_field_names(reply: Payload, facts: FileFacts) -> None:
     if isinstance(names, dict):
         for field_id, name in names.items():
             schema = schemas.get(field_id) if isinstance(schemas, dict) else None
+            known = facts.catalog.fields.get(field_id)
+            if not schema and known and known.type == SPRINT_TYPE:
+                schema = {"custom": SPRINT_TYPE}  # as the issues above the names have shown
             entry = {"id": field_id, "name": name, "schema": schema}
             _note("fields", entries.field, entry, None, facts)
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from gadak.sources.exports import csv_rows
 from tests.support.exports import caveats, content, csv_issue, csv_text, imported, refusal, write
 from tests.support.mirror import Mirror
 
@@ -244,3 +245,13 @@ def test_points_that_could_be_misread_are_refused(tmp_path):
     result = Mirror(tmp_path / "points.db").run("import", file)
     assert result.code == 1
     assert 'Story Points has "1,234" on line 2, which is not a plain number' in result.err
+
+
+@pytest.mark.parametrize("filler", ["\n" * 30, ",,\n" * 30, '"' + "\n" * 30 + '"\n'], ids=range(3))
+def test_an_endless_run_of_empty_lines_is_refused(monkeypatch, filler):
+    monkeypatch.setattr(csv_rows, "MAX_LINES_BETWEEN_ROWS", 20)
+    rows = "".join(f"PAY-{n},Open,2026-03-02" + "\n" * 15 for n in (1, 2, 3))
+    text = "Issue key,Status,Created\n" + rows
+    assert imported(write("a.csv", text)).value("select count(*) from issues") == 3
+    cause = "line 33: no row ends within the limit of 20 lines"
+    assert cause in refusal(write("b.csv", text + filler))

@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from gadak.base import text_window
+from gadak.sources.exports import json_values, rest
 from tests.support.exports import (
     SITE,
     caveats,
@@ -99,4 +101,48 @@ def test_saved_lists_name_the_fields_and_settle_statuses_and_priorities():
     ids=range(5),
 )
 def test_a_bad_file_is_refused_with_the_place(text, cause):
+    assert cause in refusal(write("a.json", text))
+
+
+def narrow_window(monkeypatch):
+    """Let one issue fit into the reader's memory, and no more."""
+    monkeypatch.setattr(json_values, "MAX_VALUE_CHARACTERS", 800)
+    monkeypatch.setattr(text_window, "CHUNK", 100)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_long_value_is_read_in_parts_with_the_same_result(monkeypatch, indent):
+    sprint = "com.atlassian.greenhopper.service.sprint.Sprint@1[id=7,state=FUTURE,name=One]"
+    issues = [rest_issue(f"PAY-{n}", f"10{n}", customfield_1=[sprint]) for n in range(1, 5)]
+    priorities = [
+        {"id": n, "name": f"P{n}", "self": f"{SITE}/rest/api/2/priority/{n}"} for n in range(20)
+    ]
+    reply = {"total": 9, "issues": issues, "names": {"customfield_1": "Iteration"}}
+    file = write("a.json", json.dumps([{"body": reply}, priorities], indent=indent))
+    expected = content(imported(file))
+    narrow_window(monkeypatch)
+    in_parts = imported(file, db="parts.db")
+    assert content(in_parts) == expected
+    assert caveats(in_parts)["import_missing_parts"] == 5
+
+
+LONG = json.dumps(ISSUES * 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (LONG[:-1], f"line 1, column {len(LONG)}: the JSON ends in the middle"),
+        (LONG[:-1] + "}", f"line 1, column {len(LONG)}: the JSON is damaged"),
+        ('{"issues": ' + LONG + ", 5: 1}", "the JSON is damaged"),
+        (json.dumps([rest_issue(labels=["x"] * 500)]), "one issue or other value is over"),
+        ("[" * 7 + LONG + "]" * 7, "one issue or other value is over"),
+        (json.dumps([{}] * 500), "limit of 50 JSON values in a row"),
+        ("{}\n" * 51, "line 51: it is past the limit of 50 JSON values in a row"),
+    ],
+    ids=range(7),
+)
+def test_a_long_file_is_refused_with_the_cause(monkeypatch, text, cause):
+    narrow_window(monkeypatch)
+    monkeypatch.setattr(rest, "MAX_VALUES_WITHOUT_ISSUE", 50)
     assert cause in refusal(write("a.json", text))
