@@ -189,6 +189,8 @@ def mark_worklogs_unknown(db: sqlite3.Connection) -> None:
     query = f"SELECT rowid FROM imported_copies WHERE format IN (?, ?) AND {with_worklogs}"
     for rowid in column(db, query, Format.CSV.value, Format.BACKUP.value):
         copy = _unpack(column(db, "SELECT copy FROM imported_copies WHERE rowid = ?", rowid)[0])
+        if not copy:
+            continue
         for worklog in copy.fields.get("worklog", {}).get("worklogs", ()):
             worklog["visibility"] = {"type": UNKNOWN_VISIBILITY}
         db.execute("UPDATE imported_copies SET copy = ? WHERE rowid = ?", [_pack(copy), rowid])
