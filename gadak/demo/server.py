@@ -62,6 +62,7 @@ class Server(ABC):
     def __init__(self, site: Site) -> None:
         self.site = site
         self.render = self.renderer(site, self.url + self.api)
+        self.time_tracking: Json = {"workingHoursPerDay": 8.0, "workingDaysPerWeek": 5.0}
         self._lock = threading.Lock()
         self._routes = [
             (re.compile(route.replace("*", "([^/]+)")), handler)
@@ -106,6 +107,7 @@ class Server(ABC):
             "GET /rest/api/2/serverInfo": self._server_info,
             f"GET {api}/serverInfo": self._server_info,
             f"GET {api}/myself": self._myself,
+            f"GET {api}/configuration": self._settings,
             f"GET {api}/status": listing(site.statuses, render.status),
             f"GET {api}/priority": listing(site.priorities, named("priority")),
             f"GET {api}/resolution": listing(site.resolutions, named("resolution")),
@@ -149,6 +151,9 @@ class Server(ABC):
 
     def _myself(self, call: Call) -> Json | None:
         return self.render.user(self.site.me)
+
+    def _settings(self, call: Call) -> Json:
+        return {"timeTrackingEnabled": True, "timeTrackingConfiguration": self.time_tracking}
 
     def project(self, call: Call, id_or_key: str, status: int) -> Project:
         for project in call.sees(self.site.projects.listed()):

@@ -49,7 +49,7 @@ def has_value(compiler: Compiler, field: Field, operands: Sequence[Value | Call]
     if not operands:
         return FALSE
     if field.kind in _NUMBERS:
-        numbers = [_number(field, each) for each in operands]
+        numbers = [_number(context, field, each) for each in operands]
         return _some(field.values, context, numbers)
     if field.kind in _TIMES:
         return any_of(compares(compiler, field, "=", each) for each in operands)
@@ -101,7 +101,7 @@ def compares(compiler: Compiler, field: Field, operator: str, operand: Value | C
     if field.kind is Kind.OTHER:  # no issue has a value, or its kind would be known
         return FALSE
     if field.kind in _NUMBERS:
-        number = context.bind(_number(field, operand))
+        number = context.bind(_number(context, field, operand))
         return field.values.some(lambda value: f"{value} {operator} {number}")
     from gadak.jql import dates
 
@@ -148,12 +148,12 @@ def _without_calls(field: Field, operands: Sequence[Value | Call]) -> list[Value
     return values
 
 
-def _number(field: Field, operand: Value | Call) -> float:
+def _number(context: Context, field: Field, operand: Value | Call) -> float:
     [value] = _without_calls(field, [operand])
     if field.kind is Kind.SECONDS:
         from gadak.jql.dates import duration
 
-        return duration(value)
+        return duration(context, value)
     try:
         if abs(number := float(value.text)) < float("inf"):
             return number

@@ -87,6 +87,19 @@ class Context:
         return zone
 
     @cached_property
+    def working_time(self) -> tuple[float, float]:
+        """The hours in the site's working day, and the days in its working week."""
+        query = """SELECT hours_per_day, days_per_week FROM main.sync_state
+            WHERE source_id = 'jira' AND hours_per_day IS NOT NULL"""
+        for hours, days in self.rows(query):
+            return hours, days
+        self.warn(
+            "The mirror lacks the site's working day, so in durations a day is Jira's default of"
+            " 8 hours, and a week 5 days."
+        )
+        return 8, 5
+
+    @cached_property
     def is_data_center(self) -> bool:
         """Only Data Center has logins, and only Cloud gives the level of an ordinary type."""
         query = """SELECT NOT EXISTS (SELECT 1 FROM main.issue_types WHERE site_level >= 0)

@@ -22,7 +22,6 @@ _MINUTE = timedelta(minutes=1)
 _HOUR = timedelta(hours=1)
 _DAY = timedelta(days=1)
 _CALENDAR_UNITS = {"w": 7 * _DAY, "d": _DAY, "h": _HOUR, "m": _MINUTE}
-_WORKING_UNITS = {"w": 40 * _HOUR, "d": 8 * _HOUR, "h": _HOUR, "m": _MINUTE}  # Jira's default
 _PART = r"(\d{1,12}(?:\.\d{1,12})?) *(?:(w)(?:eeks?)?|(d)(?:ays?)?|(h)(?:ours?)?|(m)(?:inutes?)?)"
 
 
@@ -60,9 +59,13 @@ def period_of(context: Context, operand: Value | Call) -> Span:
     return _period(context, *_read(context, operand))
 
 
-def duration(value: Value) -> float:
+def duration(context: Context, value: Value) -> float:
     """Read an estimate or a time spent, in seconds. A bare number is minutes."""
-    if offset := _read_offset(value.text, _WORKING_UNITS, value.position):
+    units = {"h": _HOUR, "m": _MINUTE}
+    if re.search(r"(?i)\d *[dw]", value.text):  # Only these units depend on the site.
+        hours, days = context.working_time
+        units |= {"d": hours * _HOUR, "w": days * hours * _HOUR}
+    if offset := _read_offset(value.text, units, value.position):
         return offset[0].total_seconds()
     raise JqlError(
         f'"{value.text[:80]}" is not a duration. Write it as in 30m, 4h or "1w 2d".', value.position

@@ -18,7 +18,7 @@ from gadak.sources.errors import LoginError
 from gadak.sources.jira import agile, catalogs, filters
 from gadak.sources.jira.side_lists import ListName
 from gadak.sources.jira.source import JiraSource
-from gadak.store import boards, projects
+from gadak.store import boards, projects, state
 from gadak.store.caveats import clear_source_caveat, set_source_caveat, source_caveats
 from gadak.store.database import transaction
 from gadak.sync.issue_writer import IssueWriter
@@ -109,7 +109,8 @@ class ListRefresher:
 
     def finish(self, *, thorough: bool) -> None:
         """Fetch and store whatever is still wanted. `thorough` is also true after a broken run."""
-        db, wanted = self._db, self._wanted
+        db, wanted, source = self._db, self._wanted, self._source
+        working_time = source.in_background(source.catalogs.working_time) if thorough else None
         if self._early_fetch:
             self._early_fetch.result()
         if (thorough or self._lacks_daily_lists) and not self._thorough:
@@ -127,6 +128,9 @@ class ListRefresher:
         self._lists.fetch(wanted)
         if not thorough:
             self._lists.fetch_open_sprints(projects.open_sprints(db))
+        if working_time and (found := working_time.result()):
+            with transaction(db):
+                state.update_state(db, source.id, **found.model_dump())
         with transaction(db):
             self._lists.store()
             if thorough:

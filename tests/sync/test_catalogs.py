@@ -1,5 +1,6 @@
 """The site's lists change without moving any issue's `updated`."""
 
+import httpx
 import pytest
 
 from tests.support.faults import answer
@@ -63,3 +64,35 @@ def test_an_unknown_project_refreshes_the_list(site, mirror):
     site.create("OPS", "two")
     mirror.sync()
     assert dict(mirror.rows("select key, position from projects")) == {"NMB": 1, "OPS": 2}
+
+
+def test_durations_in_jql_are_in_the_sites_working_time(site, server, mirror):
+    server.time_tracking = {"workingHoursPerDay": 7.5, "workingDaysPerWeek": 4.5}
+    site.create("NMB", "A day").log_work(27_000)
+    site.create("NMB", "A week").log_work(121_500)
+    mirror.sync()
+    day, week = (mirror.run("jql", f"timespent = {length}") for length in ("1d", '"1 Week"'))
+    assert "A day" in day.out and "A week" in week.out
+    assert "working day" not in day.err
+    server.time_tracking["workingHoursPerDay"] = 6
+    site.advance(days=1)
+    mirror.sync()
+    assert "A day" in mirror.run("jql", 'timespent = "1d 90m"').out
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        httpx.Response(403),
+        httpx.Response(500),
+        httpx.Response(200, json={"timeTrackingEnabled": False}),
+    ],
+)
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_an_unknown_working_day_is_jiras_default_with_a_warning(site, server, mirror, reply):
+    site.create("NMB", "A day").log_work(28_800)
+    server.before = lambda request: request.url.path.endswith("/3/configuration") and reply
+    mirror.sync()
+    days, hours = (mirror.run("jql", f"timespent = {length}") for length in ("1d", "8h"))
+    assert "A day" in days.out and "lacks the site's working day" in days.err
+    assert "A day" in hours.out and "working day" not in hours.err

@@ -30,7 +30,7 @@ def story(site):
         ("/field", 500, "fields", "unread_catalogs"),
         ("/1.0/board", 403, "boards of project NMB", "unread_sprints"),
         ("/board/1/sprint", 500, "sprints of board 1", "unread_sprints"),
-        ("/configuration", 401, "configuration of board 1", "unread_boards"),
+        ("/board/1/configuration", 401, "configuration of board 1", "unread_boards"),
     ],
 )
 @pytest.mark.parametrize("dialect", ["cloud"])

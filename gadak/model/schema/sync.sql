@@ -12,7 +12,9 @@ CREATE TABLE sync_state (
     last_error        TEXT,             -- what went wrong in the last sync; NULL if nothing did
     rules             TEXT,             -- digest of the settings that derived fields were computed with
     account_id        TEXT,             -- the `users.id` of the account that syncs; NULL without a login
-    account_zone      TEXT              -- that account's time zone, in which Jira reads the dates in JQL; NULL if the site does not say
+    account_zone      TEXT,             -- that account's time zone, in which Jira reads the dates in JQL; NULL if the site does not say
+    hours_per_day     REAL,             -- the site's working day, which is `1d` in JQL's durations; NULL if the site does not say
+    days_per_week     REAL              -- the site's working week, which is `1w` there; NULL if the site does not say
 );
 
 -- The last 1,000 syncs.

@@ -1,14 +1,16 @@
 """Fetching the site's catalogs: statuses, fields, projects, versions, users and the like."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import orjson
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from gadak.model.catalog import Project, User, Version
 from gadak.sources.batches import in_parallel
-from gadak.sources.errors import RefusedError, unless_refused
+from gadak.sources.errors import LoginError, RefusedError, ServerError, unless_refused
 from gadak.sources.jira import entries
 from gadak.sources.jira.dialect import ENTRIES, Dialect
 from gadak.sources.jira.payloads import NAMED, OBJECT, Named
@@ -31,6 +33,19 @@ _PLAIN_LISTS = {"statuses": "status", "issue_types": "issuetype", "fields": "fie
 _DEPRECATED_LISTS = {"priorities": "priority", "resolutions": "resolution"}
 
 
+class WorkingTime(BaseModel):
+    """The length of a day and a week in the site's time tracking."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    hours_per_day: float = Field(
+        gt=0, le=24, validation_alias=AliasPath("timeTrackingConfiguration", "workingHoursPerDay")
+    )
+    days_per_week: float = Field(
+        gt=0, le=7, validation_alias=AliasPath("timeTrackingConfiguration", "workingDaysPerWeek")
+    )
+
+
 class Catalogs:
     def __init__(self, dialect: Dialect, side_lists: SideLists, workers: int) -> None:
         self._dialect, self._side_lists, self._workers = dialect, side_lists, workers
@@ -49,6 +64,16 @@ class Catalogs:
         """Return the key that a project has now. Jira goes on answering to a former one."""
         ask = partial(self._get, f"{self._api}/project/{project_key}", OBJECT)
         return (unless_refused(ask, 400, 403, 404) or {}).get("key")
+
+    def working_time(self) -> WorkingTime | None:
+        """Return None if the site does not say, as without a login or with time tracking off."""
+        client = self._dialect.client
+        if client.login.token:
+            # Only durations in JQL need it, and they warn if it is unknown. So no sync fails here.
+            with suppress(LoginError, RefusedError, ServerError):
+                path = f"{self._api}/configuration"
+                return client.request(path, WorkingTime.model_validate_json, attempts=1)
+        return None
 
     def versions(self, project_keys: Iterable[str]) -> dict[str, list[Version]]:
         def of_project(key: str) -> list[Version]:
