@@ -33,7 +33,7 @@ NAMES = {
     "statusCategory = Complete": "3 OPS-1",
     "statusCategory NOT IN (2, Done)": "2",
     "workType = bug": "3",
-    "spaceJira = OPS ORDER BY spaceJira": "OPS-1",
+    "spaceJira = OPS ORDER BY spaceJira": "OPS-1 OPS-2",
     "type IN subTaskIssueTypes()": "4",
     "type NOT IN standardWorkTypes()": "4",
     "hierarchyLevel >= 1": "1",
