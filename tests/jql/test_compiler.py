@@ -354,7 +354,7 @@ def test_no_clause_is_dropped_even_where_it_could_not_matter(team, clause, name)
 
 
 def test_what_has_no_past_is_refused_there(team):
-    for jql in ("text ~ x", "description IS EMPTY", "votes > 0", "level IS EMPTY"):
+    for jql in ("text ~ x", "description IS EMPTY", "votes > 0"):
         assert "cannot be used on a past day" in team.refusal(jql, "--as-of=2026-03-05")
 
 

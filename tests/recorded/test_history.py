@@ -30,7 +30,7 @@ def test_intervals_run_from_creation_to_the_present_value(recorded, shared, name
     assert timelines.keys() == recording.keys()
     for key, fields in timelines.items():
         issue = mirror.issue(key)
-        assert len(fields) == 24
+        assert len(fields) == 25
         for field, rows in fields.items():
             starts, ends, values, _ = zip(*rows, strict=True)
             assert (*starts, None) == (issue["created_at"], *ends), (key, field)

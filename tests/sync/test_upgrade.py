@@ -70,8 +70,7 @@ def test_an_upgraded_mirror_equals_a_fresh_one(old, mirror, server, release):
 
     assert old.sync(*config, "--full")["total"] == 5
     events = {t for t in old.dump() if t.startswith(("event", "aggregate"))} | {"items"}
-    left_out = BOOKKEEPING | events | {"users"}
-    assert old.dump(left_out) == mirror.dump(left_out)
+    assert old.dump(BOOKKEEPING | events) == mirror.dump(BOOKKEEPING | events)
 
 
 @each_format
