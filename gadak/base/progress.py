@@ -1,5 +1,7 @@
 """How long-running work reports its progress."""
 
+from collections.abc import Callable
+
 
 class Progress:
     """Receives progress and shows nothing. The command line's subclasses show it."""
@@ -12,3 +14,13 @@ class Progress:
 
     def note(self, text: str) -> None:
         """Tell the user something while the work goes on."""
+
+
+class Notes(Progress):
+    """Passes the notes on to a function, and shows no progress."""
+
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+
+    def note(self, text: str) -> None:
+        self._notify(text)

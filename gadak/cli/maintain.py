@@ -92,9 +92,17 @@ def repair(db: options.Db = None) -> None:
     path = mirror_file.locate(db)
     mirror_file.require(path)
     done = repair(path)
-    say(f"Rebuilt {path}. The old file is now {done.damaged_file}; delete it when all is well.")
+    say(f"Rebuilt {path}. The old file is now {done.damaged_file}.")
+    for note in done.notes:
+        say(note)
+    if done.left_behind:
+        say(
+            f"Of what you added, these could not be copied in full: {', '.join(done.left_behind)}."
+            " Keep the old file, which has all that is left of them."
+        )
     if not done.incomplete_tables:
-        say("Every row was kept.")
+        if not done.left_behind:
+            say("Every row was kept. You can delete the old file.")
         return
     say(f"These tables may have lost rows: {', '.join(done.incomplete_tables)}.")
     say(f"Kept {counted(done.events, 'events')} and {counted(done.snapshots, 'snapshots')}.")

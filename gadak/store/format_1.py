@@ -103,7 +103,7 @@ def _body_fields(db: sqlite3.Connection) -> list[str]:
     filled: Counter[str] = Counter()
     appended: Counter[str] = Counter()
     precedes: set[tuple[str, str]] = set()
-    query = "SELECT raw, body_text FROM issues JOIN items ON items.id = item_id"
+    query = "SELECT raw, body_text FROM issues JOIN items ON items.id = item_id WHERE raw != 'null'"
     for raw, body_text in db.execute(query):
         fields = orjson.loads(raw)["fields"]
         description = flatten(fields.pop("description", None)).plain

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeVar
 
+from gadak.base.errors import GadakError
 from gadak.model.catalog import ROW_TYPES, Catalog
 from gadak.model.records import (
     LIST_CAVEAT_CODES,
@@ -34,6 +35,7 @@ def load_catalog(db: sqlite3.Connection) -> Catalog:
 
 
 def load_issues(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredIssue]:
+    """Load these issues, less any whose payload was lost to damage."""
     ids = array(item_ids)
     changes, comments = _rows(db, "changelog", Change, ids), _rows(db, "comments", Comment, ids)
     links, worklogs = _rows(db, "links", Link, ids), _rows(db, "worklogs", Worklog, ids)
@@ -41,7 +43,8 @@ def load_issues(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredI
     caveats = _rows(db, "issue_caveats", IssueCaveat, ids)
     query = f"""
         SELECT raw, parent_type_id, {", ".join(f"items.{name}" for name in Item._fields)}
-        FROM items JOIN issues ON issues.item_id = items.id WHERE items.id IN {MEMBERS}
+        FROM items JOIN issue_payloads p ON p.item_id = items.id
+        LEFT JOIN issue_rows i ON i.item_id = items.id WHERE items.id IN {MEMBERS}
         ORDER BY items.id
     """
     issues = []
@@ -82,6 +85,11 @@ def load_for_replay(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[Sto
     issues = []
     for raw, *columns in db.execute(query, [ids]):
         item = Item._make(columns)
+        if raw is None:
+            raise GadakError(
+                f"{item.key} lost its payload when the file was damaged. Run `gadak sync`, or"
+                " import its file again."
+            )
         lists = Lists(
             changes=sorted(changes[item.id], key=change_order),
             comments=sorted(comments[item.id], key=comment_order),

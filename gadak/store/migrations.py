@@ -19,6 +19,8 @@ migrations = Migrations("gadak")
 def format_2(db: Database) -> None:
     from gadak.store import format_1  # a new file does without it
 
+    if _format_at_start(db) > 1:
+        return
     format_1.save_recovered_settings(db.conn)
     format_1.drop_what_is_remade(db.conn)
     format_1.split_issues(db.conn)
@@ -28,12 +30,21 @@ def format_2(db: Database) -> None:
 def format_3(db: Database) -> None:
     from gadak.store import imports  # a new file does without it
 
+    if _format_at_start(db) > 2:
+        return
     # No earlier format kept the visibility of worklogs. The next sync fetches it.
     db.execute(f"ALTER TABLE worklogs ADD visibility_type TEXT DEFAULT '{UNKNOWN_VISIBILITY}'")
-    # The file keeps its old number until the last step is done.
-    if db.execute("PRAGMA user_version").fetchone() == (2,):
+    if _format_at_start(db) == 2:
         _join_payloads(db.conn)
         imports.mark_worklogs_unknown(db.conn)
+
+
+def _format_at_start(db: Database) -> int:
+    """Return the file's format, which stays the old one until the last step is done.
+
+    Each step checks it, because damage can cost a file its record of the steps that it has had.
+    """
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _join_payloads(db: sqlite3.Connection) -> None:

@@ -17,11 +17,16 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 
-def upgrade_quietly(path: str) -> str:
-    from gadak.base.progress import Progress
-    from gadak.sync.upgrade import readable_mirror
+def _upgrade_with_notes(notify: Callable[[str], None]) -> Callable[[str], str]:
+    """Return a way to upgrade that shows no progress, but passes on what it has to say."""
 
-    return readable_mirror(path, Progress())
+    def upgrade(path: str) -> str:
+        from gadak.base.progress import Notes
+        from gadak.sync.upgrade import readable_mirror
+
+        return readable_mirror(path, Notes(notify))
+
+    return upgrade
 
 
 def open_reader(
@@ -29,7 +34,7 @@ def open_reader(
     lens: Lens,
     notify: Callable[[str], None],
     *,
-    upgrade: Callable[[str], str] = upgrade_quietly,
+    upgrade: Callable[[str], str] | None = None,
     prepare: Callable[[Reader], None] | None = None,
     reader_class: type[Reader] = Reader,
     quiet: bool = False,
@@ -41,6 +46,7 @@ def open_reader(
     the lens runs its JQL. Unless `quiet`, a stale mirror gets a warning. For `only_for`, see
     `Reader.look_through`.
     """
+    upgrade = upgrade or _upgrade_with_notes(notify)
     db = reader_class(path, notify)
     if db.format < mirror_file.VERSION:
         db.close()

@@ -18,10 +18,11 @@ from gadak.store.blocking import save_discarded_resolutions
 from gadak.store.calendar import save_calendar
 from gadak.store.catalogs import CatalogStore
 from gadak.store.caveats import refresh_caveats
-from gadak.store.database import transaction
+from gadak.store.database import delete_rows, transaction
 from gadak.store.epics import find_type_levels
 from gadak.store.items import count_items, rebuild_index
 from gadak.store.loading import load_issues
+from gadak.store.salvage import payloads_without_issue
 from gadak.store.setting_caveats import record_setting_caveats
 from gadak.store.settings import save_settings, settings_in_force
 
@@ -114,6 +115,8 @@ class Rules:
             converter = Converter(self.field_map, browse_url="")
             with transaction(db):
                 reread = [converter.reread(stored) for stored in load_issues(db, ids)]
+                # An issue that lost its payload is not loaded, and stays as it is until a fetch.
+                delete_rows(db, ["outdated_issues"], ids)
                 self.catalogs.fill_gaps(converter.seen)
                 issues.write_issues(db, reread, self.deriver(), synced_at=None)
             progress.advance(len(ids))
@@ -126,6 +129,7 @@ def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:
         if state.load_state(db, SOURCE_ID):  # else there are no fields for the config to name
             rules.apply()
         issues.outdate_all(db)
+        issues.outdate(db, payloads_without_issue(db))  # after a repair of an older format
         # Rewriting an item takes its old text out of the index, which needs the two to agree.
         rebuild_index(db)
     rules.catch_up()

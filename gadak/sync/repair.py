@@ -14,11 +14,18 @@ from typing import NamedTuple
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.base.permissions import copy_permissions, make_private_file
+from gadak.base.progress import Progress
 from gadak.base.temporary import temporary_folder
+from gadak.config.file import Config
 from gadak.store import salvage
 from gadak.store.database import set_page_size, transaction, writer_lock
+from gadak.store.formats import format_of
+from gadak.store.issues import outdate
 from gadak.store.items import rebuild_index
+from gadak.store.own_objects import own_things_in, set_aside
+from gadak.store.reshape import match_schema
 from gadak.store.state import load_states
+from gadak.sync.rederive import Rules
 
 # No sync needs the rows of these, so losing some is no reason to fetch everything again.
 _EVENT_TABLES = ("event", "aggregate")
@@ -27,7 +34,9 @@ _RECORDS = ("sync_runs", "deleted_items", "dashboard_snapshots", "_sqlite_migrat
 
 class Repair(NamedTuple):
     damaged_file: str  # where the old file now is
-    incomplete_tables: list[str]
+    incomplete_tables: list[str]  # of gadak's own
+    left_behind: list[str]  # what a user added that is not whole in the new file
+    notes: list[str]  # on what a user added that had to move
     events: int  # how many the new file has
     snapshots: int
     needs_sync: bool
@@ -59,33 +68,46 @@ def repair(path: str) -> Repair:
 
 
 def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repair:
-    from gadak.store.migrations import create_tables  # slow to import, and seldom needed
-
     with closing(sqlite3.connect(draft, isolation_level=None)) as new:
         set_page_size(new)
-        if is_current:
-            create_tables(new)
-        else:
-            salvage.copy_schema(damaged, new)  # The next command upgrades it as usual.
-        with transaction(new):
-            incomplete = salvage.copy_readable_rows(damaged, new)
-            lost = [table for table in incomplete if table not in _RECORDS]
-            needs_sync = any(not table.startswith(_EVENT_TABLES) for table in lost)
+        spoilt = salvage.copy_file(damaged, new)
+        left_behind = own_things_in(new, spoilt)
+        made = format_of(new)
+        incomplete = sorted(each.name for each in spoilt if ("table", each.name) in made)
+        lost = [table for table in incomplete if table not in _RECORDS]
+        needs_sync = any(not table.startswith(_EVENT_TABLES) for table in lost)
+        with transaction(new), set_aside(new) as notes:
+            if is_current:  # An older file keeps its format, and the next command upgrades it.
+                match_schema(new)
+            elif "fields" in lost:  # A setting that names a lost field would stop that upgrade.
+                salvage.forget_field_settings(new)
+            restored = salvage.restore_items(new)
+            rebuild_index(new)
+            if is_current:
+                _derive_lost_rows(new, restored)
             if needs_sync:
                 salvage.prepare_refetch(new)
-            rebuild_index(new)
         events = salvage.count_rows(new, "events")
         snapshots = salvage.count_rows(new, "dashboard_snapshots")
         is_imported = any(s.site == mirror_file.IMPORTED_SITE for s in load_states(new).values())
     return Repair(
         damaged_file="",  # known once the files are swapped
         incomplete_tables=incomplete,
+        left_behind=left_behind,
+        notes=notes,
         events=events,
         snapshots=snapshots,
         needs_sync=needs_sync,
         is_imported=is_imported,
         needs_events_rebuild=bool(events and lost),
     )
+
+
+def _derive_lost_rows(db: sqlite3.Connection, restored_ids: list[str]) -> None:
+    """Make the rows of `items` and `issues` that were lost again, from the issues' payloads."""
+    if item_ids := restored_ids + salvage.payloads_without_issue(db):
+        outdate(db, item_ids)
+        Rules(db, Config(), Progress()).catch_up()
 
 
 def _move_aside(path: str) -> str:

@@ -17,6 +17,8 @@ from gadak.base.progress import Progress
 from gadak.base.temporary import lasting_folder, temporary_folder
 from gadak.query.connection import ReadOnlyConnection, is_outdated
 from gadak.store.database import MirrorBusyError, empty_log, open_mirror, transaction
+from gadak.store.own_objects import move_own_columns, set_aside
+from gadak.store.salvage import drop_broken_payloads
 from gadak.store.scrubbing import note_removal
 
 _COPY_NAME = "mirror.db"
@@ -42,6 +44,10 @@ def writable_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connectio
         if mirror_file.read_version(db, path) < mirror_file.VERSION:
             progress.note(f"Upgrading {path} to format {mirror_file.VERSION}. This happens once.")
             _upgrade(db, progress)
+        with transaction(db):
+            notes = move_own_columns(db)
+        for note in notes:
+            progress.note(note)
         yield db
 
 
@@ -58,6 +64,7 @@ def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection
         with open_mirror(path) as db:
             db.execute("BEGIN IMMEDIATE")
             try:
+                move_own_columns(db)
                 yield db
             finally:
                 db.rollback()
@@ -69,10 +76,13 @@ def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
     from gadak.store.migrations import migrate_tables
     from gadak.sync.rederive import rederive
 
-    with transaction(db):
+    with transaction(db), set_aside(db) as notes:
         migrate_tables(db)
+        drop_broken_payloads(db)
         rederive(db, Config(), progress)
         note_removal(db)  # An older format left what it removed in the file.
+    for note in notes:
+        progress.note(note)
     empty_log(db)
 
 

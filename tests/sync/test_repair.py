@@ -1,13 +1,16 @@
 """A damaged file, the advice that `verify` gives for it, and what following that keeps."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from gadak.store import salvage
 from tests.support.faults import populate
 from tests.support.mirror import Mirror
-from tests.support.releases import format_1_mirror
+from tests.support.releases import format_1_mirror, format_2_mirror
 
 
 def wipe_page(mirror, page):
@@ -29,7 +32,9 @@ def follow_advice(mirror):
     return repaired.err
 
 
-@pytest.mark.parametrize("table", ["comments", "issue_payloads", "sync_state"])
+@pytest.mark.parametrize(
+    "table", ["comments", "issue_payloads", "issue_rows", "items", "sync_state"]
+)
 @pytest.mark.parametrize("dialect", ["cloud"])
 def test_after_the_advice_the_mirror_equals_a_fresh_one(mirror, site, table):
     for issue in populate(site, 3):
@@ -104,7 +109,7 @@ def test_a_file_that_was_cut_short_keeps_its_first_part(demo, tmp_path):
     cut = Mirror(shutil.copy(demo.path, tmp_path / "cut.db"))
     with open(cut.path, "r+b") as file:
         file.truncate(file.seek(0, 2) - 20_000)
-    follow_advice(cut)
+    assert "delete" not in follow_advice(cut)
     assert cut.run("verify").code == 0
     assert cut.keys() == demo.keys()
 
@@ -118,3 +123,94 @@ def test_junk_in_the_lock_file_is_named(mirror, site):
     assert result.code == 1 and f"{lock.name} should be empty" in result.err
     lock.unlink()
     mirror.sync()
+
+
+def pages_of(mirror, table, kind):
+    """Return the number and the count of cells of each page of one kind, in the table's order."""
+    query = "select pageno, ncell from dbstat where name = ? and pagetype = ? order by path"
+    try:
+        return mirror.rows(query, table, kind)
+    except sqlite3.OperationalError:
+        pytest.skip("This build of SQLite cannot list a table's pages.")
+
+
+def test_a_zeroed_page_of_any_table_costs_only_the_rows_on_it(tmp_path):
+    whole = format_2_mirror(tmp_path / "whole.db")
+    assert whole.run("status").code == 0
+    with closing(sqlite3.connect(whole.path, isolation_level=None)) as db:
+        db.executescript("pragma journal_mode = delete; pragma page_size = 512; vacuum")
+    before = whole.dump(skip=["sqlite_stat1", "sqlite_stat4"])
+    filled = [table for table, rows in before.items() if rows]
+    assert len(filled) > 25
+    for table in filled:
+        leaves = pages_of(whole, table, "leaf")
+        page, rows_on_it = leaves[len(leaves) // 2]
+        damaged = Mirror(shutil.copy(whole.path, tmp_path / "damaged.db"))
+        wipe_page(damaged, page)
+        with (
+            closing(sqlite3.connect(damaged.path)) as old,
+            closing(sqlite3.connect(":memory:", isolation_level=None)) as new,
+        ):
+            assert [each.name for each in salvage.copy_file(old, new)] == [table]
+            counts = {name: salvage.count_rows(new, name) for name in filled}
+        expected = {name: len(before[name]) for name in filled}
+        assert counts == expected | {table: expected[table] - rows_on_it}
+
+
+@pytest.mark.parametrize("table", ["items", "issue_rows", "issue_payloads"])
+def test_an_issue_outlives_a_page_of_any_one_of_its_tables(tmp_path, table):
+    mirror = format_2_mirror(tmp_path / "mirror.db")
+    assert mirror.run("status").code == 0
+    queries = [
+        "select key, summary, description_text, status, labels from issues_full order by 1",
+        *(f"select * from {name} order by 1, 2" for name in ("comments", "changelog", "links")),
+    ]
+    before = [mirror.rows(query) for query in queries]
+    wipe_root(mirror, table)
+    assert table in follow_advice(mirror)
+    assert mirror.run("rederive").code == 0
+    assert all(before) and [mirror.rows(query) for query in queries] == before
+
+
+@pytest.mark.parametrize("place", [0, -1])
+@pytest.mark.parametrize(("table", "name"), [("issue_payloads", "raw"), ("comments", "body_text")])
+def test_a_zeroed_page_of_a_long_value_costs_only_that_value(tmp_path, table, name, place):
+    mirror = format_2_mirror(tmp_path / "mirror.db")
+    assert mirror.run("status").code == 0
+    long = f"update {table} set {name} = json_array(hex(zeroblob(40000))) where rowid = 1"
+    mirror.rows(long)
+    queries = [
+        "select key, status from issues order by 1",
+        "select item_id, id, author, created_at from comments order by 1, 2",
+        f"select * from {table} where rowid != 1",
+    ]
+    before = [mirror.rows(query) for query in queries]
+    wipe_page(mirror, pages_of(mirror, table, "overflow")[place][0])
+    assert table in mirror.run("repair").err
+    assert [mirror.rows(query) for query in queries] == before
+    assert not any(mirror.column(f"select {name} from {table} where rowid = 1"))
+
+
+@pytest.mark.parametrize("table", ["events", "changelog"])
+def test_the_rows_between_two_damaged_pages_are_kept(demo, table):
+    total, leaves = demo.value(f"select count(*) from {table}"), pages_of(demo, table, "leaf")
+    wiped = leaves[2], leaves[-3]
+    for page, _ in wiped:
+        wipe_page(demo, page)
+    assert demo.run("repair").code == 0
+    lost = total - demo.value(f"select count(*) from {table}")
+    assert lost == sum(rows for _, rows in wiped)
+
+
+@pytest.mark.parametrize(
+    "table", ["payload_parts", "issue_payloads", "fields", "_sqlite_migrations"]
+)
+def test_a_damaged_mirror_of_the_second_format_keeps_its_issues(tmp_path, table):
+    old = format_2_mirror(tmp_path / "old.db")
+    query = "select key, summary, status from issues_full order by 1"
+    before = old.rows(query)
+    wipe_root(old, table)
+    assert table in old.run("repair").err
+    assert old.run("status").code == 0
+    assert old.rows(query) == before
+    assert old.value("select count(*) from issues where not json_valid(raw) and raw not null") == 0
