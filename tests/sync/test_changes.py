@@ -213,6 +213,7 @@ def test_a_plain_sync_finishes_an_interrupted_full_one(site, server, mirror):
 def test_a_sync_with_nothing_to_do_makes_few_requests(site, server, mirror):
     for number in range(30):
         site.create(f"P{number}", "one", fix_versions="1.0", sprints=f"Sprint {number}")
+        site.complete_sprint(site.start_sprint(f"Sprint {number}"))
     mirror.sync()
     server.requests.clear()
     assert mirror.sync()["fetched"] == 0
