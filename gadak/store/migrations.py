@@ -52,7 +52,11 @@ def _join_payloads(db: sqlite3.Connection) -> None:
     parts = ", ".join(f"(SELECT json FROM payload_parts WHERE id = part_{n})" for n in range(1, 9))
     db.execute("ALTER TABLE issue_payloads ADD COLUMN raw TEXT")
     db.execute(f"UPDATE issue_payloads SET raw = printf(template, {parts}), template = ''")
+    # The parts outlived their issues, so they may name people whom the site has deleted.
+    [(usual,)] = db.execute("PRAGMA secure_delete")
+    db.execute("PRAGMA secure_delete = ON")
     db.execute("DROP TABLE payload_parts")
+    db.execute(f"PRAGMA secure_delete = {usual}")
 
 
 def create_tables(connection: sqlite3.Connection) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from gadak.store import scrubbing
 from tests.support.mirror import Mirror
+from tests.support.releases import FORMAT_2, format_2_mirror, serve_format_2_site
 from tests.sync import test_confluence, test_mode
 
 wiki, served, mode = test_confluence.wiki, test_confluence.served, test_mode.mode
@@ -146,3 +147,16 @@ def test_a_reader_in_the_way_is_named_and_the_next_sync_finishes(site, mirror, m
     assert result.code == 1 and "another program" in result.err
     mirror.sync()
     assert not holds(mirror)
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_an_upgrade_erases_what_format_2_kept_of_removed_issues(tmp_path, server):
+    old = format_2_mirror(tmp_path / "mirror.db")
+    part = b'"displayName":"Departed Person"'
+    # Enough copies that the upgrade cannot happen to reuse all the pages that they free.
+    old.rows("insert into payload_parts (json) values (?)", part.decode() * 20_000)
+    assert old.run("status").code == 0
+    assert not holds(old, part)
+    serve_format_2_site(server)
+    old.sync("--config", FORMAT_2 / "config.toml", "--full")
+    assert not holds(old, b"Departed Person")
