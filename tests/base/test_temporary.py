@@ -42,6 +42,7 @@ def test_nothing_temporary_outlives_the_process(tmp_path, usual_umask, ending):
         if ending:
             program.send_signal(signal.Signals[ending])
             assert program.wait() == -signal.Signals[ending]
+            assert ending == "SIGKILL" or not os.listdir(folder)
         # The cleaner shares stderr, so this waits for it too.
         assert program.communicate()[1] == ""
     assert os.listdir(folder) == ([] if ending else ["a.csv"])
