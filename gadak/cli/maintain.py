@@ -107,7 +107,7 @@ def repair(db: options.Db = None) -> None:
     say(f"These tables may have lost rows: {', '.join(done.incomplete_tables)}.")
     say(f"Kept {counted(done.events, 'events')} and {counted(done.snapshots, 'snapshots')}.")
     if done.needs_sync and done.is_imported:
-        say("Next, run `gadak sync --forget jira`, and import the files again.")
+        say("Next, import the same files again, which brings back what was lost.")
     elif done.needs_sync:
         say("Next, run `gadak sync`, which fetches every item again.")
     if done.needs_events_rebuild:

@@ -90,6 +90,8 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
         events = salvage.count_rows(new, "events")
         snapshots = salvage.count_rows(new, "dashboard_snapshots")
         is_imported = any(s.site == mirror_file.IMPORTED_SITE for s in load_states(new).values())
+        if is_current:  # The damage may have hit `sync_state`.
+            is_imported |= salvage.count_rows(new, "imported_copies") > 0
     return Repair(
         damaged_file="",  # known once the files are swapped
         incomplete_tables=incomplete,

@@ -254,7 +254,9 @@ def damage_and_repair(mirror, table):
     with open(mirror.path, "r+b") as file:
         file.seek((page - 1) * size)
         file.write(bytes(size))
-    assert mirror.run("repair").code == 0
+    repaired = mirror.run("repair")
+    assert repaired.code == 0
+    assert "import the same files again" in repaired.err
 
 
 @pytest.mark.parametrize(
@@ -284,6 +286,13 @@ def test_a_repaired_mirror_is_incomplete_until_each_file_is_imported_again():
         assert "0 new and 1 changed" in mirror.run("import", file).err
     assert mirror.run("sql", "select 1").err == ""
     assert mirror.value("select count(*) from comments") == 2
+
+
+def test_a_file_without_ids_finds_an_issue_whose_copies_were_lost():
+    mirror = imported(rich_file())
+    damage_and_repair(mirror, "imported_copies")
+    imported(csv_issue(**{"Issue id": None}))
+    assert mirror.rows("select item_id from issues") == [("jira:101",)]
 
 
 def test_a_stored_copy_that_cannot_be_read_is_replaced():
