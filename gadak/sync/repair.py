@@ -50,14 +50,15 @@ def repair(path: str) -> Repair:
     try:
         with closing(sqlite3.connect(path, isolation_level=None)) as damaged:
             damaged.execute("PRAGMA writable_schema = ON")  # lets a file that was cut short open
-            is_current = mirror_file.read_version(damaged, path) == mirror_file.VERSION
+            if not (version := mirror_file.read_version(damaged, path)):
+                raise GadakError(f"{path} is empty, so there is nothing to repair.")
             with (
                 writer_lock(path),
                 temporary_folder(os.path.dirname(path)) as folder,
             ):
                 draft = os.path.join(folder, "mirror.db")
                 make_private_file(Path(draft))
-                done = _fill(draft, damaged, is_current=is_current)
+                done = _fill(draft, damaged, is_current=version == mirror_file.VERSION)
                 damaged.close()
                 copy_permissions(path, draft)
                 damaged_file = _move_aside(path)

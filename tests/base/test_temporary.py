@@ -12,10 +12,11 @@ from tests.support.releases import format_1_mirror
 PROGRAM = """
 import pathlib, sys
 from gadak.base.atomic_write import atomic_write
+from gadak.base.progress import Progress
 from gadak.base.temporary import temporary_folder
-from gadak.sync.reading import upgrade_quietly
+from gadak.sync.upgrade import readable_mirror
 
-copy = upgrade_quietly(sys.argv[1])
+copy = readable_mirror(sys.argv[1], Progress())
 with temporary_folder(), atomic_write(pathlib.Path(sys.argv[2], "a.csv")):
     print(copy, flush=True)
     sys.stdin.read()

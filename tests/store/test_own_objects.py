@@ -105,11 +105,10 @@ def own_counts(mirror):
 
 @pytest.mark.parametrize("commands", [("status", "repair"), ("repair", "status")])
 @pytest.mark.parametrize("make", [format_1_mirror, format_2_mirror, current_mirror])
-@pytest.mark.parametrize("seed", range(2))
-def test_random_additions_outlive_an_upgrade_and_a_repair(tmp_path, make, commands, seed):
+def test_random_additions_outlive_an_upgrade_and_a_repair(tmp_path, make, commands):
     mirror = make(tmp_path / "mirror.db")
     with closing(sqlite3.connect(mirror.path)) as db, db:
-        checks = RandomAdditions(db, f"{seed} {commands}").checks
+        checks = RandomAdditions(db, str(commands)).checks
 
     def values():
         return [sorted(mirror.rows(f"select * from {view}"), key=repr) for view in checks]

@@ -214,3 +214,10 @@ def test_a_damaged_mirror_of_the_second_format_keeps_its_issues(tmp_path, table)
     assert old.run("status").code == 0
     assert old.rows(query) == before
     assert old.value("select count(*) from issues where not json_valid(raw) and raw not null") == 0
+
+
+def test_an_empty_file_has_nothing_to_repair(tmp_path):
+    empty = Mirror(tmp_path / "empty.db")
+    empty.path.touch()
+    result = empty.run("repair")
+    assert result.code == 1 and "nothing to repair" in result.err
