@@ -32,7 +32,11 @@ def sync(
     source: options.Source = None,
     full: Annotated[bool, Option("--full", help="Fetch everything again.")] = False,
     allow_removal: Annotated[
-        bool, Option("--allow-removal", help="Remove what is gone, however much it is.")
+        bool,
+        Option(
+            "--allow-removal",
+            help="Remove what is gone, however much it is, even if no site can send it again.",
+        ),
     ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="List what would be fetched and removed.")

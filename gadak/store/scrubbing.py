@@ -59,7 +59,7 @@ def scrub(db: sqlite3.Connection, progress: Progress) -> None:
         return
     # While a reader holds the log, each attempt would add a whole copy of the file to it.
     _empty_log(db)
-    progress.start("Erasing what was removed", 1)
+    progress.note("Rewriting the file, to erase what was removed.")
     try:
         with transaction(db):
             remove_unnamed_users(db)
@@ -72,7 +72,6 @@ def scrub(db: sqlite3.Connection, progress: Progress) -> None:
         cause = "rewriting it needs room for a copy beside it and one in the temporary folder"
         raise ScrubError(cause if is_full else str(error)) from error
     db.execute("DELETE FROM pending_scrub")
-    progress.advance(1)
 
 
 def _empty_log(db: sqlite3.Connection) -> None:

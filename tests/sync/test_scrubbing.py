@@ -160,3 +160,9 @@ def test_an_upgrade_erases_what_format_2_kept_of_removed_issues(tmp_path, server
     serve_format_2_site(server)
     old.sync("--config", FORMAT_2 / "config.toml", "--full")
     assert not holds(old, b"Departed Person")
+
+
+def test_what_an_earlier_release_removed_is_due_after_the_upgrade(tmp_path):
+    mirror = format_2_mirror(tmp_path / "mirror.db")
+    assert mirror.run("sql", "select 1").code == 0
+    assert mirror.value("select count(*) from pending_scrub") == 1
