@@ -14,9 +14,9 @@ from typing import NamedTuple
 from gadak.base.errors import GadakError
 from gadak.forecast.predict import Forecast, Question, predict
 from gadak.forecast.simulate import PERCENTS
+from gadak.maintain.opening import open_reader
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
-from gadak.sync.reading import open_reader
 
 ITEMS = 10
 KINDS = (f"--items {ITEMS}", "--epic", "--version")

@@ -12,9 +12,9 @@ from contextlib import closing
 from statistics import mean
 
 from gadak.config.file import Config
-from gadak.sources.batches import chunks
+from gadak.sources.base import chunks
 from gadak.sources.jira.scope import Scope
-from gadak.sync import sites
+from gadak.sync import registry
 
 
 def parse_time(texts: list[str]) -> float:
@@ -38,7 +38,7 @@ def main(url: str, runs: int, projects: list[str]) -> None:
 
     config = Config()
     scope = Scope(tuple(projects))
-    with closing(sites.jira_source(config, scope, url=url, user=None)) as source:
+    with closing(registry.jira_source(config, scope, url=url, user=None)) as source:
         source.connect(lambda text: print(text, file=sys.stderr))
         ids = dict.fromkeys(listed[0] for page in source.listing(None) for listed in page)
         gc.freeze()  # the parser should not pay for passes over gadak's modules

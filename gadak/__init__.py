@@ -29,9 +29,9 @@ def connect(
     """
     import logging
 
+    from gadak.maintain.opening import open_reader
     from gadak.query.lens import Lens
     from gadak.query.python_api import CheckedConnection
-    from gadak.sync.reading import open_reader
 
     lens = Lens(as_of=as_of, jql=jql, filter=filter, board=board)
     notify = logging.getLogger("gadak.query").warning

@@ -5,8 +5,8 @@ import pytest
 import respx
 from hypothesis import HealthCheck, settings
 
-from gadak.sources import network
-from gadak.sources.pause import Pause
+from gadak.sources.http import network
+from gadak.sources.http.client import Pause
 from tests.support.cloud import CloudServer
 from tests.support.datacenter import DataCenterServer
 from tests.support.generated import DEMO_DB

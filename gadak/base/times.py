@@ -1,12 +1,101 @@
-"""Times as the mirror stores them, and the one grammar for times that people type.
+"""Times as the mirror stores them, and times, lengths of time and zones as people type them.
 
 The mirror stores a time as a "stamp": UTC to the millisecond, so that text order is time order.
 """
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import NamedTuple
 
 from gadak.base.errors import UsageError
+
+# Each unit may stand once, the longest first. A unit without a number means one of it.
+_LENGTH = (
+    r"(?:(?P<years>\d*)(?:years?|y))?"
+    r"(?:(?P<months>\d*)(?:months?|mo))?"
+    r"(?:(?P<weeks>\d*)(?:weeks?|w))?"
+    r"(?:(?P<days>\d*)(?:days?|d))?"
+    r"(?:(?P<hours>\d*)(?:hours?|h))?"
+    r"(?:(?P<minutes>\d*)(?:minutes?|mins?|m))?"
+    r"(?:(?P<seconds>\d*)(?:seconds?|secs?|s))?"
+)
+
+
+class TimeLength(NamedTuple):
+    """A length of time, in the units that it was written in."""
+
+    years: int = 0
+    months: int = 0
+    weeks: int = 0
+    days: int = 0
+    hours: int = 0
+    minutes: int = 0
+    seconds: int = 0
+
+    def before(self, moment: datetime) -> datetime:
+        """Count back from `moment`. Months follow the calendar, and a year is 365 days."""
+        return add_months(moment, -self.months) - timedelta(
+            weeks=self.weeks,
+            days=self.days + 365 * self.years,
+            hours=self.hours,
+            minutes=self.minutes,
+            seconds=self.seconds,
+        )
+
+
+def read_length(text: str) -> TimeLength:
+    """Read a period that the user typed, or raise UsageError."""
+    period = parse_length(text)
+    if period is None:
+        raise UsageError(
+            f"{text.strip() or 'An empty value'} is not a period."
+            " Write a number and a unit, as in 30min, 2h, 3d, 13w or 6mo."
+        )
+    try:
+        period.before(datetime.fromisoformat("2000-01-01"))
+    except (ValueError, OverflowError):
+        raise UsageError(f"{text.strip()} is too long a period.") from None
+    return period
+
+
+def parse_length(text: str) -> TimeLength | None:
+    """Read a period, or return None. A leading minus and a final `ago` change nothing."""
+    words = text.strip().lower().removeprefix("-").removesuffix("ago")
+    if re.search(r"\d[\s,]+\d", words):  # `1 2d` is more likely a slip than 12 days
+        return None
+    compact = re.sub(r"[\s,]", "", words)
+    match = re.fullmatch(_LENGTH, compact)
+    if not compact or not match or len(compact) > 100:
+        return None
+    counts = {unit: count for unit, count in match.groupdict().items() if count is not None}
+    return TimeLength(**{unit: int(count or 1) for unit, count in counts.items()})
+
+
+def add_months(moment: datetime, months: int) -> datetime:
+    """Move by calendar months. The 31st becomes the last day of a shorter month."""
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    first = moment.replace(year=year, month=month + 1, day=1)
+    next_first = (first + timedelta(days=31)).replace(day=1)
+    return first.replace(day=min(moment.day, (next_first - first).days))
+
+
+_OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)?")
+
+
+def read_zone(text: str) -> tzinfo:
+    """Read an offset such as `UTC-6` or a name such as `Asia/Seoul`, in any letter case."""
+    name = text.strip().lower()
+    if name and (offset := _OFFSET.fullmatch(name)):
+        sign, hours, minutes = offset.groups("0")
+        distance = timedelta(hours=int(hours), minutes=int(minutes))
+        return timezone(-distance if sign == "-" else distance)
+    from zoneinfo import ZoneInfo, available_timezones  # slow, and most commands need no zone
+
+    for known in available_timezones():
+        if known.lower() == name:
+            return ZoneInfo(known)
+    raise UsageError(f"{text} is not a time zone, such as UTC, UTC-6, +09:00 or Asia/Seoul.")
+
 
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
@@ -41,8 +130,6 @@ def read_instant(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
     It may be a date or time with the year first, a word such as `yesterday`, or a period before
     `now` such as `30d`. A year, a month or a day means its first midnight in `zone`.
     """
-    from gadak.base.periods import parse_period  # here, since a plain `gadak sql` reads no time
-
     word = text.strip().lower()
     word = re.sub(r"^(-?\d+ *[ywdh])s\b", r"\1", word)  # `30ds` is a plural, not 30d and 1s
     if minutes_or_months := re.fullmatch(r"-?(\d*) *m(?: ago)?", word):
@@ -57,7 +144,7 @@ def read_instant(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
         elif word in _DAYS_FROM_TODAY:
             day = now.astimezone(zone).date() + timedelta(days=_DAYS_FROM_TODAY[word])
             moment = datetime.combine(day, time(), zone)
-        elif period := parse_period(word):
+        elif period := parse_length(word):
             moment = period.before(now)
         else:
             moment = _read_calendar_time(word, zone)

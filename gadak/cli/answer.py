@@ -11,15 +11,15 @@ from gadak.base.errors import UsageError
 from gadak.cli.messages import say
 from gadak.cli.reading import reading
 from gadak.query import formats
-from gadak.query.asking import Answer
+from gadak.query.run import Answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
-    from gadak.query.asking import Query
     from gadak.query.lens import Lens
     from gadak.query.reader import Reader
+    from gadak.query.run import Query
 
 
 class Output:
@@ -40,7 +40,7 @@ class Output:
         self._header, self._formulas = not no_header, allow_formulas
         self._file = None
         if out is not None and out != "-":
-            from gadak.export.tabular.result_file import ResultFile
+            from gadak.export.result_file import ResultFile
 
             self._file = ResultFile(
                 out, style=self._style, header=self._header, formulas=self._formulas

@@ -107,8 +107,8 @@ def issue(
     changes and comments in time order. Long texts and lists are cut, and each cut is marked.
     An unknown key exits with 1 and the cause.
     """
-    from gadak.query.issue.describe import describe
-    from gadak.query.issue.text import as_text
+    from gadak.query.issue import describe
+    from gadak.query.issue_text import as_text
 
     with reading(db) as mirror:
         found = describe(mirror, key, full=full)
@@ -121,7 +121,7 @@ def schema(
     as_json: options.Json = False,
 ) -> None:
     """Explain the tables, and list this mirror's fields, statuses, projects, sprints and so on."""
-    from gadak.query.schema import guide
+    from gadak.query import schema as guide
 
     if table:
         described = guide.one_table(table)

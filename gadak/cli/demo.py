@@ -14,7 +14,7 @@ from gadak.cli.messages import quoted, say
 from gadak.cli.progress import progress
 from gadak.cli.reading import reading
 from gadak.cli.sync_output import print_outcome
-from gadak.query.rows import column_names
+from gadak.query.connection import column_names
 
 DEFAULT_DB = "gadak-demo.db"
 
@@ -41,8 +41,7 @@ def demo(
     ] = None,
 ) -> None:
     """Sync a built-in, invented site, and show what can be asked. Needs no account or network."""
-    from gadak.demo.build import build_demo
-    from gadak.query.demo import SAMPLE_QUERIES
+    from gadak.demo.build import SAMPLE_QUERIES, build_demo
     from gadak.query.table import write_table
 
     path = os.path.expanduser(db or (mirror_file.locate() if mirror_file.profile() else DEFAULT_DB))

@@ -74,7 +74,7 @@ def show(
     db: options.Db = None,
 ) -> None:
     """Print one aggregated object as JSON."""
-    from gadak.query.events import find_object
+    from gadak.events.lookup import find_object
 
     with reading(db, quiet=True) as mirror:
         print(json.dumps(find_object(mirror, name), indent=2))
@@ -83,7 +83,7 @@ def show(
 @app.command()
 def status(as_json: options.Json = False, db: options.Db = None) -> None:
     """Show the rules in force, what waits and what expired."""
-    from gadak.query.events import events_status
+    from gadak.events.lookup import events_status
 
     with reading(db, quiet=True) as mirror:
         found = events_status(mirror)

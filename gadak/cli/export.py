@@ -60,12 +60,11 @@ def tsv(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Write Imhotep's files: each day's actions, and the issues at the window's end."""
-    from gadak.base.zones import read_zone
+    from gadak.base.times import read_zone
     from gadak.export.imhotep.files import read_target
-    from gadak.export.imhotep.job import plan_job
-    from gadak.export.imhotep.props import load_for_export
+    from gadak.export.imhotep.job import load_for_export, plan_job
     from gadak.export.imhotep.run import Exporter
-    from gadak.export.imhotep.upload_log import UploadLog
+    from gadak.export.imhotep.upload import UploadLog
     from gadak.export.imhotep.window import read_window
 
     if catch_up and not upload:
@@ -108,11 +107,11 @@ def parquet(
 
     from gadak.base.wording import counted
     from gadak.cli.progress import progress
-    from gadak.export.tabular.result_file import require_pyarrow
+    from gadak.export.result_file import require_pyarrow
     from gadak.query.lens import Lens
 
     require_pyarrow()
-    from gadak.export.tabular.folder import WIDE, export_folder
+    from gadak.export.parquet_folder import WIDE, export_folder
 
     reduce_garbage_collection()
     lens = Lens(as_of=as_of, jql=jql, filter=filter, board=board)

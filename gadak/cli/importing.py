@@ -16,7 +16,7 @@ from gadak.cli.progress import progress
 from gadak.query.formats import json_line
 
 if TYPE_CHECKING:
-    from gadak.sync.importing.steps import ImportOutcome
+    from gadak.sync.importing import ImportOutcome
 
 
 class DateOrder(StrEnum):
@@ -52,12 +52,12 @@ def import_files(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Make a mirror from Jira's export files, or add more of them to it."""
-    from gadak.base.zones import read_zone
+    from gadak.base.times import read_zone
     from gadak.config.file import load_config
-    from gadak.sources.exports.files import list_files
-    from gadak.sources.exports.records import ReadOptions
-    from gadak.store.spool import LineSpool
-    from gadak.sync.importing import steps
+    from gadak.sources.files.formats import list_files
+    from gadak.sources.files.records import ReadOptions
+    from gadak.store.database import LineSpool
+    from gadak.sync import importing
 
     reduce_garbage_collection()
     zone = read_zone(timezone) if timezone else None
@@ -71,7 +71,7 @@ def import_files(
             date_order=date_order.value if date_order else None,
             encoding=encoding,
         )
-        outcome = steps.import_files(path, paths, read_options, url=url, config=config)
+        outcome = importing.import_files(path, paths, read_options, url=url, config=config)
     _report(outcome, path)
     if as_json:
         counts = ("files", "read", "added", "updated", "failed", "total")

@@ -36,9 +36,9 @@ def verify(
 ) -> None:
     """Compare the mirror with the site, and check the file and its search index."""
     from gadak.config.file import load_config
+    from gadak.maintain.verify import Difference, verify
     from gadak.sync.registry import Request
     from gadak.sync.upgrade import dry_run_mirror
-    from gadak.sync.verify import Difference, verify
 
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
@@ -60,7 +60,7 @@ def verify(
 
 def _verify_queries(path: str, request: "Request", jql: str | None, as_json: bool) -> None:
     """Compare one query or, without `jql`, every saved filter."""
-    from gadak.sync.verify_jql import KeyDifference, compare_filters, compare_jql
+    from gadak.maintain.verify import KeyDifference, compare_filters, compare_jql
 
     with reading(path) as mirror, progress() as shown:
         if jql is None:
@@ -87,7 +87,7 @@ def _verify_queries(path: str, request: "Request", jql: str | None, as_json: boo
 
 def repair(db: options.Db = None) -> None:
     """Replace a damaged mirror with a sound one that has all that can still be read."""
-    from gadak.sync.repair import repair
+    from gadak.maintain.repair import repair
 
     path = mirror_file.locate(db)
     mirror_file.require(path)

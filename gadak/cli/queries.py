@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gadak.base.errors import UsageError
-from gadak.base.text_files import read_text
+from gadak.base.files import read_text
 from gadak.cli import options
 from gadak.cli.answer import Output, answer, answer_jql, read_params, read_query
 from gadak.query.formats import escape_controls
@@ -140,7 +140,7 @@ def recipe(
 
     Your own go in $GADAK_HOME/recipes/NAME.sql.
     """
-    from gadak.query.recipe import LIST_COLUMNS, find_recipe, list_recipes
+    from gadak.recipes.library import LIST_COLUMNS, find_recipe, list_recipes
 
     output = Output(
         as_json=as_json, as_csv=as_csv, no_header=no_header, allow_formulas=allow_formulas, out=out

@@ -6,9 +6,9 @@ import sqlite3
 
 from gadak.base import mirror_file
 from gadak.cli.messages import say
+from gadak.maintain.opening import open_reader
 from gadak.query.connection import is_outdated
 from gadak.query.lens import WHOLE_MIRROR, Lens
-from gadak.sync.reading import open_reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

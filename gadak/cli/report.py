@@ -48,7 +48,7 @@ def report(
 
     from gadak.config.file import load_config
     from gadak.forecast.predict import predict_open_work
-    from gadak.query.selection import check_epics_have_issues, select
+    from gadak.metrics.selection import check_epics_have_issues, select
     from gadak.report.document import render, save
 
     path = Path(out).expanduser()
@@ -103,7 +103,7 @@ def open_view(
     """
     import webbrowser
 
-    from gadak.query.key_list import list_issues, read_keys
+    from gadak.query.keys import list_issues, read_keys
     from gadak.report.key_list import render, save
 
     texts = [sys.stdin.read() if given == "-" else given for given in keys]

@@ -7,7 +7,7 @@ from typer import Exit, Option
 
 from gadak.base import times
 from gadak.base.mirror_file import IMPORTED_SITE, locate
-from gadak.base.periods import read_period
+from gadak.base.times import read_length
 from gadak.base.wording import counted
 from gadak.cli import options
 from gadak.cli.messages import quoted, say
@@ -25,7 +25,7 @@ def status(
     as_json: options.Json = False,
 ) -> None:
     """Show how fresh and how complete the mirror is, and all its caveats."""
-    oldest_allowed = None if max_age is None else read_period(max_age).before(times.now())
+    oldest_allowed = None if max_age is None else read_length(max_age).before(times.now())
     path = locate(db)
     with reading(path, quiet=True) as mirror:
         found = mirror_status(mirror, path)

@@ -18,8 +18,8 @@ from gadak.query.formats import json_line
 from gadak.sync.outcome import Outcome
 
 if TYPE_CHECKING:
+    from gadak.sync.engine import Options
     from gadak.sync.registry import Request
-    from gadak.sync.steps import Options
 
 
 def sync(
@@ -61,10 +61,9 @@ def sync(
 ) -> None:
     """Bring the mirror up to date. Unless a scope is set, it holds all that the account sees."""
     from gadak.config.file import load_config
-    from gadak.sync import runs
-    from gadak.sync.jira_scope import ScopeFlags
-    from gadak.sync.registry import Request, choose
-    from gadak.sync.steps import Options
+    from gadak.sync import registry
+    from gadak.sync.engine import Options
+    from gadak.sync.registry import Request, ScopeFlags, choose
 
     scope = ScopeFlags(projects or (), jql, saved_filter, board)
     if watch and (dry_run or allow_removal):
@@ -78,7 +77,7 @@ def sync(
     reduce_garbage_collection()
     config = load_config(config_file)
     if props:
-        from gadak.export.imhotep.props import PropertiesFile
+        from gadak.export.imhotep.job import PropertiesFile
 
         config = PropertiesFile(props, (lambda _text: None) if quiet else warn).for_sync(config)
     if (_start or _end) and not quiet:
@@ -92,8 +91,8 @@ def sync(
     names = [each.name for each in choose(request, source)]
     try:
         if watch:
-            runs.watch(command.sync_one, names, say, interval)
-        outcomes = runs.run_each(command.sync_one, names, say)
+            registry.watch(command.sync_one, names, say, interval)
+        outcomes = registry.run_each(command.sync_one, names, say)
     except KeyboardInterrupt:
         say("Stopped. The next sync goes on from here.")
         raise

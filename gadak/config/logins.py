@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from gadak.base.errors import GadakError
-from gadak.base.text_files import read_text
+from gadak.base.files import read_text
 from gadak.config.addresses import site_url
 from gadak.config.credentials import ClientCertificate, Login
 from gadak.config.file import Config, SiteSection

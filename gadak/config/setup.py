@@ -6,10 +6,8 @@ from pathlib import Path
 
 import tomlkit
 
-from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import UsageError
-from gadak.base.permissions import PRIVATE, make_private_folder
-from gadak.base.text_files import read_text
+from gadak.base.files import PRIVATE, atomic_write, make_private_folder, read_text
 from gadak.config import logins
 from gadak.config.addresses import site_url
 from gadak.config.credentials import ClientCertificate, Login

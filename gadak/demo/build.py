@@ -2,37 +2,102 @@
 
 import shutil
 import sqlite3
+import uuid
 from contextlib import closing
-from datetime import date
+from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import httpx
+import orjson
 
-from gadak.base.atomic_write import atomic_write
+from gadak.base import times
 from gadak.base.errors import GadakError
+from gadak.base.files import atomic_write, make_private_folder
 from gadak.base.mirror_file import DEMO_SITE
-from gadak.base.permissions import make_private_folder
 from gadak.base.progress import Progress
 from gadak.base.temporary import temporary_folder
 from gadak.config.credentials import Login
 from gadak.config.file import Config, Jira
-from gadak.demo.builds import add_builds
-from gadak.demo.cloud import CloudDemoServer
-from gadak.demo.mode_story import Dashboards
+from gadak.demo.mode import Dashboards
+from gadak.demo.server import CloudDemoServer
 from gadak.demo.story import build_site
-from gadak.demo.wiki_server import WikiServer
-from gadak.demo.wiki_story import build_wiki
+from gadak.demo.wiki import WikiServer, build_wiki
+from gadak.events.ingest import EventRun
+from gadak.events.inputs import Received
 from gadak.query.connection import ReadOnlyConnection
-from gadak.query.demo import holds_only_demo
 from gadak.sources.confluence.source import ConfluenceSource
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
 from gadak.store.database import compact, open_mirror
-from gadak.store.state import load_states, update_state
+from gadak.store.sync_state import load_states, update_state
 from gadak.sync.confluence import sync_confluence
+from gadak.sync.engine import Options
 from gadak.sync.jira import sync_jira
 from gadak.sync.outcome import Outcome
-from gadak.sync.steps import Options
+
+# The questions that the command answers once the demo is built.
+SAMPLE_QUERIES = {
+    "What keeps coming back, and why?": """
+        SELECT key, reopen_count AS reopens, summary, reopen_reason AS "last reason"
+        FROM issues_full ORDER BY reopen_count DESC, reopened_at DESC LIMIT 4
+    """,
+    "Where does the time go?": """
+        SELECT status, count(*) AS stays, round(avg(seconds) / 86400, 1) AS "mean days"
+        FROM status_spans WHERE status_category != 'done' GROUP BY status_id ORDER BY 3 DESC
+    """,
+    "Who has written about idempotency?": """
+        SELECT items.key, items.title FROM items_fts JOIN items ON items.rowid = items_fts.rowid
+        WHERE items_fts MATCH 'idempotency' ORDER BY rank LIMIT 3
+    """,
+}
+_FINISHED = """
+    SELECT key, url, resolved_at FROM issues_full
+    WHERE project_key = 'NMB' AND hierarchy_level = 0 AND resolved_at IS NOT NULL
+    ORDER BY resolved_at DESC, key LIMIT ?
+"""
+
+
+def last_finished_issues(db: sqlite3.Connection, limit: int) -> list[tuple[str, str, str]]:
+    """Return the key, link and time of the issues that the demo's team finished last."""
+    return db.execute(_FINISHED, [limit]).fetchall()
+
+
+def holds_only_demo(db: sqlite3.Connection) -> bool:
+    """Tell whether every source in the mirror is the demo's, so that it may be replaced."""
+    return db.execute("SELECT DISTINCT site FROM sync_state").fetchall() == [(DEMO_SITE,)]
+
+
+_VERDICTS = ("SUCCESS", "FAILURE", "SUCCESS", "FAILURE")  # so the newest fixes are in no good build
+_ISSUES_PER_BUILD = 2
+
+
+def add_builds(db: sqlite3.Connection, now: datetime) -> None:
+    issues = last_finished_issues(db, len(_VERDICTS) * _ISSUES_PER_BUILD)
+    received: list[Received] = []
+
+    def emit(kind: str, data: dict[str, Any], *links: tuple[str, str]) -> str:
+        event_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"nimbus {len(received)}"))
+        time = int(moment.timestamp() * 1000) + len(received)
+        meta = {"id": event_id, "type": f"Eiffel{kind}Event", "version": "3.0.0", "time": time}
+        event = {"meta": meta, "data": data, "links": [{"type": t, "target": i} for t, i in links]}
+        received.append(Received("the demo", event, orjson.dumps(event).decode()))
+        return event_id
+
+    previous: list[tuple[str, str]] = []
+    for number, verdict in enumerate(_VERDICTS):
+        fixed = [issues.pop() for _ in range(_ISSUES_PER_BUILD)]
+        moment = min(times.parse(fixed[-1][2]) + timedelta(minutes=20), now)
+        defined = [emit("IssueDefined", {"id": key, "uri": url}) for key, url, _ in fixed]
+        change = emit("SourceChangeCreated", {}, *(("RESOLVED_ISSUE", each) for each in defined))
+        commit = emit("SourceChangeSubmitted", {}, ("CHANGE", change), *previous)
+        previous = [("PREVIOUS_VERSION", commit)]
+        parts = emit("CompositionDefined", {"name": "nimbus"}, ("ELEMENT", commit))
+        identity = f"pkg:generic/nimbus@build-{101 + number}"
+        artifact = emit("ArtifactCreated", {"identity": identity}, ("COMPOSITION", parts))
+        emit("ConfidenceLevelModified", {"name": "stable", "value": verdict}, ("SUBJECT", artifact))
+    EventRun(db, now, wait_days=0).ingest(received)
+
 
 CONFIG = Config(jira=Jira(body_fields=["Steps to reproduce"]))
 

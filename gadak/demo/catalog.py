@@ -1,4 +1,4 @@
-"""The statuses, people, sprints and other objects that the site's issues refer to.
+"""The statuses, people, sprints and other objects of the fake site, and those that it starts with.
 
 As in Jira, changing one of them does not move any issue's `updated`.
 """
@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 
 @dataclass(eq=False)
-class Named:
+class FakeNamed:
     id: str
     name: str
     listed: bool = field(default=True, kw_only=True)  # False: the site's own list leaves it out
@@ -20,10 +20,10 @@ class Named:
         self.alias = self.alias or self.name
 
 
-T = TypeVar("T", bound=Named)
+T = TypeVar("T", bound=FakeNamed)
 
 
-class Catalog(Generic[T]):
+class FakeCatalog(Generic[T]):
     """An ordered list whose entries are found by id, by name, or by the name they began with."""
 
     def __init__(self, entries: Iterable[T] = ()) -> None:
@@ -62,26 +62,26 @@ class Catalog(Generic[T]):
 
 
 @dataclass(eq=False)
-class Status(Named):
+class FakeStatus(FakeNamed):
     category: str = "new"  # Jira's key: new, indeterminate, done or undefined
 
 
 @dataclass(eq=False)
-class IssueType(Named):
+class FakeIssueType(FakeNamed):
     level: int = 0  # -1 for a sub-task, 1 for an epic
 
 
 @dataclass(eq=False)
-class LinkType(Named):
+class FakeLinkType(FakeNamed):
     outward: str = "relates to"
     inward: str = "relates to"
 
 
 @dataclass(eq=False)
-class Field(Named):
+class FakeField(FakeNamed):
     kind: str = "text"  # of a custom field: a key of `defaults.CUSTOM_KINDS`
     logged_as: str = ""  # its name in changelog items, where that differs
-    options: Catalog[Named] = field(default_factory=Catalog)
+    options: FakeCatalog[FakeNamed] = field(default_factory=FakeCatalog)
 
     @property
     def custom(self) -> bool:
@@ -89,7 +89,7 @@ class Field(Named):
 
 
 @dataclass(eq=False)
-class User(Named):
+class FakeUser(FakeNamed):
     """`id` is the Cloud account id; `login` and `key` are what Data Center shows."""
 
     login: str = ""
@@ -103,7 +103,7 @@ class User(Named):
 
 
 @dataclass(eq=False)
-class Version(Named):
+class FakeVersion(FakeNamed):
     released: bool = False
     release_date: date | None = None
     start_date: date | None = None
@@ -111,27 +111,27 @@ class Version(Named):
 
 
 @dataclass(eq=False)
-class Project(Named):
+class FakeProject(FakeNamed):
     """A project that is not `listed` is one the account may not browse: its issues vanish too."""
 
     key: str = ""
-    category: Named | None = None
-    components: Catalog[Named] = field(default_factory=Catalog)
-    versions: Catalog[Version] = field(default_factory=Catalog)
+    category: FakeNamed | None = None
+    components: FakeCatalog[FakeNamed] = field(default_factory=FakeCatalog)
+    versions: FakeCatalog[FakeVersion] = field(default_factory=FakeCatalog)
     last_number: int = 0
 
 
 @dataclass(eq=False)
-class Filter(Named):
+class FakeFilter(FakeNamed):
     jql: str
-    owner: User
+    owner: FakeUser
     favourite: bool = False
 
 
 @dataclass(eq=False)
-class Board(Named):
-    project: Project
-    filter: Filter
+class FakeBoard(FakeNamed):
+    project: FakeProject
+    filter: FakeFilter
     columns: dict[str, list[str]]  # the statuses in each, from left to right
     type: str = "scrum"  # or kanban, or simple in a team-managed project
     sub_query: str | None = None
@@ -139,10 +139,138 @@ class Board(Named):
 
 
 @dataclass(eq=False)
-class Sprint(Named):
-    board: Board
+class FakeSprint(FakeNamed):
+    board: FakeBoard
     goal: str = ""
     state: str = "future"  # then active, then closed
     start: datetime | None = None
     end: datetime | None = None
     completed: datetime | None = None
+
+
+SPRINT = "customfield_10020"
+STORY_POINTS = "customfield_10028"
+EPIC_LINK = "customfield_10014"
+EPIC_NAME = "customfield_10011"
+
+_STANDARD = "com.atlassian.jira.plugin.system.customfieldtypes:"
+_AGILE = "com.pyxis.greenhopper.jira:"
+
+# A custom field's kind, and the `schema` that /field gives for it.
+CUSTOM_KINDS = {
+    "text": {"type": "string", "custom": _STANDARD + "textfield"},
+    "textarea": {"type": "string", "custom": _STANDARD + "textarea"},
+    "number": {"type": "number", "custom": _STANDARD + "float"},
+    "date": {"type": "date", "custom": _STANDARD + "datepicker"},
+    "user": {"type": "user", "custom": _STANDARD + "userpicker"},
+    "select": {"type": "option", "custom": _STANDARD + "select"},
+    "checkboxes": {"type": "array", "items": "option", "custom": _STANDARD + "multicheckboxes"},
+    "sla": {"type": "sd-servicelevelagreement", "custom": "com.atlassian.servicedesk:sd-sla-field"},
+    "parent-link": {"type": "any", "custom": "com.atlassian.jpo:jpo-custom-field-parent"},
+    "sprint": {"type": "array", "items": "json", "custom": _AGILE + "gh-sprint"},
+    "rank": {"type": "any", "custom": _AGILE + "gh-lexo-rank"},
+    "epic-link": {"type": "any", "custom": _AGILE + "gh-epic-link"},
+    "epic-name": {"type": "string", "custom": _AGILE + "gh-epic-label"},
+}
+
+
+def statuses() -> FakeCatalog[FakeStatus]:
+    return FakeCatalog(
+        [
+            FakeStatus("10000", "To Do", "new"),
+            FakeStatus("10003", "Backlog", "new"),
+            FakeStatus("3", "In Progress", "indeterminate"),
+            FakeStatus("10002", "In Review", "indeterminate"),
+            FakeStatus("4", "Reopened", "new"),
+            FakeStatus("10001", "Done", "done"),
+            FakeStatus("6", "Closed", "done"),
+        ]
+    )
+
+
+def priorities() -> FakeCatalog[FakeNamed]:
+    # Most urgent first. The ids are out of order because on real sites they say nothing.
+    return FakeCatalog(
+        [
+            FakeNamed("10000", "Highest"),
+            FakeNamed("2", "High"),
+            FakeNamed("3", "Medium"),
+            FakeNamed("4", "Low"),
+            FakeNamed("1", "Lowest"),
+        ]
+    )
+
+
+def types() -> FakeCatalog[FakeIssueType]:
+    return FakeCatalog(
+        [
+            FakeIssueType("10002", "Task"),
+            FakeIssueType("10001", "Story"),
+            FakeIssueType("10004", "Bug"),
+            FakeIssueType("10000", "Epic", level=1),
+            FakeIssueType("10003", "Sub-task", level=-1),
+        ]
+    )
+
+
+def resolutions() -> FakeCatalog[FakeNamed]:
+    return FakeCatalog(
+        [
+            FakeNamed("10000", "Done"),
+            FakeNamed("10001", "Won't Do"),
+            FakeNamed("10002", "Duplicate"),
+            FakeNamed("10003", "Cannot Reproduce"),
+        ]
+    )
+
+
+def link_types() -> FakeCatalog[FakeLinkType]:
+    return FakeCatalog(
+        [
+            FakeLinkType("10000", "Blocks", "blocks", "is blocked by"),
+            FakeLinkType("10001", "Cloners", "clones", "is cloned by"),
+            FakeLinkType("10002", "Duplicate", "duplicates", "is duplicated by"),
+            FakeLinkType("10003", "Relates", "relates to", "relates to"),
+        ]
+    )
+
+
+def fields() -> FakeCatalog[FakeField]:
+    rows = [  # id, name, name in the changelog where that differs, kind
+        ("summary", "Summary", "summary", "string"),
+        ("description", "Description", "description", "string"),
+        ("status", "Status", "status", "status"),
+        ("resolution", "Resolution", "resolution", "resolution"),
+        ("priority", "Priority", "priority", "priority"),
+        ("issuetype", "Issue Type", "issuetype", "issuetype"),
+        ("security", "Security Level", "security", "securitylevel"),
+        ("assignee", "Assignee", "assignee", "user"),
+        ("reporter", "Reporter", "reporter", "user"),
+        ("creator", "Creator", "", "user"),
+        ("project", "Project", "project", "project"),
+        ("issuekey", "Key", "", "string"),
+        ("parent", "Parent", "", "issuelink"),
+        ("labels", "Labels", "labels", "array"),
+        ("components", "Components", "Component", "array"),
+        ("fixVersions", "Fix versions", "Fix Version", "array"),
+        ("versions", "Affects versions", "Version", "array"),
+        ("duedate", "Due date", "duedate", "date"),
+        ("issuelinks", "Linked Issues", "Link", "array"),
+        ("attachment", "Attachment", "", "array"),
+        ("subtasks", "Sub-tasks", "", "array"),
+        ("comment", "Comment", "", "comments-page"),
+        ("worklog", "Log Work", "WorklogId", "array"),
+        ("timespent", "Time Spent", "timespent", "number"),
+        ("timeestimate", "Remaining Estimate", "timeestimate", "number"),
+        ("timeoriginalestimate", "Original estimate", "timeoriginalestimate", "number"),
+        ("created", "Created", "", "datetime"),
+        ("updated", "Updated", "", "datetime"),
+        ("resolutiondate", "Resolved", "", "datetime"),
+        (EPIC_NAME, "Epic Name", "", "epic-name"),
+        (EPIC_LINK, "Epic Link", "", "epic-link"),
+        (SPRINT, "Sprint", "", "sprint"),
+        (STORY_POINTS, "Story Points", "", "number"),
+        ("customfield_10200", "Severity", "", "select"),
+        ("customfield_10201", "Steps to reproduce", "", "textarea"),
+    ]
+    return FakeCatalog(FakeField(id, name, kind, logged_as) for id, name, logged_as, kind in rows)

@@ -7,22 +7,30 @@ from datetime import UTC, datetime, timedelta, timezone
 from functools import partial
 from typing import Any
 
-from gadak.demo import defaults
+from gadak.demo import catalog
 from gadak.demo.adf import Json, Text
 from gadak.demo.catalog import (
-    Field,
-    IssueType,
-    LinkType,
-    Named,
-    Project,
-    Sprint,
-    Status,
-    User,
-    Version,
+    FakeField,
+    FakeIssueType,
+    FakeLinkType,
+    FakeNamed,
+    FakeProject,
+    FakeSprint,
+    FakeStatus,
+    FakeUser,
+    FakeVersion,
 )
-from gadak.demo.history import Change, Entry, Side
-from gadak.demo.issue import Attachment, Comment, Issue, Link, Worklog
-from gadak.demo.site import Site
+from gadak.demo.site import (
+    FakeAttachment,
+    FakeChange,
+    FakeChangelogEntry,
+    FakeComment,
+    FakeIssue,
+    FakeLink,
+    FakeWorklog,
+    Side,
+    Site,
+)
 
 # Not UTC, so that a client which drops the offset is wrong by hours.
 ZONE_NAME = "Asia/Seoul"
@@ -60,18 +68,18 @@ class Renderer(ABC):
         self.api = api
 
     @abstractmethod
-    def user_id(self, user: User) -> str: ...
+    def user_id(self, user: FakeUser) -> str: ...
 
     @abstractmethod
-    def identity(self, user: User) -> Json: ...
+    def identity(self, user: FakeUser) -> Json: ...
 
     @abstractmethod
     def text(self, text: Text | None) -> Any: ...
 
     @abstractmethod
-    def sprint_value(self, sprint: Sprint) -> Any: ...
+    def sprint_value(self, sprint: FakeSprint) -> Any: ...
 
-    def getters(self) -> dict[str, Callable[[Issue], Any]]:
+    def getters(self) -> dict[str, Callable[[FakeIssue], Any]]:
         """Return a function that renders each field of an issue, by field id."""
         custom = {f.id: partial(self._custom, f) for f in self.site.fields if f.custom}
         return {
@@ -103,12 +111,12 @@ class Renderer(ABC):
             "issuelinks": self._links,
             "attachment": lambda i: [self._attachment(a) for a in i.attachments],
             "worklog": self._inline_worklogs,
-            defaults.SPRINT: lambda i: [self.sprint_value(s) for s in i.sprints] or None,
-            defaults.STORY_POINTS: lambda i: None if (n := i.story_points) is None else float(n),
+            catalog.SPRINT: lambda i: [self.sprint_value(s) for s in i.sprints] or None,
+            catalog.STORY_POINTS: lambda i: None if (n := i.story_points) is None else float(n),
         }
 
     def issues(
-        self, issues: Iterable[Issue], fields: Sequence[str], comments: int | None = None
+        self, issues: Iterable[FakeIssue], fields: Sequence[str], comments: int | None = None
     ) -> list[Json]:
         """Render the `fields` that a request names, with at most that many `comments` inline."""
         getters = self.getters()
@@ -132,56 +140,56 @@ class Renderer(ABC):
             rendered.append({**head, "fields": values} if chosen else head)
         return rendered
 
-    def named(self, kind: str, entry: Named) -> Json:
+    def named(self, kind: str, entry: FakeNamed) -> Json:
         return {"self": f"{self.api}/{kind}/{entry.id}", "id": entry.id, "name": entry.name}
 
-    def user(self, user: User | None) -> Json | None:
+    def user(self, user: FakeUser | None) -> Json | None:
         if user is None:
             return None
         shown = {"displayName": user.name, "emailAddress": user.email, "active": user.active}
         return {**self.identity(user), **shown, "timeZone": "America/Los_Angeles"}
 
-    def status(self, status: Status) -> Json:
+    def status(self, status: FakeStatus) -> Json:
         category = {"key": status.category, **_CATEGORIES.get(status.category, {})}
         return {**self.named("status", status), "statusCategory": category}
 
-    def issue_type(self, type: IssueType) -> Json:
+    def issue_type(self, type: FakeIssueType) -> Json:
         return {**self.named("issuetype", type), "subtask": type.level < 0}
 
-    def project(self, project: Project) -> Json:
+    def project(self, project: FakeProject) -> Json:
         rendered = {**self.named("project", project), "key": project.key}
         if project.category:
             rendered["projectCategory"] = self.named("projectCategory", project.category)
         return rendered
 
-    def version(self, version: Version) -> Json:
+    def version(self, version: FakeVersion) -> Json:
         state = {"archived": version.archived, "released": version.released}
         dates = {"startDate": version.start_date, "releaseDate": version.release_date}
         return {**self.named("version", version), **state, **without_nulls(dates)}
 
-    def field(self, field: Field) -> Json:
+    def field(self, field: FakeField) -> Json:
         schema: Json = {"type": field.kind, "system": field.id}
         clause_names = [field.id]
         if field.custom:
             number = int(field.id.removeprefix("customfield_"))
-            schema = {**defaults.CUSTOM_KINDS[field.kind], "customId": number}
+            schema = {**catalog.CUSTOM_KINDS[field.kind], "customId": number}
             clause_names = [f"cf[{number}]", field.name]
         head = {"id": field.id, "name": field.name, "custom": field.custom}
         return {**head, "clauseNames": clause_names, "schema": schema}
 
-    def link_type(self, type: LinkType) -> Json:
+    def link_type(self, type: FakeLinkType) -> Json:
         return {**self.named("issueLinkType", type), "inward": type.inward, "outward": type.outward}
 
-    def sprint(self, sprint: Sprint, board_key: str) -> Json:
+    def sprint(self, sprint: FakeSprint, board_key: str) -> Json:
         times = {"startDate": sprint.start, "endDate": sprint.end, "completeDate": sprint.completed}
         head = {"id": int(sprint.id), "name": sprint.name, "state": sprint.state}
         dates = {name: _utc_timestamp(at) for name, at in times.items() if at}
         return {**head, board_key: int(sprint.board.id), "goal": sprint.goal, **dates}
 
-    def parent(self, issue: Issue) -> Json | None:
+    def parent(self, issue: FakeIssue) -> Json | None:
         return self.stub(issue.parent) if issue.parent and issue.parent.visible else None
 
-    def stub(self, issue: Issue) -> Json:
+    def stub(self, issue: FakeIssue) -> Json:
         fields = {
             "summary": issue.summary,
             "status": self.status(issue.status),
@@ -190,7 +198,7 @@ class Renderer(ABC):
         }
         return {"id": issue.id, "key": issue.key, "fields": without_nulls(fields)}
 
-    def comment(self, comment: Comment) -> Json:
+    def comment(self, comment: FakeComment) -> Json:
         return without_nulls(
             {
                 "id": comment.id,
@@ -202,17 +210,17 @@ class Renderer(ABC):
             }
         )
 
-    def worklog(self, issue: Issue, worklog: Worklog) -> Json:
+    def worklog(self, issue: FakeIssue, worklog: FakeWorklog) -> Json:
         times = dict.fromkeys(("started", "created", "updated"), timestamp(worklog.started))
         head = {"id": worklog.id, "issueId": issue.id, "author": self.user(worklog.author)}
         restriction = without_nulls({"visibility": _visibility(worklog.role)})
         return {**head, **times, "timeSpentSeconds": worklog.seconds, **restriction}
 
-    def entry(self, entry: Entry) -> Json:
+    def entry(self, entry: FakeChangelogEntry) -> Json:
         head = {"id": entry.id, "author": self.user(entry.author), "created": timestamp(entry.at)}
         return {**without_nulls(head), "items": [self.change(c) for c in entry.changes]}
 
-    def change(self, change: Change) -> Json:
+    def change(self, change: FakeChange) -> Json:
         custom = change.field_id.startswith("customfield_") or change.field_id == "epic-child"
         return {
             "field": change.field_name,
@@ -224,9 +232,9 @@ class Renderer(ABC):
         }
 
     def _side_id(self, side: Side) -> str | None:
-        return self.user_id(side.id) if isinstance(side.id, User) else side.id
+        return self.user_id(side.id) if isinstance(side.id, FakeUser) else side.id
 
-    def _custom(self, field: Field, issue: Issue) -> Any:
+    def _custom(self, field: FakeField, issue: FakeIssue) -> Any:
         value = issue.custom.get(field.id)
         match field.kind if value is not None else None:
             case "textarea":
@@ -243,16 +251,16 @@ class Renderer(ABC):
         url = f"{self.api}/customFieldOption/{option.id}"
         return {"self": url, "id": option.id, "value": option.name}
 
-    def _links(self, issue: Issue) -> list[Json]:
+    def _links(self, issue: FakeIssue) -> list[Json]:
         shown = [link for link in issue.links if link.source.visible and link.target.visible]
         return [self._link(issue, link) for link in shown]
 
-    def _link(self, issue: Issue, link: Link) -> Json:
+    def _link(self, issue: FakeIssue, link: FakeLink) -> Json:
         outward = link.source is issue
         end, far = ("outwardIssue", link.target) if outward else ("inwardIssue", link.source)
         return {"id": link.id, "type": self.link_type(link.type), end: self.stub(far)}
 
-    def _attachment(self, attachment: Attachment) -> Json:
+    def _attachment(self, attachment: FakeAttachment) -> Json:
         return {
             "id": attachment.id,
             "filename": attachment.name,
@@ -263,16 +271,16 @@ class Renderer(ABC):
             "content": f"{self.api}/attachment/content/{attachment.id}",
         }
 
-    def _inline_comments(self, limit: int | None, issue: Issue) -> Json:
+    def _inline_comments(self, limit: int | None, issue: FakeIssue) -> Json:
         shown, total = comments_of(issue)[-(limit or 0) :], len(issue.comments)
         return page("comments", [self.comment(c) for c in shown], total, total - len(shown))
 
-    def _inline_worklogs(self, issue: Issue) -> Json:
+    def _inline_worklogs(self, issue: FakeIssue) -> Json:
         shown = [self.worklog(issue, w) for w in worklogs_of(issue)[:INLINE_WORKLOGS]]
         return {**page("worklogs", shown, len(issue.worklogs)), "maxResults": INLINE_WORKLOGS}
 
 
-def comments_of(issue: Issue) -> list[Comment]:
+def comments_of(issue: FakeIssue) -> list[FakeComment]:
     return sorted(issue.comments, key=lambda comment: comment.created)
 
 
@@ -280,11 +288,11 @@ def _visibility(role: str | None) -> Json | None:
     return {"type": "role", "value": role} if role else None
 
 
-def worklogs_of(issue: Issue) -> list[Worklog]:
+def worklogs_of(issue: FakeIssue) -> list[FakeWorklog]:
     return sorted(issue.worklogs, key=lambda worklog: worklog.started)
 
 
-def history_of(issue: Issue) -> list[Entry]:
+def history_of(issue: FakeIssue) -> list[FakeChangelogEntry]:
     return sorted(issue.history, key=lambda entry: entry.at)
 
 

@@ -15,8 +15,8 @@ from importlib.resources import files
 from itertools import count, islice
 from typing import Any, TypeVar
 
-from gadak.demo.catalog import User
-from gadak.demo.issue import Issue
+from gadak.demo.catalog import FakeUser
+from gadak.demo.site import FakeIssue
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ class Dice:
 
 
 @dataclass(frozen=True)
-class Subject:
+class StorySubject:
     """What one issue is about. `template` is a row of the words file."""
 
     topic: dict[str, Any]
@@ -72,7 +72,7 @@ class Subject:
         return self.say(self.template.split(" | ")[index])
 
 
-def subjects(topic: dict[str, Any], dice: Dice) -> Iterator[Subject]:
+def subjects(topic: dict[str, Any], dice: Dice) -> Iterator[StorySubject]:
     """Yield subjects without end. No title is repeated until all have been used."""
     kinds = {"Bug": "bugs", "Story": "stories", "Task": "tasks"}
     rows = [
@@ -82,7 +82,7 @@ def subjects(topic: dict[str, Any], dice: Dice) -> Iterator[Subject]:
     ]
     for turn in count():
         for type, template, variants in dice.shuffled(rows):
-            yield Subject(topic, type, template, variants[turn % len(variants)])
+            yield StorySubject(topic, type, template, variants[turn % len(variants)])
 
 
 class Script:
@@ -121,17 +121,17 @@ class Script:
 class Ticket:
     """An issue that is planned. Calling it gives the issue, once the script has created it."""
 
-    subject: Subject
+    subject: StorySubject
     created: float
-    reporter: User
-    owner: User
+    reporter: FakeUser
+    owner: FakeUser
     points: int | None = None
     started: float = NEVER
     reviewed: float = NEVER
     finished: float = NEVER  # for the last time
-    issue: Issue | None = None
+    issue: FakeIssue | None = None
 
-    def __call__(self) -> Issue:
+    def __call__(self) -> FakeIssue:
         assert self.issue, "the script acts on an issue before creating it"
         return self.issue
 

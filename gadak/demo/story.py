@@ -1,14 +1,156 @@
-"""Eighteen months at Nimbus, a payments company. The company and all its data are invented."""
+"""Eighteen months at Nimbus, a payments company. The company and all its people are invented.
 
+They throw dice of their own, so the main story and its issue keys do not depend on them.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime, timedelta
 from itertools import islice, pairwise
 
-from gadak.demo import extras
-from gadak.demo.issue import Issue
-from gadak.demo.script import END, NEVER, WORDS, Dice, Subject, Ticket, subjects
-from gadak.demo.site import URL, Site, instant
+from gadak.demo.adf import Json
+from gadak.demo.catalog import FakeIssueType
+from gadak.demo.render import timestamp
+from gadak.demo.script import (
+    END,
+    NEVER,
+    OFFICE_SECONDS,
+    WORDS,
+    Dice,
+    StorySubject,
+    Ticket,
+    subjects,
+)
+from gadak.demo.site import URL, FakeIssue, Site, instant
 from gadak.demo.team import MOMENT, SUPPORT, Team
+
+_SEVERITIES = ("Cosmetic", "Minor", "Major", "Critical")
+_FIRST_RESPONSE, _RESOLUTION = "Time to first response", "Time to resolution"
+_GOAL_HOURS = {_FIRST_RESPONSE: 4, _RESOLUTION: 54}
+_EPICS_IN_INITIATIVE = 4
+
+
+def add_catalog_entries(site: Site) -> None:
+    site.types.add(FakeIssueType("10005", "Initiative", level=2))
+    site.add_field("Flagged", "checkboxes")
+    for name in _GOAL_HOURS:
+        site.add_field(name, "sla")
+    site.add_field("Rank", "rank")
+
+
+def cue_flags_and_severities(team: Team, work: Sequence[Ticket], dice: Dice) -> None:
+    for ticket in work:
+        if ticket.started >= END:
+            continue
+        stalled = ticket.reviewed >= END
+        length = min(ticket.reviewed, END) - ticket.started
+        day = ticket.started + length * dice.between(0.1, 0.4)
+        if dice.chance(0.4 if stalled else 0.08):
+            team.cue(day, FakeIssue.edit, ticket, by=ticket.owner, flagged="Impediment")
+            if not stalled:
+                cleared = day + length * dice.between(0.2, 0.55)
+                team.cue(cleared, FakeIssue.edit, ticket, by=ticket.owner, flagged=None)
+        if ticket.subject.type == "Bug" and dice.chance(0.2):
+            team.cue(day, _reassess, ticket, worse=dice.chance(0.7), team=team)
+
+
+def _reassess(bug: FakeIssue, *, worse: bool, team: Team, at: datetime) -> None:
+    place = _SEVERITIES.index(bug.custom[bug.site.fields["Severity"].id].name)
+    place += 1 if worse else -1
+    if 0 <= place < len(_SEVERITIES):
+        bug.edit(severity=_SEVERITIES[place], at=at, by=team.tester)
+
+
+def add_initiative(team: Team, issues: Sequence[FakeIssue]) -> None:
+    """Gather the platform's latest epics under an initiative, once the script has been played."""
+    site, project = team.site, team.projects["NMB"]
+    epics = [i for i in issues if i.project is project and i.type.level == 1]
+    epics = epics[-_EPICS_IN_INITIATIVE:]
+    begun = epics[0].created if epics else team.script.instant(0)
+    initiative = site.create(
+        project,
+        WORDS["initiative"]["title"],
+        description=WORDS["initiative"]["about"],
+        type="Initiative",
+        assignee=team.lead,
+        at=begun,
+        by=team.lead,
+    )
+    initiative.transition("In Progress", at=begun + timedelta(minutes=5), by=team.lead)
+    for epic in epics:
+        epic.assign({"parent": initiative})  # as if each was created under it
+
+
+def restrict_a_bug(issues: Sequence[FakeIssue]) -> None:
+    """Give the latest bug that has logged work a security level, and restrict its last worklog."""
+    for bug in [i for i in issues if i.type.name == "Bug" and i.worklogs][-1:]:
+        bug.assign({"security": "Staff only"})  # as if it was created so
+        bug.worklogs[-1].role = "Developers"
+
+
+def add_ranks(site: Site) -> None:
+    """Order the backlog by priority, and then by age."""
+    places = {priority.id: place for place, priority in enumerate(site.priorities)}
+    backlog = sorted(
+        site.issues.values(),
+        key=lambda issue: (places[issue.priority.id] if issue.priority else 0, issue.created),
+    )
+    field = site.fields["Rank"]
+    for place, issue in enumerate(backlog):
+        issue.custom[field.id] = f"0|i{place:05x}:"
+
+
+def add_slas(team: Team, issues: Sequence[FakeIssue]) -> None:
+    """Work out the SLAs of support's issues from their lives, once the script has been played."""
+    site = team.site
+    for issue in issues:
+        if issue.project is not team.projects[SUPPORT]:
+            continue
+        stays = _open_stays(issue)
+        answers = [c.created for c in issue.comments if c.author is not issue.reporter]
+        answered = min(filter(None, [*answers, stays[0][1]]), default=None)
+        cycles_by_name = {_FIRST_RESPONSE: [(issue.created, answered)], _RESOLUTION: stays}
+        for name, cycles in cycles_by_name.items():
+            issue.custom[site.fields[name].id] = _sla(team, name, cycles)
+
+
+def _open_stays(issue: FakeIssue) -> list[tuple[datetime, datetime | None]]:
+    """Return the stretches in which the issue had no resolution."""
+    stays: list[tuple[datetime, datetime | None]] = [(issue.created, None)]
+    for entry in issue.history:
+        for change in entry.changes:
+            if change.field_id == "resolution" and change.new.id:
+                stays[-1] = (stays[-1][0], entry.at)
+            elif change.field_id == "resolution":
+                stays.append((entry.at, None))
+    return stays
+
+
+def _sla(team: Team, name: str, cycles: Sequence[tuple[datetime, datetime | None]]) -> Json:
+    script, goal = team.script, _GOAL_HOURS[name] * 3600
+    completed: list[Json] = []
+    value: Json = {"name": name, "completedCycles": completed}
+    for start, stop in cycles:
+        first_day = script.day_of(start)
+        elapsed = round(((script.day_of(stop) if stop else END) - first_day) * OFFICE_SECONDS)
+        cycle = {
+            "startTime": _time(start),
+            "breachTime": _time(script.instant(first_day + goal / OFFICE_SECONDS)),
+            "breached": elapsed > goal,
+            "goalDuration": {"millis": goal * 1000},
+            "elapsedTime": {"millis": elapsed * 1000},
+            "remainingTime": {"millis": (goal - elapsed) * 1000},
+        }
+        if stop:
+            completed.append({**cycle, "stopTime": _time(stop)})
+        else:
+            value["ongoingCycle"] = {**cycle, "paused": False}
+    return value
+
+
+def _time(moment: datetime) -> Json:
+    return {"jira": timestamp(moment), "epochMillis": int(moment.timestamp()) * 1000}
+
 
 SEED = 17  # one that gives the demo enough of everything: its tests say what that is
 ISSUES_A_TEAM = 5000  # a larger site gets more teams, each with three projects
@@ -19,18 +161,18 @@ _EPIC_DAYS = 40  # over which an epic's children are filed
 def build_site(today: date, *, issues: int = 471) -> Site:
     """Return the site at 00:00 UTC of `today`. The same arguments always give the same site."""
     site, dice, side_dice = Site(instant(today)), Dice(SEED), Dice(SEED + 1)
-    extras.add_catalog_entries(site)
+    add_catalog_entries(site)
     for number, done in enumerate(range(0, issues, ISSUES_A_TEAM)):
         team = Team(site, today, dice, suffix=str(number + 1) if number else "")
         story = _Story(team)
         story.tell(min(issues - done, ISSUES_A_TEAM) - 1)  # the last one is the initiative
-        extras.cue_flags_and_severities(team, story.work, side_dice)
+        cue_flags_and_severities(team, story.work, side_dice)
         team.script.play()
         own_issues = list(islice(site.issues.values(), done, None))
-        extras.add_initiative(team, own_issues)
-        extras.add_slas(team, own_issues)
-        extras.restrict_a_bug(own_issues)
-    extras.add_ranks(site)
+        add_initiative(team, own_issues)
+        add_slas(team, own_issues)
+        restrict_a_bug(own_issues)
+    add_ranks(site)
     site.me = site.user(WORDS["people"][0][0])  # so that `gadak recipe mine` finds some work
     return site
 
@@ -53,7 +195,7 @@ class _Story:
         self._link_related_work()
         self._chains_of_blockers(max(issues // 160, 1))
 
-    def _ticket(self, subject: Subject, day: float) -> Ticket:
+    def _ticket(self, subject: StorySubject, day: float) -> Ticket:
         self.count += 1
         return self.team.ticket(subject, day)
 
@@ -63,14 +205,14 @@ class _Story:
             turn, which = divmod(place, len(topics))
             topic, stream = topics[which]
             title = topic["epics"][turn % len(topic["epics"])]
-            epic = self._ticket(Subject(topic, "Epic", title, ""), day)
+            epic = self._ticket(StorySubject(topic, "Epic", title, ""), day)
             about = f"{title}: the {topic['component']} work that we plan as one piece."
             self.team.create(epic, title, type="Epic", description=about, assignee=epic.owner)
             size, last = self.dice.pick((5, 6, 7, 8, 9)), min(day + _EPIC_DAYS, END - 1)
             days = self.dice.spread(size, day + 0.1, last)
             self._run_epic(epic, [self._child(epic, next(stream), day) for day in days])
 
-    def _child(self, epic: Ticket, subject: Subject, day: float) -> Ticket:
+    def _child(self, epic: Ticket, subject: StorySubject, day: float) -> Ticket:
         child = self._ticket(subject, day)
         if self.dice.chance(0.85):
             self.team.report(child, parent=epic)
@@ -133,13 +275,13 @@ class _Story:
             others = [name for name in subject.topic["variants"] if name != subject.variant]
             clone = self._ticket(replace(subject, variant=self.dice.pick(others)), day)
             self._report_and_handle(clone)
-            self.team.cue(day, Issue.link, clone, "Cloners", original, by=clone.reporter)
+            self.team.cue(day, FakeIssue.link, clone, "Cloners", original, by=clone.reporter)
 
     def _duplicate(self, original: Ticket, day: float) -> None:
         copy, team = self._ticket(original.subject, day), self.team
         team.report(copy)
         day += 0.2 + self.dice.skewed(0.6)
-        team.cue(day - MOMENT, Issue.link, copy, "Duplicate", original, by=team.lead)
+        team.cue(day - MOMENT, FakeIssue.link, copy, "Duplicate", original, by=team.lead)
         team.drop(copy, day, "Duplicate", lambda: f"Already tracked in {original().key}.")
 
     def _subtasks(self, number: int) -> None:
@@ -174,17 +316,23 @@ class _Story:
             elif dice.chance(0.14):
                 self._mention(first, second, day)
                 if dice.chance(0.4):
-                    team.cue(day, Issue.link, second, "Relates", first, by=second.owner)
+                    team.cue(day, FakeIssue.link, second, "Relates", first, by=second.owner)
 
     def _mention(self, other: Ticket, ticket: Ticket, day: float) -> None:
         text = self.dice.pick(("This is close to {}.", f"For background, see {URL}/browse/{{}}"))
-        self.team.cue(day, Issue.comment, ticket, lambda: text.format(other().key), by=ticket.owner)
+        self.team.cue(
+            day, FakeIssue.comment, ticket, lambda: text.format(other().key), by=ticket.owner
+        )
 
     def _block(self, blocker: Ticket, blocked: Ticket, day: float) -> None:
         cue, by = self.team.cue, blocked.owner
-        cue(day, Issue.link, blocker, "Blocks", blocked, by=by)
+        cue(day, FakeIssue.link, blocker, "Blocks", blocked, by=by)
         cue(
-            day, Issue.comment, blocked, lambda: f"Cannot start until {blocker().key} is in.", by=by
+            day,
+            FakeIssue.comment,
+            blocked,
+            lambda: f"Cannot start until {blocker().key} is in.",
+            by=by,
         )
 
     def _chains_of_blockers(self, number: int) -> None:

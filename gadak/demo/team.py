@@ -1,14 +1,102 @@
-"""One invented team with three projects, and the life of an issue in its hands."""
+"""One invented team with three projects: its sprints, its releases and the life of an issue."""
 
+from collections import defaultdict
 from datetime import date, datetime
 from typing import Any
 
-from gadak.demo.cadence import Releases, Sprints
-from gadak.demo.catalog import User
-from gadak.demo.defaults import STORY_POINTS
-from gadak.demo.issue import Issue
-from gadak.demo.script import END, NEVER, WORDS, Dice, Script, Subject, Ticket
-from gadak.demo.site import Site
+from gadak.demo.catalog import STORY_POINTS, FakeProject, FakeSprint, FakeUser, FakeVersion
+from gadak.demo.script import END, NEVER, WORDS, Dice, Script, StorySubject, Ticket
+from gadak.demo.site import FakeIssue, Site
+
+SPRINT_DAYS = 10
+RELEASE_DAYS = 30
+
+# Chosen so that the story ends seven days into a sprint, and twelve days before a release.
+_FIRST_SPRINT = 13.1
+_FIRST_RELEASE = 12.9
+
+
+class Sprints:
+    def __init__(
+        self, site: Site, script: Script, dice: Dice, project: FakeProject, lead: FakeUser
+    ) -> None:
+        self._site, self._lead = site, lead
+        self._members: defaultdict[FakeSprint, list[FakeIssue]] = defaultdict(list)
+        board = site.board(project)
+        self._all = [
+            site.add_sprint(board, f"{project.key} Sprint {n + 1}", dice.pick(WORDS["goals"]))
+            for n in range(self.running(END) + 2)
+        ]
+        for number, sprint in enumerate(self._all):
+            script.cue(self.start(number), site.start_sprint, sprint)
+            script.cue(self.start(number + 1) - 0.05, self._complete, number)
+
+    @staticmethod
+    def start(number: int) -> float:
+        return _FIRST_SPRINT + number * SPRINT_DAYS
+
+    @staticmethod
+    def running(day: float) -> int:
+        """Return the number of the first sprint that has not been completed by that day."""
+        return max(int((day + 0.05 - _FIRST_SPRINT) // SPRINT_DAYS), 0)
+
+    @staticmethod
+    def upcoming(day: float) -> int:
+        """Return the number of the first sprint that starts after that day."""
+        return max(int((day - _FIRST_SPRINT) // SPRINT_DAYS) + 1, 0)
+
+    def put(self, issue: FakeIssue, number: int | None, *, at: datetime) -> None:
+        """Put the issue in a sprint, or with None take it out. Closed sprints stay, as in Jira."""
+        sprints = [sprint for sprint in issue.sprints if sprint.state == "closed"]
+        if number is not None and number < len(self._all):
+            sprints.append(self._all[number])
+            self._members[self._all[number]].append(issue)
+        if sprints != issue.sprints:
+            issue.edit(sprints=sprints, at=at, by=self._lead)
+
+    def _complete(self, number: int, *, at: datetime) -> None:
+        sprint = self._site.complete_sprint(self._all[number], at=at)
+        for issue in self._members.pop(sprint, []):
+            if sprint in issue.sprints and issue.status.category != "done":
+                self.put(issue, number + 1, at=at)
+
+
+class Releases:
+    def __init__(
+        self, site: Site, script: Script, project: FakeProject, major: int, lead: FakeUser
+    ) -> None:
+        self._site, self._project, self._lead = site, project, lead
+        self._members: defaultdict[FakeVersion, list[FakeIssue]] = defaultdict(list)
+        self._all = [site.version(project, f"{major}.{n}") for n in range(self._next(END) + 1)]
+        for number, version in enumerate(self._all):
+            day = _FIRST_RELEASE + number * RELEASE_DAYS
+            version.start_date = script.instant(max(day - RELEASE_DAYS, 0)).date()
+            version.release_date = script.instant(day).date()
+            script.cue(day, self._release, number)
+
+    def in_production(self, day: float) -> list[FakeVersion]:
+        """Return a list of the last version released by that day, if there is one."""
+        return self._all[: self._next(day)][-1:]
+
+    def schedule(self, issue: FakeIssue, day: float, *, at: datetime) -> None:
+        """Set the issue's fix version to the first release after that day."""
+        self._put(issue, min(self._next(day), len(self._all) - 1), at)
+
+    @staticmethod
+    def _next(day: float) -> int:
+        """Return the number of the first release after that day."""
+        return int((day - _FIRST_RELEASE) // RELEASE_DAYS) + 1
+
+    def _put(self, issue: FakeIssue, number: int, at: datetime) -> None:
+        self._members[self._all[number]].append(issue)
+        issue.edit(fix_versions=[self._all[number]], at=at, by=self._lead)
+
+    def _release(self, number: int, *, at: datetime) -> None:
+        version = self._site.release(self._project, self._all[number], at=at)
+        for issue in self._members.pop(version, []):
+            if issue.status.category != "done":
+                self._put(issue, number + 1, at)
+
 
 SUPPORT = "SUP"  # works from a queue, without sprints, points or releases
 MOMENT = 0.005  # of a working day: under three minutes
@@ -33,7 +121,7 @@ class Team:
             key: site.project(key + suffix, f"{name} {suffix}".strip(), category=category)
             for key, (name, category, _) in _PROJECTS.items()
         }
-        self._groups: dict[str, list[User]] = {}
+        self._groups: dict[str, list[FakeUser]] = {}
         for name, group, share in WORDS["people"]:
             self._groups.setdefault(group, []).extend([site.user(name, groups=[group])] * share)
         self.lead, self.tester = self._groups["product"][0], self._groups["quality"][0]
@@ -56,14 +144,14 @@ class Team:
             site.add_filter("Release blockers", blockers, favourite=True)
             site.add_filter("Open bugs", "type = Bug AND statusCategory != Done")
 
-    def someone(self, project: str) -> User:
+    def someone(self, project: str) -> FakeUser:
         return self.dice.pick(self._groups[_PROJECTS[project][2]])
 
-    def _other_than(self, project: str, *taken: User) -> User:
+    def _other_than(self, project: str, *taken: FakeUser) -> FakeUser:
         group = self._groups[_PROJECTS[project][2]]
         return self.dice.pick([user for user in group if user not in taken] or [self.lead])
 
-    def ticket(self, subject: Subject, day: float) -> Ticket:
+    def ticket(self, subject: StorySubject, day: float) -> Ticket:
         project = subject.topic["project"]
         usual = self.tester if subject.type == "Bug" else self.lead
         reporter = usual if project != SUPPORT and self.dice.chance(0.6) else self.someone(project)
@@ -76,14 +164,14 @@ class Team:
 
         self.cue(ticket.created, action, **fields)
 
-    def move_to(self, ticket: Ticket, day: float, status: str, by: User | None = None) -> None:
-        self.cue(day, Issue.transition, ticket, status, by=by or ticket.owner)
+    def move_to(self, ticket: Ticket, day: float, status: str, by: FakeUser | None = None) -> None:
+        self.cue(day, FakeIssue.transition, ticket, status, by=by or ticket.owner)
 
-    def say(self, ticket: Ticket, day: float, text: str, by: User | None = None) -> None:
-        self.cue(day, Issue.comment, ticket, ticket.subject.say(text), by=by or ticket.owner)
+    def say(self, ticket: Ticket, day: float, text: str, by: FakeUser | None = None) -> None:
+        self.cue(day, FakeIssue.comment, ticket, ticket.subject.say(text), by=by or ticket.owner)
 
     def edit(self, ticket: Ticket, day: float, **fields: Any) -> None:
-        self.cue(day, Issue.edit, ticket, by=self.lead, **fields)
+        self.cue(day, FakeIssue.edit, ticket, by=self.lead, **fields)
 
     def report(self, ticket: Ticket, *, urgent: bool = False, **fields: Any) -> None:
         """File the issue. Some bugs reach support first, and are moved within the hour."""
@@ -103,14 +191,14 @@ class Team:
                 fields["steps_to_reproduce"] = self._steps(subject)
             if dice.chance(0.3):
                 name, size = dice.pick(WORDS["attachments"]), int(dice.skewed(40_000, 1))
-                self.cue(day + MOMENT, Issue.attach, ticket, name, size, by=ticket.reporter)
+                self.cue(day + MOMENT, FakeIssue.attach, ticket, name, size, by=ticket.reporter)
         if project != SUPPORT and (subject.type != "Bug" or dice.chance(0.7)):
             ticket.points = dice.pick(_POINTS)
             placed["story_points"] = ticket.points
         if subject.type == "Bug" and project != SUPPORT and dice.chance(0.12):
             ticket.reporter = self.someone(SUPPORT)
             self.create(ticket, subject.part(0), project=SUPPORT, **fields)
-            self.cue(day + 0.06, Issue.move, ticket, self.projects[project], by=self.lead)
+            self.cue(day + 0.06, FakeIssue.move, ticket, self.projects[project], by=self.lead)
             self.say(ticket, day + 0.07, "More than one merchant has this. Moving it.", self.lead)
             self.edit(ticket, day + 0.08, **placed)
         else:
@@ -126,7 +214,7 @@ class Team:
             by = self._other_than(project, ticket.reporter)
             self.say(ticket, ticket.created + wait, dice.pick(WORDS[kind]), by)
 
-    def _steps(self, subject: Subject) -> str | None:
+    def _steps(self, subject: StorySubject) -> str | None:
         steps = (
             f"1. On staging, open {subject.topic['component']} with a test merchant.\n"
             f"2. Run the usual flow for {subject.variant}.\n3. {subject.part(1)}"
@@ -135,8 +223,8 @@ class Team:
 
     def drop(self, ticket: Ticket, day: float, resolution: str, why: Any) -> None:
         ticket.finished = day
-        self.cue(day - MOMENT, Issue.comment, ticket, why, by=self.lead)
-        self.cue(day, Issue.transition, ticket, "Closed", resolution=resolution, by=self.lead)
+        self.cue(day - MOMENT, FakeIssue.comment, ticket, why, by=self.lead)
+        self.cue(day, FakeIssue.transition, ticket, "Closed", resolution=resolution, by=self.lead)
 
     def deliver(self, ticket: Ticket, *, urgent: bool = False) -> None:
         self._plan(ticket, urgent)
@@ -198,7 +286,7 @@ class Team:
                 return
             day, due = due, due + self.dice.between(2, 6)
 
-    def _escalate(self, issue: Issue, *, at: datetime) -> None:
+    def _escalate(self, issue: FakeIssue, *, at: datetime) -> None:
         ranked = list(self.site.priorities)
         place = next(n for n, priority in enumerate(ranked) if priority is issue.priority)
         issue.edit(priority=ranked[abs(place - 1)], at=at, by=self.lead)
@@ -229,10 +317,12 @@ class Team:
 
     def _log_time(self, ticket: Ticket, length: float) -> None:
         estimate = 4 * _HOUR * (ticket.points or 1)
-        self.cue(ticket.started, Issue.edit, ticket, by=ticket.owner, original_estimate=estimate)
+        self.cue(
+            ticket.started, FakeIssue.edit, ticket, by=ticket.owner, original_estimate=estimate
+        )
         for day in self.dice.spread(min(int(length) + 1, 4), 0, length):
             seconds = self.dice.pick((1, 2, 3, 4, 6, 8, 10)) * _HOUR // 2
-            self.cue(ticket.started + day, Issue.log_work, ticket, seconds, by=ticket.owner)
+            self.cue(ticket.started + day, FakeIssue.log_work, ticket, seconds, by=ticket.owner)
 
     def _review(self, ticket: Ticket, day: float) -> float:
         dice = self.dice

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from gadak.base import times
-from gadak.base.zones import read_zone
+from gadak.base.times import read_zone
 from gadak.model.settings import CalendarSettings
 from gadak.model.work_calendar import SECONDS_A_DAY, ZoneOffset
 

@@ -1,23 +1,177 @@
 """Folding events into objects, in the order of their arrival."""
 
 import heapq
+import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 import orjson
 
-from gadak.events.conditions import document_matches, term, terms
-from gadak.events.expressions import RuleError, fill
-from gadak.events.history import Upstream, add_history
-from gadak.events.merge import deep_merge, merge_at, merge_at_place, read_locators
-from gadak.events.objects import OpenObject, OpenObjects
-from gadak.events.reading import Json
-from gadak.events.rules import Rule, RuleSet
-from gadak.store import aggregates
-from gadak.store.aggregates import Wait
-from gadak.store.events import load_event
+from gadak.events.inputs import Json
+from gadak.events.objects import Document, OpenObject, OpenObjects, Path, names_in
+from gadak.events.rules import Rule, RuleError, RuleSet, document_matches, fill, term, terms
+from gadak.store import events
+from gadak.store.events import Wait, load_event
+
+
+class LocatorStep(NamedTuple):
+    name: str
+    is_array: bool
+
+
+class Locator(NamedTuple):
+    """A place as a rule writes it. `{a: {b: [{k: v}]}}` has the steps `a` and `b`, an array."""
+
+    steps: list[LocatorStep]
+    key: str
+    value: Any
+
+    @property
+    def names(self) -> list[str]:
+        return [*(step.name for step in self.steps), self.key]
+
+
+def read_locators(result: Any) -> tuple[Locator | None, Locator]:
+    """Read what a rule gave for a place: the anchor to start from, if any, and the locator."""
+    if isinstance(result, list) and len(result) == 2:
+        return _locator(result[0]), _locator(result[1])
+    return None, _locator(result)
+
+
+def merge_at_place(document: Document, content: Json, place: Any) -> None:
+    """Merge content at the place that MergeResolverRules gave, and make it if it is missing."""
+    anchor, locator = read_locators(place)
+    base = (anchor and _find(document, anchor)) or ()
+    may_exist = not anchor or locator.names[0] in document.at(base)
+    path = _find(document, locator) if may_exist else None
+    if path is None:
+        if locator.value is not None:
+            content = content | {locator.key: locator.value}
+        _check_storable(content, depth=len(base) + 2 * len(locator.steps))
+        path = base + make_place(document.at(base), locator)[1]
+    merge_at(document, content, path)
+
+
+def merge_at(document: Document, content: Json, path: Path = ()) -> None:
+    _check_storable(content, depth=len(path))
+    deep_merge(document.at(path), content)
+    document.index(path, content)
+
+
+def make_place(base: Json, locator: Locator) -> tuple[Json, Path]:
+    """Follow the steps, making what is missing. Return the place, and its path from `base`.
+
+    A last step that is an array gains an element.
+    """
+    place, path = base, list[str | int]()
+    for number, (name, is_array) in enumerate(locator.steps, 1):
+        if not isinstance(place.get(name), list if is_array else dict):
+            place[name] = [] if is_array else {}
+        path.append(name)
+        if not is_array:
+            place = place[name]
+            continue
+        array = place[name]
+        if number == len(locator.steps) or not array or not isinstance(array[-1], dict):
+            array.append({})
+        path.append(len(array) - 1)
+        place = array[-1]
+    return place, tuple(path)
+
+
+def deep_merge(old: Any, new: Any) -> Any:
+    """Merge `new` into `old`, in place where it can. The result shares no part with `new`."""
+    if isinstance(new, dict):
+        old = old if isinstance(old, dict) else {}
+        for key, value in new.items():
+            old[key] = deep_merge(old.get(key), value)
+        return old
+    if isinstance(new, list):
+        old = old if isinstance(old, list) else []
+        old.extend([None] * (len(new) - len(old)))
+        old[: len(new)] = map(deep_merge, old, new)
+        return old
+    return old if new is None and isinstance(old, dict | list) else new
+
+
+def _check_storable(content: Json, depth: int) -> None:
+    """Fail before the object changes. It is written much later, when the event is long gone."""
+    nested: Any = content
+    for _ in range(depth):
+        nested = [nested]
+    try:
+        orjson.dumps(nested)
+    except orjson.JSONEncodeError as error:
+        raise RuleError(str(error)) from error
+
+
+def _locator(result: Any) -> Locator:
+    steps: list[LocatorStep] = []
+    rest = result
+    while isinstance(rest, dict) and len(rest) == 1:
+        [(key, rest)] = rest.items()
+        if not isinstance(rest, dict | list):
+            return Locator(steps, key, rest)
+        steps.append(LocatorStep(key, isinstance(rest, list)))
+        if isinstance(rest, list) and len(rest) == 1:
+            [rest] = rest
+    raise RuleError(f"{json.dumps(result)} is not a place; write {{list: [{{key: value}}]}}")
+
+
+def _find(document: Document, locator: Locator) -> Path | None:
+    """Return the path of the part that has the locator's value in one of its fields.
+
+    It is the first with the locator's own names or else, as in Eiffel Intelligence, the one with
+    the longest path.
+    """
+    if not isinstance(locator.value, str):
+        return None
+    fields = [path for path in document.paths_to(locator.value) if isinstance(path[-1], str)]
+    if not fields:
+        return None
+    if len(fields) > 1:
+        fields.sort(key=document.order_of)
+    exact = next((path for path in fields if names_in(path) == locator.names), None)
+    return (exact or max(fields, key=lambda path: len(".".join(map(str, path)))))[:-1]
+
+
+# Links lead back to the first build ever made. Without limits, each object would hold them all.
+MAX_DEPTH = 30
+MAX_VERSIONS_BACK = 5
+_LINKS_TO_OLDER_VERSIONS = ("PREVIOUS_VERSION", "BASE")
+
+
+class Upstream(NamedTuple):
+    """An earlier event, as the history rules see it."""
+
+    links: Sequence[Json]
+    content: Json
+    locator: Locator | None  # None if the event adds nothing to a history
+
+
+def add_history(body: Json, start: Json, find: Callable[[str], Upstream | None]) -> None:
+    """Follow the start event's links, and nest each event's content under that of the one after."""
+    visited = {start["meta"]["id"]}
+
+    def walk(links: Sequence[Json], place: Json, depth: int, versions_back: int) -> None:
+        if depth >= MAX_DEPTH:
+            return
+        for link in links:
+            target = link["target"]
+            back = versions_back + 1 if link["type"] in _LINKS_TO_OLDER_VERSIONS else versions_back
+            if target in visited or back > MAX_VERSIONS_BACK or not (found := find(target)):
+                continue
+            visited.add(target)
+            below = place
+            if found.locator:
+                below, _ = make_place(place, found.locator)
+                deep_merge(below, found.content)
+            walk(found.links, below, depth + 1, back)
+
+    walk(start.get("links") or [], body, 0, 0)
 
 
 class Aggregator:
@@ -43,7 +197,7 @@ class Aggregator:
             for target in rule.targets(event):
                 if not self._place(rule, event, target):
                     awaited = rule.lookup.term(target) if rule.lookup else target
-                    aggregates.wait(self._db, awaited, seq, target)
+                    events.wait(self._db, awaited, seq, target)
         self._retry_waiting()
 
     def finish(self) -> None:
@@ -54,7 +208,7 @@ class Aggregator:
             wait = heapq.heappop(self._to_retry)
             event = load_event(self._db, wait.event_id)
             if (rule := self._rule_for(event)) and self._place(rule, event, wait.target):
-                aggregates.stop_waiting(self._db, wait)
+                events.stop_waiting(self._db, wait)
             self._queued.remove(wait)  # Any earlier, and its own merge would queue it again.
 
     def _place(self, rule: Rule, event: Json, target: str) -> bool:
@@ -82,7 +236,7 @@ class Aggregator:
     def _create(self, rule: Rule, event: Json, target: str) -> None:
         event_id = event["meta"]["id"]
         object_id = str(rule.evaluate("IdRule", event) or event_id)
-        started_by = aggregates.start_event(self._db, object_id)
+        started_by = events.start_event(self._db, object_id)
         if started_by == event_id:  # The event names several ids, and this is not the first.
             return
         if started_by:
@@ -90,7 +244,7 @@ class Aggregator:
         body = deep_merge({}, rule.content("ExtractionRules", event, target))
         body |= {"TemplateName": rule.template, "_id": object_id}
         add_history(body, event, self._upstream)
-        aggregates.create(self._db, object_id, body, event_id)
+        events.create(self._db, object_id, body, event_id)
         self._note_change(object_id, terms(body, self._rules.paths))
 
     def _add(self, rule: Rule, event: Json, target: str, changed: OpenObject) -> None:
@@ -118,8 +272,8 @@ class Aggregator:
         self.changed.add(object_id)
         if not its_terms:
             return
-        aggregates.add_terms(self._db, object_id, its_terms)
-        for wait in set(aggregates.waiting_for(self._db, its_terms)) - self._queued:
+        events.add_terms(self._db, object_id, its_terms)
+        for wait in set(events.waiting_for(self._db, its_terms)) - self._queued:
             self._queued.add(wait)
             heapq.heappush(self._to_retry, wait)
 

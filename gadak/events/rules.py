@@ -1,16 +1,207 @@
-"""Eiffel Intelligence's rule files."""
+"""Eiffel Intelligence's rule files, with the JMESPath and the MongoDB conditions in them."""
 
 import difflib
 import json
+import re
+from collections.abc import Callable, Iterator
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions, signature
+from jmespath.visitor import TreeInterpreter
 
 from gadak.base.errors import GadakError
-from gadak.base.text_files import read_text
-from gadak.events.conditions import find_lookup
-from gadak.events.expressions import RuleError, compile_expression
-from gadak.events.reading import Json
+from gadak.base.files import read_text
+from gadak.events.inputs import Json
+from gadak.events.objects import Document
+
+PLACEHOLDER = re.compile(r"%IdentifyRules(?:EventId|_objid)?%")
+
+# Takes a document, and the id that stands in for the placeholder.
+Expression = Callable[[Any, str], Any]
+
+
+class RuleError(Exception):
+    """A rule is malformed, or cannot be applied to one event."""
+
+
+class _Functions(Functions):
+    @signature({"types": ["number"]}, {"types": ["number"]})
+    def _func_diff(self, a: float, b: float) -> float:
+        return a - b
+
+    @signature({"types": ["string"]}, {"types": ["string"]})
+    def _func_split(self, text: str, pattern: str) -> list[str]:
+        # Unlike Python, Java leaves out the pattern's groups and the empty parts at the end.
+        parts = re.split(pattern, text)[:: re.compile(pattern).groups + 1]
+        while parts and not parts[-1]:
+            parts.pop()
+        return parts
+
+    @signature({"types": ["string"]}, {"types": ["string"]})
+    def _func_match(self, text: str, pattern: str) -> str:
+        found = re.search(pattern, text, re.IGNORECASE)
+        return found[0] if found else ""
+
+
+_INTERPRETER: Any = TreeInterpreter(jmespath.Options(custom_functions=_Functions()))
+
+
+def fill(value: Any, target: str) -> Any:
+    """Put the id into parsed values, where nothing in it can pass for syntax."""
+    if isinstance(value, str):
+        return PLACEHOLDER.sub(lambda _: target, value)
+    if isinstance(value, dict):
+        return {key: fill(each, target) for key, each in value.items()}
+    return [fill(each, target) for each in value] if isinstance(value, list) else value
+
+
+def compile_expression(name: str, text: Any) -> Expression:
+    if not isinstance(text, str):
+        raise RuleError(f"{name} must be a JMESPath expression in a string")
+    has_id = bool(PLACEHOLDER.search(text))
+    if has_id and name == "MergeResolverRules" and (template := _as_json(text)):
+        return lambda _, target: fill(template, target)
+    try:
+        tree = jmespath.compile(text).parsed
+    except JMESPathError as error:
+        raise RuleError(f"{name} is not valid JMESPath: {error}") from error
+    _check_functions(name, tree)
+
+    def evaluate(document: Any, target: str) -> Any:
+        try:
+            return _INTERPRETER.visit(fill(tree, target) if has_id else tree, document)
+        except (ValueError, TypeError, OverflowError, re.error) as error:
+            raise RuleError(f"{name}: {error}") from error
+
+    return evaluate
+
+
+def _as_json(text: str) -> Any:
+    """`{"eventId": %IdentifyRulesEventId%}` is not JMESPath, so read it as a JSON template."""
+    try:
+        return json.loads(re.sub(f'"?({PLACEHOLDER.pattern})"?', r'"\1"', text))
+    except ValueError:
+        return None
+
+
+def _check_functions(name: str, node: Any) -> None:
+    if isinstance(node, dict):
+        known = _Functions.FUNCTION_TABLE
+        if node["type"] == "function_expression" and node["value"] not in known:
+            raise RuleError(f"{name} calls {node['value']}(), and there is no such function")
+        for child in node["children"]:
+            _check_functions(name, child)
+
+
+def term(path: str, value: str) -> str:
+    """Spell the key under which the mirror indexes the objects that have this value there."""
+    return f"{path}={value}"
+
+
+class Lookup(NamedTuple):
+    """The field that a condition compares with an event's id. An index finds objects by it."""
+
+    path: str
+    value: str
+
+    def term(self, target: str) -> str:
+        return term(self.path, fill(self.value, target))
+
+
+def find_lookup(condition: Any) -> Lookup | None:
+    """Check a condition, and return its lookup. With no placeholder it can match nothing."""
+    found = None
+    for path, value in _equalities(condition, ""):
+        if isinstance(value, str) and PLACEHOLDER.search(value):
+            found = found or Lookup(path, value)
+    if not found and PLACEHOLDER.search(str(condition)):
+        raise RuleError("MatchIdRules must compare a field with the id's placeholder")
+    return found
+
+
+def terms(document: Any, paths: set[str]) -> set[str]:
+    """Return an object's terms for the paths that the rules look up."""
+    return {
+        term(path, value)
+        for path in paths
+        for reached in _reach(document, path.split("."))
+        for value in (reached if isinstance(reached, list) else [reached])
+        if isinstance(value, str)
+    }
+
+
+def document_matches(condition: dict[str, Any], document: Document) -> bool:
+    """Do as `matches` does, but answer a comparison with a text from the document's index."""
+
+    def holds(path: str, wanted: Any) -> bool:
+        if path == "$and":
+            return all(document_matches(part, document) for part in wanted)
+        if isinstance(wanted, str):
+            return document.has_field(path, wanted)
+        return matches({path: wanted}, document.body)
+
+    return all(holds(path, wanted) for path, wanted in condition.items())
+
+
+def matches(condition: dict[str, Any], document: Any) -> bool:
+    return all(
+        all(matches(part, document) for part in wanted)
+        if path == "$and"
+        else _holds(wanted, list(_reach(document, path.split("."))))
+        for path, wanted in condition.items()
+    )
+
+
+def _holds(wanted: Any, values: list[Any]) -> bool:
+    if not _has_operators(wanted):
+        return any(v == wanted or (isinstance(v, list) and wanted in v) for v in values)
+    if "$exists" in wanted and bool(values) != (wanted["$exists"] not in (False, None, "false")):
+        return False
+    elements = (each for value in values if isinstance(value, list) for each in value)
+    return "$elemMatch" not in wanted or any(matches(wanted["$elemMatch"], e) for e in elements)
+
+
+def _reach(value: Any, steps: list[str]) -> Iterator[Any]:
+    """Yield the values at a path, looking into every element of an array on the way."""
+    if not steps:
+        yield value
+    elif isinstance(value, list):
+        for each in value:
+            yield from _reach(each, steps)
+    elif isinstance(value, dict) and steps[0] in value:
+        yield from _reach(value[steps[0]], steps[1:])
+
+
+def _has_operators(wanted: Any) -> bool:
+    return isinstance(wanted, dict) and any(key.startswith("$") for key in wanted)
+
+
+def _equalities(condition: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    if not isinstance(condition, dict):
+        raise RuleError("MatchIdRules must be made of JSON objects")
+    for path, wanted in condition.items():
+        if path == "$and":
+            if not isinstance(wanted, list):
+                raise RuleError("MatchIdRules: $and takes an array")
+            for part in wanted:
+                yield from _equalities(part, prefix)
+        elif path.startswith("$"):
+            raise _unsupported(path)
+        elif not _has_operators(wanted):
+            yield prefix + path, wanted
+        elif others := wanted.keys() - {"$exists", "$elemMatch"}:
+            raise _unsupported(min(others))
+        elif "$elemMatch" in wanted:
+            yield from _equalities(wanted["$elemMatch"], f"{prefix}{path}.")
+
+
+def _unsupported(operator: str) -> RuleError:
+    return RuleError(f"MatchIdRules uses {operator}; only $and, $exists and $elemMatch work")
+
 
 DEFAULT = "default"
 

@@ -6,8 +6,8 @@ from gadak.base.wording import counted
 from gadak.forecast.predict import Deadline, Forecast
 from gadak.forecast.sample import Sample
 from gadak.forecast.simulate import HORIZON_YEARS, TRIALS
+from gadak.metrics.selection import Parent
 from gadak.query.formats import escape_controls, json_line
-from gadak.query.selection import Parent
 
 
 def as_text(forecast: Forecast) -> str:

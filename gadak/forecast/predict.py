@@ -6,14 +6,21 @@ from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import GadakError, UsageError
-from gadak.base.zones import read_zone
+from gadak.base.times import read_zone
 from gadak.forecast import simulate
-from gadak.forecast.sample import DEFAULT_DAYS, Sample, require_enough, sample_share, sample_team
+from gadak.forecast.sample import (
+    DEFAULT_DAYS,
+    TABLES_READ,
+    Sample,
+    count_work,
+    require_enough,
+    sample_share,
+    sample_team,
+)
 from gadak.forecast.simulate import HORIZON_DAYS, HORIZON_YEARS, PERCENTS, Simulation
+from gadak.metrics.selection import Selection, select
 from gadak.query.freshness import synced_up_to
 from gadak.query.reader import Reader
-from gadak.query.selection import Selection, select
-from gadak.query.throughput import TABLES_READ, count_work
 
 
 class Question(NamedTuple):

@@ -5,11 +5,14 @@ Each function here asks whether some value of the field fits. Negation is the co
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from gadak.jql import names
-from gadak.jql.context import FALSE, Context, all_of, any_of, complement
+from gadak.jql.context import FALSE, Context, all_of, any_of, complement, suggestion
 from gadak.jql.errors import JqlError, UnsupportedError
-from gadak.jql.fields import Field, Values
-from gadak.jql.tree import Call, Empty, Value
+from gadak.jql.fields import JqlField, Values
+from gadak.jql.functions import arguments, unknown_function
+from gadak.jql.tree import Empty, FunctionCall, JqlValue
 from gadak.model.fields import Kind
 
 TYPE_CHECKING = False
@@ -20,13 +23,64 @@ if TYPE_CHECKING:
     from gadak.jql.dates import Span
     from gadak.jql.tree import Operand
 
+
+_MAX_OPTIONS_CHECKED = 20  # for typing errors, since each check may read every issue
+_HAS_OPTION = """SELECT 1 FROM main.field_history WHERE field = ?1 AND value IS NOT NULL
+    AND (casefold(value) = ?2 OR instr(casefold(value), json_quote(?2))) LIMIT 1"""
+
+
+def warn_of_unused_options(context: Context, field: JqlField, values: Sequence[JqlValue]) -> None:
+    """Jira refuses an option that does not exist. The nearest thing here is a warning."""
+    for value in values[:_MAX_OPTIONS_CHECKED]:
+        _warn_if_unused(context, field, value)
+
+
+def _warn_if_unused(context: Context, field: JqlField, value: JqlValue) -> None:
+    assert field.history
+    column = field.history.column
+    if context.rows(_HAS_OPTION, column, value.text.casefold()):
+        return
+    query = """SELECT DISTINCT member.value, value_id FROM main.field_history h,
+        json_each(iif(?2, h.value, json_array(h.value))) member WHERE field = ?1"""
+    used = context.rows(query, column, field.history.many)
+    if not any(value.text in (ids or "").replace('"', ",").split(",") for _, ids in used):
+        advice = suggestion(value.text, (name for name, _ in used))
+        context.warn(f'No issue in the mirror has had {field.name} "{value.text[:80]}". {advice}')
+
+
+def has_cascading_option(
+    context: Context, field: JqlField, operand: JqlValue | FunctionCall
+) -> str:
+    """Match a cascading select, whose two levels the mirror shows as `Europe - France`."""
+    assert field.values
+    shown = f"coalesce(casefold({field.values.value}), '')"
+    if isinstance(operand, JqlValue):  # at either level
+        option = context.bind(f" - {_name(field, operand)} - ")
+        return f"instr(' - ' || {shown} || ' - ', {option}) > 0"
+    if operand.name.lower() != "cascadeoption":
+        raise unknown_function(operand, field.name, ["cascadeOption"])
+    levels = [_name(field, value) for value in arguments(operand, 1, 2)]
+    if len(levels) == 1 and levels != ["none"]:  # with any child, or with none
+        return f"instr({shown} || ' - ', {context.bind(f'{levels[0]} - ')}) = 1"
+    return f"{shown} = {context.bind(' - '.join(name for name in levels if name != 'none'))}"
+
+
+def _name(field: JqlField, value: JqlValue) -> str:
+    if value.is_number:
+        problem = f"The mirror lacks the ids of {field.name}'s options. Give the name, in quotes."
+        raise UnsupportedError(problem, value.position)
+    return value.text.casefold()
+
+
 NUMBER_IN_KEY = "CAST(substr(i.key, instr(i.key, '-') + 1) AS INTEGER)"
 
 _NUMBERS = (Kind.NUMBER, Kind.COUNT, Kind.SECONDS)
 _TIMES = (Kind.DATE, Kind.DATETIME)
 
 
-def split_empty(field: Field, operands: Sequence[Operand]) -> tuple[list[Value | Call], bool]:
+def split_empty(
+    field: JqlField, operands: Sequence[Operand]
+) -> tuple[list[JqlValue | FunctionCall], bool]:
     """Return the operands other than EMPTY, and whether EMPTY is among them."""
     others = [
         each
@@ -37,15 +91,17 @@ def split_empty(field: Field, operands: Sequence[Operand]) -> tuple[list[Value |
     return others, len(others) < len(operands)
 
 
-def _is_unresolved(operand: Value | Call) -> bool:
-    return isinstance(operand, Value) and operand.text.casefold() == "unresolved"
+def _is_unresolved(operand: JqlValue | FunctionCall) -> bool:
+    return isinstance(operand, JqlValue) and operand.text.casefold() == "unresolved"
 
 
-def has_value(compiler: Compiler, field: Field, operands: Sequence[Value | Call]) -> str:
+def has_value(
+    compiler: Compiler, field: JqlField, operands: Sequence[JqlValue | FunctionCall]
+) -> str:
     """Return the condition that the field has one of these values."""
     context = compiler.context
-    values = [each for each in operands if isinstance(each, Value)]
-    calls = [each for each in operands if isinstance(each, Call)]
+    values = [each for each in operands if isinstance(each, JqlValue)]
+    calls = [each for each in operands if isinstance(each, FunctionCall)]
     if not operands:
         return FALSE
     if field.kind in _NUMBERS:
@@ -60,8 +116,6 @@ def has_value(compiler: Compiler, field: Field, operands: Sequence[Value | Call]
     if field.kind is Kind.USER or (field.kind is Kind.OTHER and calls):
         return _has_user(context, field, values, calls)
     if field.kind is Kind.CASCADE:
-        from gadak.jql.options import has_cascading_option
-
         return any_of(has_cascading_option(context, field, each) for each in operands)
     if field.catalog and field.catalog != "projects":
         return _has_entry(context, field, values, calls)
@@ -69,7 +123,7 @@ def has_value(compiler: Compiler, field: Field, operands: Sequence[Value | Call]
 
 
 def has_other_status(
-    context: Context, field: Field, operands: Sequence[Value | Call]
+    context: Context, field: JqlField, operands: Sequence[JqlValue | FunctionCall]
 ) -> str | None:
     """Write `!=` on the status or its category so that an index can find the open issues.
 
@@ -90,7 +144,9 @@ def has_other_status(
     return complement(is_named) if all(categories[each] == "done" for each in named) else None
 
 
-def compares(compiler: Compiler, field: Field, operator: str, operand: Value | Call) -> str:
+def compares(
+    compiler: Compiler, field: JqlField, operator: str, operand: JqlValue | FunctionCall
+) -> str:
     """Return the condition that some value of the field is `<`, `<=`, `>` or `>=` the operand."""
     context = compiler.context
     if field.catalog:
@@ -133,11 +189,11 @@ def _some_in_any_case(values: Values | None, context: Context, texts: Sequence[s
     return _some(values and values._replace(value=f"{fold}({values.value})"), context, folded)
 
 
-def _without_calls(field: Field, operands: Sequence[Value | Call]) -> list[Value]:
+def _without_calls(field: JqlField, operands: Sequence[JqlValue | FunctionCall]) -> list[JqlValue]:
     """Return the operands of a field that takes no function but Cloud's `choiceOption`."""
-    values: list[Value] = []
+    values: list[JqlValue] = []
     for operand in operands:
-        if isinstance(operand, Value):
+        if isinstance(operand, JqlValue):
             values.append(operand)
         elif field.kind is Kind.OPTION and operand.name.lower() == "choiceoption":
             values += operand.arguments
@@ -148,7 +204,7 @@ def _without_calls(field: Field, operands: Sequence[Value | Call]) -> list[Value
     return values
 
 
-def _number(context: Context, field: Field, operand: Value | Call) -> float:
+def _number(context: Context, field: JqlField, operand: JqlValue | FunctionCall) -> float:
     [value] = _without_calls(field, [operand])
     if field.kind is Kind.SECONDS:
         from gadak.jql.dates import duration
@@ -163,7 +219,7 @@ def _number(context: Context, field: Field, operand: Value | Call) -> float:
 
 
 def _ids_from_calls(
-    context: Context, field: Field, catalog: str, calls: Sequence[Call]
+    context: Context, field: JqlField, catalog: str, calls: Sequence[FunctionCall]
 ) -> list[str]:
     if not calls:
         return []
@@ -173,7 +229,7 @@ def _ids_from_calls(
 
 
 def _has_entry(
-    context: Context, field: Field, values: Sequence[Value], calls: Sequence[Call]
+    context: Context, field: JqlField, values: Sequence[JqlValue], calls: Sequence[FunctionCall]
 ) -> str:
     """Match entries of a catalog, such as statuses or versions."""
     assert field.catalog
@@ -189,7 +245,7 @@ def _has_entry(
 
 
 def _has_user(
-    context: Context, field: Field, values: Sequence[Value], calls: Sequence[Call]
+    context: Context, field: JqlField, values: Sequence[JqlValue], calls: Sequence[FunctionCall]
 ) -> str:
     ids = _ids_from_calls(context, field, "users", calls)
     ids += [user for value in values for user in names.users(context, value)]
@@ -202,7 +258,7 @@ def _has_user(
     return _some(field.values, context, ids + spellings)
 
 
-def _has_other_value(context: Context, field: Field, values: Sequence[Value]) -> str:
+def _has_other_value(context: Context, field: JqlField, values: Sequence[JqlValue]) -> str:
     if field.catalog == "projects":
         found = {
             id_: key for value in values for id_, key in names.projects(context, value).items()
@@ -218,8 +274,6 @@ def _has_other_value(context: Context, field: Field, values: Sequence[Value]) ->
     if field.name == "category":
         return _some(field.values, context, [names.project_category(context, v) for v in values])
     if field.kind is Kind.OPTION and field.history:
-        from gadak.jql.options import warn_of_unused_options
-
         warn_of_unused_options(context, field, values)
     texts = [value.text for value in values]
     # An option's id is digits, and a team's is a UUID.
@@ -228,11 +282,11 @@ def _has_other_value(context: Context, field: Field, values: Sequence[Value]) ->
 
 
 def _ids_in_order(
-    context: Context, field: Field, operator: str, operand: Value | Call
+    context: Context, field: JqlField, operator: str, operand: JqlValue | FunctionCall
 ) -> list[str]:
     """Return the catalog's entries that compare so with the operand, by the site's own order."""
     assert field.catalog
-    if isinstance(operand, Call):
+    if isinstance(operand, FunctionCall):
         named = _ids_from_calls(context, field, field.catalog, [operand])
     else:
         named = [entry.id for entry in names.entries(context, field.catalog, operand)]
@@ -257,7 +311,7 @@ def _ids_in_order(
     return [other for entry_id in named for other in context.column(query, entry_id)]
 
 
-def _compare_key(context: Context, operator: str, value: Value) -> str:
+def _compare_key(context: Context, operator: str, value: JqlValue) -> str:
     """Keys compare by number, and only within the named issue's project."""
     from gadak.model.issue_keys import is_issue_key, split_issue_key
 

@@ -10,9 +10,19 @@ from gadak.base import times
 from gadak.jql import comparisons, names
 from gadak.jql.context import FALSE, TRUE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError, UnsupportedError
-from gadak.jql.fields import EQUALITY, HISTORY, ORDER, Field, check_operator, find_fields
+from gadak.jql.fields import EQUALITY, HISTORY, ORDER, JqlField, check_operator, find_fields
 from gadak.jql.parser import MAX_NESTING, parse
-from gadak.jql.tree import FILTER_FIELDS, Call, Clause, Condition, Empty, Group, Not, Query, Value
+from gadak.jql.tree import (
+    FILTER_FIELDS,
+    Clause,
+    Condition,
+    Empty,
+    FunctionCall,
+    Group,
+    JqlValue,
+    Not,
+    Query,
+)
 
 # With those of every filter and subquery. SQLite slows down with the square of their number.
 MAX_CLAUSES = 300
@@ -59,7 +69,7 @@ class Compiler:
         finally:
             self._origins.pop()
 
-    def issues_of(self, jql: Value, function: str) -> str:
+    def issues_of(self, jql: JqlValue, function: str) -> str:
         """Compile the query that a function is given. Return the name of a table of its issues."""
         origin = f"The query in {function}()"
         query = parse(jql.text, origin)
@@ -121,7 +131,7 @@ class Compiler:
         return f"EXISTS ({WORKLOGS} {all_of(tests)})"
 
     def _clause(self, clause: Clause, is_negated: bool) -> str:
-        calls = sum(isinstance(operand, Call) for operand in clause.operands)
+        calls = sum(isinstance(operand, FunctionCall) for operand in clause.operands)
         self._clause_count += max(1, calls + len(clause.predicates))  # each is a test of its own
         if self._clause_count > MAX_CLAUSES:
             problem = f"The query has more than the limit of {MAX_CLAUSES:,} clauses."
@@ -150,7 +160,7 @@ class Compiler:
         has_any_value = any_of(field.has_any_value() for field in fields)
         return has_any_value if matches == FALSE else all_of([has_any_value, complement(matches)])
 
-    def _any_field_matches(self, fields: Sequence[Field], clause: Clause, operator: str) -> str:
+    def _any_field_matches(self, fields: Sequence[JqlField], clause: Clause, operator: str) -> str:
         """Of several fields with one name, those count that can take the operator and the value."""
         conditions, errors = [], []
         for field in fields:
@@ -165,7 +175,7 @@ class Compiler:
             raise errors[0]
         return any_of(conditions)
 
-    def _matches(self, field: Field, clause: Clause, operator: str) -> str:
+    def _matches(self, field: JqlField, clause: Clause, operator: str) -> str:
         """Return the condition that some value of the field fits, for an operator without NOT."""
         if operator in HISTORY:
             from gadak.jql import history
@@ -188,7 +198,7 @@ class Compiler:
     def _filters(self, clause: Clause) -> str:
         conditions = []
         for operand in clause.operands:
-            if clause.operator not in EQUALITY or not isinstance(operand, Value):
+            if clause.operator not in EQUALITY or not isinstance(operand, JqlValue):
                 problem = "filter takes =, !=, IN or NOT IN, with the name or id of a filter."
                 raise JqlError(problem, operand.position)
             origin, query = saved_filter(self.context, operand)
@@ -208,7 +218,7 @@ def is_not_archived(context: Context) -> str:
     return f"i.item_id NOT IN ({archived})"
 
 
-def saved_filter(context: Context, named: Value) -> tuple[str, Query]:
+def saved_filter(context: Context, named: JqlValue) -> tuple[str, Query]:
     """Return what errors call a saved filter, and its query."""
     entry = names.one_entry(context, "filters", named)
     origin = f'Filter "{entry.name}" ({entry.id})'

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from gadak.jql.errors import JqlError, advice_on_typography
-from gadak.jql.tree import Value
+from gadak.jql.tree import JqlValue
 
 FALSE, TRUE = "0", "1"
 _MAX_LISTED = 8  # names that an error offers
@@ -139,7 +139,7 @@ def json_array(values: Iterable[object]) -> str:
 
 
 def unknown_name(
-    noun: str, value: Value, known: Iterable[str | None], otherwise: str = ""
+    noun: str, value: JqlValue, known: Iterable[str | None], otherwise: str = ""
 ) -> JqlError:
     """Make the error for a name that the mirror does not know, with those that it may mean."""
     advice = advice_on_typography(value.text) or suggestion(value.text, known, otherwise)

@@ -8,7 +8,7 @@ from gadak.base import times
 from gadak.jql.context import Context
 from gadak.jql.errors import JqlError
 from gadak.jql.functions import arguments, unknown_function
-from gadak.jql.tree import Call, Value
+from gadak.jql.tree import FunctionCall, JqlValue
 
 FUNCTIONS = (
     "now",
@@ -37,29 +37,29 @@ class _Moment(NamedTuple):
     precision: timedelta  # that of the finest unit that was written
 
 
-def second_of(context: Context, operand: Value | Call) -> Span:
+def second_of(context: Context, operand: JqlValue | FunctionCall) -> Span:
     """Read a date to compare an instant with. A day alone is the first second of that day."""
     start = _read(context, operand).instant.replace(microsecond=0)
     return Span(times.stamp(start), times.stamp(start + _SECOND))
 
 
-def day_of(context: Context, operand: Value | Call) -> Span:
+def day_of(context: Context, operand: JqlValue | FunctionCall) -> Span:
     """Read a date to compare a day with, such as a due date."""
     day = _read(context, operand).instant.astimezone(context.zone).date()
     return Span(day.isoformat(), (day + _DAY).isoformat())
 
 
-def whole_day_of(context: Context, operand: Value | Call) -> Span:
+def whole_day_of(context: Context, operand: JqlValue | FunctionCall) -> Span:
     """Read a date as all the instants of its day."""
     return _period(context, _read(context, operand).instant, _DAY)
 
 
-def period_of(context: Context, operand: Value | Call) -> Span:
+def period_of(context: Context, operand: JqlValue | FunctionCall) -> Span:
     """Read a date after WAS or CHANGED, where it lasts as long as its finest unit."""
     return _period(context, *_read(context, operand))
 
 
-def duration(context: Context, value: Value) -> float:
+def duration(context: Context, value: JqlValue) -> float:
     """Read an estimate or a time spent, in seconds. A bare number is minutes."""
     units = {"h": _HOUR, "m": _MINUTE}
     if re.search(r"(?i)\d *[dw]", value.text):  # Only these units depend on the site.
@@ -83,9 +83,9 @@ def _period(context: Context, instant: datetime, length: timedelta) -> Span:
     return Span(times.stamp(instant), times.stamp(instant.astimezone(UTC) + length))
 
 
-def _read(context: Context, operand: Value | Call) -> _Moment:
+def _read(context: Context, operand: JqlValue | FunctionCall) -> _Moment:
     try:
-        if isinstance(operand, Call):
+        if isinstance(operand, FunctionCall):
             moment = _Moment(_call(context, operand), _MILLISECOND)
         else:
             moment = _read_value(context, operand)
@@ -96,7 +96,7 @@ def _read(context: Context, operand: Value | Call) -> _Moment:
     raise JqlError("There is no such date.", operand.position)
 
 
-def _read_value(context: Context, value: Value) -> _Moment:
+def _read_value(context: Context, value: JqlValue) -> _Moment:
     text = value.text.strip()
     if value.is_number:
         if len(text) == 8:
@@ -135,14 +135,14 @@ def _read_offset(
         raise JqlError("This is too long a time.", position) from None
 
 
-def _call(context: Context, call: Call) -> datetime:
+def _call(context: Context, call: FunctionCall) -> datetime:
     name = call.name.lower()
     if name not in map(str.lower, FUNCTIONS):
         raise unknown_function(call, "a date", FUNCTIONS)
     if name == "now":
         arguments(call, 0, 0)
         return context.now
-    from gadak.base.periods import add_months
+    from gadak.base.times import add_months
 
     edge, _, period = name.partition("of")
     count, unit = _read_increment(
@@ -172,7 +172,7 @@ def _call(context: Context, call: Call) -> datetime:
     return moment if edge == "start" else moment - _MILLISECOND
 
 
-def _read_increment(call: Call, own_unit: str) -> tuple[int, str]:
+def _read_increment(call: FunctionCall, own_unit: str) -> tuple[int, str]:
     """Return the count and the unit of the argument in a call such as `startOfWeek("-1")`."""
     given = arguments(call, 0, 1)
     if not given:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection
 from gadak.jql import names
 from gadak.jql.context import Context, suggestion
 from gadak.jql.errors import JqlError, UnsupportedError
-from gadak.jql.tree import Call, Value
+from gadak.jql.tree import FunctionCall, JqlValue
 
 _VERSIONS = """SELECT id, project_key, released, release_date FROM main.versions
     WHERE released IS NOT NULL ORDER BY position IS NULL, position"""
 
 
-def arguments(call: Call, least: int, most: int) -> tuple[Value, ...]:
+def arguments(call: FunctionCall, least: int, most: int) -> tuple[JqlValue, ...]:
     """Return the arguments of a call, after checking their number."""
     if least <= len(call.arguments) <= most:
         return call.arguments
@@ -20,7 +20,7 @@ def arguments(call: Call, least: int, most: int) -> tuple[Value, ...]:
     raise JqlError(f"{call.name}() takes {count} {noun}.", call.position)
 
 
-def unknown_function(call: Call, wanted: str, known: Collection[str]) -> UnsupportedError:
+def unknown_function(call: FunctionCall, wanted: str, known: Collection[str]) -> UnsupportedError:
     """Make the error for a function that the mirror cannot evaluate, or not in this place."""
     from difflib import get_close_matches
 
@@ -33,12 +33,14 @@ def unknown_function(call: Call, wanted: str, known: Collection[str]) -> Unsuppo
     return UnsupportedError(f"{problem} {advice}".rstrip(), call.position)
 
 
-def old_name(call: Call) -> str:
+def old_name(call: FunctionCall) -> str:
     """Return a function's name in lower case, and from before Cloud called issues work items."""
     return call.name.lower().replace("workitem", "issue").replace("worktype", "issuetype")
 
 
-def ids_from(context: Context, catalog: str | None, call: Call, field_name: str) -> list[str]:
+def ids_from(
+    context: Context, catalog: str | None, call: FunctionCall, field_name: str
+) -> list[str]:
     """Evaluate a function that stands for entries of a catalog."""
     functions = _BY_CATALOG.get(catalog or "", {})
     for name, function in functions.items():
@@ -47,12 +49,12 @@ def ids_from(context: Context, catalog: str | None, call: Call, field_name: str)
     raise unknown_function(call, field_name, functions)
 
 
-def _current_user(context: Context, call: Call) -> list[str]:
+def _current_user(context: Context, call: FunctionCall) -> list[str]:
     arguments(call, 0, 0)
     return [context.who_am_i()]
 
 
-def _members_of(context: Context, call: Call) -> list[str]:
+def _members_of(context: Context, call: FunctionCall) -> list[str]:
     [group] = arguments(call, 1, 1)
     if not context.rows("SELECT 1 FROM main.users WHERE groups IS NOT NULL LIMIT 1"):
         raise UnsupportedError(
@@ -72,7 +74,7 @@ def _members_of(context: Context, call: Call) -> list[str]:
     return members
 
 
-def _check_states(context: Context, call: Call, catalog: str, column: str) -> None:
+def _check_states(context: Context, call: FunctionCall, catalog: str, column: str) -> None:
     """Refuse or warn where the mirror has only the names, as after an import from CSV."""
     [(total, known)] = context.rows(f"SELECT count(*), count({column}) FROM main.{catalog}")
     if total and not known:
@@ -82,8 +84,8 @@ def _check_states(context: Context, call: Call, catalog: str, column: str) -> No
         context.warn(f"{call.name}() leaves out the {catalog} whose state the mirror lacks.")
 
 
-def _sprints_in(state: str) -> Callable[[Context, Call], list[str]]:
-    def sprints(context: Context, call: Call) -> list[str]:
+def _sprints_in(state: str) -> Callable[[Context, FunctionCall], list[str]]:
+    def sprints(context: Context, call: FunctionCall) -> list[str]:
         arguments(call, 0, 0)
         _check_states(context, call, "sprints", "state")
         # Without `main.`, this is each sprint's state at the instant.
@@ -92,7 +94,7 @@ def _sprints_in(state: str) -> Callable[[Context, Call], list[str]]:
     return sprints
 
 
-def _versions(context: Context, call: Call, released: bool) -> dict[str, list[str]]:
+def _versions(context: Context, call: FunctionCall, released: bool) -> dict[str, list[str]]:
     """Return the released or the unreleased versions of each project, in the project's order."""
     _check_states(context, call, "versions", "released")
     keys = {key for value in call.arguments for key in names.projects(context, value).values()}
@@ -109,24 +111,24 @@ def _versions(context: Context, call: Call, released: bool) -> dict[str, list[st
     return found
 
 
-def _all_versions(released: bool) -> Callable[[Context, Call], list[str]]:
-    def versions(context: Context, call: Call) -> list[str]:
+def _all_versions(released: bool) -> Callable[[Context, FunctionCall], list[str]]:
+    def versions(context: Context, call: FunctionCall) -> list[str]:
         by_project = _versions(context, call, released)
         return [version for each in by_project.values() for version in each]
 
     return versions
 
 
-def _latest_released(context: Context, call: Call) -> list[str]:
+def _latest_released(context: Context, call: FunctionCall) -> list[str]:
     return [each[-1] for each in _versions(context, call, True).values()]
 
 
-def _earliest_unreleased(context: Context, call: Call) -> list[str]:
+def _earliest_unreleased(context: Context, call: FunctionCall) -> list[str]:
     return [each[0] for each in _versions(context, call, False).values()]
 
 
-def _issue_types(are_subtasks: bool) -> Callable[[Context, Call], list[str]]:
-    def issue_types(context: Context, call: Call) -> list[str]:
+def _issue_types(are_subtasks: bool) -> Callable[[Context, FunctionCall], list[str]]:
+    def issue_types(context: Context, call: FunctionCall) -> list[str]:
         arguments(call, 0, 0)
         query = "SELECT id FROM main.issue_types WHERE (coalesce(hierarchy_level, 0) < 0) = ?"
         return context.column(query, are_subtasks)
@@ -134,7 +136,7 @@ def _issue_types(are_subtasks: bool) -> Callable[[Context, Call], list[str]]:
     return issue_types
 
 
-_BY_CATALOG: dict[str, dict[str, Callable[[Context, Call], list[str]]]] = {
+_BY_CATALOG: dict[str, dict[str, Callable[[Context, FunctionCall], list[str]]]] = {
     "users": {"currentUser": _current_user, "membersOf": _members_of},
     "sprints": {
         "openSprints": _sprints_in("active"),

@@ -11,8 +11,8 @@ from gadak.jql import dates
 from gadak.jql.comparisons import compare_with_span, has_value, split_empty
 from gadak.jql.context import Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError
-from gadak.jql.fields import EQUALITY, Field, Values, members
-from gadak.jql.tree import Call, Clause, Empty, Operand, Predicate, Value
+from gadak.jql.fields import EQUALITY, JqlField, Values, members
+from gadak.jql.tree import Clause, Empty, FunctionCall, JqlValue, Operand, Predicate
 from gadak.model.fields import FieldSpec, Kind
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class _Side(NamedTuple):
     is_logged: bool = False  # if so, `value` is the name of that time
 
 
-def matches(compiler: "Compiler", field: Field, clause: Clause) -> str:
+def matches(compiler: "Compiler", field: JqlField, clause: Clause) -> str:
     """Return the condition for WAS, WAS IN or CHANGED. The negative forms are its complement."""
     assert field.history
     search = _Search(compiler, field, field.history, clause.predicates)
@@ -43,7 +43,11 @@ def matches(compiler: "Compiler", field: Field, clause: Clause) -> str:
 
 class _Search:
     def __init__(
-        self, compiler: "Compiler", field: Field, spec: FieldSpec, predicates: Sequence[Predicate]
+        self,
+        compiler: "Compiler",
+        field: JqlField,
+        spec: FieldSpec,
+        predicates: Sequence[Predicate],
     ) -> None:
         self._compiler, self._context = compiler, compiler.context
         self._field, self._spec, self._predicates = field, spec, predicates
@@ -113,10 +117,14 @@ class _Search:
             found.append(complement(is_set.some(lambda each: f"{each} IS NOT NULL")))
         return any_of(found)
 
-    def _with_former_names(self, operand: Value | Call) -> list[Value | Call]:
+    def _with_former_names(self, operand: JqlValue | FunctionCall) -> list[JqlValue | FunctionCall]:
         """Put ids in the place of a name that no entry has today, but some had once."""
         catalog = self._field.catalog
-        if isinstance(operand, Call) or self._spec.alias or catalog in (None, "users", "projects"):
+        if (
+            isinstance(operand, FunctionCall)
+            or self._spec.alias
+            or catalog in (None, "users", "projects")
+        ):
             return [operand]
         name = operand.text.casefold()
         query = f"SELECT 1 FROM main.{catalog} WHERE ? IN (id, casefold(name))"
@@ -124,7 +132,7 @@ class _Search:
             return [operand]
         query = f"SELECT id FROM main.{catalog} WHERE id IN ({_FORMER_IDS})"
         ids = self._context.column(query, self._spec.jira_id, name)
-        return [Value(each, operand.position, is_number=True) for each in ids] or [operand]
+        return [JqlValue(each, operand.position, is_number=True) for each in ids] or [operand]
 
     def _lasted(self, start: str, end: str) -> str:
         """Return the condition that a stay meets the predicates on time."""
@@ -163,7 +171,7 @@ class _Search:
         conditions = []
         for predicate in (each for each in self._predicates if each.keyword == "by"):
             people = _without_empty(predicate)
-            fields = (Field("BY", Kind.USER, EQUALITY, ids=each) for each in authors)
+            fields = (JqlField("BY", Kind.USER, EQUALITY, ids=each) for each in authors)
             conditions.append(any_of(has_value(self._compiler, each, people) for each in fields))
         return all_of(conditions)
 
@@ -180,7 +188,7 @@ def _spans(context: Context, predicate: Predicate) -> list[dates.Span]:
     return spans
 
 
-def _without_empty(predicate: Predicate) -> list[Value | Call]:
+def _without_empty(predicate: Predicate) -> list[JqlValue | FunctionCall]:
     operands = [each for each in predicate.operands if not isinstance(each, Empty)]
     if len(operands) < len(predicate.operands):
         raise JqlError(f"{predicate.keyword.upper()} does not take EMPTY.", predicate.position)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from gadak.base.errors import UsageError
-from gadak.jql.parser import parse
-from gadak.jql.tokens import quote
+from gadak.jql.parser import parse, quote
 from gadak.model.issue_keys import is_issue_key
 
 # Parameters by which a board's page shows only some of the board's issues.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gadak.jql.context import Context, json_array, suggestion, unknown_name
 from gadak.jql.errors import JqlError
-from gadak.jql.tree import Value
+from gadak.jql.tree import JqlValue
 
 # The SQL for one end of the link `l`, in the form that `link_ends` returns.
 LINK_END = "l.type_id || ' ' || l.direction"
@@ -59,7 +59,7 @@ class Issues(NamedTuple):
     unknown: list[str]
 
 
-def entries(context: Context, catalog: str, value: Value) -> list[Entry]:
+def entries(context: Context, catalog: str, value: JqlValue) -> list[Entry]:
     """Find a value in a catalog. Bare digits are first an id; a name may fit several entries."""
     rows = context.rows(f"SELECT id, name FROM main.{catalog}")
     wanted = value.text.casefold()
@@ -72,7 +72,7 @@ def entries(context: Context, catalog: str, value: Value) -> list[Entry]:
     return by_id + by_name
 
 
-def one_entry(context: Context, catalog: str, value: Value) -> Entry:
+def one_entry(context: Context, catalog: str, value: JqlValue) -> Entry:
     """Find a filter or a board. Its name must fit no other."""
     noun = _NOUNS[catalog]
     try:
@@ -86,7 +86,7 @@ def one_entry(context: Context, catalog: str, value: Value) -> Entry:
     return found.popitem()[1]
 
 
-def project_category(context: Context, value: Value) -> str:
+def project_category(context: Context, value: JqlValue) -> str:
     known: list[str] = context.column("SELECT DISTINCT category FROM main.projects")
     for category in filter(None, known):
         if category.casefold() == value.text.casefold():
@@ -94,7 +94,7 @@ def project_category(context: Context, value: Value) -> str:
     raise unknown_name("project category", value, known)
 
 
-def projects(context: Context, value: Value) -> dict[str, str]:
+def projects(context: Context, value: JqlValue) -> dict[str, str]:
     """Return the key of the project, by its id. A key beats the name of another project."""
     rows = context.rows("SELECT id, key, name FROM main.projects WHERE key IS NOT NULL")
     wanted = value.text.casefold()
@@ -106,14 +106,14 @@ def projects(context: Context, value: Value) -> dict[str, str]:
     raise unknown_name("project", value, [row[1] for row in rows] + [row[2] for row in rows])
 
 
-def status_category(value: Value) -> str:
+def status_category(value: JqlValue) -> str:
     for category, spellings in _STATUS_CATEGORIES.items():
         if value.text.casefold() in (category, *spellings):
             return category
     raise unknown_name("status category", value, ["To Do", "In Progress", "Done"])
 
 
-def users(context: Context, value: Value) -> list[str]:
+def users(context: Context, value: JqlValue) -> list[str]:
     """Find people by login, else by id, else by full name or e-mail address."""
     people = context.rows("SELECT id, login, name FROM main.users")
     wanted = value.text.casefold()
@@ -133,7 +133,7 @@ def users(context: Context, value: Value) -> list[str]:
     return found or []
 
 
-def issues(context: Context, values: Sequence[Value]) -> Issues:
+def issues(context: Context, values: Sequence[JqlValue]) -> Issues:
     """Find issues by id or by any key that they have had."""
     from gadak.model.issue_keys import is_issue_key
 
@@ -151,7 +151,7 @@ def issues(context: Context, values: Sequence[Value]) -> Issues:
     return Issues([row[2] for row in rows], [row[1] for row in rows] + unknown, unknown)
 
 
-def link_ends(context: Context, value: Value, *, by_name_too: bool = False) -> list[str]:
+def link_ends(context: Context, value: JqlValue, *, by_name_too: bool = False) -> list[str]:
     """Return `TYPE_ID DIRECTION` for each end of a link that a phrase such as `blocks` describes.
 
     A type's name stands for both of its ends: where no phrase fits, or always if `by_name_too`.

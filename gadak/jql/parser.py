@@ -1,4 +1,4 @@
-"""A recursive-descent parser of JQL. It accepts what Atlassian's parser for Cloud accepts.
+"""The tokenizer and the recursive-descent parser of JQL. They accept what Atlassian's parser does.
 
 query     = [any_of] ["ORDER" "BY" field [direction] {"," field [direction]}]
 any_of    = all_of {"OR" all_of}
@@ -8,22 +8,131 @@ clause    = field operator [operands] {predicate operands}
 operands  = "(" operands {"," operands} ")" | "EMPTY" | value ["(" [value {"," value}] ")"]
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from gadak.jql.errors import JqlSyntaxError, advice_on_typography
-from gadak.jql.tokens import Token, quote, tokenize
 from gadak.jql.tree import (
-    Call,
     Clause,
     Condition,
     Empty,
     FieldName,
+    FunctionCall,
     Group,
+    JqlValue,
     Not,
     Operand,
     Predicate,
     Query,
     SortKey,
-    Value,
 )
+
+_SPACES = " \t\r\n\f"
+_QUOTES = "\"'"
+_SYMBOLS = "=!<>()~,[]|&"
+_DOUBLE_SYMBOLS = ("!=", "!~", "<=", ">=", "&&", "||")
+_WORD_ENDS = _SPACES + _QUOTES + _SYMBOLS
+_ONLY_IN_QUOTES = "{}*/%+^$#@?;"
+_ESCAPES = {'"': '"', "'": "'", "\\": "\\", " ": " ", "t": "\t", "n": "\n", "r": "\r"}
+
+
+class JqlToken(NamedTuple):
+    kind: str  # `word`, `string`, `symbol` or `end`
+    text: str  # without its quotes, and with escapes undone
+    start: int
+    end: int
+
+    @property
+    def keyword(self) -> str:
+        """The token in lower case, to compare with keywords and symbols. A string is neither."""
+        is_plain = self.end - self.start == len(self.text) and self.text.isascii()
+        return self.text.lower() if is_plain else ""
+
+
+def tokenize(query: str) -> Iterator[JqlToken]:
+    """Yield the tokens, and last of all one of the kind `end`."""
+    position = 0
+    while position < len(query):
+        character = query[position]
+        if character in _SPACES:
+            position += 1
+            continue
+        if character in _QUOTES:
+            token = _read_string(query, position)
+        elif character in _SYMBOLS:
+            pair = query[position : position + 2]
+            symbol = pair if pair in _DOUBLE_SYMBOLS else character
+            token = JqlToken("symbol", symbol, position, position + len(symbol))
+        else:
+            text, end = _read_until(query, position, _WORD_ENDS)
+            _check_word(query[position:end], position)
+            token = JqlToken("word", text, position, end)
+        yield token
+        position = token.end
+    end = len(query.rstrip(_SPACES))
+    yield JqlToken("end", "", end, end)
+
+
+def quote(text: str) -> str:
+    """Write any text as a JQL string."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\t", "\\t") + '"'
+
+
+def _read_string(query: str, start: int) -> JqlToken:
+    text, end = _read_until(query, start + 1, query[start])
+    if end == len(query):
+        raise JqlSyntaxError(
+            f"This quote is never closed. Add the closing {query[start]}, or write"
+            f" \\{query[start]} if it is part of a value.",
+            start,
+        )
+    return JqlToken("string", text, start, end + 1)
+
+
+def _check_word(word: str, start: int) -> None:
+    for offset, character in enumerate(word):
+        if character == ";":
+            raise JqlSyntaxError("JQL has no semicolon. Take it out, or quote it.", start + offset)
+        if character in _ONLY_IN_QUOTES:
+            raise JqlSyntaxError(
+                f'The character {character} may stand only within quotes. Write "{word[:80]}".',
+                start + offset,
+            )
+
+
+def _read_until(query: str, start: int, ends: str) -> tuple[str, int]:
+    """Return the text up to the first unescaped one of `ends`, and the offset of that."""
+    characters = []
+    position = start
+    while position < len(query) and (character := query[position]) not in ends:
+        if character == "\\":
+            character, position = _read_escape(query, position)
+        elif (character < " " and character not in "\r\n") or "\x7f" <= character <= "\x9f":
+            raise JqlSyntaxError(
+                f"A control character cannot stand here. Write \\u{ord(character):04x} for it.",
+                position,
+            )
+        else:
+            position += 1
+        characters.append(character)
+    text = "".join(characters)
+    if not text.isascii():
+        # Two escapes may be the halves of one character. A half alone would stop SQLite.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text, position
+
+
+def _read_escape(query: str, start: int) -> tuple[str, int]:
+    """Return the character that a backslash introduces, and the offset after the escape."""
+    letter, digits = query[start + 1 : start + 2], query[start + 2 : start + 6]
+    if letter in _ESCAPES:
+        return _ESCAPES[letter], start + 2
+    if letter == "u" and len(digits) == 4 and not digits.strip("0123456789abcdefABCDEF"):
+        return chr(int(digits, 16)), start + 6
+    raise JqlSyntaxError(
+        f"\\{letter} is not an escape in JQL. Write \\\\{letter} for a backslash.", start
+    )
+
 
 MAX_LENGTH = 200_000  # characters
 MAX_NESTING = 100  # parentheses within parentheses
@@ -188,7 +297,7 @@ class _Parser:
             raise JqlSyntaxError(f"JQL has no {operator}{first.text}. Write {right}.", first.start)
         operands = self._operands()
         is_list = first.keyword == "("
-        if operator.endswith("in") and not (is_list or isinstance(operands[0], Call)):
+        if operator.endswith("in") and not (is_list or isinstance(operands[0], FunctionCall)):
             written = self._text[first.start : self._previous.end]
             problem = f"IN needs a list or a function. Write ({written[:80]})."
         elif is_list and not operator.endswith("in"):
@@ -215,9 +324,9 @@ class _Parser:
         while self._accept(","):
             arguments.append(self._value("an argument"))
         self._close("a comma or a closing parenthesis")
-        return (Call(value.text, tuple(arguments), value.position),)
+        return (FunctionCall(value.text, tuple(arguments), value.position),)
 
-    def _value(self, expected: str) -> Value:
+    def _value(self, expected: str) -> JqlValue:
         token = self._next
         if token.kind not in ("word", "string"):
             raise self._unexpected(expected)
@@ -226,7 +335,7 @@ class _Parser:
             advice = f"It is a reserved word. If it is meant as a name, write {name}."
             raise self._unexpected(expected, advice)
         self._take()
-        return Value(token.text, token.start, token.keyword.removeprefix("-").isdecimal())
+        return JqlValue(token.text, token.start, token.keyword.removeprefix("-").isdecimal())
 
     def _open(self) -> bool:
         if not self._accept("("):
@@ -242,11 +351,11 @@ class _Parser:
             raise self._unexpected(expected, self._advice_after_value())
         self._depth -= 1
 
-    def _take(self) -> Token:
+    def _take(self) -> JqlToken:
         self._previous, self._next = self._next, next(self._tokens)
         return self._previous
 
-    def _accept(self, *keywords: str) -> Token | None:
+    def _accept(self, *keywords: str) -> JqlToken | None:
         """Take the next token if it is one of these keywords or symbols."""
         return self._take() if self._next.keyword in keywords else None
 
@@ -274,7 +383,7 @@ class _Parser:
             return f"A value with spaces needs quotes, as in {words}."
         return ""
 
-    def _words_from(self, first: Token) -> str:
+    def _words_from(self, first: JqlToken) -> str:
         """Return the run of words that the user probably meant as one value."""
         words = [first.text]
         rest = self._text[first.end : first.end + 80].replace(",", " ,").replace(")", " )")

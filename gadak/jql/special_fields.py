@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gadak.jql import custom_fields
+from gadak.jql import fields
 from gadak.jql.context import TRUE, Context
 from gadak.jql.errors import UnsupportedError
 from gadak.jql.fields import (
@@ -11,14 +11,14 @@ from gadak.jql.fields import (
     HISTORY,
     ORDER,
     SEARCH,
-    Field,
+    JqlField,
     Values,
     in_utc,
     members,
     registered,
 )
 from gadak.jql.names import LINK_END, link_ends
-from gadak.jql.tree import FieldName, Value
+from gadak.jql.tree import FieldName, JqlValue
 from gadak.model.fields import BY_COLUMN, Kind
 
 _BASIC = EQUALITY | EMPTINESS
@@ -46,12 +46,12 @@ _NOT_HELD = {
 }
 
 
-def _simple(name: str, kind: Kind, operators: frozenset[str], sql: str) -> Field:
-    return Field(name, kind, operators, Values(sql), shown=sql)
+def _simple(name: str, kind: Kind, operators: frozenset[str], sql: str) -> JqlField:
+    return JqlField(name, kind, operators, Values(sql), shown=sql)
 
 
-def _parent(name: str, column: str, only_if: str) -> Field:
-    return Field(
+def _parent(name: str, column: str, only_if: str) -> JqlField:
+    return JqlField(
         name,
         Kind.ISSUE,
         _BASIC | HISTORY,
@@ -73,31 +73,31 @@ _FIELDS = (
     _simple("category", Kind.OPTION, _BASIC, _PROJECT_CATEGORY),
     _parent("Epic Link", "i.epic_key", only_if="i.hierarchy_level = 0"),
     _parent("Parent Link", "i.parent_key", only_if="i.hierarchy_level > 0"),
-    Field("parentEpic", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.epic_key)")),
-    Field(
+    JqlField("parentEpic", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.epic_key)")),
+    JqlField(
         "linkedIssue", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.parent_key, i.epic_key)")
     ),
-    Field("issueFunction", Kind.ISSUE, frozenset({"in", "not in"}), Values("i.key")),
-    Field("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", _LINKS)),
-    Field("issueLinkType", Kind.OPTION, _BASIC, ids=Values(LINK_END, _LINKS)),
-    Field(
+    JqlField("issueFunction", Kind.ISSUE, frozenset({"in", "not in"}), Values("i.key")),
+    JqlField("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", _LINKS)),
+    JqlField("issueLinkType", Kind.OPTION, _BASIC, ids=Values(LINK_END, _LINKS)),
+    JqlField(
         "creator",
         Kind.USER,
         _BASIC,
         ids=Values("(SELECT author_id FROM items WHERE id = i.item_id)"),
         shown="(SELECT author FROM items WHERE id = i.item_id)",
     ),
-    Field("worklogAuthor", Kind.USER, _BASIC, ids=Values("w.author_id", WORKLOGS)),
-    Field("worklogDate", Kind.DATETIME, _BASIC | ORDER, Values("w.started_at", WORKLOGS)),
-    Field("attachments", Kind.TEXT, EMPTINESS, Values("a.id", _ATTACHMENTS)),
-    Field("comment", Kind.RICH_TEXT, SEARCH, Values("c.body_text", _COMMENTS)),
-    Field("text", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
-    Field("textfields", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
+    JqlField("worklogAuthor", Kind.USER, _BASIC, ids=Values("w.author_id", WORKLOGS)),
+    JqlField("worklogDate", Kind.DATETIME, _BASIC | ORDER, Values("w.started_at", WORKLOGS)),
+    JqlField("attachments", Kind.TEXT, EMPTINESS, Values("a.id", _ATTACHMENTS)),
+    JqlField("comment", Kind.RICH_TEXT, SEARCH, Values("c.body_text", _COMMENTS)),
+    JqlField("text", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
+    JqlField("textfields", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
 )
 _BY_NAME = {field.name.casefold(): field for field in _FIELDS}
 
 
-def _description(context: Context) -> Field:
+def _description(context: Context) -> JqlField:
     sql = "nullif(i.description_text, '')"
     if has_body_fields(context):  # their text follows the description in that column
         sql = "plain_text(i.raw -> '$.fields.description')"
@@ -109,7 +109,7 @@ def has_body_fields(context: Context) -> bool:
     return bool(context.rows(query))
 
 
-def _category_changed(context: Context) -> Field:
+def _category_changed(context: Context) -> JqlField:
     """Where the history shows no change, Cloud's own field may: a CSV export has only that."""
     present = in_utc("(i.raw ->> '$.fields.statuscategorychangedate')")
     from_jira = "NULL" if context.is_past else present
@@ -117,21 +117,21 @@ def _category_changed(context: Context) -> Field:
     return _simple("statusCategoryChangedDate", Kind.DATETIME, _BASIC | ORDER, sql)
 
 
-def _sprint(context: Context) -> Field:
+def _sprint(context: Context) -> JqlField:
     """An issue keeps its closed sprints, so this is more than `issues.sprint_id`."""
-    whole_lists = custom_fields.specs_of_kind(context, Kind.SPRINT)
+    whole_lists = fields.specs_of_kind(context, Kind.SPRINT)
     field = registered(context, BY_COLUMN["sprint_name"], "sprint")
     ids = Values("s.sprint_id", _SPRINTS, is_correlated=False)
     return field._replace(ids=ids, history=whole_lists[0] if whole_lists else field.history)
 
 
-def _any_parent(context: Context) -> Field:
+def _any_parent(context: Context) -> JqlField:
     """On Data Center only a sub-task has a `parent`, but the mirror gives stories one too."""
     only_if = "i.hierarchy_level < 0" if context.is_data_center else TRUE
     return _parent("parent", "i.parent_key", only_if)
 
 
-def _project_type(context: Context) -> Field:
+def _project_type(context: Context) -> JqlField:
     path = "project.projectTypeKey"
     if context.column(f"SELECT raw ->> '$.fields.{path}' FROM main.issues LIMIT 1") == [None]:
         raise UnsupportedError("projectType is not supported here, as the site did not send it.")
@@ -139,7 +139,7 @@ def _project_type(context: Context) -> Field:
     return field._replace(has_past=False)
 
 
-_BUILDERS: dict[str, Callable[[Context], Field]] = {
+_BUILDERS: dict[str, Callable[[Context], JqlField]] = {
     "description": _description,
     "statuscategorychangeddate": _category_changed,
     "sprint": _sprint,
@@ -149,17 +149,17 @@ _BUILDERS: dict[str, Callable[[Context], Field]] = {
 NAMES = (*(field.name for field in _FIELDS), *_BUILDERS, "filter")
 
 
-def find(context: Context, field: FieldName) -> Field | None:
+def find(context: Context, field: FieldName) -> JqlField | None:
     """Return one of Jira's own fields that the registry does not describe."""
     name = _old_name(field.name)
     if field.selector:
         if name == "issuelink" and len(field.selector) == 1:
-            return _linked_by(context, Value(field.selector[0], field.position))
+            return _linked_by(context, JqlValue(field.selector[0], field.position))
         return None
     return _BUILDERS[name](context) if name in _BUILDERS else _BY_NAME.get(name)
 
 
-def find_stand_in(context: Context, field: FieldName) -> Field | None:
+def find_stand_in(context: Context, field: FieldName) -> JqlField | None:
     """Return what a name means if no custom field has it, as on a mirror made from files."""
     name = _old_name(field.name)
     if field.selector:
@@ -172,7 +172,7 @@ def find_stand_in(context: Context, field: FieldName) -> Field | None:
     for phrases in context.rows("SELECT outward, inward FROM main.link_types"):
         for phrase in filter(None, phrases):
             if name == "issue" + phrase.casefold().replace(" ", ""):
-                return _linked_by(context, Value(phrase, field.position))
+                return _linked_by(context, JqlValue(phrase, field.position))
     return None
 
 
@@ -190,6 +190,8 @@ def _old_name(name: str) -> str:
     return name.casefold().replace("workitem", "issue").replace("spacetype", "projecttype")
 
 
-def _linked_by(context: Context, phrase: Value) -> Field:
+def _linked_by(context: Context, phrase: JqlValue) -> JqlField:
     is_such = context.is_among(LINK_END, link_ends(context, phrase))
-    return Field("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", f"{_LINKS} {is_such} AND"))
+    return JqlField(
+        "issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", f"{_LINKS} {is_such} AND")
+    )

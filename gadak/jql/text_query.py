@@ -29,7 +29,7 @@ _TOKEN = re.compile(
 )
 
 
-class Term(NamedTuple):
+class TextTerm(NamedTuple):
     """Words that must stand side by side, or near each other. They may hold `*` and `?`."""
 
     words: tuple[str, ...]
@@ -40,9 +40,9 @@ class Term(NamedTuple):
 class Search(NamedTuple):
     """A text needs all of `required` and none of `forbidden`. With none required, one optional."""
 
-    required: tuple["Term | Search", ...]
-    optional: tuple["Term | Search", ...]
-    forbidden: tuple["Term | Search", ...]
+    required: tuple["TextTerm | Search", ...]
+    optional: tuple["TextTerm | Search", ...]
+    forbidden: tuple["TextTerm | Search", ...]
 
 
 @lru_cache(maxsize=256)
@@ -56,7 +56,7 @@ def parse_search(text: str) -> Search | None:
 def _parse_group(tokens: Iterator[re.Match[str]], depth: int) -> Search | None:
     if depth > MAX_NESTING:
         raise ValueError(f"its parentheses are nested deeper than the limit of {MAX_NESTING}")
-    parts: list[tuple[str, Term | Search]] = []
+    parts: list[tuple[str, TextTerm | Search]] = []
     joiner = sign = ""
     for token in tokens:
         operator = token["operator"]
@@ -83,7 +83,7 @@ def _parse_group(tokens: Iterator[re.Match[str]], depth: int) -> Search | None:
     return Search(**by_role) if parts else None
 
 
-def _read_term(token: re.Match[str]) -> Term | None:
+def _read_term(token: re.Match[str]) -> TextTerm | None:
     if token["unclosed"]:
         raise ValueError("a quote is never closed")
     text = token["word"] or token["phrase"]
@@ -96,12 +96,12 @@ def _read_term(token: re.Match[str]) -> Term | None:
     words = [word for word in words if word.strip("*?")]
     if not words or (token["word"] and len(words) == 1 and words[0] in _STOP_WORDS.split()):
         return None
-    return Term(tuple(words), bool(token["word"]), int(token["distance"] or 0))
+    return TextTerm(tuple(words), bool(token["word"]), int(token["distance"] or 0))
 
 
-def index_query(search: Search | Term) -> str | None:
+def index_query(search: Search | TextTerm) -> str | None:
     """Return an FTS5 query that finds at least the matches, or None if there is none."""
-    if isinstance(search, Term):
+    if isinstance(search, TextTerm):
         words = [f'"{word}"' for word in search.words if _is_indexed(word)]
         return f"({' AND '.join(words)})" if words else None
     required = list(filter(None, map(index_query, search.required)))
@@ -111,9 +111,9 @@ def index_query(search: Search | Term) -> str | None:
     return f"({' OR '.join(optional)})" if 0 < len(optional) == len(search.optional) else None
 
 
-def index_is_exact(search: Search | Term) -> bool:
+def index_is_exact(search: Search | TextTerm) -> bool:
     """Tell whether `index_query` finds nothing but the matches."""
-    if isinstance(search, Term):
+    if isinstance(search, TextTerm):
         return search.is_stemmed and len(search.words) == 1 and _is_indexed(search.words[0])
     return not search.forbidden and all(map(index_is_exact, search.required or search.optional))
 
@@ -137,8 +137,8 @@ class _Text:
         words = bigrams.words(self._folded)
         return words if self._folded.isascii() else [r for w in words for r in bigrams.runs(w)]
 
-    def matches(self, search: Search | Term) -> bool:
-        if isinstance(search, Term):
+    def matches(self, search: Search | TextTerm) -> bool:
+        if isinstance(search, TextTerm):
             return self._has_term(search)
         if search.required:
             is_found = all(map(self.matches, search.required))
@@ -146,7 +146,7 @@ class _Text:
             is_found = not search.optional or any(map(self.matches, search.optional))
         return is_found and not any(map(self.matches, search.forbidden))
 
-    def _has_term(self, term: Term) -> bool:
+    def _has_term(self, term: TextTerm) -> bool:
         places = []
         for word in term.words:
             places.append(self._places_of(_fold(word), term.is_stemmed))

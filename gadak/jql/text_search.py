@@ -3,14 +3,14 @@
 import re
 from fnmatch import fnmatchcase
 
-from gadak.jql import custom_fields, special_fields
+from gadak.jql import special_fields
 from gadak.jql.context import FALSE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError
-from gadak.jql.fields import Field, Values, find_fields
+from gadak.jql.fields import JqlField, Values, find_fields, specs_of_kind
 from gadak.jql.functions import ids_from, unknown_function
+from gadak.jql.parser import quote
 from gadak.jql.text_query import index_is_exact, index_query, parse_search
-from gadak.jql.tokens import quote
-from gadak.jql.tree import Call, Empty, FieldName, Operand, Value
+from gadak.jql.tree import Empty, FieldName, FunctionCall, JqlValue, Operand
 from gadak.model.fields import Kind
 
 _INDEX_COLUMNS = {"summary": "title", "description": "body", "comment": "comments"}
@@ -18,7 +18,7 @@ _IN_INDEX = """i.item_id IN (SELECT id FROM main.items
     WHERE rowid IN (SELECT rowid FROM items_fts WHERE items_fts MATCH {}))"""
 
 
-def contains(context: Context, field: Field, operand: Value | Call) -> str:
+def contains(context: Context, field: JqlField, operand: JqlValue | FunctionCall) -> str:
     """Return the condition that one of the field's texts matches."""
     if field.catalog == "versions" or field.kind is Kind.ISSUE:
         return _name_matches(context, field, operand)
@@ -35,9 +35,7 @@ def contains(context: Context, field: Field, operand: Value | Call) -> str:
     ]
     fields = [find_fields(context, FieldName(name, operand.position))[0] for name in parts]
     conditions = [_field_contains(context, each, query) for each in fields]
-    aliases = [
-        spec.alias or "" for spec in custom_fields.specs_of_kind(context, Kind.TEXT, Kind.RICH_TEXT)
-    ]
+    aliases = [spec.alias or "" for spec in specs_of_kind(context, Kind.TEXT, Kind.RICH_TEXT)]
     if aliases:
         is_text = context.is_among("each.key", aliases)
         rows = f"SELECT 1 FROM json_each(i.custom) each WHERE {is_text} AND"
@@ -45,7 +43,7 @@ def contains(context: Context, field: Field, operand: Value | Call) -> str:
     return any_of(conditions)
 
 
-def some_comment_lacks(context: Context, field: Field, operand: Operand) -> str:
+def some_comment_lacks(context: Context, field: JqlField, operand: Operand) -> str:
     """Return the condition for `comment !~`, which Jira judges comment by comment."""
     assert field.values
     if isinstance(operand, Empty):
@@ -57,9 +55,9 @@ def some_comment_lacks(context: Context, field: Field, operand: Operand) -> str:
     )
 
 
-def _read_query(context: Context, operand: Value | Call) -> str | None:
+def _read_query(context: Context, operand: JqlValue | FunctionCall) -> str | None:
     """Return the search, checked. None means that it has no word that could be found."""
-    if isinstance(operand, Call):
+    if isinstance(operand, FunctionCall):
         if operand.name.lower() != "currentuser":
             raise unknown_function(operand, "a text", ["currentUser"])
         # The mirror's text has a mention as a login on Data Center, and as a name on Cloud.
@@ -80,7 +78,7 @@ def _read_query(context: Context, operand: Value | Call) -> str | None:
     return None
 
 
-def _field_contains(context: Context, field: Field, query: str) -> str:
+def _field_contains(context: Context, field: JqlField, query: str) -> str:
     assert field.values
     name = field.name.lower()
     if name == "comment":
@@ -110,9 +108,9 @@ def _warn_of_edited_comments(context: Context) -> None:
         context.warn("Comments that were edited later are not searched: their old text is lost.")
 
 
-def _name_matches(context: Context, field: Field, operand: Value | Call) -> str:
+def _name_matches(context: Context, field: JqlField, operand: JqlValue | FunctionCall) -> str:
     """Match the whole name of a version, or a key, with the wildcards `*` and `?`."""
-    if isinstance(operand, Call):
+    if isinstance(operand, FunctionCall):
         raise unknown_function(operand, f"{field.name} ~", ())
     pattern = operand.text.replace("[", "[[]")
     if field.kind is Kind.ISSUE:

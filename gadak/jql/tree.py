@@ -6,7 +6,7 @@ from typing import NamedTuple
 FILTER_FIELDS = ("filter", "request", "savedfilter", "searchrequest")
 
 
-class Value(NamedTuple):
+class JqlValue(NamedTuple):
     """A word, a string or a number."""
 
     text: str
@@ -20,15 +20,15 @@ class Empty(NamedTuple):
     position: int
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
     """A function with its arguments."""
 
     name: str
-    arguments: tuple[Value, ...]
+    arguments: tuple[JqlValue, ...]
     position: int
 
 
-Operand = Value | Empty | Call
+Operand = JqlValue | Empty | FunctionCall
 
 
 class FieldName(NamedTuple):
@@ -94,5 +94,5 @@ def named_filters(query: Query) -> list[str]:
         for clause in clauses(query.condition)
         if clause.field.name.lower() in FILTER_FIELDS
         for operand in clause.operands
-        if isinstance(operand, Value)
+        if isinstance(operand, JqlValue)
     ]

@@ -11,22 +11,22 @@ from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.forecast.output import as_text as forecast_text
 from gadak.forecast.predict import Question, predict
-from gadak.mcp import caps
-from gadak.query.asking import Answer, Query
+from gadak.maintain.opening import open_reader
+from gadak.mcp import limits
+from gadak.query import schema
 from gadak.query.formats import escape_controls, json_line
-from gadak.query.issue.describe import describe
-from gadak.query.issue.text import as_text
+from gadak.query.issue import describe
+from gadak.query.issue_text import as_text
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
-from gadak.query.recipe import LIST_COLUMNS, list_recipes
-from gadak.query.schema import guide
+from gadak.query.run import Answer, Query
 from gadak.query.search.ranking import search
 from gadak.query.search.similar import find_similar
 from gadak.query.status import mirror_status
-from gadak.sync.reading import open_reader
+from gadak.recipes.library import LIST_COLUMNS, list_recipes
 
 
-class Call:
+class ToolCall:
     """One call of a tool. It returns its data, and leaves warnings, hints and cuts in `notes`."""
 
     def __init__(self, path: str) -> None:
@@ -47,12 +47,12 @@ class Call:
 
     def _limit(self, db: Reader) -> None:
         db.set_progress_handler(self.stop.is_set, 1_000)
-        caps.limit_memory(db)
+        limits.limit_memory(db)
 
     def rows(self, query: Query, lens: Lens, params: Mapping[str, object]) -> str:
         """Run a query through a lens, and return as many of its rows as fit, as TSV."""
         with self.mirror(lens, only_for=query if isinstance(query, str) else None) as db:
-            caps.limit_values(db)
+            limits.limit_values(db)
             try:
                 result = Answer(db, query, params)
                 names, rows = result.names, result.rows
@@ -61,7 +61,7 @@ class Call:
                     kept = [name != "raw" for name in names]
                     names = list(compress(names, kept))
                     rows = (list(compress(row, kept)) for row in rows)
-                table = caps.table(names, rows)
+                table = limits.table(names, rows)
             except GadakError as error:
                 if cause := _cause_in_this_tool(error.__cause__):
                     raise GadakError(cause) from error
@@ -72,7 +72,7 @@ class Call:
             return table.text
 
     def recipe_list(self) -> str:
-        table = caps.table(LIST_COLUMNS, iter(list_recipes()))
+        table = limits.table(LIST_COLUMNS, iter(list_recipes()))
         self.notes += table.notes
         return table.text
 
@@ -85,7 +85,7 @@ class Call:
         limit: int,
         lens: Lens,
     ) -> str:
-        limit = min(limit, caps.HITS)
+        limit = min(limit, limits.HITS)
         with self.mirror(lens) as db:
             hits = search(
                 db, text, kind=kind, projects=projects, open_only=open_only, limit=limit + 1
@@ -102,7 +102,7 @@ class Call:
     ) -> str:
         with self.mirror(lens) as db:
             hits = find_similar(
-                db, text, projects=projects, open_only=open_only, limit=min(limit, caps.HITS)
+                db, text, projects=projects, open_only=open_only, limit=min(limit, limits.HITS)
             )
         return "\n".join(map(json_line, hits)) or "No issue has any of these words."
 
@@ -118,11 +118,11 @@ class Call:
         if missing := not os.path.exists(self._path):
             self.notes.append(f"warning: {mirror_file.no_mirror(self._path)}")
         if table:
-            return guide.table_text(guide.one_table(table))
+            return schema.table_text(schema.one_table(table))
         if missing:
-            return guide.overview_text(guide.overview(None))
+            return schema.overview_text(schema.overview(None))
         with self.mirror() as db:
-            return escape_controls(guide.overview_text(guide.overview(db)))
+            return escape_controls(schema.overview_text(schema.overview(db)))
 
     def status(self) -> str:
         with self.mirror() as db:
@@ -132,9 +132,9 @@ class Call:
 def _cause_in_this_tool(error: BaseException | None) -> str | None:
     """Explain those of SQLite's errors that need other advice here than on the command line."""
     if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_TOOBIG:
-        return f"A value is over {caps.VALUE_BYTES:,} bytes. Select less, or other rows."
+        return f"A value is over {limits.VALUE_BYTES:,} bytes. Select less, or other rows."
     if "too many columns" in str(error):
-        return f"A query may have {caps.COLUMNS} columns. Name those that you need."
+        return f"A query may have {limits.COLUMNS} columns. Name those that you need."
     if "binding" in str(error):
         return "This tool takes no parameters but :me and :as_of. Write values in the query."
     return None

@@ -15,12 +15,12 @@ from gadak.base.key_lists import split_keys
 from gadak.base.version import __version__
 from gadak.forecast.predict import Question
 from gadak.forecast.sample import DEFAULT_DAYS
-from gadak.mcp import caps
-from gadak.mcp.arguments import wrong_arguments
-from gadak.mcp.call import Call
+from gadak.mcp import limits
+from gadak.mcp.call import ToolCall
+from gadak.mcp.limits import wrong_arguments
 from gadak.query.lens import Lens
 from gadak.query.matches import JqlListing
-from gadak.query.recipe import find_recipe, recipe_names
+from gadak.recipes.library import find_recipe, recipe_names
 
 _INSTRUCTIONS = (
     "A local, read-only mirror of Jira, perhaps with wiki pages, dashboards and builds."
@@ -55,7 +55,7 @@ ProjectKeys = Annotated[
 ]
 Projects = Annotated[ProjectKeys, Field(description="Only these project keys.")]
 OpenOnly = Annotated[bool, Field(description="Only issues that are not done.")]
-Limit = Annotated[int, Field(ge=1, description=f"At most {caps.HITS}.")]
+Limit = Annotated[int, Field(ge=1, description=f"At most {limits.HITS}.")]
 
 
 def _lens(**arguments: str | None) -> Lens:
@@ -142,7 +142,7 @@ class _Tools:
         day. It follows Jira: `!=` leaves out issues with no value. currentUser() is the user, and
         WAS and CHANGED work on any field with a history. Returns TSV with a header."""
 
-        def work(call: Call) -> str:
+        def work(call: ToolCall) -> str:
             listing = JqlListing(
                 query or None,
                 filter=filter or None,
@@ -177,7 +177,7 @@ class _Tools:
         """Answer a common question with a ready-made query, as TSV. `mine` is the user's open work,
         and `standup` what happened since the last working day. Narrow any of them with `jql`."""
 
-        def run(call: Call) -> str:
+        def run(call: ToolCall) -> str:
             if not name:
                 return call.recipe_list()
             found = find_recipe(name)
@@ -284,30 +284,30 @@ class _Tools:
     async def status(self) -> CallToolResult:
         """How fresh and complete the mirror is, as JSON: each source's scope and last sync, row
         counts, and what could not be read. Check it before you say that something is absent."""
-        return await self._answer(Call.status)
+        return await self._answer(ToolCall.status)
 
-    async def _answer(self, work: Callable[[Call], str]) -> CallToolResult:
-        call, failed = Call(self._path), True
+    async def _answer(self, work: Callable[[ToolCall], str]) -> CallToolResult:
+        call, failed = ToolCall(self._path), True
         try:
             # SQLite cannot be stopped inside one function call, so the answer does not wait for it.
-            with anyio.fail_after(caps.SECONDS):
+            with anyio.fail_after(limits.SECONDS):
                 text = await anyio.to_thread.run_sync(work, call, abandon_on_cancel=True)
             failed = False
         except TimeoutError:
             text = (
-                f"Stopped after {caps.SECONDS:g} seconds. Ask for less: filter early, join on"
+                f"Stopped after {limits.SECONDS:g} seconds. Ask for less: filter early, join on"
                 " item_id, and give a recursive query an end."
             )
         except GadakError as error:
             text = str(error)
         except MemoryError:
             text = (
-                f"Stopped at {caps.MEMORY_MIB} MiB of working space. Sort and group fewer or"
+                f"Stopped at {limits.MEMORY_MIB} MiB of working space. Sort and group fewer or"
                 " shorter rows, and give a recursive query an end."
             )
         finally:
             call.stop.set()  # also when the client cancels
-        text, cuts = caps.clipped(text)
+        text, cuts = limits.clipped(text)
         # Notes have a block of their own, so that mirrored text cannot pass for one.
         blocks = [text, "\n".join(call.notes + cuts)]
         return CallToolResult(

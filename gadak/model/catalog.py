@@ -1,6 +1,6 @@
-"""The site's lists of statuses, people and the like. A tuple's fields are its table's columns."""
+"""The site's statuses, people, boards and the like. A tuple's fields are its table's columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -145,3 +145,32 @@ class Catalog:
         """Return the priority's place in the site's list, from 1, or 0 if it is not listed."""
         priority = self.priorities.get(priority_id or "")
         return (priority.position or 0) if priority else 0
+
+
+class Filter(NamedTuple):
+    id: str
+    name: str | None
+    jql: str | None
+    owner: str | None
+    favourite: bool
+
+
+class Board(NamedTuple):
+    id: str
+    name: str | None
+    type: str | None
+
+
+class BoardColumn(NamedTuple):
+    position: int
+    name: str | None
+    status_id: str | None
+
+
+class BoardConfiguration(NamedTuple):
+    """The other columns of a row of `boards`, and the board's rows of `board_columns`."""
+
+    filter_id: str | None = None
+    sub_query: str | None = None
+    estimation_field: str | None = None
+    columns: Sequence[BoardColumn] = ()

@@ -5,6 +5,8 @@ as if it were UTC. The zone's offsets and the holidays are worked out at sync ti
 a query needs neither a time zone database nor the `holidays` package.
 """
 
+import json
+import sqlite3
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
@@ -122,3 +124,13 @@ def _seconds_of_shift(shift: str) -> tuple[int, int]:
     """Turn `09:00-17:00` into the seconds after midnight at which it starts and ends."""
     start, end = (int(time[:2]) * 3600 + int(time[3:]) * 60 for time in shift.split("-"))
     return start, end
+
+
+def load_calendar(db: sqlite3.Connection) -> WorkCalendar:
+    stored = db.execute("SELECT value FROM main.settings WHERE name = 'calendar'").fetchone()
+    offsets = db.execute("SELECT since, first_day, seconds FROM main.zone_offsets ORDER BY since")
+    return WorkCalendar(
+        CalendarSettings(**json.loads(stored[0])) if stored else CalendarSettings(),
+        [ZoneOffset(*row) for row in offsets],
+        [day for (day,) in db.execute("SELECT day FROM main.calendar_holidays")],
+    )

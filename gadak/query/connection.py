@@ -10,9 +10,11 @@ from gadak.base.errors import GadakError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from typing import Any
 
     from gadak.query.unlocked import UnlockedFile
+
 
 # Pragmas that describe the file. Their argument names a table or an index; it sets nothing.
 _DESCRIBING_PRAGMAS = {
@@ -94,3 +96,13 @@ def authorize(action: int, name: str | None, argument: str | None, *_: str | Non
         if not (only_reads or pragma in _DESCRIBING_PRAGMAS):
             return sqlite3.SQLITE_DENY
     return sqlite3.SQLITE_OK
+
+
+def column_names(cursor: sqlite3.Cursor) -> list[str]:
+    return [column[0] for column in cursor.description or ()]
+
+
+def records(db: sqlite3.Connection, query: str, params: Any = ()) -> list[dict[str, Any]]:
+    cursor = db.execute(query, params)
+    names = column_names(cursor)
+    return [dict(zip(names, row, strict=True)) for row in cursor]

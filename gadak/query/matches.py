@@ -6,7 +6,7 @@ from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.jql.context import Context
 from gadak.jql.names import Entry, one_entry
-from gadak.jql.selection import DEFAULT_COLUMNS, Selection, as_value
+from gadak.jql.selection import DEFAULT_COLUMNS, JqlSearch, as_value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def store_matches(db: Reader, table: str) -> None:
     """Fill a temporary table with the `item_id` of each match at the reader's instant."""
     context = _context(db)
-    query = Selection(context, db.lens.jql, db.lens.filter, db.lens.board).ids()
+    query = JqlSearch(context, db.lens.jql, db.lens.filter, db.lens.board).ids()
     db.show_caveats(query)
     db.execute(f"DELETE FROM {table}")
     db.execute(f"INSERT OR IGNORE INTO {table} {query}", context.params)
@@ -58,14 +58,14 @@ class JqlListing:
 
     def __call__(self, db: Reader) -> tuple[str, dict[str, object]]:
         context = _context(db)
-        selection = Selection(context, self._jql, self._filter, self._board)
+        selection = JqlSearch(context, self._jql, self._filter, self._board)
         query = selection.count() if self._count else selection.rows(self._columns)
         db.show_caveats(query)
         return query, context.params
 
     def explain(self, db: Reader) -> str:
         """Return the SQL with its values written in, so that `gadak sql` runs it as it is."""
-        from gadak.jql.explain import with_values
+        from gadak.jql.selection import with_values
 
         if db.instant:
             db.hint(f"Run this with `gadak sql --as-of {db.instant}`.")
@@ -74,7 +74,7 @@ class JqlListing:
 
 def _context(db: Reader) -> Context:
     def who_am_i() -> str:
-        from gadak.query.me import who_am_i
+        from gadak.query.parameters import who_am_i
 
         return who_am_i(db)
 

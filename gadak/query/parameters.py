@@ -1,13 +1,15 @@
-"""The parameters that a query declares in its opening comments, as recipes do.
+"""A query's parameters: those that its opening comments declare, and `:me`.
 
-    -- :weeks = 13 -- how far back to look
+-- :weeks = 13 -- how far back to look
     -- :since TIME = 30d
     -- :sprint SPRINT = latest
 
 A default is written as for `--param`. An empty one is NULL, and without `=` there is none.
 """
 
+import json
 import re
+import sqlite3
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
@@ -106,7 +108,7 @@ def _number(name: str, value: object) -> object:
 
 def _read_time(db: Reader, text: str, as_of: object) -> str:
     """Read a time as `--as-of` does, but counting from `:as_of` and in the calendar's zone."""
-    from gadak.base.zones import read_zone
+    from gadak.base.times import read_zone
 
     now = times.read_instant(str(as_of or db.instant or "now"), times.now())
     if end := ended_before(db, times.stamp(now)):
@@ -135,3 +137,38 @@ def _find_sprint(db: Reader, text: str) -> str | None:
         return next((str(sprint_id) for (sprint_id,) in db.execute(_LATEST_SPRINT)), None)
     advice = did_you_mean(text, list(sprints.values()), "The table `sprints` lists them.")
     raise GadakError(f"This mirror has no sprint named {text}. {advice}")
+
+
+_HOW_TO_SET = 'Put me = "YOUR NAME" under [jira] in the config, and run `gadak rederive`.'
+
+
+def who_am_i(db: sqlite3.Connection) -> str:
+    """Return the `users.id` of the person that the setting `me` names, else of the login."""
+    setting, account = db.execute(
+        """SELECT (SELECT value FROM main.settings WHERE name = 'me'),
+            (SELECT account_id FROM main.sync_state WHERE source_id = 'jira')"""
+    ).fetchone()
+    if setting and (named := json.loads(setting).strip()):
+        return _find_user(db, named)
+    if not account:
+        raise GadakError(
+            f"The mirror does not know who you are, as no login has synced it. {_HOW_TO_SET}"
+        )
+    return str(account)
+
+
+def _find_user(db: sqlite3.Connection, named: str) -> str:
+    """Find a person by id, else by login, else by display name."""
+    users = db.execute("SELECT id, login, name FROM main.users ORDER BY id").fetchall()
+    for column in range(3):
+        found = [str(user[0]) for user in users if (user[column] or "").lower() == named.lower()]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise GadakError(
+                f"The setting me = {named!r} fits several people. Set it to one of their ids,"
+                f" and run `gadak rederive`: {', '.join(found)}."
+            )
+    names = [name for _, _, name in users if name]
+    advice = did_you_mean(named, names, "The table `users` lists the people in it.")
+    raise GadakError(f"The setting me = {named!r} names nobody in this mirror. {advice}")

@@ -4,8 +4,8 @@ import sqlite3
 from typing import Any, Self
 
 from gadak.base.errors import GadakError
-from gadak.query.asking import check_query, with_known_params
 from gadak.query.reader import Reader
+from gadak.query.run import check_query, with_known_params
 from gadak.query.tokens import tokenize
 from gadak.query.unlocked import WatchfulCursor
 

@@ -7,17 +7,35 @@ import sqlite3
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
 from gadak.query import freshness
-from gadak.query.caveats import caveat_lines
 from gadak.query.connection import ReadOnlyConnection, authorize
 from gadak.query.functions import add_functions
 from gadak.query.lens import WHOLE_MIRROR, Lens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable
 
     from gadak.model.work_calendar import WorkCalendar
     from gadak.query.lens.views import LensViews
+
+
+def caveat_lines(db: sqlite3.Connection, asked: str, schema: str = "main") -> list[str]:
+    """Return one line for each caveat that bears on a table or column that `asked` names.
+
+    `asked` is a query, or just the names that a command reads. Add `as_of` for the past.
+    """
+    query = f'SELECT effect, bears_on FROM "{schema}".caveat_summary ORDER BY code'
+    if not (caveats := db.execute(query).fetchall()):
+        return []
+    # Without `re`, which takes longer to import than most queries take to run.
+    words = "".join(c if c.isalnum() or c == "_" else " " for c in asked.lower()).split()
+    names = {"*", *words}
+    return [
+        f"{effect} `gadak status` has the remedy."
+        for effect, bears_on in caveats
+        if not names.isdisjoint(bears_on.split())
+    ]
 
 
 class Reader(ReadOnlyConnection):
@@ -71,7 +89,7 @@ class Reader(ReadOnlyConnection):
     def calendar(self) -> WorkCalendar:
         """Return the mirror's working calendar, which is read when it is first needed."""
         if self._calendar is None:
-            from gadak.query.calendar import load_calendar
+            from gadak.model.work_calendar import load_calendar
 
             self._calendar = load_calendar(self)
         return self._calendar

@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any, TypedDict, cast
 
 from gadak.base import times
+from gadak.base.files import mode_if_shared
 from gadak.base.mirror_file import IMPORTED_SITE
-from gadak.base.permissions import mode_if_shared
 from gadak.model.scope import describe_scope
+from gadak.query.connection import records
 from gadak.query.freshness import warning
-from gadak.query.rows import records
 
 _COUNTED = (
     "issues",

@@ -1,24 +1,92 @@
-"""The report as one HTML file that needs nothing else."""
+"""The report as one HTML file that needs nothing else, and the templates in `page/`."""
 
+import base64
+import hashlib
 from collections.abc import Callable
+from datetime import date, datetime, time, timedelta, tzinfo
+from importlib.resources import files
 from math import ceil
 from pathlib import Path
 
+import jinja2
+
 from gadak.base import times
-from gadak.base.atomic_write import atomic_write
 from gadak.base.errors import GadakError
-from gadak.base.zones import read_zone
+from gadak.base.files import atomic_write
+from gadak.base.times import read_zone
+from gadak.metrics.selection import Selection
 from gadak.model.scope import describe_scope
-from gadak.query.charts import Chart, read_charts
-from gadak.query.charts.bands import CATEGORY_BANDS, Bands, board_bands
-from gadak.query.charts.extent import read_extent, read_origin
-from gadak.query.charts.period import Period
 from gadak.query.freshness import is_demo
 from gadak.query.matches import find_board
 from gadak.query.reader import Reader
-from gadak.query.selection import Selection
-from gadak.report.period import choose_period
-from gadak.report.templates import fill
+from gadak.report.period import ReportPeriod, choose_period, read_extent, read_origin
+from gadak.report.queries import CATEGORY_BANDS, Bands, Chart, board_bands, read_charts
+
+
+def fill(template: str, **values: object) -> str:
+    """Render a template. Every value is escaped, unless the template marks it as safe."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gadak.report", "page"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        digest=_digest,
+        day=_day,
+        date=_date,
+        moment=_moment,
+        last_moment=_last_moment,
+        number=_number,
+        counted=_counted,
+    )
+    environment.tests.update(web_address=_is_web_address)
+    return environment.get_template(template).render(asset=_asset, **values)
+
+
+def _asset(name: str) -> str:
+    return files("gadak.report").joinpath(name).read_text("utf-8")
+
+
+def _is_web_address(url: str | None) -> bool:
+    # A mirror may come from someone else, so a `javascript:` address must not become a link.
+    return (url or "").lower().startswith(("https://", "http://"))
+
+
+def _digest(text: str) -> str:
+    """The hash by which the page's security policy allows one script or style sheet."""
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _day(stamp: str, zone: tzinfo) -> str:
+    return _date(times.parse(stamp).astimezone(zone))
+
+
+def _date(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _moment(at: datetime) -> str:
+    """A day, with the time unless that is midnight."""
+    return _date(at) + f", {at:%H:%M}".removesuffix(", 00:00")
+
+
+def _last_moment(end: datetime) -> str:
+    """The end of a period. One that ends at midnight is named by the last day that it includes."""
+    if end.time() == time.min:
+        return _moment(end - timedelta(days=1))
+    return _moment(end)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0")
+
+
+def _counted(value: float, noun: str) -> str:
+    number = _number(value)
+    return f"1 {noun}" if number == "1" else f"{number} {noun}s"
+
 
 AXIS_DATES = 6
 
@@ -84,7 +152,7 @@ def _whole_mirror(scope: str) -> str:
 
 
 def _script_data(
-    db: Reader, period: Period, bands: Bands, charts: dict[str, Chart]
+    db: Reader, period: ReportPeriod, bands: Bands, charts: dict[str, Chart]
 ) -> dict[str, object]:
     """What `report.js` draws from."""
     ticks = period.edges(ceil(period.days / AXIS_DATES))[:-1]

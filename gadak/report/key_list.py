@@ -4,8 +4,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from gadak.query.key_list import ListedIssue
-from gadak.report.templates import fill
+from gadak.query.keys import ListedIssue
+from gadak.report.document import fill
 
 
 def render(issues: Sequence[ListedIssue], notices: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ import pydantic
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gadak.base import times
-from gadak.sources.http import describe
+from gadak.sources.http.client import describe
 
 
 def _stamp(text: str) -> str:

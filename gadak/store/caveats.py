@@ -1,17 +1,109 @@
-"""Recording what makes a mirror's answers doubtful, and summing it up in `caveats`.
+"""Recording what makes a mirror's answers doubtful, and the settings that would settle it.
 
 A doubt about one issue is a row of `issue_caveats`, written along with the issue. Any other is
 recorded with `set_source_caveat`. Readers see neither until `refresh_caveats` has run.
 """
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gadak.base.wording import counted
+from gadak.base.wording import counted, did_you_mean
+from gadak.derive.blocking import flow_rules
+from gadak.model.catalog import Catalog
 from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
-from gadak.store import status_advice
+from gadak.model.settings import FlowSettings, Settings
 from gadak.store.database import column, transaction
+
+# The advice is worked out again by every sync, so it reads only so many issues for each status.
+SAMPLE_SIZE = 500
+
+_DOUBTFUL_STATUSES = """
+    SELECT detail, (SELECT name FROM statuses WHERE id = detail), count(*)
+    FROM issue_caveats WHERE code = ? GROUP BY detail ORDER BY length(detail), detail
+"""
+_SAMPLED_MOVES = """
+    (SELECT item_id FROM issue_caveats
+     WHERE code = 'status_without_category' AND detail = :status LIMIT :sample) sampled
+    CROSS JOIN changelog move ON move.item_id = sampled.item_id AND move.field = 'status'
+"""
+_RECORDED_NAME = f"""
+    SELECT iif(to_id = :status, to_value, from_value) FROM {_SAMPLED_MOVES}
+    WHERE :status IN (from_id, to_id) ORDER BY at DESC LIMIT 1
+"""
+_MOVES_INTO = f"""
+    SELECT count(*), count(*) FILTER (WHERE EXISTS (
+        SELECT 1 FROM changelog other
+        WHERE other.item_id = move.item_id AND other.entry_id = move.entry_id
+          AND other.field = 'resolution' AND coalesce(other.to_id, other.to_value) IS NOT NULL))
+    FROM {_SAMPLED_MOVES} WHERE move.to_id = :status
+"""
+_NOW_IN = """
+    SELECT count(*), count(resolution_id) FROM (
+        SELECT item_id FROM issue_caveats
+        WHERE code = 'status_without_category' AND detail = :status LIMIT :sample)
+    CROSS JOIN issues USING (item_id) WHERE status_id = :status
+"""
+
+
+class _Status(NamedTuple):
+    id: str
+    name: str | None
+    issues: int
+
+
+def for_statuses_without_category(db: sqlite3.Connection) -> str:
+    """Suggest `done` for a status if most moves into it also set a resolution.
+
+    Where no move into it is logged, the resolutions of the issues that are in it now decide.
+    Nothing tells `new` from `inprogress`, so the line for any other status is commented out.
+    """
+    lines = ["[statuses]"]
+    for status in _doubtful(db, "status_without_category"):
+        params = {"status": status.id, "sample": SAMPLE_SIZE}
+        [(moves, resolving)] = db.execute(_MOVES_INTO, params)
+        if not status.name and (recorded := db.execute(_RECORDED_NAME, params).fetchone()):
+            status = status._replace(name=recorded[0])
+        reason = f"{resolving:,} of {moves:,} moves into it set a resolution"
+        is_done = resolving * 2 > moves
+        if not moves:
+            [(present, resolved)] = db.execute(_NOW_IN, params)
+            reason = f"{resolved:,} of the {present:,} in it now have a resolution"
+            is_done = resolved * 2 > present
+        if is_done:
+            lines.append(f'"{status.id}" = "done"  # {_described(status)}; {reason}')
+        else:
+            choice = "choose new, inprogress or done"
+            lines.append(f'# "{status.id}" = "inprogress"  # {_described(status)}; {choice}')
+    return "\n".join(lines)
+
+
+def for_resolved_but_not_done(db: sqlite3.Connection) -> str:
+    """Suggest `done` for a status if most issues in it have a resolution.
+
+    The line for any other is commented out, since a few reopened issues do not make it a done one.
+    """
+    issues_in = dict(db.execute("SELECT status_id, count(*) FROM issue_rows GROUP BY status_id"))
+    lines = ["[statuses]"]
+    for status in _doubtful(db, "resolved_but_not_done"):
+        present = issues_in.get(status.id, 0)
+        reason = f"{status.issues:,} of the {present:,} in it have a resolution"
+        line = f'"{status.id}" = "done"  # {_name(status)}; {reason}'
+        lines.append(line if status.issues * 2 > present else f"# {line}")
+    return "\n".join(lines)
+
+
+def _doubtful(db: sqlite3.Connection, code: str) -> list[_Status]:
+    return [_Status(*row) for row in db.execute(_DOUBTFUL_STATUSES, [code])]
+
+
+def _described(status: _Status) -> str:
+    return f"{_name(status)}, in {counted(status.issues, 'issues')}"
+
+
+def _name(status: _Status) -> str:
+    return " ".join((status.name or "unnamed").split())  # a line break would end the comment
+
 
 MAX_EXAMPLES = 3
 
@@ -34,8 +126,8 @@ _EXAMPLES = """
 """
 # For these, the details are lines to paste into the config.
 _CONFIG_LINES: dict[str, Callable[[sqlite3.Connection], str]] = {
-    "status_without_category": status_advice.for_statuses_without_category,
-    "resolved_but_not_done": status_advice.for_resolved_but_not_done,
+    "status_without_category": for_statuses_without_category,
+    "resolved_but_not_done": for_resolved_but_not_done,
 }
 
 
@@ -128,3 +220,109 @@ def _examples(db: sqlite3.Connection, code: str) -> str:
     if len(found) > MAX_EXAMPLES:
         examples.append("and more")
     return "; ".join(examples)
+
+
+_FORGET_REMOVED = """
+    DELETE FROM source_caveats
+    WHERE source_id = ?1 AND code = ?2
+      AND NOT EXISTS (SELECT 1 FROM items WHERE id = ?1 || ':' || subject)
+"""
+_COUNT_UNREAD = "SELECT count(*) FROM fetch_queue WHERE source_id = ? AND error IS NOT NULL"
+
+
+def note_left_out(
+    db: sqlite3.Connection, source_id: str, left_out: Mapping[str, Sequence[str]]
+) -> None:
+    """Record the parts that are missing from items that were just written, by their keys."""
+    code = f"{source_id}_parts_left_out"
+    for key, parts in left_out.items():
+        if parts:
+            set_source_caveat(db, source_id, code, subject=key, detail=", ".join(parts))
+        else:
+            clear_source_caveat(db, source_id, code, subject=key)
+
+
+def note_unread(db: sqlite3.Connection, source_id: str, noun: str, spaces: Collection[str]) -> None:
+    """At the end of a run, record the spaces that were not listed and the items that failed."""
+    db.execute(_FORGET_REMOVED, [source_id, f"{source_id}_parts_left_out"])
+    code = f"{source_id}_unread"
+    clear_source_caveat(db, source_id, code)
+    for space in spaces:
+        set_source_caveat(db, source_id, code, subject=f"the space {space}")
+    [failed] = column(db, _COUNT_UNREAD, source_id)
+    if failed:
+        set_source_caveat(db, source_id, code, subject=counted(failed, noun))
+
+
+_MISSING_ROLE_CODES = {"sprint": "no_sprint_field", "story_points": "no_points_field"}
+_STATUS_IS_USED = """
+    SELECT 1 FROM issue_rows WHERE status_id = ?1
+    UNION ALL
+    SELECT 1 FROM changelog WHERE field = 'status' AND ?1 IN (from_id, to_id)
+"""
+
+
+def record_setting_caveats(
+    db: sqlite3.Connection,
+    source_id: str,
+    catalog: Catalog,
+    settings: Settings,
+    *,
+    roles: Mapping[str, Sequence[str]],
+    body_field_ids: Sequence[str],
+) -> None:
+    """Replace the source's caveats of these kinds. `roles` has the field ids in each role."""
+    for code in ("unused_setting", *_MISSING_ROLE_CODES.values()):
+        clear_source_caveat(db, source_id, code)
+    if not db.execute("SELECT 1 FROM issue_rows").fetchone():
+        return
+    for role, code in _MISSING_ROLE_CODES.items():
+        if not roles[role]:
+            set_source_caveat(db, source_id, code)
+    unused = [
+        *_unused_statuses(db, catalog, settings),
+        *_unused_fields(db, catalog, settings, body_field_ids),
+        *_unused_link_types(catalog, settings),
+        *_unused_flow_names(catalog, settings),
+    ]
+    for setting, reason in unused:
+        set_source_caveat(db, source_id, "unused_setting", subject=setting, detail=reason)
+
+
+def _unused_statuses(
+    db: sqlite3.Connection, catalog: Catalog, settings: Settings
+) -> Iterator[tuple[str, str]]:
+    for given in settings.statuses:
+        if not (catalog.statuses[given].name or db.execute(_STATUS_IS_USED, [given]).fetchone()):
+            yield f'[statuses] "{given}"', "no status has this id"
+
+
+def _unused_fields(
+    db: sqlite3.Connection, catalog: Catalog, settings: Settings, body_field_ids: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    """Name each configured field id that the site does not list and no issue has."""
+    given = dict.fromkeys(body_field_ids, "body_fields")
+    given |= {
+        field.id: f"[fields] {field.alias}"
+        for field in catalog.fields.values()
+        if field.alias in settings.fields
+    }
+    for field_id, setting in given.items():
+        is_listed = field_id in catalog.fields and catalog.fields[field_id].name
+        is_used = db.execute("SELECT 1 FROM history_fields WHERE jira_id = ?", [field_id])
+        if not is_listed and not is_used.fetchone():
+            yield f"{setting} ({field_id})", "the site lists no such field, and no issue has it"
+
+
+def _unused_link_types(catalog: Catalog, settings: Settings) -> Iterator[tuple[str, str]]:
+    names = [link_type.name for link_type in catalog.link_types.values() if link_type.name]
+    known = {*catalog.link_types, *(name.casefold() for name in names)}
+    for given in settings.clone_link_types:
+        if given.casefold() not in known:
+            advice = did_you_mean(given, names, "")
+            yield f'clone_link_types "{given}"', f"the site has no such link type. {advice}"
+
+
+def _unused_flow_names(catalog: Catalog, settings: Settings) -> Iterator[tuple[str, str]]:
+    for setting, name in flow_rules(FlowSettings(**settings.flow), catalog).unknown:
+        yield f'[flow] {setting} "{name}"', "the site has none with this name or id"

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from gadak.derive.usage import WINDOWS, recent_usage, weight
 from gadak.model.records import Item
 from gadak.store.database import column, delete_rows, insert, replace
-from gadak.store.items import remove_items, write_items
-from gadak.store.refs import refresh_refs
+from gadak.store.items import refresh_refs, remove_items, write_items
 from gadak.store.scrubbing import note_removal, noting_removals
 from gadak.text.mentions import find_mentions
 

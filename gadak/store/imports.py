@@ -8,7 +8,7 @@ from typing import NamedTuple
 import orjson
 
 from gadak.model.records import UNKNOWN_VISIBILITY
-from gadak.sources.exports.records import Format, IssueCopy
+from gadak.sources.files.records import Format, IssueCopy
 from gadak.store.database import MEMBERS, array, column
 
 # Whether the mirror has all of the imported issue `issue_id`. A repair that lost rows either

@@ -1,18 +1,23 @@
-"""Writing and removing issues, so that each transaction leaves every table in step."""
+"""Writing and removing issues, so that each transaction leaves every table consistent.
+
+Jira does not always move their `updated`, so a sync has to fetch them of its own accord.
+"""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from gadak.derive.issue import Derivation, Deriver, keys_of, related_keys
 from gadak.derive.links import LinkInterval
 from gadak.derive.rules import Derived
 from gadak.derive.slas import SlaCycle
-from gadak.derive.sprints import Part, Stay, stays_of
+from gadak.derive.sprints import Part, SprintInterval, Stay, stays_of
 from gadak.derive.timelines import FieldValue
 from gadak.model.fields import WITH_HISTORY, Kind, Log
 from gadak.model.records import Attachment, Change, Issue, IssueCaveat, Link, Value, Worklog
-from gadak.store import refs
+from gadak.store import items
 from gadak.store.blocking import update_blocked_history
 from gadak.store.database import (
     MEMBERS,
@@ -26,7 +31,42 @@ from gadak.store.database import (
 from gadak.store.epics import place_in_epics
 from gadak.store.items import remove_items, write_items
 from gadak.store.scrubbing import noting_removals
-from gadak.store.sprints import load_stays, subtasks_of, undated_subtasks_of
+
+_HISTORIES = f"""
+    SELECT key, sprint_id, valid_from, valid_to, {", ".join(Part._fields)}
+    FROM issue_keys LEFT JOIN sprint_history USING (item_id) WHERE key IN {MEMBERS}
+"""
+_SUBTASKS = f"""
+    SELECT DISTINCT item_id FROM field_values parent
+    WHERE field = 'parent_key' AND value IN {MEMBERS} AND EXISTS (
+        SELECT 1 FROM field_history h JOIN issue_types t ON t.id = h.value_id
+        WHERE h.item_id = parent.item_id AND h.field = 'issue_type' AND t.hierarchy_level < 0)
+"""
+_UNDATED_SUBTASKS = f"""
+    SELECT item_id FROM issue_rows CROSS JOIN issue_caveats USING (item_id)
+    WHERE parent_key IN {MEMBERS} AND code = 'subtask_sprint_undated'
+"""
+
+
+def load_stays(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Stay]]:
+    """Return the stays in sprints for each of these keys that a mirrored issue has or had."""
+    histories: dict[str, list[SprintInterval]] = defaultdict(list)
+    for key, sprint_id, valid_from, valid_to, *part in db.execute(_HISTORIES, [array(keys)]):
+        rows = histories[key]
+        if sprint_id is not None:
+            rows.append(SprintInterval(sprint_id, valid_from, valid_to, Part(*part)))
+    return {key: stays_of(rows) for key, rows in histories.items()}
+
+
+def subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """Return the ids of the issues that may have been sub-tasks of these, now or earlier."""
+    return column(db, _SUBTASKS, array(keys))
+
+
+def undated_subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """Return the ids of the sub-tasks whose sprints were in doubt for want of these parents."""
+    return column(db, _UNDATED_SUBTASKS, array(keys))
+
 
 _Row = Sequence[object]
 
@@ -218,11 +258,11 @@ def _keeping_refs(db: sqlite3.Connection, ids: list[str], new_keys: list[str]) -
     """Update other items' references afterwards. They depend on projects and on former keys."""
     old_keys = all_keys(db, ids)
     others_keys = current_keys(db, new_keys).keys() - old_keys
-    before = refs.mirrored_projects(db, old_keys + new_keys)
+    before = items.mirrored_projects(db, old_keys + new_keys)
     yield
-    after = refs.mirrored_projects(db, old_keys + new_keys)
+    after = items.mirrored_projects(db, old_keys + new_keys)
     former = {*old_keys, *all_keys(db, ids)}.difference(new_keys)
-    refs.refresh_refs_to(db, former | others_keys, before ^ after)
+    items.refresh_refs_to(db, former | others_keys, before ^ after)
 
 
 def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[Derivation]) -> None:
@@ -256,3 +296,60 @@ def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[D
     insert(db, "parent_links", ["item_id"], [(i.item.id,) for i in issues if i.has_parent_link])
     insert_parts("issue_caveats", IssueCaveat._fields, (each.caveats for each in derived))
     insert_parts("catalog_gaps", ("catalog", "id"), (each.gaps for each in derived))
+
+
+_TIES = f"""
+    SELECT near.item_id, far.item_id, near.tie FROM (
+        SELECT item_id, target_key AS key, id AS tie FROM links WHERE item_id IN {MEMBERS}
+        UNION ALL
+        SELECT item_id, parent_key, 'sub-task' FROM issues
+        WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
+        UNION ALL
+        SELECT item_id, child.value ->> 'key', 'sub-task'
+        FROM issue_payloads, json_each(raw, '$.fields.subtasks') child
+        WHERE item_id IN {MEMBERS} AND instr(raw, '"subtasks":[{{')  -- spares parsing the rest
+    ) near CROSS JOIN issue_keys far USING (key)
+"""
+
+
+class Tie(NamedTuple):
+    """A link or a sub-task, as the payload of the issue at its `near` end has it."""
+
+    near: str
+    far: str
+    name: str
+
+
+def related_to(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
+    """Return the external ids of these issues' parents, children and linked issues."""
+    query = f"""
+        SELECT k.item_id FROM issues JOIN issue_keys k ON k.key = parent_key
+        WHERE issues.item_id IN {MEMBERS}
+    """
+    found = {*pointing_at(db, all_keys(db, item_ids)), *column(db, query, array(item_ids))}
+    return _external_ids(db, found.difference(item_ids))
+
+
+def ties(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[Tie]:
+    """Return the links and sub-tasks that tie these issues to others in the mirror."""
+    return set(map(Tie._make, db.execute(_TIES, [array(item_ids)] * 3)))
+
+
+def left_behind(db: sqlite3.Connection, before: set[Tie], after: set[Tie]) -> list[str]:
+    """Return the external ids of the far ends that do not yet show a new or removed tie."""
+    changed = before ^ after
+    theirs = {Tie(far, near, name) for near, far, name in ties(db, {tie.far for tie in changed})}
+    return _external_ids(db, {tie.far for tie in changed if (tie in theirs) != (tie in after)})
+
+
+def naming(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """Return the external ids of the issues with one of these keys as a parent or in a link."""
+    query = f"""
+        SELECT item_id FROM links WHERE target_key IN {MEMBERS}
+        UNION SELECT item_id FROM issues WHERE parent_key IN {MEMBERS}
+    """
+    return _external_ids(db, column(db, query, *[array(keys)] * 2))
+
+
+def _external_ids(db: sqlite3.Connection, item_ids: Iterable[str]) -> list[str]:
+    return column(db, f"SELECT external_id FROM items WHERE id IN {MEMBERS}", array(item_ids))

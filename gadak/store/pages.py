@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from gadak.model.records import Comment, Item, Page
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
-from gadak.store.items import remove_items, write_items
-from gadak.store.refs import refresh_refs_to
+from gadak.store.items import refresh_refs_to, remove_items, write_items
 from gadak.store.scrubbing import noting_removals
 from gadak.text.mentions import page_names
 

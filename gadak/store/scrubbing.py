@@ -12,8 +12,8 @@ from contextlib import contextmanager
 
 from gadak.base.errors import TransientError
 from gadak.base.progress import Progress
+from gadak.store.catalogs import remove_unnamed_users
 from gadak.store.database import MEMBERS, array, column, transaction
-from gadak.store.users import remove_unnamed_users
 
 READER_WAIT_MS = 10_000
 

@@ -1,4 +1,4 @@
-"""Storing the settings that the mirror is derived with.
+"""Storing the settings that the mirror is derived with, and its calendar.
 
 A setting goes back to its default only when the config file that set it no longer has it. So a
 command that runs with another config, or with none, takes nothing away from the mirror.
@@ -7,7 +7,10 @@ command that runs with another config, or with none, takes nothing away from the
 import json
 import sqlite3
 
-from gadak.model.settings import ConfiguredSettings, Settings
+from gadak.derive.calendar import holiday_names, zone_offsets
+from gadak.model.settings import CalendarSettings, ConfiguredSettings, Settings
+from gadak.model.work_calendar import ZoneOffset
+from gadak.store.database import insert
 
 
 def settings_in_force(db: sqlite3.Connection, configured: ConfiguredSettings) -> Settings:
@@ -27,3 +30,11 @@ def save_settings(db: sqlite3.Connection, configured: ConfiguredSettings) -> Non
             for name, value in configured.values.items()
         ],
     )
+
+
+def save_calendar(db: sqlite3.Connection, settings: CalendarSettings) -> None:
+    """Work the calendar out afresh, since a newer `tzdata` or `holidays` may know better."""
+    db.execute("DELETE FROM zone_offsets")
+    insert(db, "zone_offsets", ZoneOffset._fields, zone_offsets(settings))
+    db.execute("DELETE FROM calendar_holidays")
+    insert(db, "calendar_holidays", ("day", "name"), sorted(holiday_names(settings).items()))

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from gadak.base.progress import Progress
 from gadak.model.records import Page
-from gadak.sources.confluence.convert import FetchedPage
+from gadak.sources.confluence.payloads import FetchedPage
 from gadak.sources.confluence.source import ConfluenceSource
-from gadak.store import gaps, pages
+from gadak.store import caveats, pages
 from gadak.store.caveats import clear_source_caveat, set_source_caveat, source_caveats
 from gadak.store.database import transaction
+from gadak.sync.engine import Options, Sync
 from gadak.sync.outcome import Outcome
-from gadak.sync.steps import Options, Sync
 
 
 def sync_confluence(
@@ -37,7 +37,7 @@ class PageWriter:
     ) -> dict[str, str | None]:
         pages.write_pages(self._db, [self._with_comments(record) for record in records], now)
         left_out = {record.page.item.key: record.left_out for record in records}
-        gaps.note_left_out(self._db, self._source.id, left_out)
+        caveats.note_left_out(self._db, self._source.id, left_out)
         return dict.fromkeys(record.page.item.external_id for record in records)
 
     def _with_comments(self, record: FetchedPage) -> Page:
@@ -52,7 +52,7 @@ class PageWriter:
         """Record what this run could not read."""
         db, source = self._db, self._source
         with transaction(db):
-            gaps.note_unread(db, source.id, source.noun, source.unread_spaces)
+            caveats.note_unread(db, source.id, source.noun, source.unread_spaces)
             clear_source_caveat(db, source.id, "unread_comments")
             first_unreadable = next(iter(source.dialect.unreadable_comments), None)
             if cause := source.comments.failure or first_unreadable:

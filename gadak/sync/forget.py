@@ -10,9 +10,9 @@ from gadak.config.file import Config
 from gadak.store import dashboards, pages
 from gadak.store.caveats import refresh_caveats
 from gadak.store.database import transaction
-from gadak.store.forget import drop_source_records, known_sources, some_item_ids
 from gadak.store.items import count_items
 from gadak.store.scrubbing import scrub
+from gadak.store.sync_state import drop_source_records, known_sources, some_item_ids
 from gadak.sync.issue_writer import IssueWriter
 
 BATCH_SIZE = 1000

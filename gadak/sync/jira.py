@@ -12,14 +12,13 @@ from gadak.model.catalog import Catalog
 from gadak.model.records import Issue
 from gadak.sources.jira.scope import all_of
 from gadak.sources.jira.source import Fetched, JiraSource
-from gadak.store import issues, neighbours, state
+from gadak.store import issues, sync_state
 from gadak.store.database import transaction
-from gadak.store.queue import Queue
-from gadak.sync.groups import refresh_groups
+from gadak.store.sync_state import Queue
+from gadak.sync.engine import Options, Sync
 from gadak.sync.issue_writer import IssueWriter
-from gadak.sync.jira_lists import ListRefresher
+from gadak.sync.lists import ListRefresher, refresh_groups
 from gadak.sync.outcome import Outcome
-from gadak.sync.steps import Options, Sync
 
 _MAX_KEYS_IN_ADVICE = 10
 _SHORTER_HISTORY = "Jira sent a shorter changelog than the mirror has; `sync --full` accepts it"
@@ -74,7 +73,7 @@ class JiraWriter:
         with transaction(self._db):
             self._lists.record_failures()
             account = source.account
-            state.update_state(
+            sync_state.update_state(
                 self._db, source.id, account_id=account.id, account_zone=account.zone
             )
             source.field_map = self._writer.prepare(site_lists)
@@ -112,20 +111,20 @@ class JiraWriter:
 
     def restore_ties(self, returned: Sequence[str]) -> None:
         """Queue the issues that lost a link or sub-task to these while they were hidden."""
-        ties = neighbours.ties(self._db, [f"{self._source.id}:{each}" for each in returned])
-        self._queue.add(neighbours.left_behind(self._db, set(), ties))
+        ties = issues.ties(self._db, [f"{self._source.id}:{each}" for each in returned])
+        self._queue.add(issues.left_behind(self._db, set(), ties))
 
     def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
         db, ids = self._db, [issue.item.id for issue in fetched]
         self._lists.work_ahead()
         self._lists.note_unknown(fetched, seen)
-        ties_before = neighbours.ties(db, ids)
+        ties_before = issues.ties(db, ids)
         self._lists.note_gaps(self._writer.write(fetched, seen, now))
         # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
-        self._queue.add(neighbours.left_behind(db, ties_before, neighbours.ties(db, ids)))
+        self._queue.add(issues.left_behind(db, ties_before, issues.ties(db, ids)))
         # An issue that moved into the scope may be known here by its former key.
         former = {key for issue in fetched for key in keys_of(issue) if key != issue.item.key}
-        self._queue.add(neighbours.naming(db, former))
+        self._queue.add(issues.naming(db, former))
 
     @contextmanager
     def _catalogs_in_step(self) -> Iterator[None]:
@@ -138,4 +137,4 @@ class JiraWriter:
 
     def _refetch_neighbours(self, item_ids: list[str]) -> None:
         # Their payloads change with a move or a deletion, but their `updated` does not.
-        self._queue.add(neighbours.related_to(self._db, item_ids))
+        self._queue.add(issues.related_to(self._db, item_ids))

@@ -9,10 +9,9 @@ from functools import partial
 from gadak.base import times
 from gadak.base.progress import Progress
 from gadak.model.records import Item
-from gadak.sources.batches import in_parallel
-from gadak.sources.mode.payloads import ReportPayload
-from gadak.sources.mode.source import FetchedReport, ModeSource
-from gadak.store import dashboards, gaps
+from gadak.sources.base import in_parallel
+from gadak.sources.mode import FetchedReport, ModeSource, ReportPayload
+from gadak.store import caveats, dashboards
 from gadak.store.dashboards import (
     Activity,
     Dashboard,
@@ -22,9 +21,9 @@ from gadak.store.dashboards import (
     StoredActivity,
 )
 from gadak.store.database import transaction
+from gadak.sync.engine import Options, Sync
 from gadak.sync.outcome import Outcome
 from gadak.sync.removal import Expired
-from gadak.sync.steps import Options, Sync
 
 KEEP_LOST_OWNERS = timedelta(days=30)
 # This is far longer than any window of views, so that after a pause of some weeks only a small
@@ -55,7 +54,7 @@ class DashboardWriter:
         site = self._source.site
         dashboards.write_dashboards(self._db, [_dashboard(r, site, now) for r in records], now)
         left_out = {record.report.token: record.left_out for record in records}
-        gaps.note_left_out(self._db, self._source.id, left_out)
+        caveats.note_left_out(self._db, self._source.id, left_out)
         return dict.fromkeys(left_out)
 
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
@@ -71,7 +70,7 @@ class DashboardWriter:
         with transaction(self._db):
             dashboards.note_activity(self._db, list(map(_activity, reports.values())), self._today)
             dashboards.refresh_usage(self._db, self._today)
-            gaps.note_unread(self._db, source.id, source.noun, source.unread_spaces)
+            caveats.note_unread(self._db, source.id, source.noun, source.unread_spaces)
         self._add_owners(reports, known, thorough=thorough)
         self._add_runs(reports, known, thorough=thorough)
 

@@ -6,12 +6,12 @@ from contextlib import closing
 from gadak.base.errors import GadakError
 from gadak.config.credentials import Login
 from gadak.config.file import Config
-from gadak.sources.errors import LoginError, MissingScopeError, RefusedError, unless_refused
+from gadak.sources.http.errors import LoginError, MissingScopeError, RefusedError, unless_refused
+from gadak.sources.http.refusals import scopes_for
 from gadak.sources.jira.payloads import OBJECT, PAGE
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource, check_keys
-from gadak.sources.scopes import scopes_for
-from gadak.sync.sites import confluence_source
+from gadak.sync.registry import confluence_source
 
 _BOARDS = "/rest/agile/1.0/board"
 

@@ -13,18 +13,16 @@ from gadak.model.catalog import Field
 from gadak.model.settings import CalendarSettings, FlowSettings
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
-from gadak.store import issues, state
+from gadak.store import issues, sync_state
 from gadak.store.blocking import save_discarded_resolutions
-from gadak.store.calendar import save_calendar
 from gadak.store.catalogs import CatalogStore
-from gadak.store.caveats import refresh_caveats
+from gadak.store.caveats import record_setting_caveats, refresh_caveats
 from gadak.store.database import delete_rows, transaction
 from gadak.store.epics import find_type_levels
 from gadak.store.items import count_items, rebuild_index
 from gadak.store.loading import load_issues
 from gadak.store.salvage import payloads_without_issue
-from gadak.store.setting_caveats import record_setting_caveats
-from gadak.store.settings import save_settings, settings_in_force
+from gadak.store.settings import save_calendar, save_settings, settings_in_force
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
 RULES_VERSION = 2
@@ -78,14 +76,14 @@ class Rules:
             flow.blocked_statuses,
         ]
         digest = hashlib.sha256(orjson.dumps([RULES_VERSION, reading])).hexdigest()[:16]
-        before = state.load_state(self._db, SOURCE_ID)
+        before = sync_state.load_state(self._db, SOURCE_ID)
         if before and before.rules != digest:
             issues.outdate_all(self._db)
-            state.update_state(self._db, SOURCE_ID, rules=digest)
+            sync_state.update_state(self._db, SOURCE_ID, rules=digest)
 
     def catch_up(self) -> None:
         """Derive the outdated issues, and again if that changes the field map or the epic types."""
-        if not state.load_state(self._db, SOURCE_ID):
+        if not sync_state.load_state(self._db, SOURCE_ID):
             return
         # Deriving reads the issues again, which can reveal a field's role. Hence the second round.
         for _ in range(2):
@@ -126,7 +124,7 @@ def rederive(db: sqlite3.Connection, config: Config, progress: Progress) -> int:
     """Derive everything again, and return the number of issues."""
     rules = Rules(db, config, progress)
     with transaction(db):
-        if state.load_state(db, SOURCE_ID):  # else there are no fields for the config to name
+        if sync_state.load_state(db, SOURCE_ID):  # else there are no fields for the config to name
             rules.apply()
         issues.outdate_all(db)
         issues.outdate(db, payloads_without_issue(db))  # after a repair of an older format

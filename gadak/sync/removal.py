@@ -1,4 +1,6 @@
-"""Deciding what becomes of the items that a source no longer lists, and of rows that are too old.
+"""Deciding what becomes of the items that a source no longer lists, and the guard on removal.
+
+When a site suddenly shows far fewer items, a lost permission is likelier than a mass deletion.
 
 An unlisted item is kept, marked as archived, removed, or held until someone consents to its
 removal. An archived item is never removed without that consent, since no site can send it again.
@@ -19,10 +21,65 @@ from gadak.sources.base import Sighting, Source
 from gadak.store.caveats import clear_source_caveat, set_source_caveat
 from gadak.store.database import transaction
 from gadak.store.items import count_items
-from gadak.store.queue import Mirrored, Queue
-from gadak.store.unlisted import UnlistedItems
-from gadak.sync import guard
+from gadak.store.sync_state import Mirrored, Queue, UnlistedItems
 from gadak.sync.outcome import Outcome, Planned
+
+MAX_ITEMS = 20
+MAX_PERCENT = 5
+
+
+def too_many(going: int, total: int) -> bool:
+    return going > MAX_ITEMS and going * 100 > total * MAX_PERCENT
+
+
+def too_many_archived(unindexed: int, total: int) -> bool:
+    """Tell whether a broken search index is likelier than that all these were archived."""
+    return unindexed > MAX_ITEMS and unindexed * 2 > total
+
+
+def removal_refused(going: int, total: int, noun: str) -> str:
+    return (
+        f"{going:,} of {total:,} {noun} would be removed, so none was. The account may have lost a"
+        " permission, or the scope is narrower. See them with --dry-run; if they should go, run"
+        " again with --allow-removal."
+    )
+
+
+def archived_kept(count: int, noun: str) -> str:
+    return (
+        f"Kept {counted(count, f'archived {noun}')} that the scope leaves out or the site does not"
+        " show, because no sync can fetch what is archived. Only --allow-removal removes that."
+    )
+
+
+def expiry_refused(going: int, total: int, noun: str) -> str:
+    return (
+        f"{going:,} of {total:,} {noun} have expired at once, so none was removed. See them with"
+        " --dry-run; if they should go, run again with --allow-removal."
+    )
+
+
+def index_doubted(unindexed: int, total: int, noun: str) -> str:
+    return (
+        f"The site's search does not find {unindexed:,} of {total:,} {noun} that still exist, so"
+        " the mirror may lack changes. If its index is being rebuilt, run again afterwards. If they"
+        " were archived, run with --allow-removal, which keeps them and marks them as archived."
+    )
+
+
+def short_listing(skipped: int, total: int, noun: str) -> str:
+    return (
+        f"The site's listing skipped {skipped:,} of {total:,} {noun} that are still in the scope,"
+        " so the mirror may lack new ones. None was removed. Run the sync again."
+    )
+
+
+def not_delivered(absent: int, noun: str) -> str:
+    return (
+        f"The site listed {absent:,} new {noun} and then said that they do not exist, so the mirror"
+        " may lack them. Run the sync again."
+    )
+
 
 _STALE = ("gone", "out_of_scope")  # the reasons for which an item is removed
 _WAITING = ("lost_project", "archived_stale")  # those for which it always waits for consent
@@ -73,7 +130,7 @@ class Removal:
         if full or self.scope_changed or self.allowed or self.dry_run:
             self.missing.update(item.id for item in self.unlisted.held(_HELD))
             return
-        if (stale := self._count_held_stale()) and not guard.too_many(stale, self._total()):
+        if (stale := self._count_held_stale()) and not too_many(stale, self._total()):
             self.missing.update(item.id for item in self.unlisted.held(_STALE))
         waiting_for_project = list(self.unlisted.held(["lost_project"]))
         self._find_hidden(item.key for item in waiting_for_project)
@@ -105,8 +162,8 @@ class Removal:
         for noun, names, total, remove in expired:
             if self.dry_run:
                 self.outcome.planned += [Planned("remove", name, "expired") for name in names]
-            elif guard.too_many(len(names), total) and not self.allowed:
-                self.outcome.problems.append(guard.expiry_refused(len(names), total, noun))
+            elif too_many(len(names), total) and not self.allowed:
+                self.outcome.problems.append(expiry_refused(len(names), total, noun))
             elif names:
                 with transaction(self.db):
                     remove()
@@ -115,12 +172,12 @@ class Removal:
         """Name whatever keeps the mirror from equalling the site, in the outcome and as caveats."""
         db, source, problems = self.db, self.source, self.outcome.problems
         stale, unindexed = self._count_held_stale(), self.unlisted.count_held()["unindexed"]
-        if self._skipped and guard.too_many(self._skipped, self._total()):
-            problems.append(guard.short_listing(self._skipped, self._total(), source.noun))
+        if self._skipped and too_many(self._skipped, self._total()):
+            problems.append(short_listing(self._skipped, self._total(), source.noun))
         if stale:
-            problems.append(guard.removal_refused(stale, self._total(), source.noun))
+            problems.append(removal_refused(stale, self._total(), source.noun))
         if unindexed:
-            problems.append(guard.index_doubted(unindexed, self._total(), source.noun))
+            problems.append(index_doubted(unindexed, self._total(), source.noun))
         with transaction(db):
             clear_source_caveat(db, source.id, "held_items")
             if count := stale + unindexed + self.unlisted.count_held()["archived_stale"]:
@@ -168,7 +225,7 @@ class Removal:
         unindexed = {each for each, fate in fates.items() if fate == "unindexed"} - archived_before
         active = self._total() - self.unlisted.count_archived()
         doubted = set[str]()
-        if guard.too_many_archived(len(unindexed), active) and not self.allowed:
+        if too_many_archived(len(unindexed), active) and not self.allowed:
             doubted = unindexed
         archived = {
             seen.id: seen.archived_at
@@ -192,7 +249,7 @@ class Removal:
         self.queue.done([*waiting, *stale])
         self.unlisted.hold(waiting)
         if archived := sum(fate == "archived_stale" for fate in waiting.values()):
-            self.progress.note(guard.archived_kept(archived, self.source.noun))
+            self.progress.note(archived_kept(archived, self.source.noun))
         if self.dry_run:
             self.outcome.planned += [
                 Planned("keep", mirrored[each].key, fate.removesuffix("_stale"))
@@ -210,7 +267,7 @@ class Removal:
     def _may_remove(self, count: int) -> bool:
         held = self._count_held_stale()
         removed = self.outcome.removed  # by the earlier rounds of this run
-        return self.allowed or not guard.too_many(removed + held + count, removed + self._total())
+        return self.allowed or not too_many(removed + held + count, removed + self._total())
 
     def _report_lost_projects(self) -> None:
         clear_source_caveat(self.db, self.source.id, "lost_project")

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from gadak.base import mirror_file
-from gadak.base.permissions import make_private_file
+from gadak.base.files import make_private_file
 from gadak.base.progress import Progress
 from gadak.base.temporary import lasting_folder, temporary_folder
 from gadak.query.connection import ReadOnlyConnection, is_outdated
@@ -73,7 +73,7 @@ def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection
 def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
     # These are slow to import, and seldom needed.
     from gadak.config.file import Config
-    from gadak.store.migrations import migrate_tables
+    from gadak.store.upgrade import migrate_tables
     from gadak.sync.rederive import rederive
 
     with transaction(db), set_aside(db) as notes:

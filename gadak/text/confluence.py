@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from urllib.parse import quote_plus
 
 from gadak.model.issue_keys import ISSUE_KEY
-from gadak.text.plain_text import SHOWN_PARAMETERS, Text
+from gadak.text.markup import SHOWN_PARAMETERS, Text
 
 # Any other tag is a block, so that an unknown one cannot glue two words together.
 _INLINE = {

@@ -1,8 +1,64 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from gadak.base import times
 from gadak.base.errors import UsageError
-from gadak.base.zones import read_zone
+from gadak.base.times import TimeLength, add_months, read_length, read_zone
+
+
+@pytest.mark.parametrize(
+    ("spellings", "period"),
+    [
+        (["2h", " 2 Hours "], TimeLength(hours=2)),
+        (["30m", "30min", "30 minutes"], TimeLength(minutes=30)),
+        (["6mo", "6 months ago", "-6MO"], TimeLength(months=6)),
+        (["week", "1w"], TimeLength(weeks=1)),
+        (["1y, 2d", "1 year 2 days"], TimeLength(years=1, days=2)),
+        (["1h30m5s"], TimeLength(hours=1, minutes=30, seconds=5)),
+    ],
+)
+def test_a_period_as_people_type_it(spellings, period):
+    assert {read_length(text) for text in spellings} == {period}
+
+
+@pytest.mark.parametrize("text", ["", "30", "ago", "1 2d", "2d 1y", "1.5h", "9" * 5000 + "d"])
+def test_what_is_no_period_is_refused(text):
+    with pytest.raises(UsageError, match="not a period"):
+        read_length(text)
+
+
+def test_a_period_that_reaches_past_the_calendar_is_refused():
+    with pytest.raises(UsageError, match="too long"):
+        read_length("99999y")
+
+
+@pytest.mark.parametrize(
+    ("start", "months", "end"),
+    [
+        ("2024-03-31", -1, "2024-02-29"),
+        ("2025-12-31", 2, "2026-02-28"),
+        ("2026-01-15", -13, "2024-12-15"),
+    ],
+)
+def test_months_follow_the_calendar(start, months, end):
+    assert add_months(times.parse(start), months) == times.parse(end)
+
+
+END_OF_MARCH_2020 = datetime(2020, 3, 31, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"), [("utc", 0), ("UTC-6", -6), ("-03:30", -3.5), ("asia/seoul", 9)]
+)
+def test_zones(text, hours):
+    assert END_OF_MARCH_2020.astimezone(read_zone(text)).utcoffset().total_seconds() == hours * 3600
+
+
+def test_an_unknown_zone():
+    with pytest.raises(UsageError, match="not a time zone"):
+        read_zone("UTC+25")
+
 
 NOW = times.parse("2026-03-31T10:30Z")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gadak.demo.catalog import IssueType
+from gadak.demo.catalog import FakeIssueType
 from gadak.forecast import simulate
 
 
@@ -57,7 +57,7 @@ def test_the_chance_agrees_with_the_dates(demo):
 def test_each_way_to_select_work(site, mirror, configure):
     """Each day finishes one issue of the release, one other, and discards a third."""
     configure('[calendar]\ntimezone = "Asia/Seoul"\n[flow]\ndiscarded_resolutions = ["Duplicate"]')
-    site.types.add(IssueType("10900", "Initiative", level=2))
+    site.types.add(FakeIssueType("10900", "Initiative", level=2))
     initiative = site.create("NMB", "Plan", type="Initiative", at="2025-12-01")
     epic = site.create("NMB", "Epic", type="Epic", parent=initiative, at="2025-12-01")
     ours = {"parent": epic, "fix_versions": ["Spring"], "labels": ["ours"]}

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from gadak.query.schema import contents
+from gadak.query import schema
 from tests.support.mirror import gadak
 
 
@@ -48,8 +48,8 @@ def test_the_examples_run(demo):
 
 
 def test_a_large_mirror_is_sampled_and_cut_and_says_so(demo, monkeypatch):
-    monkeypatch.setattr(contents, "MAX_LISTED", 2)
-    monkeypatch.setattr(contents, "SAMPLE", 200)
+    monkeypatch.setattr(schema, "MAX_LISTED", 2)
+    monkeypatch.setattr(schema, "SAMPLE", 200)
     shown = demo.run("schema").out
     assert "cut: 1 more are in the table projects" in shown and "one issue in 2," in shown
     assert "Merchant Support" not in shown

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.events import build, cases_on_one_artifact
 from gadak.events import objects
-from gadak.store import aggregates
+from gadak.store import events
 from tests.support.eiffel import Events, event
 
 
@@ -26,7 +26,7 @@ def test_the_work_for_one_object_grows_in_step_with_its_events(order):
 
 def test_an_object_is_written_once_a_run(monkeypatch):
     written = []
-    monkeypatch.setattr(aggregates, "update", lambda _db, name, *_rest: written.append(name))
+    monkeypatch.setattr(events, "update", lambda _db, name, *_rest: written.append(name))
     Events().ingest(list(cases_on_one_artifact(20)))
     assert len(written) == 1
 

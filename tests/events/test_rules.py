@@ -3,11 +3,9 @@ import json
 import pytest
 
 from gadak.base.errors import GadakError
-from gadak.events.conditions import matches
-from gadak.events.document import Document
-from gadak.events.expressions import compile_expression
-from gadak.events.merge import deep_merge, merge_at_place
-from gadak.events.rules import RuleSet
+from gadak.events.aggregator import deep_merge, merge_at_place
+from gadak.events.objects import Document
+from gadak.events.rules import RuleSet, compile_expression, matches
 
 
 @pytest.mark.parametrize(

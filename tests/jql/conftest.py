@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from gadak.demo.catalog import IssueType
+from gadak.demo.catalog import FakeIssueType
 from tests.support.mirror import Mirror
 
 _SYNCED = {}  # the mirror's file, by dialect
@@ -23,7 +23,7 @@ def fill(site):
     namesakes = [site.add_field("Area", kind).id for kind in ("select", "select", "number")]
     for name in ("2.0", "1.0", "3.0"):  # the site's order is not that of the names
         site.version("NMB", name)
-    site.types.add(IssueType("10900", "Initiative", level=2))
+    site.types.add(FakeIssueType("10900", "Initiative", level=2))
 
     def create(summary, day, project="NMB", **fields):
         return site.create(project, summary, at=f"2026-03-{day}", **fields)

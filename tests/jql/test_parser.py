@@ -1,9 +1,8 @@
 import pytest
 
 from gadak.jql.errors import JqlSyntaxError
-from gadak.jql.parser import MAX_LENGTH, MAX_NESTING, parse
-from gadak.jql.tokens import quote
-from gadak.jql.tree import Call, Empty, Group, Not, Value, named_filters
+from gadak.jql.parser import MAX_LENGTH, MAX_NESTING, parse, quote
+from gadak.jql.tree import Empty, FunctionCall, Group, JqlValue, Not, named_filters
 
 
 def outline(node):
@@ -12,9 +11,9 @@ def outline(node):
         return "(" + f" {node.joiner} ".join(map(outline, node.parts)) + ")"
     if isinstance(node, Not):
         return f"NOT {outline(node.part)}"
-    if isinstance(node, Value):
+    if isinstance(node, JqlValue):
         return f"#{node.text}" if node.is_number else f"<{node.text}>"
-    if isinstance(node, Call):
+    if isinstance(node, FunctionCall):
         return f"{node.name}({','.join(map(outline, node.arguments))})"
     if isinstance(node, Empty):
         return "EMPTY"

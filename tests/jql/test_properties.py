@@ -9,9 +9,9 @@ import pytest
 
 from gadak import GadakError
 from gadak.base import times
+from gadak.maintain.opening import open_reader
 from gadak.query.lens import Lens
 from gadak.query.matches import JqlListing, matching_keys
-from gadak.sync.reading import open_reader
 from tests.jql.evaluator import CHOICES, PEOPLE, WORDS, Queries, state_of
 
 FIRST_DAY = date(2026, 3, 2)  # the clocks change on the 8th

@@ -6,8 +6,8 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from gadak.mcp import caps
-from gadak.mcp.call import Call
+from gadak.mcp import limits
+from gadak.mcp.call import ToolCall
 from gadak.mcp.server import make_server
 from tests.support.generated import ROOT
 
@@ -94,7 +94,7 @@ def test_as_of(demo):
         ("sql", {"query": COUNT, "as_of": "soonish"}, "soonish"),
         ("sql", {"query": "select randomblob(900000000)"}, "over 2,000,000 bytes"),
         ("sql", {"query": "select zeroblob(900000000)"}, "over 2,000,000 bytes"),
-        ("sql", {"query": "select 1" + ", 1" * caps.COLUMNS}, "150 columns"),
+        ("sql", {"query": "select 1" + ", 1" * limits.COLUMNS}, "150 columns"),
         ("sql", {"query": ENDLESS.format("zeroblob(1e6) || i") + " order by 1"}, "256 MiB"),
         ("sql", {"query": "attach 'demo.db' as other"}, "read-only"),
         ("sql", {"query": COUNT, "attach": "other=demo.db"}, "no argument attach"),
@@ -127,7 +127,7 @@ def test_a_failure_is_a_tool_error_with_its_cause(demo, tool, arguments, cause):
 def test_a_cut_result_says_so(demo, query, lines, note):
     failed, text, notes = ask(demo.path, "sql", query=query)
     assert not failed and note in notes
-    assert len(text.splitlines()) == lines and len(text.encode()) <= caps.BYTES
+    assert len(text.splitlines()) == lines and len(text.encode()) <= limits.BYTES
 
 
 def test_a_damaged_mirror_is_named(demo):
@@ -142,10 +142,10 @@ def test_a_result_that_just_fits_is_not_called_cut(demo):
 
 def test_the_other_tools_are_capped_too(demo):
     _, text, notes = ask(demo.path, "search", text="the", limit=1000)
-    assert len(text.splitlines()) == caps.HITS and "best 50" in notes
+    assert len(text.splitlines()) == limits.HITS and "best 50" in notes
     demo.rows("update items set body_text = ? where key = 'NMB-12'", "결제 " * 20_000)
     _, text, notes = ask(demo.path, "issue", key="NMB-12", full=True)
-    assert len(text.encode()) <= caps.BYTES and "first 40,000 of" in notes
+    assert len(text.encode()) <= limits.BYTES and "first 40,000 of" in notes
 
 
 def test_hints_and_warnings_reach_the_model(demo):
@@ -157,7 +157,7 @@ def test_hints_and_warnings_reach_the_model(demo):
 
 
 def test_a_runaway_query_is_stopped_and_the_server_lives_on(demo, monkeypatch):
-    ended, sql = Event(), Call.rows
+    ended, sql = Event(), ToolCall.rows
 
     def watched(*args):
         try:
@@ -167,8 +167,8 @@ def test_a_runaway_query_is_stopped_and_the_server_lives_on(demo, monkeypatch):
 
     async def conversation(client):
         with monkeypatch.context() as patch:
-            patch.setattr(caps, "SECONDS", 0.2)
-            patch.setattr(Call, "rows", watched)
+            patch.setattr(limits, "SECONDS", 0.2)
+            patch.setattr(ToolCall, "rows", watched)
             failed, text, _ = parts(await client.call_tool("sql", {"query": runaway}))
         assert failed and "Stopped after 0.2 seconds" in text and ended.wait(30)
         return parts(await client.call_tool("sql", {"query": "select 7 as n"}))
@@ -193,8 +193,8 @@ def test_it_starts_with_no_mirror_and_sees_each_sync(mirror, site):
 
 def test_the_docs_give_the_caps():
     page = (ROOT / "docs" / "AGENTS.md").read_text("utf-8")
-    for name, value in vars(caps).items():
-        assert not name.isupper() or f" {value:,.0f} " in page, name
+    for name, value in vars(limits).items():
+        assert not isinstance(value, int | float) or f" {value:,.0f} " in page, name
 
 
 def test_a_star_does_not_spend_the_reply_on_raw(demo):

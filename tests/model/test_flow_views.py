@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 import gadak
-from gadak.demo.catalog import IssueType
+from gadak.demo.catalog import FakeIssueType
 from tests.support.mirror import Mirror
 
 
@@ -33,8 +33,8 @@ def ancestors(mirror, key):
 def hierarchy(site):
     """From a sub-task up to a theme, each under the next."""
     site.add_field("Parent Link", "parent-link")
-    site.types.add(IssueType("10900", "Initiative", level=2))
-    site.types.add(IssueType("10901", "Theme", level=3))
+    site.types.add(FakeIssueType("10900", "Initiative", level=2))
+    site.types.add(FakeIssueType("10901", "Theme", level=3))
     issues = [site.create("TOP", "theme", type="Theme")]
     for kind in ("Initiative", "Epic", "Story", "Sub-task"):
         issues.insert(0, site.create("NMB", kind, type=kind, parent=issues[0]))
@@ -51,7 +51,7 @@ def test_levels_above_epics(mirror, hierarchy):
 
 def test_an_epic_with_no_stories_is_still_below_its_initiative(site, mirror):
     site.add_field("Parent Link", "parent-link")
-    site.types.add(IssueType("10900", "Initiative", level=2))
+    site.types.add(FakeIssueType("10900", "Initiative", level=2))
     initiative = site.create("NMB", "initiative", type="Initiative")
     site.create("NMB", "epic", type="Epic").edit(parent=initiative, at="2026-01-05")
     mirror.sync()

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gadak.base import times
-from gadak.base.zones import read_zone
+from gadak.base.times import read_zone
 from gadak.derive.calendar import holiday_names, zone_offsets
 from gadak.model.settings import CalendarSettings
 from gadak.model.work_calendar import WEEKDAYS, WorkCalendar

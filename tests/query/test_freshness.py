@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import gadak
-from gadak.mcp.call import Call
+from gadak.mcp.call import ToolCall
 from tests.support.exports import csv_issue, imported
 from tests.support.mirror import Mirror
 
@@ -65,7 +65,7 @@ def test_a_killed_first_import_is_told_on_every_surface(caplog):
     for args in (["sql", "select 1"], ["search", "x"], ["jql", "labels = x"], ["schema"]):
         assert words in mirror.run(*args).err, args
     assert words in mirror.run("status").out
-    call = Call(str(mirror.path))
+    call = ToolCall(str(mirror.path))
     call.status()
     assert words in call.notes[0]
     gadak.connect(mirror.path).close()

@@ -1,5 +1,4 @@
-from gadak.sources.confluence.convert import convert
-from gadak.sources.confluence.payloads import ResultsPage, WikiContent
+from gadak.sources.confluence.payloads import ResultsPage, WikiContent, convert
 
 
 def sample(shared, name):

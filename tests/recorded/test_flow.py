@@ -2,7 +2,7 @@
 
 import pytest
 
-from gadak.query.recipe import recipe_names
+from gadak.recipes.library import recipe_names
 
 
 @pytest.fixture

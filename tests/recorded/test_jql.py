@@ -8,8 +8,8 @@ import pytest
 from gadak.jql.context import Context
 from gadak.jql.errors import JqlError, JqlSyntaxError
 from gadak.jql.parser import parse
-from gadak.jql.selection import Selection
-from gadak.jql.tree import Call, clauses
+from gadak.jql.selection import JqlSearch
+from gadak.jql.tree import FunctionCall, clauses
 from gadak.query.functions import add_functions
 from tests.support.generated import ROOT
 
@@ -45,7 +45,7 @@ def custom_type(jql, name):
                 return "textfield"
             if clause.operator[0] in "<>":
                 return "float"
-            if any(isinstance(operand, Call) for operand in clause.operands):
+            if any(isinstance(operand, FunctionCall) for operand in clause.operands):
                 return "userpicker"
     return "select"
 
@@ -74,7 +74,7 @@ def why_refused(db, jql):
     for _ in range(200):
         context = Context(db, as_of=None, who_am_i=lambda: "me", warn=lambda text: None)
         try:
-            db.execute(Selection(context, jql, None, None).rows(), context.params).fetchall()
+            db.execute(JqlSearch(context, jql, None, None).rows(), context.params).fetchall()
         except JqlError as error:
             unknown = re.match(r'The mirror knows no ([a-z ]+) "(.*?)"\. ', error.problem)
             if not unknown:

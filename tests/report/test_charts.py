@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from gadak.query import charts
-from gadak.query.charts import CHARTS, MAX_ROWS, period
+from gadak.report import period, queries
+from gadak.report.queries import CHARTS, MAX_ROWS
 from tests.report.pages import MARCH, Page, play_march
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
@@ -115,7 +115,7 @@ def test_the_sql_on_the_page_gives_the_charts_numbers(march):
 def test_a_cut_chart_says_so_and_its_figures_count_everything(march, monkeypatch):
     for name, most in {"cycle": 2, "ageing": 1, "statuses": 2}.items():
         monkeypatch.setitem(MAX_ROWS, name, most)
-    monkeypatch.setattr(charts, "SLOWEST_DOTS", 1)
+    monkeypatch.setattr(queries, "SLOWEST_DOTS", 1)
     monkeypatch.setattr(period, "MAX_FLOW_STEPS", 4)
     page = Page(march, *MARCH)
     assert page.rows("flow", "done") == [(0,), (2,), (2,), (4,), (4,)]

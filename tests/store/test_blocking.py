@@ -2,7 +2,7 @@
 
 import pytest
 
-from gadak.demo.catalog import LinkType
+from gadak.demo.catalog import FakeLinkType
 from tests.support.removal import remove_offline
 
 
@@ -91,7 +91,7 @@ def test_a_blocker_outside_the_mirror_gives_a_caveat_and_no_span(mirror, work, b
 
 
 def test_configured_link_types_replace_the_default(site, mirror, work, blocker, configure):
-    site.link_types.add(LinkType("10900", "Dependency", "is blocked by", "holds up"))
+    site.link_types.add(FakeLinkType("10900", "Dependency", "is blocked by", "holds up"))
     other = site.create("OPS", "other", at=day(1)).link("Blocks", work, at=day(2))
     work.link("Dependency", blocker, at=day(3))
     mirror.sync()

@@ -1,6 +1,6 @@
 import pytest
 
-from gadak.demo.catalog import IssueType
+from gadak.demo.catalog import FakeIssueType
 
 
 def epics(mirror):
@@ -86,7 +86,7 @@ def test_when_the_epic_is_outside_the_mirror(site, mirror, family):
 
 @pytest.mark.parametrize("dialect", ["cloud"])
 def test_a_level_above_epics_is_no_epic(site, mirror, family):
-    site.types.add(IssueType("10900", "Initiative", level=2))
+    site.types.add(FakeIssueType("10900", "Initiative", level=2))
     family[0].edit(parent=site.create("TOP", "initiative", type="Initiative"))
     for scope in (
         ["--project", "PLAN", "--project", "NMB"],

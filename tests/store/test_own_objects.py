@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 import gadak
-from gadak.store.formats import format_of, objects_in, quoted, reserved_names
+from gadak.store.own_objects import format_of, objects_in, quoted, reserved_names
+from tests.maintain.test_repair import wipe_root
 from tests.support.releases import format_1_mirror, format_2_mirror
-from tests.sync.test_repair import wipe_root
 
 ODD_NAMES = [
     "notes",

@@ -9,11 +9,9 @@ import httpx
 import orjson
 
 from gadak.demo.adf import Json
-from gadak.demo.cloud import CloudDemoServer
-from gadak.demo.history import Change, Entry
-from gadak.demo.issue import Issue
 from gadak.demo.render import history_of, without_nulls
-from gadak.demo.server import Refusal, Routes
+from gadak.demo.server import CloudDemoServer, Refusal, Routes
+from gadak.demo.site import FakeChange, FakeChangelogEntry, FakeIssue
 from tests.support import jql
 from tests.support.search import ORDERS, milliseconds
 from tests.support.server import Call, FakeJira, Login
@@ -74,7 +72,7 @@ class CloudServer(FakeJira, CloudDemoServer):
     def _removed(self, call: Call) -> None:
         raise Refusal(410, "The requested API has been removed. Use /rest/api/3/search/jql.")
 
-    def _matching(self, call: Call, query: jql.Query) -> list[Issue]:
+    def _matching(self, call: Call, query: jql.Query) -> list[FakeIssue]:
         if not query.conditions:
             raise Refusal(400, "Unbounded JQL queries are not allowed here.")
         return self.search(call, query, validate={"key", "status"} if call.admitted else set())
@@ -110,7 +108,7 @@ class CloudServer(FakeJira, CloudDemoServer):
         query = jql.parse(call.body(jql=str).get("jql", ""))
         return {"count": len(self._matching(call, query))}
 
-    def _asked_for(self, call: Call, body: Json, most: int) -> list[Issue]:
+    def _asked_for(self, call: Call, body: Json, most: int) -> list[FakeIssue]:
         asked = body.get("issueIdsOrKeys", [])
         if not 0 < len(asked) <= most:
             raise Refusal(400, f"Between 1 and {most} issues can be requested.")
@@ -184,7 +182,7 @@ def _read_token(body: Json, subject: str) -> Any:
     return position
 
 
-def _bulk_entry(render, entry: Entry, changes: list[Change]) -> Json:
+def _bulk_entry(render, entry: FakeChangelogEntry, changes: list[FakeChange]) -> Json:
     """The bulk endpoint spells times, nulls and some field names its own way."""
     items = []
     for change in changes:

@@ -1,7 +1,7 @@
 """Custom fields of the types that the invented site lacks, as Jira sends and logs them."""
 
-from gadak.demo import defaults
-from gadak.demo.history import Side, change
+from gadak.demo import catalog
+from gadak.demo.site import Side, change
 
 _STANDARD = "com.atlassian.jira.plugin.system.customfieldtypes:"
 _PLACES = [("Europe", 10, None, None), ("Europe", 10, "France", 11), ("Asia", 20, "Korea", 21)]
@@ -54,7 +54,7 @@ KINDS = {
 def teach_the_site(monkeypatch):
     """Let `Site.add_field` take these kinds too."""
     for kind, (schema, _) in KINDS.items():
-        monkeypatch.setitem(defaults.CUSTOM_KINDS, kind, schema)
+        monkeypatch.setitem(catalog.CUSTOM_KINDS, kind, schema)
 
 
 def set_field(server, issue, kind, pick):

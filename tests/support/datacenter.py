@@ -1,10 +1,9 @@
 """The fake site as Jira Data Center serves it: REST v2 under a context path, and offset paging."""
 
-from gadak.demo import defaults
+from gadak.demo import catalog
 from gadak.demo.adf import plain_text
-from gadak.demo.boards import BoardRoutes
 from gadak.demo.render import Renderer, history_of, page, timestamp
-from gadak.demo.server import Refusal
+from gadak.demo.server import BoardRoutes, Refusal
 from gadak.demo.site import URL
 from tests.support import jql
 from tests.support.server import FakeJira
@@ -50,9 +49,9 @@ class DataCenterRenderer(Renderer):
         return {
             **super().getters(),
             **parent_links,
-            defaults.EPIC_LINK: lambda i: i.parent.key if i.parent and i.type.level == 0 else None,
+            catalog.EPIC_LINK: lambda i: i.parent.key if i.parent and i.type.level == 0 else None,
             "archiveddate": lambda i: timestamp(i.archived),
-            defaults.EPIC_NAME: lambda i: i.summary if i.type.level == 1 else None,
+            catalog.EPIC_NAME: lambda i: i.summary if i.type.level == 1 else None,
         }
 
 

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gadak.events.ingest import EventRun
-from gadak.events.reading import read_events
+from gadak.events.inputs import read_events
+from gadak.events.lookup import find_object
 from gadak.model.schema import schema_script
-from gadak.query.events import find_object
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 

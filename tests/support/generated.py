@@ -6,8 +6,8 @@ from pathlib import Path
 from typer.main import get_command
 
 from gadak.cli.app import app
-from gadak.query.recipe import shipped_recipe, topics
-from gadak.query.schema.tables import documented_tables
+from gadak.model.schema import documented_tables
+from gadak.recipes.library import shipped_recipe, topics
 from tests.support.mirror import gadak
 
 ROOT = Path(__file__).parents[2]

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 
 import httpx
 
-from gadak.demo import mode_server
-from gadak.demo.mode_server import LOGIN, URL
+from gadak.demo import mode
+from gadak.demo.mode import LOGIN, URL
 
 
 @dataclass
-class Report(mode_server.Report):
+class Report(mode.Report):
     overrides: dict = field(default_factory=dict)  # replaces these keys of the payload
 
     def render(self):
         return super().render() | self.overrides
 
 
-class ModeServer(mode_server.ModeServer):
+class ModeServer(mode.ModeServer):
     def __init__(self, now):
         super().__init__(now)
         self.repeats_last_page = False  # a page past the end gives the last page again

@@ -6,11 +6,10 @@ from collections.abc import Callable, Set
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from gadak.demo.issue import Issue
-from gadak.demo.site import Site
+from gadak.demo.site import FakeIssue, Site
 from tests.support.jql import Clause, Group, JqlError, Query
 
-Test = Callable[[Issue], bool]
+Test = Callable[[FakeIssue], bool]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -24,7 +23,7 @@ def milliseconds(at: datetime) -> int:
     return (at - EPOCH) // _MILLISECOND
 
 
-ORDERS: dict[str, Callable[[Issue], list[Any]]] = {
+ORDERS: dict[str, Callable[[FakeIssue], list[Any]]] = {
     "created": lambda issue: [milliseconds(issue.created), issue.project.key, issue.number],
     "key": lambda issue: [issue.project.key, issue.number],
 }
@@ -33,9 +32,9 @@ ORDERS: dict[str, Callable[[Issue], list[Any]]] = {
 class Search:
     def __init__(self, site: Site) -> None:
         self.site = site
-        self._last: tuple[object, list[Issue]] = (None, [])
+        self._last: tuple[object, list[FakeIssue]] = (None, [])
 
-    def run(self, query: Query, lagging: Set[str], *, validate: Set[str]) -> list[Issue]:
+    def run(self, query: Query, lagging: Set[str], *, validate: Set[str]) -> list[FakeIssue]:
         """The issues in order. An unknown value of a field in `validate` is an error."""
         tests = {node: self._test(node, validate) for node in query.conditions}
         order = ORDERS[query.order]
@@ -43,7 +42,7 @@ class Search:
         # A listing moves one lower bound from page to page: keep the rest, and cut by the bound.
         bounds = [tests.pop(node) for node in list(tests) if self._is_bound(node, query.order)]
 
-        def matches(issue: Issue) -> bool:
+        def matches(issue: FakeIssue) -> bool:
             is_indexed = not issue.archived and issue.id not in lagging
             return issue.visible and is_indexed and all(test(issue) for test in checks)
 
@@ -72,7 +71,7 @@ class Search:
             and node.operator in (">=", ">")
         )
 
-    def _named(self, query: Query) -> set[Issue] | None:
+    def _named(self, query: Query) -> set[FakeIssue] | None:
         for node in query.conditions:
             if isinstance(node, Clause) and node.field == "id" and node.operator in ("=", "in"):
                 return {issue for id in node.values if (issue := self.site.find(id))}

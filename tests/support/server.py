@@ -11,10 +11,9 @@ import orjson
 
 from gadak.demo import server
 from gadak.demo.adf import Json
-from gadak.demo.issue import Issue
 from gadak.demo.render import comments_of, worklogs_of
 from gadak.demo.server import Refusal
-from gadak.demo.site import Site
+from gadak.demo.site import FakeIssue, Site
 from tests.support import jql
 from tests.support.search import Search
 
@@ -22,7 +21,7 @@ Login = Literal["good", "bad", "none"]
 
 
 @dataclass
-class Call(server.Call):
+class Call(server.ApiRequest):
     login: Login
 
     def body(self, **types: type) -> Json:
@@ -86,17 +85,17 @@ class FakeJira(server.Server):
             f"GET {self.api}/issue/*/worklog": self._worklogs,
         }
 
-    def search(self, call: Call, query: jql.Query, validate: Set[str]) -> list[Issue]:
+    def search(self, call: Call, query: jql.Query, validate: Set[str]) -> list[FakeIssue]:
         if call.admitted:
             return self._search.run(query, set(map(str, self.lagging)), validate=validate)
         # An outsider's view is that of a site with nothing on it.
         return Search(Site()).run(query, set(), validate=validate)
 
-    def find(self, call: Call, id_or_key: object) -> Issue | None:
+    def find(self, call: Call, id_or_key: object) -> FakeIssue | None:
         issue = self.site.find(str(id_or_key))
         return issue if issue and issue.visible and call.admitted else None
 
-    def require(self, call: Call, id_or_key: str) -> Issue:
+    def require(self, call: Call, id_or_key: str) -> FakeIssue:
         issue = self.find(call, id_or_key)
         if issue is None:
             raise Refusal(404, "Issue does not exist or you do not have permission to see it.")

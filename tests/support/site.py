@@ -3,14 +3,14 @@
 from datetime import timedelta
 from typing import Self
 
-from gadak.demo import issue, site
+from gadak.demo import site
 from gadak.demo.adf import Text
-from gadak.demo.catalog import Status
-from gadak.demo.issue import Comment, When, Who
+from gadak.demo.catalog import FakeStatus
+from gadak.demo.site import FakeComment, When, Who
 from tests.support import korean
 
 
-class Issue(issue.Issue):
+class Issue(site.FakeIssue):
     __slots__ = ()
 
     def __repr__(self) -> str:
@@ -46,7 +46,7 @@ class Issue(issue.Issue):
         del self.site.issues[self.id]
         return self
 
-    def _comment(self, which: int | str) -> Comment:
+    def _comment(self, which: int | str) -> FakeComment:
         if isinstance(which, int):
             return self.comments[which]
         [comment] = [c for c in self.comments if which in (c.id, c.body)]
@@ -64,8 +64,8 @@ class Site(site.Site):
     def advance(self, **delta: float) -> None:
         self.now += timedelta(**delta)
 
-    def add_status(self, name: str, category: str) -> Status:
-        return self.statuses.add(Status(self.next_id("status", 10100), name, category))
+    def add_status(self, name: str, category: str) -> FakeStatus:
+        return self.statuses.add(FakeStatus(self.next_id("status", 10100), name, category))
 
 
 def reorder(catalog, *first):

@@ -8,11 +8,10 @@ from typing import Any
 import httpx
 
 from gadak.base import times
-from gadak.demo import wiki, wiki_server
+from gadak.demo import wiki
 from gadak.demo.adf import Json
 from gadak.demo.server import Refusal
-from gadak.demo.wiki import Content
-from gadak.demo.wiki_server import Params
+from gadak.demo.wiki import Content, Params
 
 
 class Wiki(wiki.Wiki):
@@ -24,7 +23,7 @@ class Wiki(wiki.Wiki):
         del self.contents[content.id]
 
 
-class WikiServer(wiki_server.WikiServer):
+class WikiServer(wiki.WikiServer):
     """A handler for `httpx.MockTransport` or respx. Without a `token` the wiki is public."""
 
     def __init__(self, wiki, *, cloud, token=None):

@@ -8,7 +8,7 @@ from gadak.model.catalog import LinkType, Status
 from gadak.sources.jira.convert import Converter
 from gadak.store.caveats import refresh_caveats
 from gadak.store.database import open_mirror
-from gadak.store.state import start_run
+from gadak.store.sync_state import start_run
 from gadak.sync.issue_writer import IssueWriter
 from tests.derive.payloads import CATEGORIES, NAMES, at
 from tests.support.mirror import Mirror

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gadak.demo.defaults import STORY_POINTS
+from gadak.demo.catalog import STORY_POINTS
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from gadak.demo.mode_server import LOGIN, URL
-from gadak.sources import pause
-from gadak.sources.mode import source
+from gadak.demo.mode import LOGIN, URL
+from gadak.sources import mode as source
+from gadak.sources.http import client
 from gadak.store import dashboards
 from tests.support.damage import damage
 from tests.support.mirror import Mirror
@@ -240,10 +240,12 @@ def clock(mode, monkeypatch):
     def sleep(_pause, seconds):
         clock.now += seconds
 
-    monkeypatch.setattr(pause, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    monkeypatch.setattr(pause.Pause, "sleep", sleep)
     monkeypatch.setattr(
-        source, "RATE_LIMIT", pause.RateLimit(source.MAX_REQUESTS, source.PER_SECONDS)
+        client, "time", SimpleNamespace(monotonic=lambda: clock.now, perf_counter=lambda: clock.now)
+    )
+    monkeypatch.setattr(client.Pause, "sleep", sleep)
+    monkeypatch.setattr(
+        source, "RATE_LIMIT", client.RateLimit(source.MAX_REQUESTS, source.PER_SECONDS)
     )
     monkeypatch.setattr(source.ModeSource, "workers", 1)
     mode.before = lambda request: clock.sent.append(clock.now)

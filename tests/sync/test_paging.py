@@ -5,9 +5,8 @@ from itertools import count
 import pytest
 
 from gadak.config.credentials import Login
-from gadak.sources.http import Client
-from gadak.sources.jira.cloud import Cloud
-from gadak.sources.jira.datacenter import DataCenter
+from gadak.sources.http.client import Client
+from gadak.sources.jira.dialects import Cloud, DataCenter
 
 
 def on_page(server, number, action):

@@ -5,7 +5,7 @@ import pytest
 
 from gadak.sources.base import IncompleteListingError
 from gadak.sources.jira.source import JiraSource
-from gadak.sync import guard
+from gadak.sync import removal
 
 JQL = ("--jql", "labels = keep")
 
@@ -90,7 +90,7 @@ def test_under_jql_an_unlisted_issue_leaves_after_the_look_back(site, mirror, di
     [(20, 20, False), (21, 21, True), (21, 419, True), (21, 420, False), (0, 0, False)],
 )
 def test_the_guard_needs_both_limits_passed(going, total, refused):
-    assert guard.too_many(going, total) == refused
+    assert removal.too_many(going, total) == refused
 
 
 @pytest.mark.parametrize("cause", ["lost permission", "narrowed scope"])

@@ -9,7 +9,7 @@ from sqlite_utils import Database
 import gadak
 from gadak.base import mirror_file
 from gadak.store import database
-from gadak.store.migrations import migrations
+from gadak.store.upgrade import migrations
 from gadak.sync import rederive
 from tests.support import generated
 from tests.support.mirror import BOOKKEEPING, Mirror
@@ -222,7 +222,7 @@ def test_a_kill_leaves_the_old_file_whole(old):
     script = """
 import os, sys
 from gadak import cli
-from gadak.store.migrations import migrations
+from gadak.store.upgrade import migrations
 from gadak.sync import rederive
 
 def rederive_and_die(db, *args, real=rederive.rederive):

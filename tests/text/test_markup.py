@@ -1,7 +1,6 @@
 import pytest
 
-from gadak.text.adf import MAX_ADF_DEPTH
-from gadak.text.markup import flatten
+from gadak.text.markup import MAX_ADF_DEPTH, flatten
 
 URL = "https://x.example/browse/NMB-1"
 

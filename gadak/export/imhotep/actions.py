@@ -6,22 +6,20 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from gadak.derive.history import History
-from gadak.export.imhotep import headers
+from gadak.export.imhotep import columns
 from gadak.export.imhotep.cells import (
     CREATION,
     Cells,
     Edits,
+    PersonLookup,
     escape,
     milliseconds,
     seconds,
     time_cells,
 )
-from gadak.export.imhotep.custom import CustomColumns, builder_label
-from gadak.export.imhotep.definitions import Definition
-from gadak.export.imhotep.fields import FieldColumns, steps_by_entry
-from gadak.export.imhotep.links import LinkColumns, links_held_at
-from gadak.export.imhotep.people import PersonLookup
-from gadak.export.imhotep.reading import ReplayedIssue
+from gadak.export.imhotep.columns import FieldColumns, LinkColumns, links_held_at, steps_by_entry
+from gadak.export.imhotep.custom import CustomColumns, Definition, builder_label
+from gadak.export.imhotep.issues import ReplayedIssue
 from gadak.export.imhotep.window import Window
 from gadak.model.catalog import Catalog
 from gadak.model.records import Change, Issue, Value
@@ -65,8 +63,8 @@ class ActionTable:
         # Both tables end with the link and custom columns. The keys are those of `Timeline.cells`.
         self.last_headers = {header: header for header in self._links.headers}
         self.last_headers.update(self._custom.headers)
-        self.headers = [*headers.ACTIONS, *self.last_headers.values()]
-        self._empty_row = dict.fromkeys([*headers.ACTIONS, *self.last_headers], "")
+        self.headers = [*columns.ACTIONS, *self.last_headers.values()]
+        self._empty_row = dict.fromkeys([*columns.ACTIONS, *self.last_headers], "")
 
     def timeline(self, replayed: ReplayedIssue) -> Timeline:
         issue, history = replayed.issue, replayed.history

@@ -1,11 +1,16 @@
-"""How text, times and lists are written in a cell."""
+"""How text, times, lists and people are written in a cell."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cache
 from typing import NamedTuple
 
+import orjson
+
 from gadak.export.imhotep.window import DAY, midnight
+from gadak.model.catalog import User
+from gadak.model.records import UNSET, Value
 
 TRUNCATED = "<TRUNCATED>"
 NO_DAY = "0"
@@ -96,3 +101,37 @@ def truncate_text(text: str, limit: int | None) -> str:
 def _java_length(text: str) -> int:
     """Count UTF-16 units, as the builder does. An emoji is two."""
     return len(text.encode("utf-16-le")) // 2
+
+
+class PersonCells(NamedTuple):
+    name: str
+    login: str
+    groups: str
+
+
+_NOBODY = PersonCells("", "", "")
+_NO_AUTHOR = PersonCells("No User", "nouser", "")  # the builder's words for an anonymous action
+
+
+class PersonLookup:
+    def __init__(self, users: Mapping[str, User]) -> None:
+        self._users = users
+        self.cells = cache(self._cells)
+
+    def look_up(self, person: Value) -> PersonCells:
+        """Return today's name, login and groups. Cloud has no logins, so the id stands in."""
+        user = self._users.get(person.id or "") or User(person.id or "", None)
+        name = user.name or person.name or f"Unknown User {user.id}"
+        groups = "|".join(orjson.loads(user.groups or "[]"))
+        return PersonCells(name, user.login or user.id, groups)
+
+    def _cells(self, role: str, person: Value) -> Cells:
+        if person != UNSET:
+            found = self.look_up(person)
+        else:
+            found = _NO_AUTHOR if role == "actor" else _NOBODY
+        return {
+            role: escape(found.name),
+            f"{role}username": escape(found.login),
+            f"{role}groups*|": escape(found.groups),
+        }

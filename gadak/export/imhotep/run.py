@@ -1,4 +1,7 @@
-"""Running an export: check the mirror, make the rows, write them, and upload them if asked."""
+"""Running an export: check the mirror, make the rows, write them, and upload them.
+
+A mirror that lacks it would give files that look like those of a quiet day.
+"""
 
 from __future__ import annotations
 
@@ -10,17 +13,60 @@ from typing import TYPE_CHECKING
 
 from gadak.base import times
 from gadak.base.errors import GadakError
-from gadak.export.imhotep.checks import find_warnings
-from gadak.export.imhotep.files import Target, WrittenFile, describe_rows, joined_lines
+from gadak.base.wording import did_you_mean
+from gadak.config.file import Export
+from gadak.export.imhotep.custom import is_epic_link
+from gadak.export.imhotep.files import Target, WrittenFile, describe_rows, joined_lines, make_shards
+from gadak.export.imhotep.issues import project_has_issues
 from gadak.export.imhotep.job import Job
-from gadak.export.imhotep.shards import make_shards
-from gadak.export.imhotep.upload_log import UploadLog
+from gadak.export.imhotep.upload import UploadLog
 from gadak.export.imhotep.window import DAY, Window
+from gadak.model.catalog import Catalog
 from gadak.query.freshness import synced_up_to
+from gadak.query.reader import caveat_lines
 from gadak.store.loading import load_catalog
 
 if TYPE_CHECKING:
     from gadak.export.imhotep.upload import Uploader
+
+
+# What the files are made from, in the terms that caveats use. They hold status names and no
+# categories, so a doubt about a category does not bear on them.
+_TABLES_READ = "changelog comments links"
+
+
+def find_warnings(db: sqlite3.Connection, catalog: Catalog, job: Job) -> Iterator[str]:
+    """Yield a line for each thing that the files will lack. An unknown project is an error."""
+    yield from _project_warnings(db, catalog, job.settings)
+    if job.settings.groups and all(user.groups is None for user in catalog.users.values()):
+        yield (
+            "The mirror has no groups, so their columns are empty. Sync with --props, or with"
+            " groups = true under [export]."
+        )
+    for definition in job.definitions:
+        is_listed = any(field_id in catalog.fields for field_id in definition.field_ids)
+        if not (is_listed or is_epic_link(definition, catalog)):
+            ids = " or ".join(definition.field_ids)
+            yield f'The site lists no field {ids} ("{definition.name}").'
+    yield from caveat_lines(db, _TABLES_READ)
+    synced = synced_up_to(db)
+    if not synced:
+        yield "No sync of Jira has finished, so the files lack rows. Run `gadak sync`."
+    elif synced < job.window.stamp(job.window.end):
+        yield f"The window ends after the last sync ({synced}), so later actions are missing."
+
+
+def _project_warnings(db: sqlite3.Connection, catalog: Catalog, settings: Export) -> Iterator[str]:
+    known = [project.key for project in catalog.projects.values() if project.key]
+    for key in settings.projects:
+        if key not in known:
+            advice = did_you_mean(key, known, "`gadak status` shows what is mirrored.")
+            raise GadakError(f"The mirror knows no project {key}. {advice}")
+        if not project_has_issues(db, key):
+            yield f"The mirror has no issue of {key}. Is that project in the scope of the sync?"
+    for key in settings.exclude_projects:
+        if key not in known:
+            yield f"The mirror knows no project {key} to exclude."
 
 
 class Exporter:

@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from gadak.config.file import Export
 from gadak.derive.history import History
-from gadak.export.imhotep import headers
+from gadak.export.imhotep import columns
 from gadak.export.imhotep.actions import StatusVisit, Timeline
 from gadak.export.imhotep.cells import (
     Cells,
@@ -15,7 +15,7 @@ from gadak.export.imhotep.cells import (
     time_cells,
     truncate_list,
 )
-from gadak.export.imhotep.fields import steps_by_entry
+from gadak.export.imhotep.columns import steps_by_entry
 from gadak.export.imhotep.window import Window
 from gadak.model.catalog import Catalog, Choice, IssueType, Status
 from gadak.model.records import Value
@@ -53,7 +53,7 @@ class SnapshotTable:
         self._limit = settings.max_length
         self._end_stamp = window.stamp(window.end)
         self._end = milliseconds(self._end_stamp)
-        self._suffix_by_id = headers.status_suffixes(catalog)
+        self._suffix_by_id = columns.status_suffixes(catalog)
         # Imported history can name a status without an id that the site knows.
         self._suffix_by_name = {
             catalog.statuses[status_id].name: suffix
@@ -64,7 +64,7 @@ class SnapshotTable:
             for suffix in self._suffix_by_id.values()
             for prefix in _STATUS_TIMES
         }
-        first_headers = [*headers.ISSUES, *self._zero_times, "statushistory*|"]
+        first_headers = [*columns.ISSUES, *self._zero_times, "statushistory*|"]
         self.headers = [*first_headers, *last_headers.values()]
         self._in_column_order = itemgetter(*first_headers, *last_headers)
 

@@ -1,4 +1,8 @@
-"""Sending files to iupload, the service through which Imhotep receives data."""
+"""Sending files to iupload, Imhotep's intake service, and remembering what has been sent.
+
+The log is a small JSON file beside the mirror. So an export needs no write access to the mirror
+itself, never waits for a sync, and still knows its place after the mirror has been made anew.
+"""
 
 import os
 import re
@@ -6,10 +10,14 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import date
 from pathlib import Path
 from typing import IO
 
+import pydantic
+
 from gadak.base.errors import GadakError, UsageError
+from gadak.base.files import atomic_write, read_text
 from gadak.config.addresses import site_url
 from gadak.config.credentials import Login
 from gadak.config.file import Config
@@ -17,7 +25,7 @@ from gadak.config.logins import client_certificate, stored_token
 from gadak.export.imhotep.files import Target, WrittenFile, gzip_writer
 from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.window import IMHOTEP_ZONE
-from gadak.sources.http import Client, loads
+from gadak.sources.http.client import Client, loads
 
 _LOGIN_ADVICE = "Check iupload.username and iupload.password, or [export.upload] in the config."
 
@@ -121,3 +129,36 @@ def _gzipped(path: Path) -> Iterator[IO[bytes]]:
                 shutil.copyfileobj(source, packing)
             packed.flush()  # httpx takes Content-Length from the size on disk
             yield packed
+
+
+# By the address of a dataset in iupload, the first day that is still to be uploaded.
+_NEXT_DAYS = pydantic.TypeAdapter(dict[str, date])
+
+
+class UploadLog:
+    def __init__(self, mirror_path: str) -> None:
+        self.path = Path(f"{mirror_path}-uploads.json")
+        self._next_days = self._read() if self.path.exists() else {}
+
+    def next_day(self, dataset_url: str) -> date | None:
+        """Return the first day that is still to be uploaded, or None if no upload is on record."""
+        return self._next_days.get(dataset_url)
+
+    def record(self, dataset_url: str, start: date, end: date) -> None:
+        """Note that the days from `start` up to `end` were uploaded. Raises OSError.
+
+        Uploading old days again changes nothing, and nor does an upload that leaves a gap.
+        """
+        if start <= self._next_days.get(dataset_url, start) <= end:
+            self._next_days[dataset_url] = end
+            with atomic_write(self.path, private=True) as draft:
+                draft.write_bytes(_NEXT_DAYS.dump_json(self._next_days, indent=2))
+
+    def _read(self) -> dict[str, date]:
+        try:
+            return _NEXT_DAYS.validate_json(read_text(self.path))
+        except pydantic.ValidationError as error:
+            raise GadakError(
+                f"{self.path}, the log of uploads, is damaged. Delete it, and give --start the"
+                " first day that Imhotep lacks."
+            ) from error

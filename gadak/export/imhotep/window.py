@@ -8,7 +8,7 @@ from dateutil.relativedelta import relativedelta
 
 from gadak.base import times
 from gadak.base.errors import UsageError
-from gadak.base.periods import Period, parse_period
+from gadak.base.times import TimeLength, parse_length
 
 DAY = timedelta(days=1)
 IMHOTEP_ZONE = timezone(timedelta(hours=-6))
@@ -65,7 +65,7 @@ def _read_day(flag: str, text: str, now: datetime) -> date:
     if text.strip().lower() == "now":
         return now.date()
     try:
-        if period := parse_period(text):
+        if period := parse_length(text):
             moment = midnight(_day_before(period, now), zone)
         else:
             moment = times.read_instant(text, now, zone).astimezone(now.tzinfo)
@@ -85,7 +85,7 @@ def _read_day(flag: str, text: str, now: datetime) -> date:
     return moment.date()
 
 
-def _day_before(period: Period, now: datetime) -> date:
+def _day_before(period: TimeLength, now: datetime) -> date:
     """Count back as the builder does: by calendar years, and from a midnight or a full hour."""
     period = period._replace(years=0, months=period.months + 12 * period.years)
     if period.before(now) < now - DAY:

@@ -1,8 +1,9 @@
-"""Today's schema, as SQL. Its comments are the text of the data model."""
+"""Today's schema, as SQL, and what its tables and columns mean, as its comments say."""
 
 import re
 from importlib import resources
 from string import Template
+from typing import NamedTuple
 
 from gadak.model.fields import WITH_HISTORY
 from gadak.model.restrictions import COMMENT_RESTRICTION, WORKLOG_RESTRICTION
@@ -67,3 +68,49 @@ def _history_columns() -> dict[str, str]:
 def _cases(expressions: dict[str, str]) -> str:
     cases = (f"WHEN '{field}' THEN CAST({sql} AS TEXT)" for field, sql in expressions.items())
     return "\n        ".join(cases)
+
+
+_OBJECT = re.compile(
+    r"((?:^--.*\n)+)CREATE (?:VIRTUAL )?(TABLE|VIEW) (\w+)((?:.*\n)*?.*;$)", re.MULTILINE
+)
+_TABLE_COLUMN = re.compile(r"^    (\w+) *(TEXT|INTEGER|REAL|)[^\n]*? -- (.*)", re.MULTILINE)
+_VIEW_COLUMN = re.compile(r" AS (\w+)(),? +-- (.*)")
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    meaning: str
+
+
+class Table(NamedTuple):
+    name: str
+    is_view: bool
+    meaning: str
+    columns: list[Column]
+
+    @property
+    def is_internal(self) -> bool:
+        return self.meaning.startswith("Internal:")
+
+
+def documented_tables() -> list[Table]:
+    tables = [
+        Table(
+            name,
+            kind == "VIEW",
+            " ".join(comment.replace("--", " ", 1).replace("\n--", " ").split()),
+            [Column(*c) for c in (_VIEW_COLUMN if kind == "VIEW" else _TABLE_COLUMN).findall(body)],
+        )
+        for comment, kind, name, body in _OBJECT.findall(schema_script())
+    ]
+    _complete_issues({table.name: table for table in tables})
+    return sorted(tables, key=lambda table: table.is_internal)
+
+
+def _complete_issues(tables: dict[str, Table]) -> None:
+    """Give the view `issues` its columns, which the schema describes in `issue_rows`."""
+    [raw] = tables["issues"].columns
+    columns = [c for c in tables["issue_rows"].columns if not c.meaning.startswith("Internal:")]
+    place = [column.name for column in columns].index(COLUMN_BEFORE_RAW) + 1
+    tables["issues"].columns[:] = [*columns[:place], raw._replace(type="TEXT"), *columns[place:]]

@@ -5,8 +5,8 @@ import re
 import sqlite3
 
 from gadak.base.wording import did_you_mean
+from gadak.model.schema import documented_tables
 from gadak.query.lens.views import column_types
-from gadak.query.schema.tables import documented_tables
 from gadak.query.tokens import tokenize
 
 # What other tools and JQL call our columns.

@@ -1,12 +1,19 @@
-"""Refusing a query that would get round its lens without meaning to."""
+"""Refusing a query that would get round its lens, or read a column that cannot be rewound.
 
+A rewound table lacks them, so that `*` leaves them out. But SQLite does not always call a missing
+column an error: it may take the name for an alias, for another table's column or for a text.
+"""
+
+import sqlite3
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 
 from gadak.base.errors import GadakError
-from gadak.query.lens.lost_columns import refuse_lost_columns
-from gadak.query.lens.views import UNCHANGED, LensViews
+from gadak.query.connection import authorize
+from gadak.query.lens.views import UNCHANGED, LensViews, column_types, quoted
 from gadak.query.reader import Reader
-from gadak.query.tokens import QUOTED_NAME, TEXT, Token
+from gadak.query.tokens import QUOTED_NAME, TEXT, Token, strictly_quoted
 
 _CLOCK_KEYWORDS = {"current_date", "current_time", "current_timestamp"}
 # With no time as an argument, these read the clock.
@@ -66,3 +73,77 @@ def _reads_clock(tokens: Sequence[Token]) -> bool:
     if first.code == "strftime":
         return rest == ["(", None, ")"]
     return first.code in _CLOCK_KEYWORDS
+
+
+_ONLY_TODAYS_TEXT = "the mirror keeps only today's text; changelog has the edits"
+_REASONS = {
+    "description_text": _ONLY_TODAYS_TEXT,
+    "body_text": _ONLY_TODAYS_TEXT,
+    "link_urls": _ONLY_TODAYS_TEXT,
+    "raw": "it is today's payload",
+    "parent_type_id": "it is known only for today's parent",
+}
+_STAR_COLUMN = "only a star reads this"
+
+
+def why_lost(db: Reader, views: LensViews, column: str) -> str | None:
+    """Say why a column is missing in the past. Return None if the lens has not left it out."""
+    if not any(column in _lost_columns(db, table) for table in views.rewound):
+        return None
+    reason = _REASONS.get(column, "the mirror has only today's value")
+    return f"{column} cannot be rewound: {reason}."
+
+
+def refuse_lost_columns(db: Reader, views: LensViews, query: str, tokens: Sequence[Token]) -> None:
+    names = {token.name for token in tokens}
+    lost = {table: _lost_columns(db, table) & names for table in views.rewound if table in names}
+    if not (suspects := set().union(*lost.values())):
+        return
+    strict = strictly_quoted(query, tokens, suspects)
+    if column := _lost_column_named(db, views, strict, tokens, lost):
+        raise GadakError(why_lost(db, views, column))
+    try:
+        db.execute(f"EXPLAIN {strict}").close()
+    except sqlite3.Error as error:  # any other fault shows when the query itself is run
+        if cause := views.cause_of(error):
+            raise GadakError(cause) from error
+
+
+def _lost_columns(db: Reader, table: str) -> set[str]:
+    shown = {row[1] for row in db.execute(f"PRAGMA temp.table_info({table})")}
+    return column_types(db, table).keys() - shown
+
+
+def _lost_column_named(
+    db: Reader, views: LensViews, query: str, tokens: Sequence[Token], lost: dict[str, set[str]]
+) -> str | None:
+    """Find a lost column that the query would read by name if the tables had all their columns.
+
+    The query is compiled against empty tables that do, and SQLite tells which columns it reads.
+    A star reads each column once, so only the reads beyond those of an extra column are by name.
+    """
+    reads: Counter[tuple[str | None, str | None]] = Counter()
+
+    def count(action: int, table: str | None, column: str | None, *_: str | None) -> int:
+        if action == sqlite3.SQLITE_READ:
+            reads[table, column] += 1
+        return authorize(action, table, column)
+
+    with closing(sqlite3.connect(":memory:")) as empty:
+        for table in {*views.rewound, *UNCHANGED} & {token.name for token in tokens}:
+            columns = [*column_types(db, str(table)), *([_STAR_COLUMN] if table in lost else [])]
+            empty.execute(f"CREATE TABLE {table} ({', '.join(map(quoted, columns))})")
+        for function in ("median", "percentile", "nearest_rank", "work_hours", "local_day"):
+            empty.create_function(function, -1, max)
+        empty.set_authorizer(count)
+        try:
+            empty.execute(f"EXPLAIN {query}")
+        except sqlite3.Error as error:
+            name = str(error).lower().removeprefix("ambiguous column name: ")
+            if any(name in columns for columns in lost.values()):
+                return name
+    for table, columns_lost in lost.items():
+        for column in sorted(columns_lost):
+            if reads[table, column] > reads[table, _STAR_COLUMN]:
+                return column
+    return None

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from gadak.base import times
 from gadak.base.errors import UsageError
-from gadak.base.periods import add_months
+from gadak.base.times import add_months
 from gadak.query.freshness import is_demo, synced_up_to
 from gadak.query.lens import Lens
 

@@ -17,7 +17,7 @@ from gadak.query.search.snippets import (
     read_texts,
     unmarked,
 )
-from gadak.query.search.terms import Term, parse_terms
+from gadak.query.search.terms import SearchTerm, parse_terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,13 +87,13 @@ def search(
     query = " AND ".join(term.query for term in terms)
     rowids, keys = _items_with_key(db, terms[0].text) if len(terms) == 1 else ([], [])
     if keys:
-        query = " OR ".join(Term(key).query for key in keys)
+        query = " OR ".join(SearchTerm(key).query for key in keys)
     matches = chain(
         candidates.among(rowids, "key"),
         _matching_text(candidates, query, terms),
         _linking_to(candidates, keys),
     )
-    highlighted = [*terms, *map(Term, keys)]
+    highlighted = [*terms, *map(SearchTerm, keys)]
     return make_hits(db, matches, highlighted, open_only=open_only, limit=limit, marks=marks)
 
 
@@ -105,7 +105,7 @@ def check_limit(limit: int) -> None:
 def make_hits(
     db: sqlite3.Connection,
     matches: Matches,
-    terms: Sequence[Term],
+    terms: Sequence[SearchTerm],
     *,
     open_only: bool,
     limit: int,
@@ -214,7 +214,7 @@ def _items_with_key(db: sqlite3.Connection, key: str) -> tuple[list[int], list[s
     return [row[0] for row in rows], [row[1] for row in rows]
 
 
-def _matching_text(candidates: Candidates, query: str, terms: Sequence[Term]) -> Matches:
+def _matching_text(candidates: Candidates, query: str, terms: Sequence[SearchTerm]) -> Matches:
     """Yield title matches, then body matches, then the rest.
 
     Each tier is a query of its own, so a common word is usually ranked only among titles.

@@ -15,7 +15,7 @@ from gadak.base.errors import GadakError, UsageError
 from gadak.model.issue_keys import is_issue_key
 from gadak.query.keys import find_issue, read_key, why_unknown
 from gadak.query.search.ranking import Candidates, check_limit, make_hits
-from gadak.query.search.terms import Term, composed
+from gadak.query.search.terms import SearchTerm, composed
 from gadak.text.bigrams import bigrams, is_cjk, runs, words
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def find_similar(
         query = f"({_any_of(rarest)}) AND ({query})"
     rowids = Candidates(db, "issue", projects).ranked(query, weights=COLUMN_WEIGHTS)
     matches = ((rowid, None) for rowid in rowids if rowid != subject.rowid)
-    terms = [Term(word) for word in dict.fromkeys([*title_words, *keywords])]
+    terms = [SearchTerm(word) for word in dict.fromkeys([*title_words, *keywords])]
     return make_hits(db, matches, terms, open_only=open_only, limit=limit, marks=marks)
 
 

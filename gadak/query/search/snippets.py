@@ -6,7 +6,7 @@ import sqlite3
 from bisect import bisect_left
 
 from gadak.model.restrictions import COMMENT_RESTRICTION
-from gadak.query.search.terms import Term, composed
+from gadak.query.search.terms import SearchTerm, composed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Marker:
     grows with the square of a text's length. So it is given short passages, in a scratch index.
     """
 
-    def __init__(self, terms: Sequence[Term]) -> None:
+    def __init__(self, terms: Sequence[SearchTerm]) -> None:
         self._terms = terms
         # CJK terms are found in the text itself, as the index has only pairs of their characters.
         self._query = " OR ".join(term.query for term in terms if not term.cjk)
@@ -168,7 +168,7 @@ def _same_words(marked: str, text: str) -> list[Span]:
     """Find in `text` the words that are marked in another text."""
     plain = unmarked(marked)
     words = {plain[start:end] for start, end in _spans(marked) if start < end}
-    return [span for word in words for span in Term(word).spans(text)]
+    return [span for word in words for span in SearchTerm(word).spans(text)]
 
 
 def _spans(marked: str) -> list[Span]:

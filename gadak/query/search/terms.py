@@ -7,7 +7,7 @@ _BEFORE = "([{<'`*“‘「『（¿¡"  # noqa: RUF001
 _AFTER = ")]}>'`*”’」』）.,;:?!…。、？！"  # noqa: RUF001
 
 
-class Term:
+class SearchTerm:
     """A word, or the words between a pair of quotes."""
 
     def __init__(self, text: str) -> None:
@@ -20,7 +20,7 @@ class Term:
         self.symbol = next((c for c in (text[-1], text[0]) if not c.isalnum()), "")
         self.needs_check = self.cjk and " " in text
 
-    def parts(self) -> list[Term]:
+    def parts(self) -> list[SearchTerm]:
         """Return each of its words as a term."""
         return parse_terms("".join(c if c.isalnum() else " " for c in self.text))
 
@@ -37,7 +37,7 @@ class Term:
         return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)]
 
 
-def parse_terms(text: str) -> list[Term]:
+def parse_terms(text: str) -> list[SearchTerm]:
     """Split text into words and quoted phrases. The index cannot find bare punctuation."""
     text = "".join(" " if c < " " or "\ud800" <= c <= "\udfff" else c for c in composed(text))
     parts = text.replace("“", '"').replace("”", '"').split('"')
@@ -46,7 +46,7 @@ def parse_terms(text: str) -> list[Term]:
         quoted = index % 2 == 1 and index < len(parts) - 1
         found += [" ".join(part.split())] if quoted else part.split()
     bare = dict.fromkeys(each.lstrip(_BEFORE + " ").rstrip(_AFTER + " ") for each in found)
-    return [Term(each) for each in bare if any(map(str.isalnum, each))]
+    return [SearchTerm(each) for each in bare if any(map(str.isalnum, each))]
 
 
 def composed(text: str) -> str:

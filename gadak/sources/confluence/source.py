@@ -1,29 +1,212 @@
-"""Confluence as a source for the sync.
+"""Confluence as a source for the sync: logging in, and listing and fetching pages.
 
 Most runs ask only for what was edited lately. No query shows a deletion or a move, so once a day
 every page and comment is listed, without bodies, and compared.
 """
 
+import difflib
 import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import httpx
+from pydantic import TypeAdapter
 
+from gadak.base.errors import GadakError
 from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
-from gadak.sources.base import Batch, IncompleteListingError, Listed, Sighting
-from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
-from gadak.sources.confluence.comments import CommentReader
-from gadak.sources.confluence.convert import SOURCE_ID, FetchedPage, convert, revision
-from gadak.sources.confluence.dialect import WikiDialect
-from gadak.sources.confluence.payloads import Space, WikiContent
-from gadak.sources.confluence.site import LOGIN_ADVICE, check_login, find_spaces, log_in
-from gadak.sources.errors import MissingScopeError, RefusedError, ServerError
-from gadak.sources.gateway import ask_site_or_gateway
-from gadak.sources.http import Client
+from gadak.sources.base import (
+    Batch,
+    IncompleteListingError,
+    Listed,
+    Sighting,
+    chunks,
+    fetch_in_parts,
+    in_parallel,
+)
+from gadak.sources.confluence import dialects
+from gadak.sources.confluence.dialects import DataCenterWiki, Threads, WikiDialect
+from gadak.sources.confluence.payloads import (
+    SOURCE_ID,
+    FetchedPage,
+    Space,
+    WikiContent,
+    convert,
+    revision,
+)
+from gadak.sources.http.client import Client
+from gadak.sources.http.errors import (
+    LoginError,
+    LoginPageError,
+    MissingScopeError,
+    RefusedError,
+    ServerError,
+    unless_refused,
+)
+from gadak.sources.http.gateway import ask_site_or_gateway
+
+LOGIN_ADVICE = (
+    "Cloud needs CONFLUENCE_USER (your e-mail) and CONFLUENCE_API_TOKEN;"
+    " Data Center needs the token alone."
+)
+_OBJECT = TypeAdapter(dict[str, Any])
+
+
+class FoundSpaces(NamedTuple):
+    spaces: list[Space]
+    lost: dict[str, str]  # what to tell the user, by each key that the site does not show
+
+
+def check_login(client: Client) -> None:
+    """Raise unless the site knows the account. It often takes a wrong token for none at all."""
+    if not client.login.token:
+        return
+    try:
+        user = unless_refused(lambda: client.get("/rest/api/user/current", _OBJECT))
+    except MissingScopeError:
+        if is_gateway(client.base):
+            return  # Only a valid token gets this answer, and nothing else needs that scope.
+        raise
+    except RefusedError as refusal:
+        evidence = f"HTTP {refusal.status}: {refusal.detail}"
+        message = f"The login to {client.base} failed ({evidence}). {LOGIN_ADVICE}"
+        raise LoginError(message, refusal.status) from refusal
+    if user is not None and user.get("type", "known") != "known":
+        raise LoginError(
+            f"The login to {client.base} failed (HTTP 200, as an anonymous user): the token is"
+            f" wrong or has expired. {LOGIN_ADVICE}"
+        )
+
+
+def log_in(client: Client) -> WikiDialect:
+    """Check the login, and return the dialect that the site speaks."""
+    check_login(client)
+    if is_gateway(client.base):
+        _find_api_at_gateway(client)
+        return dialects.CloudWiki(client)
+    # Data Center may answer an unknown path with a web page.
+    with suppress(RefusedError, LoginPageError):
+        if _has_cloud_api(client):
+            return dialects.CloudWiki(client)
+    return DataCenterWiki(client)
+
+
+def _has_cloud_api(client: Client) -> bool:
+    return "results" in client.get(f"{dialects.CLOUD_API}/spaces", _OBJECT, limit=1)
+
+
+def _find_api_at_gateway(client: Client) -> None:
+    """Atlassian's documents give the gateway's paths both with /wiki and without."""
+    try:
+        _has_cloud_api(client)
+    except (RefusedError, MissingScopeError) as refusal:
+        client.move_to(client.base.removesuffix("/wiki"))
+        try:
+            _has_cloud_api(client)
+        except RefusedError:
+            raise refusal from None
+
+
+def find_spaces(
+    client: Client, dialect: WikiDialect, site: str, keys: Sequence[str]
+) -> FoundSpaces:
+    """Look up the configured spaces. Raise if there is none of them."""
+    listed = unless_refused(lambda: dialect.spaces(keys))
+    if listed is None and isinstance(dialect, DataCenterWiki):
+        return FoundSpaces([Space(key=key) for key in keys], {})  # Listing their pages will tell.
+    matches = {key: _space_called(key, listed or ()) for key in keys}
+    spaces = {space.key: space for space in matches.values() if space}
+    lost = {}
+    if missing := [key for key, space in matches.items() if space is None]:
+        visible = [space.alias or space.key for space in unless_refused(dialect.spaces) or ()]
+        who = "this account" if client.login.token else "anonymous users"
+        if not (visible or spaces):
+            raise LoginError(f"{site} shows no space to {who}, so it needs a login. {LOGIN_ADVICE}")
+        lost = {
+            key: f"{site} shows no space {key} to {who}. {_advice(key, visible)}" for key in missing
+        }
+    if not spaces:
+        raise GadakError(" ".join(lost.values()))
+    return FoundSpaces(list(spaces.values()), lost)
+
+
+def _space_called(key: str, spaces: Sequence[Space]) -> Space | None:
+    """Find the space that the site answered with, though under an alias or in another case."""
+    for spell in (str, str.casefold):
+        for space in spaces:
+            for name in filter(None, (space.key, space.alias)):
+                if spell(name) == spell(key):
+                    return space.model_copy(update={"key": name})
+    return None
+
+
+def _advice(key: str, visible: Sequence[str]) -> str:
+    spellings = {name.casefold(): name for name in visible}
+    if close := difflib.get_close_matches(key.casefold(), spellings, 1):
+        return f"Did you mean {spellings[close[0]]}? Correct `spaces` under [confluence]."
+    return "Check its key and your permissions, or take it out of `spaces` under [confluence]."
+
+
+MAX_FAILURES_IN_A_ROW = 3
+_LIST_FAILURES = (RefusedError, ServerError, MissingScopeError)
+
+
+class CommentReader:
+    """Reads comments for one run. When they fail, the pages are mirrored all the same."""
+
+    def __init__(
+        self, dialect: WikiDialect, spaces: Sequence[Space], notify: Callable[[str], None]
+    ) -> None:
+        self._dialect, self._spaces, self._notify = dialect, spaces, notify
+        self.failure: str | None = None  # why some page's comments could not be read
+        self._failures_in_a_row = 0
+        self._listed: Threads | None = None
+        self._listed_with_bodies: Threads | None = None
+        self._lock = threading.Lock()
+
+    def list_all(self) -> bool:
+        """List every comment without its body. Return False if they must be read page by page."""
+        try:
+            self._listed = self._dialect.all_comments(self._spaces, bodies=False)
+        except _LIST_FAILURES as error:
+            self._notify(f"{error} Reading comments page by page instead.")
+        return self._listed is not None
+
+    def on_page(self, page_id: str, *, bodies: bool) -> list[WikiContent] | None:
+        """Return a page's published comments, or None if they cannot be read."""
+        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+            return None
+        listed = None if self._listed is None else self._listed.get(page_id, [])
+        if listed is not None and not (listed and bodies):
+            return _published(listed)
+        try:
+            found = self._dialect.comments_on(page_id, listed, bodies=bodies)
+            if found is None:
+                found = self._from_whole_list(page_id)
+        except _LIST_FAILURES as error:
+            self.failure = str(error)
+            self._failures_in_a_row += 1
+            return None
+        self._failures_in_a_row = 0
+        return _published(found)
+
+    def _from_whole_list(self, page_id: str) -> list[WikiContent]:
+        """For a site that has no call for the comments of one page."""
+        with self._lock:
+            if self._listed_with_bodies is None:
+                threads = self._dialect.all_comments(self._spaces, bodies=True)
+                if threads is None:
+                    raise RefusedError("The site has no call that lists comments.", 404, "")
+                self._listed_with_bodies = threads
+            return self._listed_with_bodies.get(page_id, [])
+
+
+def _published(comments: Sequence[WikiContent]) -> list[WikiContent]:
+    return [comment for comment in comments if comment.is_published]
+
 
 CHANGED = "changed"  # a revision that no stored page has
 

@@ -19,8 +19,7 @@ from gadak.model.catalog import (
     Version,
 )
 from gadak.model.records import UNSET, Value
-from gadak.sources.jira.payloads import NAMED, Named, Person, salvage
-from gadak.sources.jira.stamps import utc
+from gadak.sources.jira.payloads import NAMED, Named, Person, salvage, utc
 
 _CATEGORIES = {"new": "new", "indeterminate": "inprogress", "done": "done"}
 

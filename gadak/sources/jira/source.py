@@ -15,25 +15,26 @@ from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
 from gadak.model.catalog import Catalog, Project
 from gadak.model.records import Issue
-from gadak.sources.base import Batch, Listed, Sighting
-from gadak.sources.batches import chunks, fetch_in_parts, in_parallel
-from gadak.sources.errors import LoginError, MissingScopeError, NoSiteError, RefusedError
-from gadak.sources.gateway import ask_site_or_gateway
-from gadak.sources.http import Client
-from gadak.sources.jira.agile import KINDS, SCOPES, Agile
-from gadak.sources.jira.catalogs import Catalogs
-from gadak.sources.jira.cloud import Cloud
+from gadak.sources.base import Batch, Listed, Sighting, chunks, fetch_in_parts, in_parallel
+from gadak.sources.http.client import Client
+from gadak.sources.http.errors import LoginError, MissingScopeError, NoSiteError, RefusedError
+from gadak.sources.http.gateway import ask_site_or_gateway
 from gadak.sources.jira.convert import SOURCE_ID, Converter
-from gadak.sources.jira.datacenter import DataCenter
-from gadak.sources.jira.dialect import Dialect
-from gadak.sources.jira.download import Download
+from gadak.sources.jira.dialects import Cloud, DataCenter, Dialect
+from gadak.sources.jira.download import Download, listed, look_up
 from gadak.sources.jira.fields import FieldMap
-from gadak.sources.jira.filters import Filters
 from gadak.sources.jira.payloads import OBJECT, Stub
-from gadak.sources.jira.saved_scope import resolve_saved
 from gadak.sources.jira.scope import Scope, all_of
-from gadak.sources.jira.side_lists import ListName, SideLists
-from gadak.sources.jira.sightings import listed, look_up
+from gadak.sources.jira.side_lists import (
+    KINDS,
+    SCOPES,
+    Agile,
+    Catalogs,
+    Filters,
+    ListName,
+    SideLists,
+    resolve_saved,
+)
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from gadak.demo.history import Side
+from gadak.demo.site import Side
 from tests.support.imhotep import export, parse, write_definitions
 
 WINDOW = "2025-12-31", "2026-01-03"

@@ -1,4 +1,5 @@
-from gadak.export.imhotep.cells import truncate_list, truncate_text
+from gadak.export.imhotep.cells import PersonLookup, truncate_list, truncate_text
+from gadak.model.records import Value
 
 
 def test_a_list_loses_whole_items():
@@ -11,3 +12,7 @@ def test_a_list_loses_whole_items():
 def test_text_is_measured_in_utf_16_and_keeps_characters_whole():
     assert truncate_text("😀" * 7, 14) == "😀" * 7
     assert truncate_text("😀" * 8, 14) == "😀<TRUNCATED>"
+
+
+def test_someone_with_no_name_anywhere_is_an_unknown_user():
+    assert PersonLookup({}).look_up(Value("k1", None)) == ("Unknown User k1", "k1", "")

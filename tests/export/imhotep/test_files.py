@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from gadak.base.errors import GadakError
-from gadak.export.imhotep.files import read_target
-from gadak.export.imhotep.shards import Shard
+from gadak.export.imhotep.files import Shard, read_target
 
 
 def write(rows, gzipped=False):

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from gadak.base.errors import UsageError
-from gadak.base.zones import read_zone
+from gadak.base.times import read_zone
 from gadak.export.imhotep.window import IMHOTEP_ZONE, Window, read_window
 
 NOW = datetime(2020, 3, 31, 16, 39, tzinfo=UTC)  # 10:39 in UTC-6

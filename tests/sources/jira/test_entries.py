@@ -1,7 +1,7 @@
 import pytest
 
 from gadak.sources.jira import entries
-from gadak.sources.jira.stamps import utc
+from gadak.sources.jira.payloads import utc
 
 JAVA = "com.atlassian.greenhopper.service.sprint.Sprint@1f2e"
 

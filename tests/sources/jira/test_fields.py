@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from gadak.base.errors import GadakError
-from gadak.demo import defaults
+from gadak.demo import catalog
 from gadak.model.catalog import Field
 from gadak.sources.jira.fields import FieldMap
 from tests.support.site import Site
@@ -68,9 +68,9 @@ def test_an_unclear_setting_is_refused(chosen, message):
 def test_roles_follow_types_and_names_and_never_the_usual_ids():
     found = FieldMap(
         [
-            Field(defaults.SPRINT, "Sprint", custom=True, type="textfield"),
-            Field(defaults.EPIC_LINK, "Epic Link", custom=True, type="textfield"),
-            Field(defaults.STORY_POINTS, "Cost", custom=True, type="float"),
+            Field(catalog.SPRINT, "Sprint", custom=True, type="textfield"),
+            Field(catalog.EPIC_LINK, "Epic Link", custom=True, type="textfield"),
+            Field(catalog.STORY_POINTS, "Cost", custom=True, type="float"),
             Field("customfield_1", "반복", custom=True, type=AGILE + "gh-sprint"),
             Field("customfield_2", "큰틀", custom=True, type=AGILE + "gh-epic-link"),
             Field("customfield_3", "Story point estimate", custom=True, type="float"),

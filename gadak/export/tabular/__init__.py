@@ -1,1 +1,0 @@
-"""Tables for other tools: workbooks, Parquet and text files."""

@@ -1,0 +1,1 @@
+"""Checking, repairing and opening a mirror that already exists."""

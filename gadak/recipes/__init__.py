@@ -1,0 +1,1 @@
+"""Named queries: those that ship with gadak, and the user's own."""

@@ -1,0 +1,151 @@
+"""Finding the header and the rows of issues in a CSV file, however it was saved."""
+
+import csv
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, NamedTuple
+
+from gadak.model.issue_keys import is_issue_key
+from gadak.sources.files.csv_columns import Layout, read_layout
+from gadak.sources.files.records import BadFileError
+from gadak.sources.files.streams import MIB, Opener, as_text
+
+MAX_LINES_ABOVE_HEADER = 50
+MAX_LINE_CHARACTERS = 64 * MIB
+# A spreadsheet may save all of its 1,048,576 rows, also the empty ones.
+MAX_LINES_BETWEEN_ROWS = 1_100_000
+_SEPARATORS = ",;\t|"
+_NOT_AN_EXPORT = (
+    "it is not one of Jira's exports. gadak reads CSV with a header such as `Issue key`, XML, a"
+    " site backup, and JSON from the REST API"
+)
+
+
+class Row(NamedTuple):
+    """The row of one issue."""
+
+    layout: Layout
+    cells: list[str]  # one for each header, without space around it
+    line: int
+
+    def all(self, column: str) -> list[str]:
+        """Return the cells under a repeated header that are not empty."""
+        return self.at(self.layout.columns.get(column, []))
+
+    def at(self, positions: list[int]) -> list[str]:
+        return [self.cells[position] for position in positions if self.cells[position]]
+
+    def one(self, column: str) -> str:
+        return next(iter(self.all(column)), "")
+
+    def error(self, cause: str) -> BadFileError:
+        return BadFileError(f"line {self.line}: {cause}")
+
+
+def read_rows(open_bytes: Opener, encoding: str | None, warnings: list[str]) -> Iterator[Row]:
+    """Yield the rows of issues. Empty rows are skipped, and so are notes below the last issue."""
+    with open_bytes() as stream, as_text(stream, encoding) as text:
+        lines = _Lines(text)
+        layout, separator = _find_header(lines)
+        lines.end_of_last_row = lines.count
+        note: Row | None = None
+        for line, cells in _records(lines, separator):
+            row = Row(layout, cells + [""] * (len(layout.headers) - len(cells)), line)
+            if len(cells) < len(layout.headers) and not lines.last.endswith("\n"):
+                raise row.error("the file ends in the middle of this row. Export it again")
+            if is_issue_key(row.one("key").upper()):
+                if note:
+                    raise _no_key(note)
+                if any(cells[len(layout.headers) :]):
+                    raise row.error(
+                        "the row has more cells than the header, so some are in the wrong column."
+                        " A spreadsheet may have split them. Import the file as Jira wrote it"
+                    )
+                yield row
+            elif "key" in (another := read_layout(cells)).columns:
+                layout = another  # the parts of an export were joined, each with its header
+            elif sum(map(bool, cells)) <= 2:
+                note = note or row
+            else:
+                raise _no_key(row)
+        if note:
+            warnings.append(f"from line {note.line} on it has no issues, and that part is left out")
+
+
+class _Lines(Iterator[str]):
+    """The lines of a file. It counts them, and remembers the last."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text = text
+        self.count = 0
+        self.last = ""
+        self.end_of_last_row = 0  # the last line of the latest row that has any text
+
+    def __next__(self) -> str:
+        line = self._text.readline(MAX_LINE_CHARACTERS)
+        if not line:
+            raise StopIteration
+        self.count += 1
+        self.last = line
+        if len(line) == MAX_LINE_CHARACTERS:
+            limit = MAX_LINE_CHARACTERS // MIB
+            raise BadFileError(f"line {self.count}: it is over the limit of {limit} MiB")
+        if self.count - self.end_of_last_row > MAX_LINES_BETWEEN_ROWS:
+            raise BadFileError(
+                f"line {self.end_of_last_row + 1}: no row ends within the limit of"
+                f" {MAX_LINES_BETWEEN_ROWS:,} lines. Delete the empty lines"
+            )
+        if "\0" in line:
+            raise BadFileError(
+                f"line {self.count}: it has a zero byte. The file is damaged, or it needs"
+                " --encoding, such as --encoding utf-16"
+            )
+        return line
+
+
+def _find_header(lines: _Lines) -> tuple[Layout, str]:
+    """Skip any title, and return the header with the separator that makes the most sense of it."""
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    for line in islice(lines, MAX_LINES_ABOVE_HEADER):
+        layouts = {
+            separator: read_layout(
+                next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            )
+            for separator in _SEPARATORS
+        }
+        separator = max(layouts, key=lambda each: len(layouts[each].columns))
+        layout = layouts[separator]
+        if len(layout.columns) >= 2 and "key" in layout.columns:
+            return layout, separator
+        if len(layout.columns) >= 4:
+            raise BadFileError(
+                f"line {lines.count}: the header has no `Issue key` column. Export the issues again"
+                " with their keys, or give the column of keys that name"
+            )
+    raise BadFileError(_NOT_AN_EXPORT)
+
+
+def _records(lines: _Lines, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the cells of each row that has any text, with the line that the row starts on."""
+    start = lines.count + 1
+    try:
+        for record in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            cells = [cell.strip() for cell in record]
+            if any(cells):
+                lines.end_of_last_row = lines.count
+                yield start, cells
+            start = lines.count + 1
+    except csv.Error as error:
+        if "end of data" in str(error):
+            cause = "a quote in this row is never closed, so the file is cut off or damaged"
+        else:
+            cause = f"the row is damaged ({error})"
+        raise BadFileError(f"line {start}: {cause}") from error
+
+
+def _no_key(row: Row) -> BadFileError:
+    if key := row.one("key"):
+        return row.error(
+            f'"{key[:40]}" is not an issue key, so the cells may be in the wrong columns'
+        )
+    return row.error("the row has no issue key")

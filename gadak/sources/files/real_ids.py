@@ -1,0 +1,149 @@
+"""Replacing invented ids with Jira's own, where another file has given those.
+
+So a status that one file has by name and another by id is one status in the mirror.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gadak.model.catalog import Catalog, Component, Field
+from gadak.model.fields import BUILT_IN, custom_field
+from gadak.model.records import Value
+from gadak.sources.files.records import (
+    Format,
+    IssueCopy,
+    Payload,
+    invent_id,
+    is_invented,
+    shape_custom_value,
+)
+from gadak.sources.jira import entries, payloads
+from gadak.sources.jira.values import plain
+
+_ROW_MAKERS: dict[str, Callable[[payloads.Named], Any]] = {
+    "statuses": entries.status,
+    "priorities": entries.choice,
+    "resolutions": entries.choice,
+    "issue_types": entries.issue_type,
+    "link_types": entries.link_type,
+    "projects": entries.project,
+    "components": lambda entry: Component(entry["id"], entry.get("name")),
+    "sprints": entries.sprint,
+}
+_TABLES = (*_ROW_MAKERS, "versions", "fields")
+_CATALOG_FIELDS = {spec.jira_id: spec.catalog for spec in BUILT_IN if spec.catalog in _TABLES}
+_PEOPLE = ("assignee", "reporter", "creator")
+
+
+class _Entry(NamedTuple):
+    table: str
+    payload: Any
+
+
+def collect_entries(copy: IssueCopy, catalog: Catalog) -> None:
+    """Add the statuses, people and the like that an issue holds to the catalog of its file."""
+    for table, entry in _entries(copy.fields, catalog):
+        rows = catalog.table(table)
+        # What cannot be read here is reported when the issue is converted.
+        with suppress(ValueError, OverflowError):
+            if isinstance(entry, str):
+                sprint = entries.sprint_in_field(entry)
+                rows.setdefault(sprint.id, sprint)
+            elif str(entry.get("id")) not in rows:
+                checked = payloads.NAMED.validate_python(entry)
+                if table == "versions":
+                    rows[checked["id"]] = entries.version(checked, copy.project_key)
+                else:
+                    rows[checked["id"]] = _ROW_MAKERS[table](checked)
+            elif table == "link_types":
+                # XML gives the phrase of one direction at a time.
+                phrases = {end: entry[end] for end in ("inward", "outward") if entry.get(end)}
+                rows[str(entry["id"])] = rows[str(entry["id"])]._replace(**phrases)
+    for role in _PEOPLE:
+        if person := copy.fields.get(role):
+            with suppress(ValueError):
+                entries.person(catalog, payloads.PERSON.validate_python(person))
+
+
+class RealIds:
+    """A name stands for a real id only if just one entry has that name."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._real_ids = {table: _by_invented_id(table, catalog) for table in _TABLES}
+        self._keys_by_login = {
+            user.login.casefold(): user.id
+            for user in catalog.users.values()
+            if user.login and user.login != user.id
+        }
+
+    def superseded(self) -> dict[str, list[str]]:
+        """Return, by table, the invented rows of the catalog that now have a real one."""
+        return {
+            table: [row_id for row_id in real_ids if row_id in self._catalog.table(table)]
+            for table, real_ids in self._real_ids.items()
+        }
+
+    def apply(self, copy: IssueCopy) -> None:
+        """Change the copy's payload to use the real ids, as far as they are known."""
+        if copy.format > Format.XML:
+            return
+        fields = copy.fields
+        for field_id in fields.keys() & self._real_ids["fields"].keys():
+            real = self._catalog.fields[self._real_ids["fields"][field_id]]
+            fields[real.id] = _reshaped(fields.pop(field_id), real, copy.project_key)
+        for table, entry in _entries(fields, self._catalog):
+            if isinstance(entry, dict) and (real_id := self._real_ids[table].get(entry["id"])):
+                entry["id"] = real_id
+                # These were guessed from names, while the catalog has what Jira said.
+                for guess in ("statusCategory", "subtask", "hierarchyLevel"):
+                    entry.pop(guess, None)
+        for person in filter(None, map(fields.get, _PEOPLE)):
+            if key := self._keys_by_login.get((person.get("name") or "").casefold()):
+                person["key"] = key
+
+
+def _entries(fields: Payload, catalog: Catalog) -> Iterator[_Entry]:
+    """Yield the catalog entries in an issue's fields. A sprint of Data Center is a text."""
+    for field_id, value in fields.items():
+        if not value:
+            continue
+        if field_id == "issuelinks":
+            table, value = "link_types", [link.get("type") for link in _objects(value)]
+        elif field_id in _CATALOG_FIELDS:
+            table = _CATALOG_FIELDS[field_id] or ""
+        elif field_id.startswith("customfield_") and field_id in catalog.fields:
+            table = custom_field(field_id, catalog.fields[field_id].type, None).catalog or ""
+        else:
+            continue
+        if table in _TABLES:
+            for entry in value if isinstance(value, list) else [value]:
+                if isinstance(entry, dict) or (table == "sprints" and isinstance(entry, str)):
+                    yield _Entry(table, entry)
+
+
+def _objects(value: Any) -> list[Payload]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _by_invented_id(table: str, catalog: Catalog) -> dict[str, str]:
+    candidates: dict[str, list[str]] = {}
+    for row in catalog.table(table).values():
+        name = row.key if table == "projects" else row.name
+        if name and not is_invented(row.id) and (table != "fields" or row.custom):
+            project_key = row.project_key if table == "versions" else None
+            candidates.setdefault(invent_id(table, name, project_key), []).append(row.id)
+    return {invented: ids[0] for invented, ids in candidates.items() if len(ids) == 1}
+
+
+def _reshaped(value: Any, real: Field, project_key: str) -> Any:
+    """Give a value that was shaped by a guess at its field's type the shape of the true type."""
+    members = value if isinstance(value, list) else [value]
+    texts = [_text(plain(member)) for member in members if member is not None]
+    spec = custom_field(real.id, real.type, None)
+    return shape_custom_value(spec, [Value(None, text) for text in texts], project_key)
+
+
+def _text(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

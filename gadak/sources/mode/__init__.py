@@ -1,1 +1,0 @@
-"""Dashboards from Mode's REST API."""

@@ -1,0 +1,470 @@
+"""`gadak import`: making a mirror from Jira's export files.
+
+An import is one transaction, so a bad file leaves the mirror as it was.
+"""
+
+import hashlib
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from gadak.base import mirror_file, times
+from gadak.base.errors import GadakError
+from gadak.base.progress import Progress
+from gadak.config.addresses import site_url
+from gadak.config.file import Config
+from gadak.model.catalog import ROW_TYPES, Catalog
+from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
+from gadak.model.issue_keys import is_issue_key
+from gadak.model.records import Issue
+from gadak.sources.files import records
+from gadak.sources.files.formats import naming_file, read_file
+from gadak.sources.files.merging import (
+    are_different_issues,
+    epoch_seconds,
+    merge_formats,
+    merge_reimport,
+)
+from gadak.sources.files.real_ids import RealIds, collect_entries
+from gadak.sources.files.records import (
+    BadFileError,
+    FileFacts,
+    Format,
+    IssueCopy,
+    Payload,
+    ReadOptions,
+    invent_id,
+    is_invented,
+)
+from gadak.sources.http.client import describe
+from gadak.sources.jira.convert import SOURCE_ID, Converter
+from gadak.sources.jira.fields import FieldMap
+from gadak.sources.jira.scope import Scope
+from gadak.store import imports, sync_state
+from gadak.store.caveats import Caveat, clear_source_caveat, refresh_caveats, set_source_caveat
+from gadak.store.database import empty_log, transaction, update_statistics
+from gadak.store.imports import CopyStore
+from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.upgrade import writable_mirror
+
+_ANOTHER_SITE = "so the files seem to be of two sites. Give each site a mirror of its own with --db"
+
+
+class Collector:
+    """Takes the issues of one file."""
+
+    def __init__(self, store: CopyStore, facts: FileFacts) -> None:
+        self._store = store
+        self._facts = facts
+        self._editable_ids: set[str] = set()  # those seen so far, if people edit this format
+        self.replaced_ids: list[str] = []  # invented ids of issues whose real id has now come
+
+    def add(self, copy: IssueCopy) -> None:
+        """Store a copy, and add its statuses and the like to the file's catalog."""
+        issue_id = self._identify(copy)
+        if copy.format <= Format.XML:
+            self._editable_ids.add(issue_id)
+        collect_entries(copy, self._facts.catalog)
+        for stored in self._store.copies(issue_id):
+            if stored.format == copy.format:
+                copy = merge_reimport(stored, copy)
+        try:
+            self._store.save(issue_id, copy, _epic_name(copy, self._facts.catalog))
+        except orjson.JSONEncodeError as error:
+            raise BadFileError(f"{copy.key} has a value that cannot be stored ({error})") from error
+
+    def _identify(self, copy: IssueCopy) -> str:
+        """Return the issue's id. A file without ids can still be matched by the key."""
+        known_id = self._store.id_with_key(copy.key)
+        given_id = str(copy.payload.get("id") or "")
+        if not given_id or given_id == known_id:
+            return known_id or invent_id("issues", copy.key)
+        if known_id and not is_invented(known_id):
+            raise BadFileError(
+                f"{copy.key} has the id {given_id} here and {known_id} elsewhere, {_ANOTHER_SITE}"
+            )
+        holders = self._store.copies(given_id)
+        if holders and are_different_issues(holders[0], copy):
+            clash = f"the id {given_id} is that of both {holders[0].key} and {copy.key}"
+            if given_id not in self._editable_ids:
+                raise BadFileError(f"{clash}, {_ANOTHER_SITE}")
+            # Someone copied a row of this file and changed its key.
+            self._facts.warnings.append(f"{clash}, so {copy.key} gets another id")
+            return known_id or invent_id("issues", copy.key)
+        if known_id:
+            self._store.change_id(known_id, given_id)
+            self.replaced_ids.append(known_id)
+        return given_id
+
+
+def _epic_name(copy: IssueCopy, catalog: Catalog) -> str | None:
+    for field_id, value in copy.fields.items():
+        field = catalog.fields.get(field_id)
+        if field and (field.type or "").endswith(":gh-epic-label") and isinstance(value, str):
+            return value
+    return None
+
+
+UNKNOWN_PARENT = "import_unknown_parent"
+
+
+class Assembled(NamedTuple):
+    payload: Payload
+    doubts: list[str]  # codes of caveats, and the ids of the fields that no file has
+
+
+class Assembler:
+    def __init__(self, store: CopyStore, catalog: Catalog) -> None:
+        self._store = store
+        self._real_ids = RealIds(catalog)
+        self._epic_links = [
+            field.id
+            for field in catalog.fields.values()
+            if (field.type or "").endswith(":gh-epic-link")
+        ]
+
+    def assemble(self, issue_id: str) -> Assembled | None:
+        """Merge an issue's copies. Return None if damage to the mirror has left it none."""
+        if not (copies := self._store.copies(issue_id)):
+            return None
+        for copy in copies:
+            self._real_ids.apply(copy)
+            if copy.format <= Format.XML:
+                self._complete_parent(copy)
+                self._complete_epic_link(copy)
+        merged = merge_formats(copies)
+        doubts = _lacks(merged) + _missing_fields(merged) + _fill_required_fields(merged)
+        if self._drop_unknown_parents(merged):
+            doubts.append(UNKNOWN_PARENT)
+        return Assembled({**merged.payload, "id": issue_id}, doubts)
+
+    def _complete_parent(self, copy: IssueCopy) -> None:
+        """CSV may name a parent by its id alone, and neither it nor XML says what a sub-task is."""
+        if not (parent := copy.fields.get("parent")):
+            return
+        parent_id = parent.get("id") or self._store.id_with_key(parent["key"])
+        parent["id"] = parent_id or records.invent_id("issues", parent["key"])
+        if not (parent_copies := self._store.copies(parent["id"])):
+            return
+        for each in parent_copies:
+            self._real_ids.apply(each)
+        known = merge_formats(parent_copies)
+        parent["key"] = known.key
+        if copy.format is Format.CSV:
+            # Without its type, any parent would be taken for an epic.
+            parent["fields"] = {"issuetype": known.fields.get("issuetype")}
+        if copy.fields.get("issuetype") and _lists_subtask(known, copy.key):
+            copy.fields["issuetype"]["subtask"] = True
+
+    def _complete_epic_link(self, copy: IssueCopy) -> None:
+        """Old XML exports have the epic's name where its key belongs."""
+        for field_id in self._epic_links:
+            name = copy.fields.get(field_id)
+            if not isinstance(name, str) or self._store.id_with_key(name):
+                continue
+            if len(keys := self._store.keys_with_epic_name(name)) == 1:
+                copy.fields[field_id] = keys[0]
+
+    def _drop_unknown_parents(self, merged: IssueCopy) -> bool:
+        """Clear a parent or an epic whose key no file gives. Tell whether there was one."""
+        fields = merged.fields
+        unknown = [
+            field_id
+            for field_id in self._epic_links
+            if isinstance(fields.get(field_id), str) and not is_issue_key(fields[field_id])
+        ]
+        if isinstance(fields.get("parent"), dict) and "key" not in fields["parent"]:
+            unknown.append("parent")
+        fields.update(dict.fromkeys(unknown))
+        return bool(unknown)
+
+
+def _lists_subtask(parent: IssueCopy, key: str) -> bool:
+    subtasks = parent.fields.get("subtasks")
+    return isinstance(subtasks, list) and any(
+        isinstance(subtask, dict) and subtask.get("key") == key for subtask in subtasks
+    )
+
+
+def _lacks(merged: IssueCopy) -> list[str]:
+    fields = merged.fields
+    found = {
+        "import_no_history": not merged.history_is_current,
+        "import_assumed_zone": merged.zone_is_assumed,
+        "import_no_comments": "comment" not in fields and not merged.has_all_fields,
+        "import_no_worklogs": "worklog" not in fields and bool(fields.get("timespent")),
+    }
+    return [code for code, is_lacking in found.items() if is_lacking]
+
+
+def _missing_fields(merged: IssueCopy) -> list[str]:
+    """Return the doubts about an issue that was exported with only a selection of its fields."""
+    # A REST reply of all fields lacks those that the site hides. It is known by `workratio`, which
+    # Jira always sends and nobody asks for by name.
+    if merged.has_all_fields or "workratio" in merged.fields:
+        return []
+    missing = [field_id for field_id in OPTIONAL_FIELDS if field_id not in merged.fields]
+    return [MISSING_FIELDS, *missing] if missing else []
+
+
+def _fill_required_fields(merged: IssueCopy) -> list[str]:
+    """Every issue needs a project and two dates. Return the doubts that filling them in causes."""
+    fields = merged.fields
+    if not fields.get("project"):
+        fields["project"] = {
+            **records.named("projects", merged.project_key),
+            "key": merged.project_key,
+        }
+    created, resolved, updated = map(fields.get, ("created", "resolutiondate", "updated"))
+    fields["created"] = created or resolved or updated
+    fields["updated"] = updated or resolved or created
+    doubts = {"import_no_created": created, "import_no_updated": updated}
+    return [code for code, time in doubts.items() if not time]
+
+
+BATCH_SIZE = 200
+MAX_FAILURES_NAMED = 10
+_UNREADABLE = "import_unreadable"
+_MISSING_PARTS = "import_missing_parts"
+
+
+@dataclass
+class ImportOutcome:
+    files: int = 0
+    read: int = 0  # issues in the files; one that is in two files counts twice
+    added: int = 0
+    updated: int = 0
+    total: int = 0  # issues in the mirror afterwards
+    failed: int = 0
+    failures: list[str] = field(default_factory=list)  # the first few, each with its cause
+    new_caveats: list[Caveat] = field(default_factory=list)
+
+
+def import_files(
+    mirror_path: str,
+    files: Sequence[Path],
+    options: ReadOptions,
+    *,
+    url: str | None,
+    config: Config,
+) -> ImportOutcome:
+    """Add the files to the mirror. If that fails, a mirror that was made for them is removed."""
+    is_new = not Path(mirror_path).exists()
+    is_ours = False
+    try:
+        with writable_mirror(mirror_path, options.progress) as db:
+            is_ours = is_new  # only now, since another process may have been making it
+            with transaction(db):
+                outcome = _Import(db, config, options.progress, url).run(files, options)
+            is_ours = False
+            update_statistics(db)
+            empty_log(db)
+            return outcome
+    finally:
+        if is_ours:
+            Path(mirror_path).unlink(missing_ok=True)
+
+
+class _Import:
+    def __init__(
+        self, db: sqlite3.Connection, config: Config, progress: Progress, url: str | None
+    ) -> None:
+        self._db = db
+        self._progress = progress
+        self._before = _claim_mirror(db)
+        self._store = imports.CopyStore(db)
+        self._replaced_ids: list[str] = []
+        self._writer = IssueWriter(db, config, progress)
+        self._url_is_given = bool(url)
+        self._former_site = imports.site_in_links(db)
+        self._site = site_url(url) if url else self._former_site
+        # When the latest backup was made. Other files reach only as far as their last change.
+        watermark = self._before.watermark or ""
+        self._exported_at = watermark if watermark > (imports.latest_change(db) or "") else ""
+        self._latest_update = epoch_seconds(imports.latest_update(db)) or 0
+        self._search_total = 0
+        self._brings_real_ids = False
+        self._outcome = ImportOutcome()
+
+    def run(self, files: Sequence[Path], options: ReadOptions) -> ImportOutcome:
+        db, outcome = self._db, self._outcome
+        count_before = imports.count_issues(db)
+        for path in files:
+            with naming_file(path):
+                self._read(path, options)
+        if not (outcome.read or count_before):
+            raise GadakError("The files hold no issues, so there is nothing to import.")
+        written = self._write_issues()
+        outcome.total = imports.count_issues(db)
+        if outcome.failed and (not outcome.total or outcome.failed >= outcome.read):
+            raise GadakError(f"No issue could be imported. {outcome.failures[0]}")
+        outcome.added = outcome.total - count_before
+        outcome.updated = written - outcome.added
+        self._record_state(changed=written > 0)
+        self._record_caveats()
+        return outcome
+
+    def _read(self, path: Path, options: ReadOptions) -> None:
+        facts = FileFacts()
+        collector = Collector(self._store, facts)
+        count, latest = 0, 0.0
+        for copy in read_file(path, options, facts):
+            collector.add(copy)
+            self._brings_real_ids |= copy.format > Format.CSV
+            latest = max(latest, epoch_seconds(copy.fields.get("updated")) or 0)
+            count += 1
+        has_lists = any(facts.catalog.table(table) for table in ROW_TYPES)
+        if not (count or has_lists):
+            facts.warnings.append("it holds no issues")
+        self._brings_real_ids |= has_lists and not count
+        for warning in facts.warnings:
+            self._progress.note(f"warning: {path}: {warning}.")
+        self._check_site(facts.site_url)
+        if facts.account_zone:
+            sync_state.update_state(self._db, SOURCE_ID, account_zone=facts.account_zone)
+        self._store_catalog(facts.catalog, latest if count else None)
+        self._exported_at = max(self._exported_at, facts.exported_at or "")
+        self._search_total = max(self._search_total, facts.total)
+        self._replaced_ids += collector.replaced_ids
+        self._outcome.files += 1
+        self._outcome.read += count
+
+    def _check_site(self, named: str | None) -> None:
+        if self._url_is_given or not named:
+            return
+        try:
+            site = site_url(named)
+        except GadakError:
+            return  # the file was anonymised, or this is not an address
+        if self._site and site.partition("://")[2] != self._site.partition("://")[2]:
+            raise BadFileError(
+                f"it is from {site}, and the mirror from {self._site}. Give each site a mirror of"
+                " its own with --db. If it is one site with a new address, name that with --url"
+            )
+        self._site = self._site or site
+
+    def _store_catalog(self, catalog: Catalog, latest: float | None) -> None:
+        """Take a file's statuses, sprints and the like. An older file only fills in gaps."""
+        store = self._writer.catalogs
+        is_older = latest is not None and latest < self._latest_update
+        self._latest_update = max(self._latest_update, latest or 0)
+        for table in ROW_TYPES:
+            known, rows = store.catalog.table(table), catalog.table(table)
+            newer = [known[row_id] for row_id in rows if row_id in known] if is_older else []
+            store.update(table, rows.values())
+            store.update(table, newer)
+
+    def _write_issues(self) -> int:
+        """Merge, convert and store each issue that may have changed. Return how many did."""
+        catalog = self._writer.catalogs.catalog
+        superseded = RealIds(catalog).superseded()
+        imports.delete_catalog_rows(self._db, superseded)
+        for table, ids in superseded.items():
+            for row_id in ids:
+                del catalog.table(table)[row_id]
+        field_map = self._writer.prepare({})
+        now = times.stamp(times.now())
+        replaced = [f"{SOURCE_ID}:{issue_id}" for issue_id in self._replaced_ids]
+        self._writer.remove(dict.fromkeys(replaced, "gone"), now)
+        imports.forget_removal(self._db, replaced)
+        # What these files brought may complete issues that earlier files left.
+        if self._site != self._former_site:
+            self._store.merge_again(up_to=Format.BACKUP)
+        self._store.merge_again(
+            up_to=Format.XML if self._brings_real_ids else None, doubt=UNKNOWN_PARENT
+        )
+        assembler = Assembler(self._store, catalog)
+        self._progress.start("Importing issues", self._store.count_to_merge())
+        written = 0
+        for digests in self._store.batches_to_merge(BATCH_SIZE):
+            written += self._write_batch(digests, assembler, field_map, now)
+            self._progress.advance(len(digests))
+        self._writer.finish()
+        return written
+
+    def _write_batch(
+        self, digests: dict[str, str | None], assembler: Assembler, field_map: FieldMap, now: str
+    ) -> int:
+        converter = Converter(field_map, self._site or "")
+        issues, outcomes = [], []
+        for issue_id, former_digest in digests.items():
+            if not (assembled := assembler.assemble(issue_id)):
+                continue
+            payload, doubts = assembled
+            text = orjson.dumps([self._site, payload], option=orjson.OPT_SORT_KEYS)
+            digest: str | None = hashlib.sha256(text).hexdigest()[:16]
+            if digest != former_digest:
+                if issue := self._convert(converter, payload):
+                    issues.append(issue)
+                else:
+                    digest, doubts = None, [_UNREADABLE]
+            outcomes.append(imports.ImportedIssue(issue_id, digest, doubts))
+        if issues:
+            self._writer.write(issues, converter.seen, now)
+        self._store.save_outcomes(outcomes)
+        return len(issues)
+
+    def _convert(self, converter: Converter, payload: Payload) -> Issue | None:
+        """Return the issue, or note why it cannot be read."""
+        try:
+            _check_required_fields(payload)
+            issue = converter.convert(payload)
+        except ValueError as error:
+            self._outcome.failed += 1
+            if len(self._outcome.failures) < MAX_FAILURES_NAMED:
+                self._outcome.failures.append(f"{payload['key']}: {describe(error)}.")
+            return None
+        if not self._site:
+            issue.item = issue.item._replace(url=None)
+        return issue
+
+    def _record_state(self, *, changed: bool) -> None:
+        now = times.stamp(times.now())
+        watermark = max(self._exported_at, imports.latest_change(self._db) or "")
+        sync_state.update_state(self._db, SOURCE_ID, watermark=watermark)
+        sync_state.update_state(self._db, SOURCE_ID, unfinished=imports.lacks_rows(self._db))
+        if changed or not self._before.first_sync_at:
+            first = self._before.first_sync_at or now
+            sync_state.update_state(self._db, SOURCE_ID, first_sync_at=first, last_sync_at=now)
+
+    def _record_caveats(self) -> None:
+        db = self._db
+        search_total = max(self._search_total, imports.largest_total(db, _MISSING_PARTS))
+        counts = imports.count_doubts(db)
+        counts["import_undated_sprints"] = imports.count_in_undated_sprints(db)
+        counts["import_unranked_priorities"] = imports.count_with_unranked_priority(db)
+        for code in CAVEAT_KINDS:
+            if code.startswith("import_"):
+                clear_source_caveat(db, SOURCE_ID, code)
+                if counts.get(code):
+                    set_source_caveat(db, SOURCE_ID, code, issues=counts[code])
+        for field_id in counts.keys() & OPTIONAL_FIELDS.keys():
+            set_source_caveat(db, SOURCE_ID, MISSING_FIELDS, subject=field_id)
+        if (missing := search_total - self._outcome.total) > 0:
+            set_source_caveat(
+                db, SOURCE_ID, _MISSING_PARTS, subject=str(search_total), issues=missing
+            )
+        self._outcome.new_caveats = refresh_caveats(db)
+
+
+def _claim_mirror(db: sqlite3.Connection) -> sync_state.State:
+    """Mark the mirror as made from files, unless a site is synced into it. Return its state."""
+    before = sync_state.load_state(db, SOURCE_ID)
+    # A first sync that failed before it listed anything has no scope, and claims nothing.
+    if before and before.scope and before.site != mirror_file.IMPORTED_SITE:
+        raise GadakError(
+            f"This mirror is synced from {before.site}, and an import would mix other data into"
+            " it. Import into a mirror of its own, as with --db imported.db."
+        )
+    imports.claim_for_imports(db, SOURCE_ID, mirror_file.IMPORTED_SITE, Scope().to_json())
+    return before or sync_state.State(mirror_file.IMPORTED_SITE)
+
+
+def _check_required_fields(payload: Payload) -> None:
+    for field_id, name in (("status", "Status"), ("created", "Created or Updated")):
+        if not payload["fields"].get(field_id):
+            raise ValueError(f"no file gives its {name}. Export it again with all fields")

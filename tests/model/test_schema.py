@@ -1,0 +1,22 @@
+from gadak.model.schema import documented_tables
+from tests.support import generated
+
+
+def test_every_table_and_column_is_documented(demo):
+    listed = "select name from pragma_table_list where schema = 'main' and type != 'shadow'"
+    columns = "select name from pragma_table_info(?)"
+    actual = {
+        table: demo.column(columns, table)
+        for table in demo.column(listed)
+        if not table.startswith(("sqlite_", "_"))
+    }
+    documented = {t.name: [column.name for column in t.columns] for t in documented_tables()}
+    place = documented["issues"].index("raw") + 1
+    before, after = documented["issues"][:place], documented["issues"][place:]
+    documented["issues_full"] = [*before, *documented["issues_full"], *after]
+    assert documented == actual
+
+
+def test_the_data_model_page_is_up_to_date():
+    page = generated.DATA_MODEL.read_text("utf-8")
+    assert page == generated.data_model(), "run `make examples`"
