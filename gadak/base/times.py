@@ -79,6 +79,31 @@ def add_months(moment: datetime, months: int) -> datetime:
     return first.replace(day=min(moment.day, (next_first - first).days))
 
 
+_DAYS_IN = {"day": 1, "week": 7}
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+CALENDAR_UNITS = (*_DAYS_IN, *_MONTHS_IN)
+
+
+def midnight(moment: datetime) -> datetime:
+    """Return the start of the moment's day, in its own zone."""
+    return moment.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
+
+
+def start_of(unit: str, moment: datetime) -> datetime:
+    """Return the start of the moment's day, week, month, quarter or year. Weeks begin on Monday."""
+    day = midnight(moment)
+    if unit in _DAYS_IN:
+        return day - timedelta(days=day.weekday() % _DAYS_IN[unit])
+    return day.replace(month=day.month - (day.month - 1) % _MONTHS_IN[unit], day=1)
+
+
+def add_units(moment: datetime, unit: str, count: int) -> datetime:
+    """Move by calendar units, keeping the time of day in the moment's own zone."""
+    if unit in _DAYS_IN:
+        return moment + timedelta(days=count * _DAYS_IN[unit])
+    return add_months(moment, count * _MONTHS_IN[unit])
+
+
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)?")
 
 
@@ -128,7 +153,7 @@ def read_instant(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
     """Read a time that the user typed, and return it in UTC. Raises UsageError.
 
     It may be a date or time with the year first, a word such as `yesterday`, or a period before
-    `now` such as `30d`. A year, a month or a day means its first midnight in `zone`.
+    `now` such as `30d`. A year, a quarter, a month or a day means its first midnight in `zone`.
     """
     word = text.strip().lower()
     word = re.sub(r"^(-?\d+ *[ywdh])s\b", r"\1", word)  # `30ds` is a plural, not 30d and 1s
@@ -152,7 +177,7 @@ def read_instant(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
     except (ValueError, OverflowError):
         raise UsageError(
             f"{text.strip() or 'An empty value'} is not a time."
-            " Write it year first, as in 2026-03-01, 2026-03 or 2026-03-01T09:00Z,"
+            " Write it year first, as in 2026-03-01, 2026-03, 2026-Q1 or 2026-03-01T09:00Z,"
             " or say yesterday, 12h, 30d, 2w or 6mo."
         ) from None
 
@@ -177,6 +202,8 @@ def _with_full_date(text: str) -> str:
     """Respell the date that `text` starts with as `2026-03-01`."""
     if day := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", text):
         return f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}{text[day.end() :]}"
+    if quarter := re.fullmatch(r"(\d{4})[-/. ]?Q([1-4])", text):
+        return f"{quarter[1]}-{int(quarter[2]) * 3 - 2:0>2}-01"
     if month := re.fullmatch(r"((?:19|[2-8]\d)\d\d)(?:[-/.](\d\d?))?", text):
         return f"{month[1]}-{month[2] or 1:0>2}-01"
     # Seven digits alone are also a day of the year in ISO 8601, but more likely a slip.

@@ -70,6 +70,11 @@ class Context:
         self.subqueries.append(f"{name} AS ({query})")
         return name
 
+    def statement(self, query: str, tables: Sequence[str] = ()) -> str:
+        """Put the subqueries, and then any further `NAME AS (...)`, in a WITH before a query."""
+        entries = [*self.subqueries, *tables]
+        return "WITH " + ",\n".join(entries) + f"\n{query}" if entries else query
+
     @cached_property
     def zone(self) -> tzinfo:
         """The time zone of the account that syncs, in which Jira reads dates."""

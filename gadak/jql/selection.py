@@ -249,6 +249,10 @@ class JqlSearch:
         self._conditions.append(is_not_archived(context))
         self._check_scope()
 
+    def condition(self) -> str:
+        """Return the condition on `issues_full i`. `Context.statement` adds what it reads."""
+        return all_of(self._conditions)
+
     def ids(self) -> str:
         """Return a query for the `item_id` of each match."""
         return self._statement("i.item_id")
@@ -264,9 +268,8 @@ class JqlSearch:
         return f"{self._statement(shown)}\nORDER BY {order}"
 
     def _statement(self, columns: str) -> str:
-        subqueries = self._context.subqueries
-        start = "WITH " + ",\n".join(subqueries) + "\n" if subqueries else ""
-        return f"{start}SELECT {columns}\nFROM issues_full i\nWHERE {all_of(self._conditions)}"
+        query = f"SELECT {columns}\nFROM issues_full i\nWHERE {self.condition()}"
+        return self._context.statement(query)
 
     def _add(self, origin: str, query: Query) -> None:
         self._queries.append((origin, query))

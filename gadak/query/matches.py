@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def store_matches(db: Reader, table: str) -> None:
     """Fill a temporary table with the `item_id` of each match at the reader's instant."""
-    context = _context(db)
+    context = jql_context(db)
     query = JqlSearch(context, db.lens.jql, db.lens.filter, db.lens.board).ids()
     db.show_caveats(query)
     db.execute(f"DELETE FROM {table}")
@@ -33,7 +33,7 @@ def find_board(db: Reader, typed: str) -> Entry | None:
 
     link = read_link(typed)
     named = link.board if link else typed
-    return None if named is None else one_entry(_context(db), "boards", as_value(named))
+    return None if named is None else one_entry(jql_context(db), "boards", as_value(named))
 
 
 class JqlListing:
@@ -57,7 +57,7 @@ class JqlListing:
         self._columns = [name.strip() for name in names if name.strip()]
 
     def __call__(self, db: Reader) -> tuple[str, dict[str, object]]:
-        context = _context(db)
+        context = jql_context(db)
         selection = JqlSearch(context, self._jql, self._filter, self._board)
         query = selection.count() if self._count else selection.rows(self._columns)
         db.show_caveats(query)
@@ -72,7 +72,9 @@ class JqlListing:
         return with_values(*self(db))
 
 
-def _context(db: Reader) -> Context:
+def jql_context(db: Reader) -> Context:
+    """Begin compiling a statement for the reader's present instant."""
+
     def who_am_i() -> str:
         from gadak.query.parameters import who_am_i
 

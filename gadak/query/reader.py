@@ -15,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Callable
+    from datetime import tzinfo
+    from typing import Any
 
     from gadak.model.work_calendar import WorkCalendar
     from gadak.query.lens.views import LensViews
@@ -39,7 +41,7 @@ def caveat_lines(db: sqlite3.Connection, asked: str, schema: str = "main") -> li
 
 
 class Reader(ReadOnlyConnection):
-    """A mirror in today's format, seen through a lens. `sync.reading.open_reader` makes one.
+    """A mirror in today's format, seen through a lens. `open_reader` makes one.
 
     A table's plain name gives it as the lens shows it, and `main.TABLE` gives all of it as it is
     today. Warnings and hints go to `notify`, each line once.
@@ -58,6 +60,7 @@ class Reader(ReadOnlyConnection):
         self._notes: set[str] = set()
         self._is_sealed = False
         self._calendar: WorkCalendar | None = None
+        self._zone: tzinfo | None = None
         add_functions(self)
 
     def warn(self, text: str) -> None:
@@ -94,6 +97,21 @@ class Reader(ReadOnlyConnection):
             self._calendar = load_calendar(self)
         return self._calendar
 
+    def zone(self) -> tzinfo:
+        """Return the zone of `[calendar]`, in which a day begins."""
+        if self._zone is None:
+            from gadak.base.times import read_zone
+
+            self._zone = read_zone((self.setting("calendar") or {}).get("timezone", "UTC"))
+        return self._zone
+
+    def setting(self, name: str) -> Any:
+        """Return one of `model.settings.Settings`, or None if it has its default."""
+        import json
+
+        stored = self.execute("SELECT value FROM main.settings WHERE name = ?", [name]).fetchone()
+        return json.loads(stored[0]) if stored else None
+
     def attach(self, other: ReadOnlyConnection, name: str) -> None:
         """Also read the mirror that `other` opened, in the same way, as `name.TABLE`."""
         self.execute("ATTACH ? AS ?", [other.uri, name])
@@ -103,11 +121,28 @@ class Reader(ReadOnlyConnection):
     def look_through(self, lens: Lens, only_for: str | None = None) -> None:
         """Make the tables show what the lens shows. With `--every`, that is its first step.
 
-        If `only_for` is the one query that will run, views are made only for the tables it names.
+        It replaces any lens before it. If `only_for` is the one query that will run, views are
+        made only for the tables it names.
         """
-        self.lens = lens
-        if not (lens.rewinds or lens.narrows):
+        self.lens, self.instants, self.instant = lens, [], None
+        if not (self.views or lens.rewinds or lens.narrows):
             return
+        self._unseal()
+        self._drop_views()
+        if lens.rewinds or lens.narrows:
+            self._create_views(only_for)
+        if self._is_sealed:
+            self.seal()
+
+    def _drop_views(self) -> None:
+        if self.views:
+            query = "SELECT type, name FROM temp.sqlite_master WHERE type IN ('view', 'table')"
+            for kind, name in self.execute(query).fetchall():
+                self.execute(f'DROP {kind} temp."{name.replace(chr(34), chr(34) * 2)}"')
+        self.views = None
+
+    def _create_views(self, only_for: str | None) -> None:
+        lens = self.lens
         from gadak.query.lens.views import LensViews
 
         if lens.rewinds:
@@ -125,8 +160,7 @@ class Reader(ReadOnlyConnection):
             return
         self.instant = instant
         if self.views and self.lens.narrows:
-            self.set_authorizer(None)
-            self.execute("PRAGMA query_only = OFF")
+            self._unseal()
             self.views.narrow()
             if self._is_sealed:
                 self.seal()
@@ -140,6 +174,11 @@ class Reader(ReadOnlyConnection):
         self.execute("PRAGMA query_only = ON")
         self.set_authorizer(self.views.authorize if self.views else authorize)
         self._is_sealed = True
+
+    def _unseal(self) -> None:
+        """Allow temporary objects to be changed, until the next call of `seal`."""
+        self.set_authorizer(None)
+        self.execute("PRAGMA query_only = OFF")
 
     def cause_of(self, error: Exception) -> str | None:
         """Say why a statement failed, if the lens or one of gadak's SQL functions is the cause."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import UsageError
+from gadak.base.times import midnight
 from gadak.metrics.selection import Selection
 from gadak.query.freshness import synced_up_to
 from gadak.query.status import scope_text
@@ -48,11 +49,6 @@ class ReportPeriod(NamedTuple):
         """Return the period's start, every so many midnights after it, and its end."""
         days = range(step_days, ceil(self.days), step_days)
         return [self.since, *(midnight(self.since) + timedelta(n) for n in days), self.until]
-
-
-def midnight(moment: datetime) -> datetime:
-    """The start of the moment's day, in its own zone."""
-    return moment.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 class Extent(NamedTuple):

@@ -9,9 +9,10 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from gadak.base import times
+from gadak.base.times import midnight
 from gadak.metrics.selection import Selection, sql_text
 from gadak.query.connection import records
-from gadak.report.period import ReportPeriod, midnight
+from gadak.report.period import ReportPeriod
 
 
 class Band(NamedTuple):
