@@ -148,6 +148,17 @@ def _category(value: Any) -> Any:
     return {"indeterminate": "inprogress", "todo": "new"}.get(str(word), word)
 
 
+def _groups(value: Any) -> Any:
+    """Check the shape of `[groups.NAME]`, in words that show the right one."""
+    for name, members in value.items() if isinstance(value, dict) else ():
+        if not isinstance(members, dict):
+            raise ValueError(f"put `{name}` under a heading with a name, such as [groups.team]")
+        for member, jql in members.items():
+            if not (isinstance(jql, str) and jql.strip()):
+                raise ValueError(f'`{member}` of [groups.{name}] needs JQL, as in "project = APP"')
+    return value
+
+
 def _dataset(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(f"{name} cannot name a dataset; use letters alone, as in jiraactions")
@@ -275,7 +286,9 @@ class Calendar(Section):
 class Flow(Section):
     blocking_link_types: Names | None = None
     blocked_statuses: Names = []
-    discarded_resolutions: Names = []
+    discarded_resolutions: Names | None = None
+    bots: Names | None = None
+    restart_in_backlog: bool = False
 
 
 class Config(Section):
@@ -288,6 +301,7 @@ class Config(Section):
     flow: Flow = Flow()
     fields: dict[str, str] = {}
     statuses: dict[str, Category] = {}
+    groups: Annotated[dict[str, dict[str, str]], BeforeValidator(_groups)] = {}
     stale_days: float = Field(14, gt=0)
 
     _file: Path | None = pydantic.PrivateAttr(None)

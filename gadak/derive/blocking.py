@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from gadak.model.catalog import Catalog, Choice, LinkType, Status
+from gadak.model.catalog import Catalog, Choice, LinkType, Status, User
 from gadak.model.settings import FlowSettings
 
 OPEN_END = "9999"  # the end of a period that still lasts; it sorts after every time
@@ -42,6 +42,9 @@ class FlowRules(NamedTuple):
     blocked_ends: Set[tuple[str, str]] = frozenset()  # link type id, direction from the blocked end
     blocked_status_ids: Set[str] = frozenset()
     discarded_resolution_ids: Set[str] = frozenset()
+    discarded_status_ids: Set[str] = frozenset()
+    bot_ids: Set[str] = frozenset()
+    restart_in_backlog: bool = False
     unknown: Sequence[tuple[str, str]] = ()  # setting and name, of what the site does not have
 
 
@@ -52,7 +55,7 @@ def flow_rules(settings: FlowSettings, catalog: Catalog) -> FlowRules:
     unknown: list[tuple[str, str]] = []
 
     def ids_of(
-        setting: str, names: Iterable[str], entries: Mapping[str, Status | Choice | LinkType]
+        setting: str, names: Iterable[str], entries: Mapping[str, Status | Choice | LinkType | User]
     ) -> set[str]:
         ids: set[str] = set()
         for name in names:
@@ -70,12 +73,16 @@ def flow_rules(settings: FlowSettings, catalog: Catalog) -> FlowRules:
     return FlowRules(
         {(type_id, _blocked_end(link_types[type_id])) for type_id in type_ids},
         ids_of("blocked_statuses", settings.blocked_statuses, catalog.statuses),
-        ids_of("discarded_resolutions", settings.discarded_resolutions, catalog.resolutions),
+        ids_of("discarded_resolutions", settings.discarded_resolutions or (), catalog.resolutions),
+        frozenset(),
+        ids_of("bots", settings.bots or (), catalog.users)
+        | {user.id for user in catalog.users.values() if user.is_app},
+        settings.restart_in_backlog,
         unknown,
     )
 
 
-def _is_called(entry: Status | Choice | LinkType, name: str) -> bool:
+def _is_called(entry: Status | Choice | LinkType | User, name: str) -> bool:
     def plain(text: str) -> str:
         return text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").strip()
 

@@ -19,7 +19,7 @@ from gadak.model.schema import documented_tables
 from gadak.query.connection import column_names
 from gadak.query.reader import Reader
 
-_SEARCH_INDEX = "items_fts"  # Its text is that of `items` and `comments`.
+_REPEATS_OF_OTHER_TABLES = ("items_fts", "standard_issues")
 _NOT_IN_WIDE = ("custom", "raw", "source_project")
 # The second list has the fields that were filled once, and are empty today.
 _CUSTOM_FIELDS = """
@@ -32,7 +32,7 @@ _CUSTOM_FIELDS = """
 
 def public_tables() -> list[str]:
     tables = [table.name for table in documented_tables() if not table.is_internal]
-    return [name for name in tables if name != _SEARCH_INDEX]
+    return [name for name in tables if name not in _REPEATS_OF_OTHER_TABLES]
 
 
 def whole_table(db: Reader, table: str) -> sqlite3.Cursor:

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 CategoryOf = Callable[[str | None], str | None]  # such as `Catalog.category`
 
+# The values of `hierarchy_level` that have a name. A site may have more levels above epics.
+LEVELS = {"subtask": -1, "standard": 0, "epic": 1}
+
 
 class Status(NamedTuple):
     id: str
@@ -65,6 +68,7 @@ class User(NamedTuple):
     name: str | None
     login: str | None = None
     groups: str | None = None
+    is_app: bool | None = None
 
 
 class Component(NamedTuple):

@@ -8,6 +8,7 @@ EVERYTHING = "*"
 STATUS_HISTORY = (
     "issue_flow status_spans field_history derived_history sprint_issues sprint_days blocked_spans"
     " resolved_at reopen_count reopened_at reopen_reason status_changed_at as_of"
+    " field_values blocked_history delivered_at"
 )
 SPRINTS = "sprints sprint_issues sprint_days sprint_id sprint_name sprint_state"
 DASHBOARDS = "dashboards dashboard_queries dashboard_charts dashboard_snapshots"
@@ -15,12 +16,12 @@ POINTS = "story_points points_at_start points_at_end sprint_days"
 MISSING_FIELDS = "import_missing_fields"
 # The fields that an export may leave out, by Jira's id, with the columns and tables that they fill.
 OPTIONAL_FIELDS = {
-    "issuetype": "issue_type issue_type_id hierarchy_level",
+    "issuetype": "issue_type issue_type_id hierarchy_level standard_issues",
     "priority": "priority priority_id priority_rank",
-    "resolution": "resolution resolution_id discarded",
-    "resolutiondate": "resolution_date finished_at lead_days",
+    "resolution": "resolution resolution_id discarded delivered_at",
+    "resolutiondate": "resolution_date finished_at delivered_at lead_days",
     "assignee": "assignee assignee_id",
-    "reporter": "reporter reporter_id",
+    "reporter": "reporter reporter_id responded_at",
     "parent": "parent_key epic_key ancestors",
     "labels": "labels",
     "components": "components",
@@ -35,7 +36,7 @@ OPTIONAL_FIELDS = {
     "security": "security_level",
     "votes": "votes",
     "watches": "watchers",
-    "issuelinks": "links link_history",
+    "issuelinks": "links link_history blocked_spans blocked_history blocked_days",
     "attachment": "attachments",
 }
 _UNREAD_LIST = "Every sync tries again. What failed: {details}."
@@ -68,7 +69,7 @@ CAVEAT_KINDS = {
         "`gadak jql 'resolution is not EMPTY and statusCategory != Done'` lists them. If they are"
         " open, clear their resolution in Jira. If such a status does mean done, add its line to"
         " the config and run `gadak rederive`:\n{details}",
-        "status_category issue_flow sprint_issues sprint_days resolved_at",
+        "status_category issue_flow sprint_issues sprint_days resolved_at delivered_at",
     ),
     # What export files lack. `gadak import` records all the codes that start with `import_`.
     "import_no_history": CaveatKind(
@@ -82,7 +83,7 @@ CAVEAT_KINDS = {
         "Import them again with --timezone: for CSV the zone in the profile of whoever exported"
         " it, and for a backup the server's.",
         "created_at updated_at resolution_date finished_at started_at work_hours sprint_issues"
-        " sprint_days comments worklogs changelog activity as_of",
+        " sprint_days comments worklogs changelog activity as_of delivered_at responded_at",
     ),
     "import_no_created": CaveatKind(
         "The imported files have no time of creation for {issues}. Their earliest known time"
@@ -103,7 +104,7 @@ CAVEAT_KINDS = {
     "import_no_comments": CaveatKind(
         "The imported files leave out the comments of {issues}.",
         "Export them again with all fields.",
-        "comments comment_count items_fts activity",
+        "comments comment_count items_fts activity responded_at",
     ),
     "import_no_worklogs": CaveatKind(
         "The imported files have the total time spent on {issues}, but not the single worklogs.",
@@ -162,19 +163,19 @@ CAVEAT_KINDS = {
     "blocker_outside_mirror": CaveatKind(
         "Time blocked by an issue outside the mirror is not counted, which affects {issues}.",
         "To count it, widen the scope to the blockers ({details}).",
-        "blocked_spans blocked_days",
+        "blocked_spans blocked_history blocked_days",
     ),
     "short_list": CaveatKind(
         "Jira sent fewer entries than it counts for {issues} ({details}).",
         "The rest may be hidden from this account. `gadak sync --full` asks for them again.",
-        "comments comment_count worklogs changelog activity",
+        "comments comment_count worklogs changelog activity responded_at",
     ),
     "unread_catalogs": CaveatKind(
         "Some of Jira's lists could not be read, so names, categories and the order of priorities"
         " may be missing or out of date.",
         _UNREAD_LIST,
         "statuses priorities resolutions issue_types link_types fields projects status_category"
-        f" priority_rank custom {STATUS_HISTORY}",
+        f" priority_rank custom standard_issues {STATUS_HISTORY}",
     ),
     "unread_versions": CaveatKind(
         "Some versions could not be read, so they are as the issues last named them.",
@@ -218,14 +219,15 @@ CAVEAT_KINDS = {
     "bad_record": CaveatKind(
         "A part that could not be read is left out of {issues} ({details}).",
         "All else in them is mirrored. Correct or delete that part in Jira.",
-        f"{STATUS_HISTORY} comments comment_count worklogs attachments links changelog activity",
+        f"{STATUS_HISTORY} comments comment_count worklogs attachments links changelog activity"
+        " responded_at",
     ),
     "ambiguous_field": CaveatKind(
         "Jira logged a change under a name that several fields share in {issues} ({details}), so"
         " those fields have no known value before it.",
         "Leave out the rows of `field_history` where `known` is 0. Giving the fields different"
         " names in Jira settles later changes.",
-        "field_history as_of",
+        "field_history field_values as_of",
     ),
     "renamed_field": CaveatKind(
         "Jira logged a change under a name that no field has any more in {issues} ({details})."
@@ -233,7 +235,7 @@ CAVEAT_KINDS = {
         " before it.",
         "Leave out the rows of `field_history` where `known` is 0. Giving the field its former"
         " name in Jira brings its history back.",
-        "field_history as_of points_at_start points_at_end sprint_days",
+        "field_history field_values as_of points_at_start points_at_end sprint_days",
     ),
     "confluence_unread": CaveatKind(
         "Some of the wiki could not be read ({details}), so pages may be missing or out of date.",

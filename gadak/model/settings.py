@@ -20,9 +20,11 @@ class CalendarSettings(NamedTuple):
 class FlowSettings(NamedTuple):
     """`[flow]`. Each list holds names or ids."""
 
-    blocking_link_types: Sequence[str] | None = None  # None: those with "block" in their name
+    blocking_link_types: Sequence[str] | None = None  # None: those that speak of blocking
     blocked_statuses: Sequence[str] = ()
-    discarded_resolutions: Sequence[str] = ()
+    discarded_resolutions: Sequence[str] | None = None  # also done statuses; None: the usual ones
+    bots: Sequence[str] | None = None  # None: not chosen, so likely ones are pointed out
+    restart_in_backlog: bool = False
 
 
 class Settings(NamedTuple):
@@ -35,6 +37,9 @@ class Settings(NamedTuple):
     me: str | None = None  # who `:me` is, if not the account that syncs
     calendar: Mapping[str, Any] = {}  # the arguments of a `CalendarSettings`
     flow: Mapping[str, Any] = {}  # the arguments of a `FlowSettings`
+    groups: Mapping[
+        str, Mapping[str, str]
+    ] = {}  # for each dimension, the JQL of each of its values
 
 
 class ConfiguredSettings(NamedTuple):

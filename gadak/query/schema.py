@@ -205,6 +205,8 @@ def one_table(name: str) -> TableGuide:
 
 def _guide(table: Table) -> TableGuide:
     columns = [column._asdict() for column in table.columns]
+    if table.name == "standard_issues":
+        columns = one_table(FIRST_TABLE)["columns"]
     if table.name == FIRST_TABLE:
         # The schema describes only the columns that it adds. They follow `raw`.
         inherited = one_table("issues")["columns"]
@@ -240,5 +242,7 @@ def _general_lines(found: Overview) -> Iterator[str]:
         columns = " ".join(column["name"] for column in table["columns"])
         if name == "issues":
             columns = f"as {FIRST_TABLE}, less summary description_text url source_project"
+        elif name == "standard_issues":
+            columns = f"as {FIRST_TABLE}"
         meaning = "" if name in _PLAIN_TABLES else f" {table['meaning']}"
         yield f"{name}({columns}){meaning}"

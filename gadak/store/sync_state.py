@@ -335,6 +335,8 @@ _OF_JIRA = (
     "boards",
     "board_columns",
     "discarded_resolutions",
+    "discarded_statuses",
+    "bot_users",
     "imported_copies",
     "imported_issues",
 )

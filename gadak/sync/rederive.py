@@ -14,7 +14,7 @@ from gadak.model.settings import CalendarSettings, FlowSettings
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
 from gadak.store import issues, sync_state
-from gadak.store.blocking import save_discarded_resolutions
+from gadak.store.blocking import save_flow_ids
 from gadak.store.catalogs import CatalogStore
 from gadak.store.caveats import record_setting_caveats, refresh_caveats
 from gadak.store.database import delete_rows, transaction
@@ -64,7 +64,7 @@ class Rules:
         unlisted = self.field_map.aliases.keys() - fields.keys()
         self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])
         self.catalogs.apply_settings(self.field_map.aliases)
-        save_discarded_resolutions(self._db, self._flow_rules())
+        save_flow_ids(self._db, self._flow_rules())
         flow = FlowSettings(**settings.flow)
         # A change to the site's list of fields outdates only the issues that use those fields.
         reading = [

@@ -24,7 +24,7 @@ def answer(mirror, query, *flags):
 def test_every_public_table_has_its_rows_and_the_same_types_when_empty(demo, mirror, site):
     tables = export(demo)
     public = {table.name for table in documented_tables() if not table.is_internal}
-    assert tables.keys() == public - {"items_fts"} | {"issues_wide"}
+    assert tables.keys() == public - {"items_fts", "standard_issues"} | {"issues_wide"}
     for name in public - {"items_fts"}:
         assert tables[name].num_rows == demo.value(f"select count(*) from {name}")
     types = {field.name: str(field.type) for field in tables["issues_wide"].schema}

@@ -14,6 +14,7 @@ def test_every_table_and_column_is_documented(demo):
     place = documented["issues"].index("raw") + 1
     before, after = documented["issues"][:place], documented["issues"][place:]
     documented["issues_full"] = [*before, *documented["issues_full"], *after]
+    documented["standard_issues"] = documented["issues_full"]
     assert documented == actual
 
 

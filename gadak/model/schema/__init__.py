@@ -5,11 +5,16 @@ from importlib import resources
 from string import Template
 from typing import NamedTuple
 
+from gadak.model.catalog import LEVELS
 from gadak.model.fields import WITH_HISTORY
 from gadak.model.restrictions import COMMENT_RESTRICTION, WORKLOG_RESTRICTION
 
 # Released queries may count on the place of `raw` in `issues`, so newer columns come after it.
 COLUMN_BEFORE_RAW = "custom"
+
+# Whether the resolution or the status of the issue `i` says that it was dropped.
+_IS_DROPPED = """(EXISTS (SELECT 1 FROM discarded_resolutions WHERE id = i.resolution_id)
+        OR EXISTS (SELECT 1 FROM discarded_statuses WHERE id = i.status_id))"""
 
 # One file per subject, in the order in which the data model lists them.
 SUBJECTS = (
@@ -37,6 +42,8 @@ def schema_script() -> str:
         _issue_columns(script) | _history_columns(),
         comment_restriction=COMMENT_RESTRICTION,
         worklog_restriction=WORKLOG_RESTRICTION,
+        is_dropped=_IS_DROPPED,
+        standard_level=LEVELS["standard"],
     )
 
 

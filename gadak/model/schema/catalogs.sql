@@ -67,7 +67,8 @@ CREATE TABLE users (
     id     TEXT PRIMARY KEY, -- the account id on Cloud, the user key on Data Center
     name   TEXT,             -- display name
     login  TEXT,             -- the user name; NULL on Cloud, which has none
-    groups TEXT              -- JSON array of names; NULL unless the config asks for groups
+    groups TEXT,             -- JSON array of names; NULL unless the config asks for groups
+    is_app INTEGER           -- 1 for the account of an app on Cloud; else NULL
 );
 
 -- The components that mirrored issues have had.

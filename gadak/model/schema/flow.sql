@@ -28,7 +28,13 @@ SELECT
         SELECT total(max(0, julianday(coalesce(b.valid_to, 'now')) - julianday(max(b.counts_from, d.started_at))))
         FROM blocked_history b WHERE b.item_id = d.item_id
     ) END AS blocked_days, -- how long it was blocked since the start, with overlaps counted once; NULL unless started
-    CAST(i.status_category = 'done' AND EXISTS (SELECT 1 FROM discarded_resolutions WHERE id = i.resolution_id) AS INTEGER) AS discarded -- 1 if it is done with one of the `discarded_resolutions` of `[flow]`
+    CAST(i.status_category = 'done' AND $is_dropped AS INTEGER) AS discarded, -- 1 if it is done but was dropped, as with Duplicate or Cancelled
+    CAST(CASE WHEN d.finished_at IS NOT NULL AND NOT $is_dropped THEN d.finished_at END AS TEXT) AS delivered_at, -- `finished_at`, unless it is discarded
+    CAST((
+        SELECT min(c.created_at) FROM comments c
+        WHERE c.item_id = d.item_id AND c.author_id != coalesce(i.reporter_id, '')
+            AND c.author_id NOT IN (SELECT id FROM bot_users) AND $comment_restriction IS NULL
+    ) AS TEXT) AS responded_at -- the first unrestricted comment by neither the reporter nor a bot
 FROM derived_history d
 LEFT JOIN issues i ON i.item_id = d.item_id
 WHERE d.valid_to IS NULL;
@@ -128,9 +134,19 @@ CREATE TABLE blocked_history (
 );
 CREATE INDEX blocked_history_by_item ON blocked_history (item_id);
 
--- Internal: the resolutions that `discarded_resolutions` of `[flow]` names.
+-- Internal: the resolutions of work that was dropped.
 CREATE TABLE discarded_resolutions (
     id TEXT PRIMARY KEY -- id in `resolutions`
+) WITHOUT ROWID;
+
+-- Internal: the done statuses of work that was dropped, whatever its resolution.
+CREATE TABLE discarded_statuses (
+    id TEXT PRIMARY KEY -- id in `statuses`
+) WITHOUT ROWID;
+
+-- Internal: the accounts whose comments are no response: apps, and the `bots` of `[flow]`.
+CREATE TABLE bot_users (
+    id TEXT PRIMARY KEY -- id in `users`
 ) WITHOUT ROWID;
 
 -- Internal: the rows of `slas`, as Jira gave them when the issue was fetched.

@@ -90,6 +90,10 @@ SELECT $columns_before_raw, raw,
 /* With a join here, SQLite would copy the whole view for every LEFT JOIN to it. */
 FROM issues;
 
+-- The rows of `issues_full` that figures count: no sub-tasks, and no epics or anything above them.
+CREATE VIEW standard_issues AS
+SELECT * FROM issues_full WHERE hierarchy_level = $standard_level;
+
 -- Jira's history as it was recorded: one row per changed field, with the names of the time.
 CREATE TABLE changelog (
     item_id    TEXT NOT NULL REFERENCES items (id), -- the issue

@@ -129,7 +129,9 @@ def filter_hints(
     """Yield a hint, or None, for each part of the query that could be mistaken."""
     own_names = names_defined(tokens)
     names = {token.name for token in tokens}
-    is_about_issues = not names.isdisjoint(("issues", "issues_full", "status_spans"))
+    is_about_issues = not names.isdisjoint(
+        ("issues", "issues_full", "standard_issues", "status_spans")
+    )
     comparisons = list(find_comparisons(tokens, params))
     for comparison in comparisons:
         column = comparison.column

@@ -30,8 +30,10 @@ def access_of(tokens: list[Token], tables: set[str], *, is_repeated: bool) -> Ac
     if _may_look_up_keys(tokens):
         return Access(by_key=True)
     words = frozenset(token.value.lower() for token in tokens)
+    if "standard_issues" in tables:
+        words |= {"hierarchy_level"}
     # In the past, `item_id` is the only other column that has an index.
-    only_scans = tables <= {"issues", "issues_full"} and "item_id" not in words
+    only_scans = tables <= {"issues", "issues_full", "standard_issues"} and "item_id" not in words
     return Access(
         by_key=False, rescanned_words=words if is_repeated and only_scans else frozenset()
     )
@@ -60,6 +62,7 @@ UNCHANGED = (
     *("users", "components", "versions", "filters", "boards", "board_columns", "history_fields"),
     *("caveats", "caveat_summary", "settings", "sync_state", "sync_runs", "deleted_items"),
     *("outdated_issues", "discarded_resolutions", "calendar_holidays", "zone_offsets"),
+    *("discarded_statuses", "bot_users"),
 )
 # Views that add up issues, and so have to be computed again from the matching ones.
 _TOTALS = ("sprint_days",)

@@ -49,7 +49,10 @@ def person(seen: Catalog, user: Person | None) -> Value:
     known = seen.users.get(user_id or "")
     if user_id and not (known and known.name and (known.login or not login)):
         seen.users[user_id] = User(
-            user_id, name or (known and known.name), login or (known and known.login)
+            user_id,
+            name or (known and known.name),
+            login or (known and known.login),
+            is_app=user.get("accountType") == "app" or None,
         )
     return Value(user_id, name or login)
 

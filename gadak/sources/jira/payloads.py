@@ -106,6 +106,7 @@ class Named(TypedDict, total=False):
 @_lenient
 class Person(TypedDict, total=False):
     accountId: str | None
+    accountType: str | None
     key: str | None
     name: str | None
     displayName: str | None
