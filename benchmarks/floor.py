@@ -14,7 +14,7 @@ from statistics import mean
 from gadak.config.file import Config
 from gadak.sources.base import chunks
 from gadak.sources.jira.scope import Scope
-from gadak.sync import registry
+from gadak.sync.jira import jira_source
 
 
 def parse_time(texts: list[str]) -> float:
@@ -38,9 +38,10 @@ def main(url: str, runs: int, projects: list[str]) -> None:
 
     config = Config()
     scope = Scope(tuple(projects))
-    with closing(registry.jira_source(config, scope, url=url, user=None)) as source:
+    with closing(jira_source(config, scope, url=url, user=None)) as source:
         source.connect(lambda text: print(text, file=sys.stderr))
-        ids = dict.fromkeys(listed[0] for page in source.listing(None) for listed in page)
+        pages = source.dialect.listing(scope.query())
+        ids = dict.fromkeys(stub["id"] for page in pages for stub in page)
         gc.freeze()  # the parser should not pay for passes over gadak's modules
         for batch in chunks(ids, source.batch_size):
             source.dialect.download(batch, 3, read)

@@ -15,10 +15,10 @@ from gadak.cli.messages import say, warn
 from gadak.cli.progress import progress
 from gadak.cli.sync_output import HeldNotes, print_failure_as_json, print_outcome, print_plan
 from gadak.query.formats import json_line
-from gadak.sync.outcome import Outcome
+from gadak.sync.base import Outcome
 
 if TYPE_CHECKING:
-    from gadak.sync.engine import Options
+    from gadak.sync.base import Options
     from gadak.sync.registry import Request
 
 
@@ -61,9 +61,10 @@ def sync(
 ) -> None:
     """Bring the mirror up to date. Unless a scope is set, it holds all that the account sees."""
     from gadak.config.file import load_config
-    from gadak.sync import registry
-    from gadak.sync.engine import Options
-    from gadak.sync.registry import Request, ScopeFlags, choose
+    from gadak.sync import runs
+    from gadak.sync.base import Options
+    from gadak.sync.registry import Request, choose
+    from gadak.sync.scope import ScopeFlags
 
     scope = ScopeFlags(projects or (), jql, saved_filter, board)
     if watch and (dry_run or allow_removal):
@@ -91,8 +92,8 @@ def sync(
     names = [each.name for each in choose(request, source)]
     try:
         if watch:
-            registry.watch(command.sync_one, names, say, interval)
-        outcomes = registry.run_each(command.sync_one, names, say)
+            runs.watch(command.sync_one, names, say, interval)
+        outcomes = runs.run_each(command.sync_one, names, say)
     except KeyboardInterrupt:
         say("Stopped. The next sync goes on from here.")
         raise

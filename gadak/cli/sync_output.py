@@ -7,7 +7,7 @@ from gadak.base.wording import counted
 from gadak.cli.answer import print_rows
 from gadak.cli.messages import say
 from gadak.query.formats import json_line
-from gadak.sync.outcome import Outcome, Planned
+from gadak.sync.base import Outcome, Planned
 
 MAX_FAILURES_SHOWN = 20
 

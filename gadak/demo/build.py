@@ -31,10 +31,9 @@ from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
 from gadak.store.database import compact, open_mirror
 from gadak.store.sync_state import load_states, update_state
+from gadak.sync.base import Options, Outcome
 from gadak.sync.confluence import sync_confluence
-from gadak.sync.engine import Options
 from gadak.sync.jira import sync_jira
-from gadak.sync.outcome import Outcome
 
 # The questions that the command answers once the demo is built.
 SAMPLE_QUERIES = {

@@ -18,9 +18,8 @@ from gadak.demo.adf import Json
 from gadak.demo.script import Dice
 from gadak.demo.site import Site
 from gadak.sources.mode import ModeSource
-from gadak.sync.engine import Options
+from gadak.sync.base import Options, Outcome
 from gadak.sync.mode import sync_mode
-from gadak.sync.outcome import Outcome
 
 URL = "https://mode.nimbus.example"
 WORKSPACE = "nimbus"

@@ -23,7 +23,7 @@ from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.side_lists import resolve_saved
 from gadak.sources.jira.source import JiraSource
 from gadak.store import catalogs, salvage, sync_state
-from gadak.sync.engine import Options
+from gadak.sync.base import Options
 from gadak.sync.registry import Request, SourceKind, choose, open_jira
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -14,6 +14,7 @@ from gadak.sources.http.client import Client
 from gadak.sources.http.errors import ServerError
 
 R = TypeVar("R")
+C_contra = TypeVar("C_contra", contravariant=True)
 
 Verdict = Literal[
     "gone",  # it was deleted, or is hidden from the account
@@ -62,8 +63,12 @@ class Batch(Generic[R]):
         self.absent += other.absent
 
 
-class Source(Protocol[R]):
-    """One site, for one run. `R` is the record that it hands to its writer."""
+class Source(Protocol[R, C_contra]):
+    """One site, for one run. A source subclasses this to get the defaults.
+
+    `R` is the record that it hands to its writer. A source never reads the mirror itself: what it
+    needs from there is its `context`, such as Jira's field map, which `Writer.prepare` returns.
+    """
 
     id: str  # `items.source_id`
     noun: str  # what its items are called, in the plural
@@ -72,6 +77,8 @@ class Source(Protocol[R]):
     lookback: timedelta  # how late a change may show in a listing
     batch_size: int
     workers: int
+    # For a source with no count to show deletions, whose whole listing is too costly for every run.
+    compares_only_daily: bool = False
 
     @property
     def requests(self) -> int:
@@ -86,17 +93,25 @@ class Source(Protocol[R]):
     def count(self) -> int | None:
         """Return about how many items are in scope, or None to have all listed on every run."""
 
-    def listing(self, since: datetime | None) -> Iterator[Sequence[Listed]]:
+    def listing(self, since: datetime | None, context: C_contra) -> Iterator[Sequence[Listed]]:
         """Yield pages of what changed since then, or of everything. An item may repeat."""
 
     def revisions(self, ids: Iterable[str]) -> Iterator[Sequence[Listed]]:
         """Yield the revisions of these items, if the listing leaves them out."""
 
-    def fetch(self, ids: Sequence[str]) -> Batch[R]:
+    def fetch(self, ids: Sequence[str], context: C_contra) -> Batch[R]:
         """Fetch whole items. This is called from several threads at once."""
 
     def look_up(self, ids: Sequence[str], now: datetime) -> Iterator[Sighting]:
         """Find out what has become of items that the listing left out."""
+
+    def lost_projects(self) -> Mapping[str, str]:
+        """Return advice for each project that the scope names but the site does not show."""
+        return {}
+
+    def hidden_projects(self, keys: Iterable[str]) -> Mapping[str, str]:
+        """If the scope names no project, return advice for those of `keys` that the site hides."""
+        return {}
 
     def close(self) -> None:
         """Release connections, and wake any thread that is waiting to retry."""

@@ -23,6 +23,7 @@ from gadak.sources.base import (
     IncompleteListingError,
     Listed,
     Sighting,
+    Source,
     fetch_in_parts,
     in_parallel,
 )
@@ -137,7 +138,9 @@ class FetchedReport(NamedTuple):
     left_out: list[str]  # the values, queries and charts that could not be read
 
 
-class ModeSource:
+class ModeSource(Source[FetchedReport, Collection[str]]):
+    """One workspace. Its context is the tokens of the spaces that the mirror has."""
+
     id = "mode"
     noun = "dashboards"
     lookback = timedelta(hours=1)
@@ -160,7 +163,6 @@ class ModeSource:
         self.scope = json.dumps({"exclude_spaces": sorted(exclude_spaces)})
         self.reports: dict[str, ReportPayload] = {}  # those that this run has seen, by token
         self.unread_spaces: dict[str, str] = {}  # the cause, by token
-        self.mirrored_spaces: Collection[str] = ()  # the tokens of those that the mirror has
         self._excluded = set(exclude_spaces)
         self._spaces: dict[str, SpacePayload] = {}
         self._has_listed = False
@@ -202,20 +204,20 @@ class ModeSource:
     def count(self) -> int | None:
         return None
 
-    def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
+    def listing(self, since: datetime | None, context: Collection[str]) -> Iterator[list[Listed]]:
         if not self._has_listed:
-            self._list_every_space()
+            self._list_every_space(context)
         yield [Listed(token, token, self._revision(each)) for token, each in self.reports.items()]
         if self.unread_spaces:
             advice = "To leave a space out, add its token to `exclude_spaces` under [mode]."
             raise IncompleteListingError(" ".join([*self.unread_spaces.values(), advice]))
 
-    def _list_every_space(self) -> None:
+    def _list_every_space(self, mirrored_spaces: Collection[str]) -> None:
         spaces = [
             space
             for space in self._spaces.values()
             if space.token not in self._excluded
-            and (space.viewable is not False or space.token in self.mirrored_spaces)
+            and (space.viewable is not False or space.token in mirrored_spaces)
         ]
         causes = in_parallel(self._list_reports, spaces, self.workers)
         for space, cause in zip(spaces, causes, strict=True):
@@ -275,7 +277,7 @@ class ModeSource:
         self.reports[token] = report
         return Sighting(token, "present", self._revision(report), report.edited_at)
 
-    def fetch(self, ids: Sequence[str]) -> Batch[FetchedReport]:
+    def fetch(self, ids: Sequence[str], context: Collection[str]) -> Batch[FetchedReport]:
         return fetch_in_parts(self._client, ids, self._download)
 
     def _download(self, ids: Sequence[str], attempts: int) -> Batch[FetchedReport]:

@@ -1,6 +1,7 @@
 """Keeping the catalogs, and marking the issues that a change to them puts out of date.
 
-Rows are never deleted: history goes on naming what the site no longer lists.
+Entries stay when the site stops listing them, because history goes on naming them. Only boards,
+saved filters and the people whom nothing names are deleted.
 """
 
 import dataclasses
@@ -68,70 +69,31 @@ _WITH_OTHER_POINTS = f"""
 _SHOWN = ("name", "category", "hierarchy_level", "inward", "outward")
 _SHOWN_OF_FIELD = ("name", "type", "alias")
 
-
-def after_catalog_change(
-    db: sqlite3.Connection, before: Catalog, table: str, rows: Sequence[Any]
-) -> None:
-    """Mark the issues that come out differently with these new or changed rows of `table`."""
-    known = before.table(table)
-    if table == "fields":
-        _after_fields_change(db, [(known.get(field.id), field) for field in rows])
-        return
-    if table == "projects":
-        _after_estimation_change(db, before, rows)
-    # An issue may have named a person by their login, or any entry by its name alone.
-    keys = {key for row in rows for key in (row.id, row.name, getattr(row, "login", None)) if key}
-    _outdate(db, _WAITING_FOR, catalog=table, ids=array(keys))
-    altered = [row.id for row in rows if row.id in known and _matters(table, known[row.id], row)]
-    if altered:
-        _outdate(db, _WITH_VALUE, catalog=table, ids=array(altered))
-    if table in _OTHER_USES and (altered or table == "link_types"):
-        _outdate(db, _OTHER_USES[table], ids=array(altered))
-
-
-def _matters(table: str, old: Any, new: Any) -> bool:
-    return bool(old != new) if table in ("priorities", "sprints") else _differ(old, new, _SHOWN)
-
-
-def _differ(old: object, new: object, names: Iterable[str]) -> bool:
-    return any(getattr(old, name, None) != getattr(new, name, None) for name in names)
-
-
-def _after_fields_change(db: sqlite3.Connection, pairs: list[tuple[Field | None, Field]]) -> None:
-    changed = [(old, new) for old, new in pairs if _differ(old, new, _SHOWN_OF_FIELD)]
-    fields = [field for pair in changed for field in pair if field]
-    if fields:
-        ids = {field.id for field in fields if field.custom or field.alias}
-        _outdate(db, _USING_FIELD, ids=array(ids), names=array({field.name for field in fields}))
-
-
-def _after_estimation_change(
-    db: sqlite3.Connection, before: Catalog, projects: Sequence[Project]
-) -> None:
-    # Each query reads every issue, so the projects that share a field share one.
-    projects_by_field: dict[str | None, list[str]] = {}
-    for project in projects:
-        if _differ(before.projects.get(project.id), project, ["estimation_field"]):
-            projects_by_field.setdefault(project.estimation_field, []).append(project.id)
-    for field_id, project_ids in projects_by_field.items():
-        field = before.fields.get(field_id or "")
-        alias = field.alias if field else None
-        _outdate(db, _WITH_OTHER_POINTS, ids=array(project_ids), field=field_id, alias=alias)
-
-
-def _outdate(db: sqlite3.Connection, query: str, **params: str | None) -> None:
-    db.execute(f"REPLACE INTO outdated_issues {query}", params)
-
-
 # These are listed seldom or never, so the copy inside a fresh issue is the newer one.
-_ISSUES_KNOW_BEST = {"users", "components", "versions", "sprints"}
+_PREFER_COPY_IN_ISSUE = {"users", "components", "versions", "sprints"}
 _DROP_FORMER_ALIASES = """
     DELETE FROM history_fields
     WHERE alias != coalesce((SELECT alias FROM fields WHERE id = jira_id), jira_id)
 """
+_IDS_IN_COLUMNS = """
+    SELECT account_id FROM sync_state
+    UNION SELECT assignee_id FROM issue_rows UNION SELECT reporter_id FROM issue_rows
+    UNION SELECT author_id FROM items UNION SELECT author_id FROM comments
+    UNION SELECT author_id FROM changelog UNION SELECT author_id FROM worklogs
+    UNION SELECT author_id FROM attachments
+"""
+# Each may be a list. An old Server logs a login as the text of a change, and gives no id.
+_VALUES_IN_HISTORY = """
+    SELECT value_id FROM field_values
+    UNION SELECT coalesce(from_id, from_value) FROM changelog WHERE field != 'description'
+    UNION SELECT coalesce(to_id, to_value) FROM changelog WHERE field != 'description'
+"""
+_NAME_IN_PAYLOAD = re.compile(r'"(?:accountId|key|name)": ?("[^"\\]*(?:\\.[^"\\]*)*")')
 
 
 class CatalogStore:
+    """Writes the catalogs, and keeps `catalog`, their copy in memory, in step."""
+
     def __init__(self, db: sqlite3.Connection, status_categories: Mapping[str, str]) -> None:
         self._db, self._status_categories = db, status_categories
         self.catalog = load_catalog(db)
@@ -177,7 +139,7 @@ class CatalogStore:
             known, rows = self.catalog.table(table), []
             for row in seen.table(table).values():
                 old = known.get(row.id)
-                is_listed = old and table not in _ISSUES_KNOW_BEST and old.position
+                is_listed = old and table not in _PREFER_COPY_IN_ISSUE and old.position
                 rows.append(_filled(old, row) if is_listed else _filled(row, old))
             self.put(table, rows)
 
@@ -216,16 +178,18 @@ class CatalogStore:
     def put(self, table: str, rows: Iterable[Any]) -> None:
         """Store these rows whole, and mark the issues that they put out of date."""
         known = self.catalog.table(table)
-        changed = {row.id: row for row in map(self._settled, rows) if row != known.get(row.id)}
+        changed = {
+            row.id: row for row in map(self._with_settings, rows) if row != known.get(row.id)
+        }
         if not changed:
             return
         replace(self._db, table, ROW_TYPES[table]._fields, changed.values())
-        after_catalog_change(self._db, self.catalog, table, list(changed.values()))
+        _outdate_affected_issues(self._db, self.catalog, table, list(changed.values()))
         if table == "users":
             self._update_authors(changed.values())
         known.update(changed)
 
-    def _settled(self, row: Any) -> Any:
+    def _with_settings(self, row: Any) -> Any:
         """Return the row with the category, level or start that is in force."""
         if isinstance(row, Status):
             given = None if row.site_category == "unknown" else row.site_category
@@ -266,20 +230,60 @@ def _filled(row: Any, other: Any) -> Any:
     )
 
 
-_IDS_IN_COLUMNS = """
-    SELECT account_id FROM sync_state
-    UNION SELECT assignee_id FROM issue_rows UNION SELECT reporter_id FROM issue_rows
-    UNION SELECT author_id FROM items UNION SELECT author_id FROM comments
-    UNION SELECT author_id FROM changelog UNION SELECT author_id FROM worklogs
-    UNION SELECT author_id FROM attachments
-"""
-# Each may be a list. An old Server logs a login as the text of a change, and gives no id.
-_VALUES_IN_HISTORY = """
-    SELECT value_id FROM field_values
-    UNION SELECT coalesce(from_id, from_value) FROM changelog WHERE field != 'description'
-    UNION SELECT coalesce(to_id, to_value) FROM changelog WHERE field != 'description'
-"""
-_NAME_IN_PAYLOAD = re.compile(r'"(?:accountId|key|name)": ?("[^"\\]*(?:\\.[^"\\]*)*")')
+def _outdate_affected_issues(
+    db: sqlite3.Connection, before: Catalog, table: str, rows: Sequence[Any]
+) -> None:
+    """Mark the issues that come out differently with these new or changed rows of `table`."""
+    known = before.table(table)
+    if table == "fields":
+        _outdate_for_fields(db, [(known.get(field.id), field) for field in rows])
+        return
+    if table == "projects":
+        _outdate_for_estimation(db, before, rows)
+    # An issue may have named a person by their login, or any entry by its name alone.
+    keys = {key for row in rows for key in (row.id, row.name, getattr(row, "login", None)) if key}
+    _outdate(db, _WAITING_FOR, catalog=table, ids=array(keys))
+    altered = [
+        row.id for row in rows if row.id in known and _affects_issues(table, known[row.id], row)
+    ]
+    if altered:
+        _outdate(db, _WITH_VALUE, catalog=table, ids=array(altered))
+    if table in _OTHER_USES and (altered or table == "link_types"):
+        _outdate(db, _OTHER_USES[table], ids=array(altered))
+
+
+def _affects_issues(table: str, old: Any, new: Any) -> bool:
+    return bool(old != new) if table in ("priorities", "sprints") else _differ(old, new, _SHOWN)
+
+
+def _differ(old: object, new: object, names: Iterable[str]) -> bool:
+    return any(getattr(old, name, None) != getattr(new, name, None) for name in names)
+
+
+def _outdate_for_fields(db: sqlite3.Connection, pairs: list[tuple[Field | None, Field]]) -> None:
+    changed = [(old, new) for old, new in pairs if _differ(old, new, _SHOWN_OF_FIELD)]
+    fields = [field for pair in changed for field in pair if field]
+    if fields:
+        ids = {field.id for field in fields if field.custom or field.alias}
+        _outdate(db, _USING_FIELD, ids=array(ids), names=array({field.name for field in fields}))
+
+
+def _outdate_for_estimation(
+    db: sqlite3.Connection, before: Catalog, projects: Sequence[Project]
+) -> None:
+    # Each query reads every issue, so the projects that share a field share one.
+    projects_by_field: dict[str | None, list[str]] = {}
+    for project in projects:
+        if _differ(before.projects.get(project.id), project, ["estimation_field"]):
+            projects_by_field.setdefault(project.estimation_field, []).append(project.id)
+    for field_id, project_ids in projects_by_field.items():
+        field = before.fields.get(field_id or "")
+        alias = field.alias if field else None
+        _outdate(db, _WITH_OTHER_POINTS, ids=array(project_ids), field=field_id, alias=alias)
+
+
+def _outdate(db: sqlite3.Connection, query: str, **params: str | None) -> None:
+    db.execute(f"REPLACE INTO outdated_issues {query}", params)
 
 
 def users_to_look_up(db: sqlite3.Connection, *, everyone: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """Writing and removing issues, so that each transaction leaves every table consistent.
 
-Jira does not always move their `updated`, so a sync has to fetch them of its own accord.
+The functions at the end find the related issues that a change affects. Jira does not always move
+their `updated`, so a sync has to queue them itself.
 """
 
 import sqlite3
@@ -47,27 +48,6 @@ _UNDATED_SUBTASKS = f"""
     WHERE parent_key IN {MEMBERS} AND code = 'subtask_sprint_undated'
 """
 
-
-def load_stays(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Stay]]:
-    """Return the stays in sprints for each of these keys that a mirrored issue has or had."""
-    histories: dict[str, list[SprintInterval]] = defaultdict(list)
-    for key, sprint_id, valid_from, valid_to, *part in db.execute(_HISTORIES, [array(keys)]):
-        rows = histories[key]
-        if sprint_id is not None:
-            rows.append(SprintInterval(sprint_id, valid_from, valid_to, Part(*part)))
-    return {key: stays_of(rows) for key, rows in histories.items()}
-
-
-def subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
-    """Return the ids of the issues that may have been sub-tasks of these, now or earlier."""
-    return column(db, _SUBTASKS, array(keys))
-
-
-def undated_subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
-    """Return the ids of the sub-tasks whose sprints were in doubt for want of these parents."""
-    return column(db, _UNDATED_SUBTASKS, array(keys))
-
-
 _Row = Sequence[object]
 
 _PARTS = (
@@ -101,6 +81,26 @@ _ADD_HISTORY_FIELD = """
     REPLACE INTO history_fields SELECT ?1, ?2, ?3, ?4, ?5 OR ?6 AND EXISTS (
         SELECT 1 FROM history_fields WHERE field = ?1 AND jira_id = ?2 AND logged)
 """
+_RELATIONS = f"""
+    SELECT near.item_id, far.item_id, near.relation FROM (
+        SELECT item_id, target_key AS key, id AS relation FROM links WHERE item_id IN {MEMBERS}
+        UNION ALL
+        SELECT item_id, parent_key, 'sub-task' FROM issues
+        WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
+        UNION ALL
+        SELECT item_id, child.value ->> 'key', 'sub-task'
+        FROM issue_payloads, json_each(raw, '$.fields.subtasks') child
+        WHERE item_id IN {MEMBERS} AND instr(raw, '"subtasks":[{{')  -- spares parsing the rest
+    ) near CROSS JOIN issue_keys far USING (key)
+"""
+
+
+class Relation(NamedTuple):
+    """A link or a sub-task, as the payload of the issue at its `near` end has it."""
+
+    near: str
+    far: str
+    name: str
 
 
 def write_issues(
@@ -163,7 +163,7 @@ def _write_keys(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
     present = {issue.item.key: issue.item.id for issue in issues}
     former = [(key, i.item.id) for i in issues for key in keys_of(i) if key not in present]
     db.executemany(_ADD_FORMER_KEY, former)
-    # Whatever named one of these keys was until now taken to mean the issue that once had it.
+    # A key may pass to another issue. Derive again those that refer to its previous owner.
     taken_over = {
         key: holder.name
         for key, holder in current_keys(db, present).items()
@@ -205,6 +205,26 @@ def remove_issues(
     place_in_epics(db, keys, deriver.catalog)
     update_blocked_history(db, ids, keys, deriver.flow)
     outdate(db, subtasks_of(db, keys))
+
+
+def load_stays(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, list[Stay]]:
+    """Return the stays in sprints for each of these keys that a mirrored issue has or had."""
+    histories: dict[str, list[SprintInterval]] = defaultdict(list)
+    for key, sprint_id, valid_from, valid_to, *part in db.execute(_HISTORIES, [array(keys)]):
+        rows = histories[key]
+        if sprint_id is not None:
+            rows.append(SprintInterval(sprint_id, valid_from, valid_to, Part(*part)))
+    return {key: stays_of(rows) for key, rows in histories.items()}
+
+
+def subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """Return the ids of the issues that may have been sub-tasks of these, now or earlier."""
+    return column(db, _SUBTASKS, array(keys))
+
+
+def undated_subtasks_of(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+    """Return the ids of the sub-tasks whose sprints were in doubt for want of these parents."""
+    return column(db, _UNDATED_SUBTASKS, array(keys))
 
 
 def pointing_at(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
@@ -298,28 +318,6 @@ def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[D
     insert_parts("catalog_gaps", ("catalog", "id"), (each.gaps for each in derived))
 
 
-_TIES = f"""
-    SELECT near.item_id, far.item_id, near.tie FROM (
-        SELECT item_id, target_key AS key, id AS tie FROM links WHERE item_id IN {MEMBERS}
-        UNION ALL
-        SELECT item_id, parent_key, 'sub-task' FROM issues
-        WHERE item_id IN {MEMBERS} AND hierarchy_level < 0
-        UNION ALL
-        SELECT item_id, child.value ->> 'key', 'sub-task'
-        FROM issue_payloads, json_each(raw, '$.fields.subtasks') child
-        WHERE item_id IN {MEMBERS} AND instr(raw, '"subtasks":[{{')  -- spares parsing the rest
-    ) near CROSS JOIN issue_keys far USING (key)
-"""
-
-
-class Tie(NamedTuple):
-    """A link or a sub-task, as the payload of the issue at its `near` end has it."""
-
-    near: str
-    far: str
-    name: str
-
-
 def related_to(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
     """Return the external ids of these issues' parents, children and linked issues."""
     query = f"""
@@ -330,19 +328,22 @@ def related_to(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
     return _external_ids(db, found.difference(item_ids))
 
 
-def ties(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[Tie]:
-    """Return the links and sub-tasks that tie these issues to others in the mirror."""
-    return set(map(Tie._make, db.execute(_TIES, [array(item_ids)] * 3)))
+def relations(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[Relation]:
+    """Return the links and sub-tasks between these issues and others in the mirror."""
+    return set(map(Relation._make, db.execute(_RELATIONS, [array(item_ids)] * 3)))
 
 
-def left_behind(db: sqlite3.Connection, before: set[Tie], after: set[Tie]) -> list[str]:
-    """Return the external ids of the far ends that do not yet show a new or removed tie."""
+def stale_related_issues(
+    db: sqlite3.Connection, before: set[Relation], after: set[Relation]
+) -> list[str]:
+    """Return the external ids of the issues that do not yet show a new or removed relation."""
     changed = before ^ after
-    theirs = {Tie(far, near, name) for near, far, name in ties(db, {tie.far for tie in changed})}
-    return _external_ids(db, {tie.far for tie in changed if (tie in theirs) != (tie in after)})
+    at_far_ends = relations(db, {each.far for each in changed})
+    theirs = {Relation(far, near, name) for near, far, name in at_far_ends}
+    return _external_ids(db, {each.far for each in changed if (each in theirs) != (each in after)})
 
 
-def naming(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
+def issues_referring_to(db: sqlite3.Connection, keys: Iterable[str]) -> list[str]:
     """Return the external ids of the issues with one of these keys as a parent or in a link."""
     query = f"""
         SELECT item_id FROM links WHERE target_key IN {MEMBERS}

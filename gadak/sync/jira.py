@@ -1,27 +1,47 @@
-"""How the issues that a sync fetches go into the store."""
+"""Syncing Jira: setting up its source, and putting the fetched issues into the store."""
 
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from gadak.base.errors import UsageError
 from gadak.base.progress import Progress
+from gadak.config.addresses import jira_address, site_url
 from gadak.config.file import Config
+from gadak.config.logins import find_login
 from gadak.derive.issue import keys_of
 from gadak.model.catalog import Catalog
 from gadak.model.records import Issue
-from gadak.sources.jira.scope import all_of
+from gadak.sources.jira.fields import FieldMap
+from gadak.sources.jira.scope import Scope, all_of
 from gadak.sources.jira.source import Fetched, JiraSource
 from gadak.store import issues, sync_state
 from gadak.store.database import transaction
 from gadak.store.sync_state import Queue
-from gadak.sync.engine import Options, Sync
+from gadak.sync.base import Options, Outcome, Writer
+from gadak.sync.engine import Sync
 from gadak.sync.issue_writer import IssueWriter
 from gadak.sync.lists import ListRefresher, refresh_groups
-from gadak.sync.outcome import Outcome
 
 _MAX_KEYS_IN_ADVICE = 10
 _SHORTER_HISTORY = "Jira sent a shorter changelog than the mirror has; `sync --full` accepts it"
+
+
+def jira_source(
+    config: Config,
+    scope: Scope,
+    *,
+    url: str | None = None,
+    user: str | None = None,
+) -> JiraSource:
+    """Set up the site, with its login. This sends no request."""
+    jira = config.jira
+    if not (address := jira_address(config, url)):
+        raise UsageError("No site is set. Run `gadak init`, set JIRA_URL, or pass --url.")
+    site = site_url(address)
+    login = find_login(config, jira, site, user)
+    return JiraSource(site, login, scope, workers=jira.workers, timeout=jira.timeout)
 
 
 def sync_jira(
@@ -31,16 +51,7 @@ def sync_jira(
     if not options.dry_run:  # `verify` would take these issues for ones that differ from the site
         with transaction(db):
             Queue(db, source.id).add_with_unknown_worklogs()
-    outcome = Sync(
-        db,
-        source,
-        writer,
-        options,
-        progress,
-        lost_projects=lambda: source.lost_projects,
-        hidden_projects=source.hidden_projects,
-        on_return=writer.restore_ties,
-    ).run()
+    outcome = Sync(db, source, writer, options, progress).run()
     if outcome.failed:
         outcome.problems.append(_how_to_leave_out(list(outcome.failed), config.jira.jql))
     return outcome
@@ -56,7 +67,9 @@ def _how_to_leave_out(keys: Sequence[str], configured_jql: str | None) -> str:
     )
 
 
-class JiraWriter:
+class JiraWriter(Writer[Fetched, FieldMap]):
+    """Writes issues, keeps the side lists in step, and queues the issues that a change affects."""
+
     def __init__(
         self, db: sqlite3.Connection, source: JiraSource, config: Config, progress: Progress
     ) -> None:
@@ -67,7 +80,7 @@ class JiraWriter:
         self._lists = ListRefresher(db, source, self._writer, progress)
         self._was_rolled_back = False
 
-    def prepare(self, *, thorough: bool) -> None:
+    def prepare(self, *, thorough: bool) -> FieldMap:
         source = self._source
         site_lists = self._lists.fetch_site_lists(thorough=thorough)
         with transaction(self._db):
@@ -76,7 +89,7 @@ class JiraWriter:
             sync_state.update_state(
                 self._db, source.id, account_id=account.id, account_zone=account.zone
             )
-            source.field_map = self._writer.prepare(site_lists)
+            return self._writer.prepare(site_lists)
 
     def write(self, records: Sequence[Fetched], now: str, *, full: bool) -> dict[str, str | None]:
         stored = issues.stored_summaries(self._db, [record.issue.item.id for record in records])
@@ -91,15 +104,15 @@ class JiraWriter:
             accepted.append(issue)
             if stored_key != issue.item.key:
                 moved.append(issue.item.id)
-        with self._catalogs_in_step():
+        with self._reloading_after_rollback():
             if accepted:
                 self._write(accepted, records[0].seen, now)
             if moved:
-                self._refetch_neighbours(moved)
+                self._queue_related(moved)
         return causes
 
     def remove(self, reasons: Mapping[str, str], now: str) -> None:
-        self._refetch_neighbours(list(reasons))
+        self._queue_related(list(reasons))
         self._writer.remove(reasons, now)
 
     def finish(self, *, thorough: bool) -> None:
@@ -109,32 +122,32 @@ class JiraWriter:
             refresh_groups(self._db, site, store, self._progress, everyone=thorough)
         self._writer.finish()
 
-    def restore_ties(self, returned: Sequence[str]) -> None:
-        """Queue the issues that lost a link or sub-task to these while they were hidden."""
-        ties = issues.ties(self._db, [f"{self._source.id}:{each}" for each in returned])
-        self._queue.add(issues.left_behind(self._db, set(), ties))
+    def stale_after_return(self, ids: Sequence[str]) -> list[str]:
+        """Return the issues that lost a link or sub-task to these while they were hidden."""
+        relations = issues.relations(self._db, [f"{self._source.id}:{each}" for each in ids])
+        return issues.stale_related_issues(self._db, set(), relations)
 
     def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
         db, ids = self._db, [issue.item.id for issue in fetched]
-        self._lists.work_ahead()
+        self._lists.prefetch_project_lists()
         self._lists.note_unknown(fetched, seen)
-        ties_before = issues.ties(db, ids)
+        before = issues.relations(db, ids)
         self._lists.note_gaps(self._writer.write(fetched, seen, now))
         # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
-        self._queue.add(issues.left_behind(db, ties_before, issues.ties(db, ids)))
+        self._queue.add(issues.stale_related_issues(db, before, issues.relations(db, ids)))
         # An issue that moved into the scope may be known here by its former key.
         former = {key for issue in fetched for key in keys_of(issue) if key != issue.item.key}
-        self._queue.add(issues.naming(db, former))
+        self._queue.add(issues.issues_referring_to(db, former))
 
     @contextmanager
-    def _catalogs_in_step(self) -> Iterator[None]:
-        """Make the catalogs in memory forget what a failed, and so undone, batch taught them."""
+    def _reloading_after_rollback(self) -> Iterator[None]:
+        """Reload the catalogs if the last batch failed, since its entries were rolled back."""
         if self._was_rolled_back:
             self._writer.catalogs.reload()
         self._was_rolled_back = True
         yield
         self._was_rolled_back = False
 
-    def _refetch_neighbours(self, item_ids: list[str]) -> None:
+    def _queue_related(self, item_ids: list[str]) -> None:
         # Their payloads change with a move or a deletion, but their `updated` does not.
         self._queue.add(issues.related_to(self._db, item_ids))

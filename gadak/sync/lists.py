@@ -13,6 +13,8 @@ from typing import Any
 from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
 from gadak.derive.issue import Derivation
+from gadak.jql.parser import parse
+from gadak.jql.tree import named_filters
 from gadak.model.catalog import Board, BoardConfiguration, Catalog, Filter, Sprint, Version
 from gadak.model.issue_keys import project_of
 from gadak.model.records import Issue
@@ -27,6 +29,16 @@ from gadak.store.catalogs import CatalogStore, OpenSprint, users_to_look_up
 from gadak.store.caveats import clear_source_caveat, set_source_caveat, source_caveats
 from gadak.store.database import transaction
 from gadak.sync.issue_writer import IssueWriter
+
+MAX_WARNINGS = 3
+
+_CAVEAT_CODES = {
+    **dict.fromkeys((*side_lists.EVERY_RUN, *side_lists.DAILY), "unread_catalogs"),
+    side_lists.VERSIONS: "unread_versions",
+    **dict.fromkeys((side_lists.BOARDS, side_lists.SPRINTS, side_lists.SPRINT), "unread_sprints"),
+    **dict.fromkeys((side_lists.BOARD, side_lists.CONFIGURATION), "unread_boards"),
+    **dict.fromkeys((side_lists.FILTERS.kind, side_lists.FILTER), "unread_boards"),
+}
 
 
 @dataclass
@@ -99,7 +111,7 @@ class ProjectLists:
             self._store_estimation_fields()
             self._record_bad_sprint_values()
 
-    def drop_what_has_gone(self) -> None:
+    def drop_unlisted(self) -> None:
         """After fetching everything, drop the boards and filters that the site did not show."""
         failed_kinds = {name.kind for name in self._source.side_lists.failed}
         if not failed_kinds.isdisjoint((side_lists.BOARDS, side_lists.BOARD)):
@@ -190,34 +202,22 @@ class ProjectLists:
 def _filters_named_in(jql: str | None) -> set[str]:
     """Return the ids in a query's `filter =` clauses. A name cannot be looked up."""
     if not jql or not any(word in jql.lower() for word in ("filter", "request")):
-        return set()  # This spares most syncs loading the parser, and most filters being parsed.
-    from gadak.jql.parser import parse
-    from gadak.jql.tree import named_filters
-
+        return set()  # This spares parsing most filters.
     try:
         return {name for name in named_filters(parse(jql)) if name.isdecimal()}
     except GadakError:
         return set()  # Whoever uses that filter is told what is wrong with it.
 
 
-MAX_WARNINGS = 3
-
-_CAVEAT_CODES = {
-    **dict.fromkeys((*side_lists.EVERY_RUN, *side_lists.DAILY), "unread_catalogs"),
-    side_lists.VERSIONS: "unread_versions",
-    **dict.fromkeys((side_lists.BOARDS, side_lists.SPRINTS, side_lists.SPRINT), "unread_sprints"),
-    **dict.fromkeys((side_lists.BOARD, side_lists.CONFIGURATION), "unread_boards"),
-    **dict.fromkeys((side_lists.FILTERS.kind, side_lists.FILTER), "unread_boards"),
-}
-
-
 class ListRefresher:
+    """Decides which lists one run needs, has them fetched, and records those that failed."""
+
     def __init__(
         self, db: sqlite3.Connection, source: JiraSource, writer: IssueWriter, progress: Progress
     ) -> None:
         self._db, self._source, self._writer, self._progress = db, source, writer, progress
         earlier = source_caveats(db, source.id)
-        source.lost_before = earlier.get("lost_project", ())
+        self._lost_before = earlier.get("lost_project", ())
         self._failed_before = {
             subject: code for code in _CAVEAT_CODES.values() for subject in earlier.get(code, ())
         }
@@ -232,20 +232,21 @@ class ListRefresher:
         source = self._source
         self._thorough = thorough
         self._lists = ProjectLists(self._db, source, self._writer.catalogs)
-        source.side_lists.failed_before = self._failed_before
+        source.side_lists.retry_first(self._failed_before)
         daily = [table for table in side_lists.DAILY if thorough or table in self._failed_before]
-        if source.lost_before and "projects" not in daily:
+        if self._lost_before and "projects" not in daily:
             daily.append("projects")
         if thorough:
             source.start_whole_listing()
-        return source.site_lists([*side_lists.EVERY_RUN, *daily])
+        return source.site_lists([*side_lists.EVERY_RUN, *daily], lost_before=self._lost_before)
 
-    def work_ahead(self) -> None:
+    def prefetch_project_lists(self) -> None:
         """On a thorough run, fetch every project's lists while the issues are being written.
 
         Call it before each batch is written. The first call starts the requests, which thus do not
         hold up the first issues. A later one stores the lists, so that the remaining issues find
-        their versions and sprints and need not be derived twice.
+        their versions and sprints and need not be derived twice. It also spares the end of the
+        run two or more round trips.
         """
         if self._thorough and not self._early_fetch:
             keys = catalog_store.mirrored_projects(self._db) | catalog_store.queued_projects(
@@ -299,7 +300,7 @@ class ListRefresher:
             )
             wanted.single_sprints |= catalog_store.unsettled_sprints(db)
         else:
-            wanted |= self._wanted_again()
+            wanted |= self._lists_to_retry()
         if wanted.boards:
             # A sprint may belong to the board of a project that is not mirrored.
             wanted.sprints.update(catalog_store.boards_with_open_sprints(db, wanted.boards))
@@ -312,7 +313,7 @@ class ListRefresher:
         with transaction(db):
             self._lists.store()
             if thorough:
-                self._lists.drop_what_has_gone()
+                self._lists.drop_unlisted()
             self.record_failures(all_were_tried=True)
         self._repeat_warnings()
 
@@ -327,7 +328,7 @@ class ListRefresher:
             code = _CAVEAT_CODES[name.kind]
             set_source_caveat(db, source.id, code, subject=str(name), detail=cause)
 
-    def _wanted_again(self) -> Wanted:
+    def _lists_to_retry(self) -> Wanted:
         def owners(kind: str) -> set[str]:
             names = (subject.rpartition(" ") for subject in self._failed_before)
             return {owner for its_kind, _, owner in names if its_kind == kind}

@@ -1,16 +1,29 @@
-"""Syncing Mode: how its reports go into the store."""
+"""Syncing Mode: setting up its source, and storing its reports as dashboards."""
 
+import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, timedelta
 from functools import partial
 
 from gadak.base import times
+from gadak.base.errors import UsageError
 from gadak.base.progress import Progress
+from gadak.config.addresses import origin, site_url
+from gadak.config.credentials import Login
+from gadak.config.file import Mode
+from gadak.config.logins import environment_value
 from gadak.model.records import Item
 from gadak.sources.base import in_parallel
-from gadak.sources.mode import FetchedReport, ModeSource, ReportPayload
+from gadak.sources.mode import (
+    LOGIN_ADVICE,
+    RATE_LIMIT,
+    URL,
+    FetchedReport,
+    ModeSource,
+    ReportPayload,
+)
 from gadak.store import caveats, dashboards
 from gadak.store.dashboards import (
     Activity,
@@ -21,9 +34,8 @@ from gadak.store.dashboards import (
     StoredActivity,
 )
 from gadak.store.database import transaction
-from gadak.sync.engine import Options, Sync
-from gadak.sync.outcome import Outcome
-from gadak.sync.removal import Expired
+from gadak.sync.base import Expired, Options, Outcome, Writer
+from gadak.sync.engine import Sync
 
 KEEP_LOST_OWNERS = timedelta(days=30)
 # This is far longer than any window of views, so that after a pause of some weeks only a small
@@ -32,21 +44,38 @@ KEEP_SNAPSHOTS = timedelta(days=365)
 _FINAL_RUN_STATES = ("succeeded", "completed", "failed", "cancelled")
 
 
+def mode_source(mode: Mode, exclude_spaces: Sequence[str]) -> ModeSource:
+    """Set up the workspace, with the login from the environment. This sends no request."""
+    workspace = (mode.workspace or "").lower()
+    if not re.fullmatch(r"[\w-]+", workspace):
+        raise UsageError(
+            f'Set `workspace` under [mode] to the name alone: "acme" for {URL}/acme/reports/….'
+        )
+    if "@" in (address := mode.url or URL):
+        raise UsageError(f"The address has a login in it. {LOGIN_ADVICE}")
+    url = origin(site_url(address))
+    token, secret = environment_value("MODE_API_TOKEN"), environment_value("MODE_API_SECRET")
+    if not (token and secret):
+        raise UsageError(f"Mode needs a login. {LOGIN_ADVICE}")
+    login = Login(token, secret)
+    return ModeSource(
+        url, workspace, login, exclude_spaces, rate_limit=RATE_LIMIT, timeout=mode.timeout
+    )
+
+
 def sync_mode(
     db: sqlite3.Connection, source: ModeSource, options: Options, progress: Progress
 ) -> Outcome:
-    source.mirrored_spaces = dashboards.mirrored_groups(db)
     writer = DashboardWriter(db, source, progress)
-    expired = partial(writer.expired, orphans=options.allow_removal)
-    return Sync(db, source, writer, options, progress, expired=expired).run()
+    return Sync(db, source, writer, options, progress).run()
 
 
-class DashboardWriter:
+class DashboardWriter(Writer[FetchedReport, Collection[str]]):
     def __init__(self, db: sqlite3.Connection, source: ModeSource, progress: Progress) -> None:
         self._db, self._source, self._progress = db, source, progress
 
-    def prepare(self, *, thorough: bool) -> None:
-        """A dashboard needs no catalog."""
+    def prepare(self, *, thorough: bool) -> Collection[str]:
+        return dashboards.mirrored_groups(self._db)
 
     def write(
         self, records: Sequence[FetchedReport], now: str, *, full: bool
@@ -119,15 +148,15 @@ class DashboardWriter:
             dashboards.set_run_state(self._db, item_id, state)
             progress.advance(1)
 
-    def expired(self, *, orphans: bool) -> Iterator[Expired]:
-        """Yield what is too old. With `orphans`, so are the snapshots of removed dashboards."""
+    def expired(self, *, allow_removal: bool) -> Iterator[Expired]:
+        """Yield what is too old and, with `allow_removal`, the snapshots of removed dashboards."""
         db, oldest = self._db, self._today - KEEP_SNAPSHOTS
         lost, total = dashboards.lost_owners(db, times.stamp(self._source.now - KEEP_LOST_OWNERS))
         names = [f"{key} owner" for key in lost.values()]
         yield Expired("owners", names, total, lambda: dashboards.remove_owners(db, lost))
-        old, total = dashboards.old_snapshots(db, oldest, orphans=orphans)
+        old, total = dashboards.old_snapshots(db, oldest, orphans=allow_removal)
         names = [f"{key} snapshot {day}" for key, day in old]
-        remove = partial(dashboards.remove_snapshots, db, oldest, orphans=orphans)
+        remove = partial(dashboards.remove_snapshots, db, oldest, orphans=allow_removal)
         yield Expired("snapshots", names, total, remove)
 
     @property

@@ -11,7 +11,7 @@ from gadak.sources.http.refusals import scopes_for
 from gadak.sources.jira.payloads import OBJECT, PAGE
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource, check_keys
-from gadak.sync.registry import confluence_source
+from gadak.sync.confluence import confluence_source
 
 _BOARDS = "/rest/agile/1.0/board"
 

@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from gadak.cli.progress_bar import Bar
-from gadak.sync import registry
+from gadak.sync import runs
 from tests.support.faults import answer, break_issues
 from tests.support.mirror import gadak
 
@@ -22,7 +22,7 @@ def watch(mirror, monkeypatch):
                 raise KeyboardInterrupt
             left.pop(0)()
 
-        monkeypatch.setattr(registry, "time", SimpleNamespace(sleep=sleep))
+        monkeypatch.setattr(runs, "time", SimpleNamespace(sleep=sleep))
         return mirror.try_sync("--watch", "--json", *args)
 
     return run

@@ -7,7 +7,7 @@ from gadak.config.credentials import Login
 from gadak.config.file import Config, load_config
 from gadak.config.logins import find_login
 from gadak.sources.jira.scope import Scope
-from gadak.sync.registry import jira_source
+from gadak.sync.jira import jira_source
 
 SITE = "https://example.atlassian.net"
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from gadak.sync import registry
+from gadak.sync import runs
 from tests.conftest import TOKEN
 from tests.support.damage import damage
 from tests.support.mirror import Mirror
@@ -170,7 +170,7 @@ def test_watch_goes_on_without_a_source_whose_login_fails(mirror, served, monkey
             raise KeyboardInterrupt
         waits.pop()
 
-    monkeypatch.setattr(registry, "time", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(runs, "time", SimpleNamespace(sleep=sleep))
     lines = mirror.try_sync("--watch", "--json").lines
     assert [json.loads(line)["source"] for line in lines] == ["jira", "confluence", "jira"]
 

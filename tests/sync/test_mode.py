@@ -25,7 +25,7 @@ def mode(router, configure, monkeypatch):
     configure(CONFIG)
     monkeypatch.setenv("MODE_API_TOKEN", LOGIN.user)
     monkeypatch.setenv("MODE_API_SECRET", LOGIN.token)
-    monkeypatch.setattr(source, "RATE_LIMIT", None)
+    monkeypatch.setattr("gadak.sync.mode.RATE_LIMIT", None)
     return mode
 
 
@@ -245,7 +245,7 @@ def clock(mode, monkeypatch):
     )
     monkeypatch.setattr(client.Pause, "sleep", sleep)
     monkeypatch.setattr(
-        source, "RATE_LIMIT", client.RateLimit(source.MAX_REQUESTS, source.PER_SECONDS)
+        "gadak.sync.mode.RATE_LIMIT", client.RateLimit(source.MAX_REQUESTS, source.PER_SECONDS)
     )
     monkeypatch.setattr(source.ModeSource, "workers", 1)
     mode.before = lambda request: clock.sent.append(clock.now)

@@ -23,6 +23,7 @@ from gadak.sources.base import (
     IncompleteListingError,
     Listed,
     Sighting,
+    Source,
     chunks,
     fetch_in_parts,
     in_parallel,
@@ -226,10 +227,10 @@ class PageListing(NamedTuple):
     faults: dict[str, str]  # why a space is not listed whole, by its key
 
 
-class ConfluenceSource:
+class ConfluenceSource(Source[FetchedPage, MirroredWiki]):
     id = SOURCE_ID
     noun = "pages"
-    mirrored: MirroredWiki  # set before a listing of changes
+    compares_only_daily = True
     # Known after `connect`:
     batch_size: int
     workers: int
@@ -282,19 +283,18 @@ class ConfluenceSource:
     def count(self) -> int | None:
         return None
 
-    def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
-        changed = None if since is None else self._changed_pages(since)
+    def listing(self, since: datetime | None, context: MirroredWiki) -> Iterator[list[Listed]]:
+        changed = None if since is None else self._changed_pages(since, context)
         yield self._all_pages() if changed is None else changed
         if self.unread_spaces:
             raise IncompleteListingError(" ".join(self.unread_spaces.values()))
 
-    def _changed_pages(self, since: datetime) -> list[Listed] | None:
+    def _changed_pages(self, since: datetime, mirrored: MirroredWiki) -> list[Listed] | None:
         """List the pages that were edited or commented on. Return None if the site cannot."""
         try:
             changes = self.dialect.recent_changes(self.spaces, since)
         except (RefusedError, ServerError, MissingScopeError):
             return None  # The whole listing has other ways, and names whatever still fails.
-        mirrored = self.mirrored
         changed = {
             page.id
             for page in changes.pages
@@ -392,7 +392,7 @@ class ConfluenceSource:
             return Sighting(page_id, "out_of_scope")
         return Sighting(page_id, "present", self._revision(page), page.updated_at)
 
-    def fetch(self, ids: Sequence[str]) -> Batch[FetchedPage]:
+    def fetch(self, ids: Sequence[str], context: MirroredWiki) -> Batch[FetchedPage]:
         return fetch_in_parts(self._client, ids, self._download)
 
     def _download(self, ids: Sequence[str], attempts: int) -> Batch[FetchedPage]:

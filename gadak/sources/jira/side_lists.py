@@ -1,7 +1,7 @@
 """Fetching what Jira keeps beside its issues: catalogs, saved filters, boards and sprints."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -61,11 +61,15 @@ class SideLists:
     def __init__(self, workers: int, check_login: Callable[[], None]) -> None:
         self.tried: set[ListName] = set()
         self.failed: dict[ListName, GadakError] = {}
-        self.failed_before: Collection[str] = ()  # the names of those that an earlier sync lacked
+        self.failed_before: frozenset[str] = frozenset()  # see `retry_first`
         self._workers = workers
         self._check_login = cache(check_login)  # once is enough
         self._failures_in_a_row: Counter[str] = Counter()
         self._given_up: dict[str, GadakError] = {}  # why, by kind of list
+
+    def retry_first(self, names: Iterable[str]) -> None:
+        """Note the lists that an earlier sync could not read. `fetch` tries one of them first."""
+        self.failed_before = frozenset(names)
 
     def fetch(self, asks: Mapping[ListName, Callable[[], T]]) -> dict[ListName, T]:
         """Call each function, side by side, and return the answers of those that succeed."""

@@ -15,7 +15,7 @@ from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
 from gadak.model.catalog import Catalog, Project
 from gadak.model.records import Issue
-from gadak.sources.base import Batch, Listed, Sighting, chunks, fetch_in_parts, in_parallel
+from gadak.sources.base import Batch, Listed, Sighting, Source, chunks, fetch_in_parts, in_parallel
 from gadak.sources.http.client import Client
 from gadak.sources.http.errors import LoginError, MissingScopeError, NoSiteError, RefusedError
 from gadak.sources.http.gateway import ask_site_or_gateway
@@ -56,7 +56,7 @@ class Account(NamedTuple):
     zone: str | None = None
 
 
-class JiraSource:
+class JiraSource(Source[Fetched, FieldMap]):
     id = SOURCE_ID
     noun = "issues"
     batch_size = 100
@@ -68,8 +68,6 @@ class JiraSource:
     filters: Filters
     lookback: timedelta
     workers: int
-    # Set before the first `fetch`:
-    field_map: FieldMap
 
     def __init__(
         self,
@@ -83,9 +81,8 @@ class JiraSource:
     ) -> None:
         self.site = self._browse_url = site
         self.has_login, self.account = bool(login.token), Account()
-        self.lost_projects: dict[str, str] = {}  # advice, by each key that the site does not show
+        self._lost_projects: dict[str, str] = {}  # advice, by project key
         self._use_scope(scope)
-        self.lost_before: Collection[str] = ()  # the keys that the last sync found lost
         self._has_checked_projects = False
         self._visible_projects: list[str] | None = None  # their keys, once this run has read them
         self._started_listings: dict[str, Iterator[list[Stub]]] = {}  # by their JQL
@@ -155,14 +152,20 @@ class JiraSource:
         """Start work that sends requests. It ends when the source is closed."""
         return self._background.submit(work)
 
-    def site_lists(self, tables: Sequence[str]) -> dict[str, list[Any]]:
-        """Fetch catalogs. If `projects` is among them, check the scope against it."""
+    def site_lists(
+        self, tables: Sequence[str], *, lost_before: Collection[str] = ()
+    ) -> dict[str, list[Any]]:
+        """Fetch catalogs. If `projects` is among them, check the scope against it.
+
+        `lost_before` has the projects that the last sync found lost. They stay lost if the list of
+        projects cannot be read.
+        """
         lists = self.catalogs.site_lists(tables)
         if "projects" in lists:
             self._find_lost_projects(lists["projects"])
         elif "projects" in tables:
             advice = "was not shown at the last sync, and now the list of projects cannot be read."
-            still_lost = (key for key in self._scope.projects if key in self.lost_before)
+            still_lost = (key for key in self._scope.projects if key in lost_before)
             self._leave_out({key: f"Project {key} {advice}" for key in still_lost})
         self._has_checked_projects = self._has_checked_projects or "projects" in tables
         return lists
@@ -189,7 +192,7 @@ class JiraSource:
             return self.count() if self.check_projects() else None
 
     def start_whole_listing(self) -> None:
-        """Ask for the first page now, so that it travels together with the site's lists."""
+        """Ask for the first page while the catalogs are being fetched, which saves a round trip."""
         jql = self._visible_scope.query()
         pages = self.dialect.listing(jql)
         first_page = self.in_background(lambda: next(pages))
@@ -200,7 +203,7 @@ class JiraSource:
 
         self._started_listings[jql] = resumed()
 
-    def listing(self, since: datetime | None) -> Iterator[list[Listed]]:
+    def listing(self, since: datetime | None, context: FieldMap) -> Iterator[list[Listed]]:
         if since is None:
             self.check_projects()  # Cloud answers with no issues where Data Center refuses.
         jql = self._visible_scope.query(since)
@@ -233,6 +236,9 @@ class JiraSource:
             return False
         self.site_lists(["projects"])
         return self._visible_scope != self._scope
+
+    def lost_projects(self) -> dict[str, str]:
+        return self._lost_projects
 
     def hidden_projects(self, keys: Iterable[str]) -> dict[str, str]:
         """Return advice for each of these projects that the site does not show, by its key.
@@ -267,7 +273,7 @@ class JiraSource:
 
     def _leave_out(self, lost: dict[str, str]) -> None:
         """Keep lost projects out of queries, which Data Center would refuse as a whole."""
-        self.lost_projects = lost
+        self._lost_projects = lost
         remaining = tuple(key for key in self._scope.projects if key not in lost)
         if lost and not remaining:
             raise GadakError(" ".join(lost.values()))
@@ -281,8 +287,8 @@ class JiraSource:
             " If it was closed or archived, take it out of the scope."
         )
 
-    def fetch(self, ids: Sequence[str]) -> Batch[Fetched]:
-        converter = Converter(self.field_map, self._browse_url)
+    def fetch(self, ids: Sequence[str], context: FieldMap) -> Batch[Fetched]:
+        converter = Converter(context, self._browse_url)
         batch = fetch_in_parts(
             self._client,
             ids,
