@@ -82,10 +82,9 @@ class DamagedTable:
 def stored_columns(db: sqlite3.Connection, table: str) -> tuple[list[str], list[str]]:
     """Return the columns to copy, with the rowid first, and those that order the table's pages."""
     names = column(db, "SELECT name FROM pragma_table_info(?)", table)
-    if column(db, "SELECT wr FROM pragma_table_list(?)", table)[0]:
-        return names, column(
-            db, "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", table
-        )
+    # Only a table without a rowid is an index too. `pragma_table_list` would compile every view.
+    if key := column(db, "SELECT name FROM pragma_index_info(?, 'main') ORDER BY seqno", table):
+        return names, key
     taken = {name.lower() for name in names}
     rowid = [name for name in ("rowid", "_rowid_", "oid") if name not in taken][:1]
     return rowid + names, rowid or names
