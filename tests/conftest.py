@@ -1,12 +1,17 @@
 import os
 import shutil
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 import respx
 from hypothesis import HealthCheck, settings
 
+from gadak.base import mirror_file
+from gadak.base.memory import reduce_garbage_collection
 from gadak.sources.http import network
 from gadak.sources.http.client import Pause
+from gadak.store import upgrade
 from tests.support.cloud import CloudServer
 from tests.support.datacenter import DataCenterServer
 from tests.support.generated import DEMO_DB
@@ -19,6 +24,36 @@ settings.register_profile(
 settings.load_profile("quick")
 
 TOKEN = "a-good-token"
+MEMORY_DISK = "/dev/shm"
+
+
+def pytest_configure():
+    reduce_garbage_collection()
+    # Otherwise each process that a test starts would compile gadak again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # In memory, a commit waits for no disk. `--basetemp` chooses another place.
+    if os.access(MEMORY_DISK, os.W_OK) and shutil.disk_usage(MEMORY_DISK).free > 2**31:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_DISK)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def copied_empty_mirrors():
+    """Make an empty mirror once for each schema, and copy it whenever gadak creates another."""
+    create_tables, made = upgrade.create_tables, {}
+
+    def copy_tables(db):
+        [(page_size,)] = db.execute("PRAGMA page_size")
+        key = upgrade.schema_script(), mirror_file.VERSION, page_size
+        if key not in made:
+            empty = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            stack.enter_context(closing(empty)).execute(f"PRAGMA page_size = {page_size}")
+            create_tables(empty)
+            made[key] = empty
+        made[key].backup(db)
+
+    with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(upgrade, "create_tables", copy_tables)
+        yield
 
 
 @pytest.fixture(autouse=True)

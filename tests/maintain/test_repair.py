@@ -10,7 +10,7 @@ import pytest
 from gadak.store import salvage
 from tests.support.faults import populate
 from tests.support.mirror import Mirror
-from tests.support.releases import format_1_mirror, format_2_mirror
+from tests.support.releases import format_1_mirror, format_2_mirror, upgraded_mirror
 
 
 def wipe_page(mirror, page):
@@ -135,8 +135,7 @@ def pages_of(mirror, table, kind):
 
 
 def test_a_zeroed_page_of_any_table_costs_only_the_rows_on_it(tmp_path):
-    whole = format_2_mirror(tmp_path / "whole.db")
-    assert whole.run("status").code == 0
+    whole = upgraded_mirror(tmp_path / "whole.db")
     with closing(sqlite3.connect(whole.path, isolation_level=None)) as db:
         db.executescript("pragma journal_mode = delete; pragma page_size = 512; vacuum")
     before = whole.dump(skip=["sqlite_stat1", "sqlite_stat4"])
@@ -159,8 +158,7 @@ def test_a_zeroed_page_of_any_table_costs_only_the_rows_on_it(tmp_path):
 
 @pytest.mark.parametrize("table", ["items", "issue_rows", "issue_payloads"])
 def test_an_issue_outlives_a_page_of_any_one_of_its_tables(tmp_path, table):
-    mirror = format_2_mirror(tmp_path / "mirror.db")
-    assert mirror.run("status").code == 0
+    mirror = upgraded_mirror(tmp_path / "mirror.db")
     queries = [
         "select key, summary, description_text, status, labels from issues_full order by 1",
         *(f"select * from {name} order by 1, 2" for name in ("comments", "changelog", "links")),
@@ -175,8 +173,7 @@ def test_an_issue_outlives_a_page_of_any_one_of_its_tables(tmp_path, table):
 @pytest.mark.parametrize("place", [0, -1])
 @pytest.mark.parametrize(("table", "name"), [("issue_payloads", "raw"), ("comments", "body_text")])
 def test_a_zeroed_page_of_a_long_value_costs_only_that_value(tmp_path, table, name, place):
-    mirror = format_2_mirror(tmp_path / "mirror.db")
-    assert mirror.run("status").code == 0
+    mirror = upgraded_mirror(tmp_path / "mirror.db")
     long = f"update {table} set {name} = json_array(hex(zeroblob(40000))) where rowid = 1"
     mirror.rows(long)
     queries = [

@@ -10,7 +10,7 @@ import pytest
 import gadak
 from gadak.store.own_objects import format_of, objects_in, quoted, reserved_names
 from tests.maintain.test_repair import wipe_root
-from tests.support.releases import format_1_mirror, format_2_mirror
+from tests.support.releases import format_1_mirror, format_2_mirror, upgraded_mirror
 
 ODD_NAMES = [
     "notes",
@@ -23,12 +23,6 @@ ODD_NAMES = [
     "event_log",
 ]
 COLUMN_NAMES = ["note", "my note", "Flagged", "votes", "security_level", "activated_at", "order"]
-
-
-def current_mirror(path):
-    mirror = format_2_mirror(path)
-    assert mirror.run("status").code == 0
-    return mirror
 
 
 def run_script(mirror, script):
@@ -99,19 +93,21 @@ class RandomAdditions:
 
 def own_counts(mirror):
     with closing(sqlite3.connect(mirror.path)) as db:
-        own = [each.type for each in objects_in(db) if (each.type, each.name) not in format_of(db)]
+        gadaks = format_of(db)
+        own = [each.type for each in objects_in(db) if (each.type, each.name) not in gadaks]
     return own.count("index"), own.count("trigger")
 
 
 @pytest.mark.parametrize("commands", [("status", "repair"), ("repair", "status")])
-@pytest.mark.parametrize("make", [format_1_mirror, format_2_mirror, current_mirror])
+@pytest.mark.parametrize("make", [format_1_mirror, format_2_mirror, upgraded_mirror])
 def test_random_additions_outlive_an_upgrade_and_a_repair(tmp_path, make, commands):
     mirror = make(tmp_path / "mirror.db")
     with closing(sqlite3.connect(mirror.path)) as db, db:
         checks = RandomAdditions(db, str(commands)).checks
 
     def values():
-        return [sorted(mirror.rows(f"select * from {view}"), key=repr) for view in checks]
+        with closing(sqlite3.connect(mirror.path)) as db:
+            return [sorted(db.execute(f"select * from {view}"), key=repr) for view in checks]
 
     before, counts = values(), own_counts(mirror)
     assert all(before)
@@ -124,7 +120,7 @@ def test_random_additions_outlive_an_upgrade_and_a_repair(tmp_path, make, comman
     assert mirror.value("select count(*) from issues where flagged not in (0, 1)") == 0
 
 
-@pytest.mark.parametrize("make", [format_1_mirror, format_2_mirror, current_mirror])
+@pytest.mark.parametrize("make", [format_1_mirror, format_2_mirror, upgraded_mirror])
 def test_nothing_that_gadak_made_is_taken_for_a_users(tmp_path, make):
     with closing(sqlite3.connect(make(tmp_path / "mirror.db").path)) as db:
         assert {(each.type, each.name) for each in objects_in(db)} == set(format_of(db))
@@ -181,7 +177,7 @@ def test_a_column_moves_before_any_command_replaces_its_rows(mirror, site, comma
 
 
 def test_a_repair_keeps_virtual_tables_rowids_and_counters(tmp_path):
-    mirror = current_mirror(tmp_path / "mirror.db")
+    mirror = upgraded_mirror(tmp_path / "mirror.db")
     run_script(
         mirror,
         """
@@ -199,7 +195,7 @@ def test_a_repair_keeps_virtual_tables_rowids_and_counters(tmp_path):
 
 
 def test_a_repair_names_what_it_cannot_copy_and_says_to_keep_the_old_file(tmp_path):
-    mirror = current_mirror(tmp_path / "mirror.db")
+    mirror = upgraded_mirror(tmp_path / "mirror.db")
     with closing(sqlite3.connect(mirror.path)) as db:
         db.create_collation("mine", lambda a, b: 0)
         db.executescript(

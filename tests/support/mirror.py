@@ -85,9 +85,10 @@ class Mirror:
 
     def issue(self, key):
         """The row of `issues_full`, by column name."""
-        names = self.column("select name from pragma_table_info('issues_full')")
-        [row] = self.rows("select * from issues_full where key = ?", key)
-        return dict(zip(names, row, strict=True))
+        with closing(sqlite3.connect(self.path)) as db:
+            db.row_factory = sqlite3.Row
+            [row] = db.execute("select * from issues_full where key = ?", [key])
+        return dict(row)
 
     def keys(self):
         return set(self.column("select key from issues"))
@@ -98,10 +99,18 @@ class Mirror:
 
     def dump(self, skip=BOOKKEEPING):
         """Every table's rows in a fixed order, less row numbers and times of fetching."""
-        query = "select name from pragma_table_list where schema = 'main' and type = 'table'"
+        # `pragma_table_list` would compile every view. A virtual table has no root page.
+        list_tables = """select name from sqlite_schema where type = 'table' and rootpage
+            except select name || '_' || value
+            from sqlite_schema s, json_each('["data", "idx", "docsize", "config", "content"]')
+            where s.type = 'table' and not rootpage"""
+        list_columns = """select group_concat('"' || name || '"') from pragma_table_info(?)
+            where name not in ('rowid', 'synced_at')"""
         tables = {}
-        for table in set(self.column(query)) - set(skip) - {"sqlite_schema"}:
-            query = "select name from pragma_table_info(?) where name not in ('rowid', 'synced_at')"
-            columns = ", ".join(f'"{name}"' for name in self.column(query, table))
-            tables[table] = sorted(self.rows(f"select {columns} from {table}"), key=repr)
+        # One connection for all, since each new one parses the whole schema.
+        with closing(sqlite3.connect(self.path)) as db:
+            for (table,) in db.execute(list_tables).fetchall():
+                if table not in skip:
+                    [(columns,)] = db.execute(list_columns, [table])
+                    tables[table] = sorted(db.execute(f"select {columns} from {table}"), key=repr)
         return tables

@@ -2,8 +2,9 @@
 
 import gzip
 import json
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 
@@ -20,6 +21,20 @@ def released_mirror(fixture, path, name="mirror"):
 
 format_1_mirror = partial(released_mirror, FORMAT_1)
 format_2_mirror = partial(released_mirror, FORMAT_2)
+
+
+def upgraded_mirror(path):
+    """Return a mirror of the second format that gadak has upgraded to today's."""
+    path.write_bytes(_upgraded_file())
+    return Mirror(path, "https://nimbus.example")
+
+
+@cache
+def _upgraded_file():
+    with TemporaryDirectory() as folder:
+        mirror = format_2_mirror(Path(folder) / "mirror.db")
+        assert mirror.run("status").code == 0
+        return mirror.path.read_bytes()
 
 
 def serve_released_site(fixture, server):
