@@ -84,9 +84,11 @@ _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 CALENDAR_UNITS = (*_DAYS_IN, *_MONTHS_IN)
 
 
-def midnight(moment: datetime) -> datetime:
-    """Return the start of the moment's day, in its own zone."""
-    return moment.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
+def midnight(day: date, zone: tzinfo | None = None) -> datetime:
+    """Return the start of a date in `zone`, or of a datetime's day in its own zone."""
+    if isinstance(day, datetime):
+        zone = day.tzinfo
+    return datetime(day.year, day.month, day.day, tzinfo=zone)
 
 
 def start_of(unit: str, moment: datetime) -> datetime:

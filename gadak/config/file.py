@@ -1,6 +1,5 @@
 """Reading and checking `config.toml`."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from gadak.base.errors import GadakError, UsageError
 from gadak.base.files import read_text
 from gadak.base.key_lists import split_words
 from gadak.base.times import read_zone
+from gadak.base.wording import close_matches
 from gadak.model.settings import ConfiguredSettings, Settings
 from gadak.model.work_calendar import WEEKDAYS
 
@@ -187,7 +187,7 @@ class Section(BaseModel):
                 raise ValueError(f"`{key}` is not read from here; use token_file or token_command")
             if key == "stale_days":
                 raise ValueError("`stale_days` belongs at the top, before any [section]")
-            close = difflib.get_close_matches(key, cls.model_fields, 1)
+            close = close_matches(key, cls.model_fields)
             advice = (
                 f"did you mean `{close[0]}`?" if close else f"known: {', '.join(cls.model_fields)}"
             )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gadak.model.catalog import Catalog, Choice, LinkType, Status, User
 from gadak.model.settings import FlowSettings
+from gadak.text.folding import fold_name
 
 OPEN_END = "9999"  # the end of a period that still lasts; it sorts after every time
 
@@ -83,10 +84,7 @@ def flow_rules(settings: FlowSettings, catalog: Catalog) -> FlowRules:
 
 
 def _is_called(entry: Status | Choice | LinkType | User, name: str) -> bool:
-    def plain(text: str) -> str:
-        return text.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").strip()
-
-    return name == entry.id or plain(name) == plain(entry.name or "")
+    return name == entry.id or fold_name(name) == fold_name(entry.name or "")
 
 
 def _blocked_end(link_type: LinkType) -> str:

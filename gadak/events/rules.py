@@ -1,6 +1,5 @@
 """Eiffel Intelligence's rule files, with the JMESPath and the MongoDB conditions in them."""
 
-import difflib
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ from jmespath.visitor import TreeInterpreter
 
 from gadak.base.errors import GadakError
 from gadak.base.files import read_text
+from gadak.base.wording import close_matches
 from gadak.events.inputs import Json
 from gadak.events.objects import Document
 
@@ -222,9 +222,8 @@ class Rule:
             raise RuleError("it must be a JSON object")
         for key in sorted(written.keys() - set(_KEYS)):
             # A key of the user's own does no harm, but a misspelt one would switch a step off.
-            if close := difflib.get_close_matches(key.lower(), map(str.lower, _KEYS), 1, 0.85):
-                meant = next(known for known in _KEYS if known.lower() == close[0])
-                raise RuleError(f"unknown key {key}; did you mean {meant}?")
+            if close := close_matches(key, _KEYS, cutoff=0.85):
+                raise RuleError(f"unknown key {key}; did you mean {close[0]}?")
         given = {key: value for key, value in written.items() if value not in (None, "")}
         if missing := [key for key in ("Type", "TypeRule") if key not in given]:
             raise RuleError(f"it has no {missing[0]}")

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import Any
 
+from gadak.base.wording import close_matches
 from gadak.jql.errors import JqlError, advice_on_typography
 from gadak.jql.tree import JqlValue
 
@@ -153,11 +154,9 @@ def unknown_name(
 
 def suggestion(typed: str, known: Iterable[str | None], otherwise: str = "") -> str:
     """Offer the names that are close to what was typed, or else `otherwise`, or some of all."""
-    import difflib
-
     names = {name.casefold(): name for name in known if name}
     typed = typed[:80].casefold()
-    close = difflib.get_close_matches(typed, names) or [name for name in names if typed in name]
+    close = close_matches(typed, names) or [name for name in names if typed in name]
     if close and typed:
         return "Did you mean " + " or ".join(f'"{names[name]}"' for name in close[:3]) + "?"
     if otherwise or not names:

@@ -74,7 +74,7 @@ def duration(context: Context, value: JqlValue) -> float:
 
 def _period(context: Context, instant: datetime, length: timedelta) -> Span:
     if length >= _DAY:
-        start = _midnight(instant.astimezone(context.zone))
+        start = times.midnight(instant.astimezone(context.zone))
         return Span(times.stamp(start), times.stamp(start + _DAY))  # 23 to 25 hours
     if length == _HOUR:
         instant = instant.astimezone(context.zone).replace(minute=0)
@@ -142,8 +142,6 @@ def _call(context: Context, call: FunctionCall) -> datetime:
     if name == "now":
         arguments(call, 0, 0)
         return context.now
-    from gadak.base.times import add_months
-
     edge, _, period = name.partition("of")
     count, unit = _read_increment(
         call, {"day": "d", "week": "w", "month": "M", "year": "y"}[period]
@@ -153,7 +151,11 @@ def _call(context: Context, call: FunctionCall) -> datetime:
     # functions for a year add months afterwards too.
     months = count * {"y": 12, "M": 1}.get(unit, 0)
     months_after = months if period == "year" else 0
-    start, months_long, days_long = _midnight(add_months(local, months - months_after)), 0, 0
+    start, months_long, days_long = (
+        times.midnight(times.add_months(local, months - months_after)),
+        0,
+        0,
+    )
     if period == "day":
         days_long = 1
     elif period == "week":
@@ -162,8 +164,8 @@ def _call(context: Context, call: FunctionCall) -> datetime:
         start, months_long = start.replace(day=1), 1
     else:
         start, months_long = start.replace(month=1, day=1), 12
-    moment = start if edge == "start" else add_months(start, months_long) + days_long * _DAY
-    moment = add_months(moment, months_after)
+    moment = start if edge == "start" else times.add_months(start, months_long) + days_long * _DAY
+    moment = times.add_months(moment, months_after)
     if unit in "wd":
         moment += count * _CALENDAR_UNITS[unit]  # on the wall clock, so that it stays a midnight
     moment = moment.astimezone(UTC)
@@ -183,7 +185,3 @@ def _read_increment(call: FunctionCall, own_unit: str) -> tuple[int, str]:
         f'{call.name} takes a whole number and at most one unit of y, M, w, d, h and m: "-1M".',
         given[0].position,
     )
-
-
-def _midnight(moment: datetime) -> datetime:
-    return moment.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)

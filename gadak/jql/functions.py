@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from gadak.base.wording import close_matches
 from gadak.jql import names
 from gadak.jql.context import Context, suggestion
 from gadak.jql.errors import JqlError, UnsupportedError
@@ -22,10 +23,8 @@ def arguments(call: FunctionCall, least: int, most: int) -> tuple[JqlValue, ...]
 
 def unknown_function(call: FunctionCall, wanted: str, known: Collection[str]) -> UnsupportedError:
     """Make the error for a function that the mirror cannot evaluate, or not in this place."""
-    from difflib import get_close_matches
-
     # Only a near miss is a typing error. Jira has many other functions with similar names.
-    if close := get_close_matches(call.name[:80], known, n=1, cutoff=0.85):
+    if close := close_matches(call.name[:80], known, cutoff=0.85):
         advice = f'Did you mean "{close[0]}"?'
     else:
         advice = f"It knows {', '.join(known)}." if known else ""

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from gadak.base.errors import UsageError
-from gadak.jql.parser import parse, quote
+from gadak.base.wording import jql_string
+from gadak.jql.parser import parse
 from gadak.model.issue_keys import is_issue_key
 
 # Parameters by which a board's page shows only some of the board's issues.
@@ -59,7 +60,7 @@ def read_link(text: str) -> PastedLink | None:
         return PastedLink(filter=saved, host=host)
     if key := _find(r"/browse/([^/]+)", path) or _find(r"/issues/([^/]+-\d+)", path) or project:
         field = "key" if is_issue_key(key.upper()) else "project"
-        return PastedLink(jql=f"{field} = {quote(key)}", host=host)
+        return PastedLink(jql=f"{field} = {jql_string(key)}", host=host)
     raise UsageError(
         "The link names no search, filter, board, project or issue. Open one of those in Jira,"
         " and copy the address from the browser."
@@ -75,4 +76,4 @@ def _within(project: str, jql: str) -> str:
     """Keep a search on a project's own page to that project, as the page does."""
     query = parse(jql)
     condition = f" AND ({jql[: query.order_start].strip()})" if query.condition else ""
-    return f"project = {quote(project)}{condition} {jql[query.order_start :]}".rstrip()
+    return f"project = {jql_string(project)}{condition} {jql[query.order_start :]}".rstrip()

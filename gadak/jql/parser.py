@@ -11,6 +11,7 @@ operands  = "(" operands {"," operands} ")" | "EMPTY" | value ["(" [value {"," v
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gadak.base.wording import jql_string
 from gadak.jql.errors import JqlSyntaxError, advice_on_typography
 from gadak.jql.tree import (
     Clause,
@@ -71,11 +72,6 @@ def tokenize(query: str) -> Iterator[JqlToken]:
         position = token.end
     end = len(query.rstrip(_SPACES))
     yield JqlToken("end", "", end, end)
-
-
-def quote(text: str) -> str:
-    """Write any text as a JQL string."""
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\t", "\\t") + '"'
 
 
 def _read_string(query: str, start: int) -> JqlToken:
@@ -276,12 +272,14 @@ class _Parser:
             return " ".join(["was", *(word for word in ("not", "in") if self._accept(word))])
         if self._accept("not"):
             if self._next.keyword == "changed":
-                raise self._unexpected("IN", f"Write NOT {quote(field.name)} CHANGED.")
+                raise self._unexpected("IN", f"Write NOT {jql_string(field.name)} CHANGED.")
             self._expect("in", "IN after NOT")
             return "not in"
         advice = _SQL_HABITS.get(self._next.keyword, "")
         if not advice and self._next.kind == "word" and self._previous.kind == "word":
-            advice = f"A name with spaces needs quotes: {quote(f'{field.name} {self._next.text}')}."
+            advice = (
+                f"A name with spaces needs quotes: {jql_string(f'{field.name} {self._next.text}')}."
+            )
         raise self._unexpected("an operator such as =, !=, IN, IS or ~", advice)
 
     def _operands_after(self, operator: str) -> tuple[Operand, ...]:
@@ -331,7 +329,7 @@ class _Parser:
         if token.kind not in ("word", "string"):
             raise self._unexpected(expected)
         if token.keyword in _RESERVED:
-            name = quote(self._words_from(token))
+            name = jql_string(self._words_from(token))
             advice = f"It is a reserved word. If it is meant as a name, write {name}."
             raise self._unexpected(expected, advice)
         self._take()
@@ -379,7 +377,7 @@ class _Parser:
         if word == "limit":
             return "JQL has no LIMIT."
         if self._previous.kind == self._next.kind == "word":
-            words = quote(self._words_from(self._previous))
+            words = jql_string(self._words_from(self._previous))
             return f"A value with spaces needs quotes, as in {words}."
         return ""
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gadak.base.errors import UsageError
+from gadak.base.wording import jql_string
 from gadak.jql import names
 from gadak.jql.comparisons import NUMBER_IN_KEY
 from gadak.jql.compiler import MAX_QUERY_NESTING, Compiler, is_not_archived, saved_filter
 from gadak.jql.context import Context, all_of
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import JqlField, find_fields, specs_of_kind
-from gadak.jql.parser import parse, quote
+from gadak.jql.parser import parse
 from gadak.jql.tree import (
     FILTER_FIELDS,
     Clause,
@@ -304,7 +305,7 @@ class JqlSearch:
             self._conditions.append(context.is_among("i.status_id", statuses))
             if statuses:  # for the check against a scope that is this board
                 self._queries.append(
-                    (_TYPED, parse(f"status IN ({','.join(map(quote, statuses))})"))
+                    (_TYPED, parse(f"status IN ({','.join(map(jql_string, statuses))})"))
                 )
 
     def _add_link(self, text: str) -> None:

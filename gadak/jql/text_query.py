@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gadak.text import bigrams
+from gadak.text.folding import without_accents
 
 MAX_NESTING = 10
 MAX_WORDS = 200
@@ -185,10 +186,7 @@ def _word_test(wanted: str, is_stemmed: bool) -> tuple[str, Callable[[str], bool
 
 def _fold(text: str) -> str:
     """Drop letter case and accents, as the index does."""
-    if text.isascii():
-        return text.lower()
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower()))
-    return unicodedata.normalize("NFC", bare)
+    return text.lower() if text.isascii() else without_accents(text.lower())
 
 
 @lru_cache(maxsize=50_000)

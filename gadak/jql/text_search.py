@@ -3,12 +3,12 @@
 import re
 from fnmatch import fnmatchcase
 
+from gadak.base.wording import jql_string
 from gadak.jql import special_fields
 from gadak.jql.context import FALSE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError
 from gadak.jql.fields import JqlField, Values, find_fields, specs_of_kind
 from gadak.jql.functions import ids_from, unknown_function
-from gadak.jql.parser import quote
 from gadak.jql.text_query import index_is_exact, index_query, parse_search
 from gadak.jql.tree import Empty, FieldName, FunctionCall, JqlValue, Operand
 from gadak.model.fields import Kind
@@ -63,7 +63,7 @@ def _read_query(context: Context, operand: JqlValue | FunctionCall) -> str | Non
         # The mirror's text has a mention as a login on Data Center, and as a name on Cloud.
         [me] = ids_from(context, "users", operand, "a text")
         names = context.column("SELECT coalesce(login, name, id) FROM main.users WHERE id = ?", me)
-        return " OR ".join(map(quote, [me, *names]))
+        return " OR ".join(map(jql_string, [me, *names]))
     text = operand.text
     if not text.strip():
         raise JqlError("There is nothing to search for. Try IS EMPTY.", operand.position)

@@ -1,7 +1,6 @@
 """From keys as someone typed them to the items that they name, or to the reason for none."""
 
 import csv
-import difflib
 import json
 import re
 import sqlite3
@@ -10,6 +9,7 @@ from io import StringIO
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError
+from gadak.base.wording import close_matches
 from gadak.model.issue_keys import is_issue_key, split_issue_key
 from gadak.text.mentions import find_mentions
 
@@ -98,7 +98,7 @@ def _advice(db: sqlite3.Connection, project: str, number: str) -> str:
     listed = [key for (key,) in db.execute("SELECT key FROM projects WHERE key IS NOT NULL")]
     cause = f"Project {project} is not mirrored"
     if project not in listed:
-        for other in difflib.get_close_matches(project, listed):
+        for other in close_matches(project, listed):
             if find_issue(db, f"{other}-{number}"):
                 return f"{cause}. Did you mean {other}-{number}?"
     return f"{cause}; `gadak status` shows what is."

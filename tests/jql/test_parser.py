@@ -1,7 +1,8 @@
 import pytest
 
+from gadak.base.wording import jql_string
 from gadak.jql.errors import JqlSyntaxError
-from gadak.jql.parser import MAX_LENGTH, MAX_NESTING, parse, quote
+from gadak.jql.parser import MAX_LENGTH, MAX_NESTING, parse
 from gadak.jql.tree import Empty, FunctionCall, Group, JqlValue, Not, named_filters
 
 
@@ -111,7 +112,7 @@ def test_the_limits():
 
 def test_quoted_text_is_read_back_as_it_was():
     text = "a \"b\" \\ 'c'\t\n"
-    assert parse(f"f = {quote(text)}").condition.operands[0].text == text
+    assert parse(f"f = {jql_string(text)}").condition.operands[0].text == text
 
 
 def test_the_filters_that_a_query_names():

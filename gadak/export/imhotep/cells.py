@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import orjson
 
-from gadak.export.imhotep.window import DAY, midnight
+from gadak.base.times import midnight
+from gadak.export.imhotep.window import DAY
 from gadak.model.catalog import User
 from gadak.model.records import UNSET, Value
 

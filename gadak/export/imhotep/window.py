@@ -8,7 +8,7 @@ from dateutil.relativedelta import relativedelta
 
 from gadak.base import times
 from gadak.base.errors import UsageError
-from gadak.base.times import TimeLength, parse_length
+from gadak.base.times import TimeLength, midnight, parse_length
 
 DAY = timedelta(days=1)
 IMHOTEP_ZONE = timezone(timedelta(hours=-6))
@@ -38,10 +38,6 @@ class Window(NamedTuple):
         if not lookback_months:
             return ""
         return self.stamp(self.start - relativedelta(months=lookback_months))
-
-
-def midnight(day: date, zone: tzinfo) -> datetime:
-    return datetime.combine(day, time(), zone)
 
 
 def read_window(start: str | None, end: str | None, zone: tzinfo, now: datetime) -> Window:

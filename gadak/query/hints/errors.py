@@ -1,10 +1,9 @@
 """What to try next when a query fails. This is imported only then."""
 
-import difflib
 import re
 import sqlite3
 
-from gadak.base.wording import did_you_mean
+from gadak.base.wording import close_matches, did_you_mean
 from gadak.model.schema import documented_tables
 from gadak.query.lens.views import column_types
 from gadak.query.tokens import tokenize
@@ -76,7 +75,7 @@ def _advice(db: sqlite3.Connection, query: str, message: str) -> str:
     if re.match(r"\s*(\.[a-z]|\\d|show\b|desc(ribe)?\b)", query, re.I):
         return "`gadak schema` lists the tables, and `gadak schema TABLE` the columns."
     if match := re.match(r"no such table: \"?(?:\w+\.)?([^\"]+)", message):
-        return did_you_mean(match[1].lower(), _tables(), "`gadak schema` lists the tables.")
+        return did_you_mean(match[1], _tables(), "`gadak schema` lists the tables.")
     if match := re.match(r"no such column: \"?(?:\w+\.)?([^\"]+)", message):
         return suggest_column(db, match[1].lower(), query)
     if match := re.match(r"ambiguous column name: (\w+)$", message):
@@ -140,10 +139,10 @@ def suggest_column(db: sqlite3.Connection, name: str, query: str) -> str:
     custom = "SELECT alias FROM main.fields WHERE ? IN (alias, id, lower(name)) AND alias NOT NULL"
     if field := db.execute(custom, [name]).fetchone():
         return f"It is a custom field: write custom ->> '{field[0]}'."
-    if close := difflib.get_close_matches(name, used, 1, 0.75):
+    if close := close_matches(name, used, cutoff=0.75):
         return f"Did you mean {close[0]}?"
     for cutoff in (1, 0.6):
         for table in sorted(columns, key=lambda table: table not in words):
-            if close := difflib.get_close_matches(usual, columns[table], 1, cutoff):
+            if close := close_matches(usual, columns[table], cutoff=cutoff):
                 return f"Did you mean {close[0]}, in {table}?"
     return "`gadak schema TABLE` lists a table's columns."

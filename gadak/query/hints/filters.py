@@ -9,6 +9,7 @@ from __future__ import annotations
 import sqlite3
 from itertools import pairwise
 
+from gadak.base.wording import close_matches
 from gadak.query.tokens import NAME, NUMBER, PARAMETER, QUOTED_NAME, TEXT, Token, strictly_quoted
 
 TYPE_CHECKING = False
@@ -344,8 +345,5 @@ def _double_quote_hint(
 
 
 def _suggest(text: str, known: set[str], otherwise: str) -> str:
-    from difflib import get_close_matches
-
-    by_lower_case = {name.lower(): name for name in sorted(known)}
-    close = get_close_matches(text.lower(), by_lower_case, 1)
-    return f"Did you mean {by_lower_case[close[0]]!r}?" if close else otherwise
+    close = close_matches(text, known)
+    return f"Did you mean {close[0]!r}?" if close else otherwise

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gadak.sources.files.records import fold
+from gadak.text.folding import fold_accents_and_case
 
 # For each column, its headers between bars: English first, then Spanish, French, Portuguese,
 # German and Korean. They are compared without case or accents.
@@ -121,4 +121,4 @@ def read_layout(headers: Sequence[str]) -> Layout:
 
 def _fold_header(header: str) -> str:
     plain = header.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return fold(plain.strip('\ufeff"'))
+    return fold_accents_and_case(plain.strip('\ufeff"'))

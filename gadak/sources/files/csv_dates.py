@@ -4,7 +4,8 @@ import re
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from gadak.sources.files.records import DateOrder, fold
+from gadak.sources.files.records import DateOrder
+from gadak.text.folding import fold_accents_and_case
 
 # English, Spanish, French, Portuguese, German, Italian and Dutch. Any start of a name will do.
 _MONTHS = (
@@ -40,7 +41,7 @@ def read_date(text: str, order: DateOrder) -> datetime | None:
     """
     if len(text) > 60:
         return None
-    text = _WEEKDAY.sub("", fold(text))
+    text = _WEEKDAY.sub("", fold_accents_and_case(text))
     time = _TIME.search(text)
     try:
         day = _read_day(text[: time.start()] if time else text, order)

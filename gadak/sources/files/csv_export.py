@@ -25,10 +25,10 @@ from gadak.sources.files.records import (
     IssueCopy,
     Payload,
     ReadOptions,
-    fold,
     shape_custom_value,
 )
 from gadak.sources.files.streams import Opener
+from gadak.text.folding import fold_accents_and_case
 
 DATE_COLUMNS = ("created", "updated", "resolutiondate", "duedate", "statuscategorychangedate")
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
@@ -82,7 +82,7 @@ def survey_rows(rows: Iterable[Row], date_order: DateOrder | None) -> Survey:
     ]
     for name, seen in shapes.items():
         # Points are always read as numbers, so one that could be misread must stop the import.
-        if "formatted" in seen and fold(name) in _POINTS_NAMES:
+        if "formatted" in seen and fold_accents_and_case(name) in _POINTS_NAMES:
             raise BadFileError(
                 f"{name} has {seen['formatted']}, which is not a plain number. Save the column"
                 " without separators between thousands, and without units"
@@ -103,7 +103,7 @@ def _shape(cell: str) -> str:
 
 
 def _field_type(name: str, shapes: set[str]) -> str | None:
-    if known := _KNOWN_TYPES.get(fold(name)):
+    if known := _KNOWN_TYPES.get(fold_accents_and_case(name)):
         return known
     if shapes == {"number"}:
         return _STANDARD + "float"
@@ -261,7 +261,7 @@ class _IssueReader:
             zone_is_assumed=not (self._zone or (moment and moment.tzinfo)),
             has_all_fields=columns.keys() >= {"description", "creator", "votes"},
             link_columns=[
-                f"{direction} {records.fold(name)}" for direction, name in row.layout.links
+                f"{direction} {fold_accents_and_case(name)}" for direction, name in row.layout.links
             ],
         )
 
@@ -362,7 +362,7 @@ class _IssueReader:
 
 
 def _add_category_and_parent(row: Row, fields: Payload) -> None:
-    category = _CATEGORIES.get(records.fold(row.one("category")))
+    category = _CATEGORIES.get(fold_accents_and_case(row.one("category")))
     if category and fields.get("status"):
         fields["status"]["statusCategory"] = {"key": category}
     if fields.get("issuetype"):

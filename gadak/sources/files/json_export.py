@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -21,14 +21,14 @@ MAX_VALUES_WITHOUT_ISSUE = 500_000
 SPRINT_TYPE = "com.pyxis.greenhopper.jira:gh-sprint"
 
 _API_ADDRESS = re.compile(r"(?P<site>https?://.+?)/rest/(?:api|agile)/[^/]+/(?P<resource>\w+)")
-# The site's lists, by the word in the address of their entries.
-_LISTS: dict[str, tuple[str, Callable[[payloads.Named], Any]]] = {
-    "status": ("statuses", entries.status),
-    "priority": ("priorities", entries.choice),
-    "resolution": ("resolutions", entries.choice),
-    "issuetype": ("issue_types", entries.issue_type),
-    "issueLinkType": ("link_types", entries.link_type),
-    "sprint": ("sprints", entries.sprint),
+# The catalog of each of the site's lists, by the word in the address of their entries.
+_TABLES = {
+    "status": "statuses",
+    "priority": "priorities",
+    "resolution": "resolutions",
+    "issuetype": "issue_types",
+    "issueLinkType": "link_types",
+    "sprint": "sprints",
 }
 
 
@@ -117,7 +117,7 @@ def _note_field_names(reply: Payload, facts: FileFacts) -> None:
             if not schema and known and known.type == SPRINT_TYPE:
                 schema = {"custom": SPRINT_TYPE}  # as the issues above the names have shown
             entry = {"id": field_id, "name": name, "schema": schema}
-            _note("fields", entries.field, entry, None, facts)
+            _note("fields", entry, None, facts)
 
 
 def _note_list_entry(entry: Any, position: int, facts: FileFacts) -> bool:
@@ -125,27 +125,21 @@ def _note_list_entry(entry: Any, position: int, facts: FileFacts) -> bool:
     if not (isinstance(entry, dict) and entry.keys() >= {"id", "name"}):
         return False
     address = _API_ADDRESS.match(str(entry.get("self")))
-    if address and address["resource"] in _LISTS:
-        table, make_row = _LISTS[address["resource"]]
+    if address and address["resource"] in _TABLES:
+        table = _TABLES[address["resource"]]
     elif "statusCategory" in entry:
-        table, make_row = _LISTS["status"]
+        table = "statuses"
     elif "custom" in entry:
-        table, make_row = "fields", entries.field
+        table = "fields"
     else:
         return False
-    _note(table, make_row, entry, None if table == "sprints" else position, facts)
+    _note(table, entry, None if table == "sprints" else position, facts)
     return True
 
 
-def _note(
-    table: str,
-    make_row: Callable[[payloads.Named], Any],
-    entry: Payload,
-    position: int | None,
-    facts: FileFacts,
-) -> None:
+def _note(table: str, entry: Payload, position: int | None, facts: FileFacts) -> None:
     try:
-        row = make_row(payloads.NAMED.validate_python(entry))
+        row = entries.ROW_MAKERS[table](payloads.NAMED.validate_python(entry))
     except (ValueError, OverflowError):
         facts.warnings.append(f"entry {entry['id']} of its {table} cannot be read, and is left out")
         return

@@ -13,9 +13,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from gadak.base import times
-from gadak.sources.files.records import Format, IssueCopy, Payload, fold
+from gadak.sources.files.records import Format, IssueCopy, Payload
 from gadak.sources.jira.payloads import utc
 from gadak.sources.jira.values import plain
+from gadak.text.folding import fold_accents_and_case
 
 # The shortest time that each format can tell apart, in seconds.
 _PRECISION = {Format.CSV: 60.0, Format.XML: 1.0, Format.REST: 0.001, Format.BACKUP: 0.001}
@@ -227,9 +228,9 @@ def _link_identity(link: Payload) -> tuple[str, str]:
     """Return the link's column in a CSV file, and the key at its other end."""
     match link:
         case {"type": {"name": str(name)}, "outwardIssue": {"key": str(key)}}:
-            return f"outward {fold(name)}", key
+            return f"outward {fold_accents_and_case(name)}", key
         case {"type": {"name": str(name)}, "inwardIssue": {"key": str(key)}}:
-            return f"inward {fold(name)}", key
+            return f"inward {fold_accents_and_case(name)}", key
     return "", ""
 
 

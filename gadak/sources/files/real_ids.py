@@ -3,11 +3,11 @@
 So a status that one file has by name and another by id is one status in the mirror.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gadak.model.catalog import Catalog, Component, Field
+from gadak.model.catalog import Catalog, Field
 from gadak.model.fields import BUILT_IN, custom_field
 from gadak.model.records import Value
 from gadak.sources.files.records import (
@@ -21,17 +21,7 @@ from gadak.sources.files.records import (
 from gadak.sources.jira import entries, payloads
 from gadak.sources.jira.values import plain
 
-_ROW_MAKERS: dict[str, Callable[[payloads.Named], Any]] = {
-    "statuses": entries.status,
-    "priorities": entries.choice,
-    "resolutions": entries.choice,
-    "issue_types": entries.issue_type,
-    "link_types": entries.link_type,
-    "projects": entries.project,
-    "components": lambda entry: Component(entry["id"], entry.get("name")),
-    "sprints": entries.sprint,
-}
-_TABLES = (*_ROW_MAKERS, "versions", "fields")
+_TABLES = (*entries.ROW_MAKERS, "versions")
 _CATALOG_FIELDS = {spec.jira_id: spec.catalog for spec in BUILT_IN if spec.catalog in _TABLES}
 _PEOPLE = ("assignee", "reporter", "creator")
 
@@ -55,7 +45,7 @@ def collect_entries(copy: IssueCopy, catalog: Catalog) -> None:
                 if table == "versions":
                     rows[checked["id"]] = entries.version(checked, copy.project_key)
                 else:
-                    rows[checked["id"]] = _ROW_MAKERS[table](checked)
+                    rows[checked["id"]] = entries.ROW_MAKERS[table](checked)
             elif table == "link_types":
                 # XML gives the phrase of one direction at a time.
                 phrases = {end: entry[end] for end in ("inward", "outward") if entry.get(end)}

@@ -16,6 +16,7 @@ from gadak.model.catalog import Catalog
 from gadak.model.fields import FieldSpec, Kind
 from gadak.model.issue_keys import split_issue_key
 from gadak.model.records import Value, number_text
+from gadak.text.folding import fold_accents_and_case
 
 Payload = dict[str, Any]  # an issue, or a part of one, in the shape of Jira's REST API
 DateOrder = Literal["dmy", "mdy"]
@@ -108,17 +109,12 @@ _SUBTASK_TYPES = {
 
 
 @lru_cache(maxsize=4096)
-def fold(name: str) -> str:
-    """Return a name in lower case, without Latin accents and with single spaces."""
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
-    return " ".join(unicodedata.normalize("NFC", letters).casefold().split())
-
-
-@lru_cache(maxsize=4096)
 def invent_id(table: str, name: str, project_key: str | None = None) -> str:
     """Make the id of a named thing, the same in every file. Only versions need a project."""
     # Fields and link types are named in headers, whose letter case an editor may change.
-    spelling = fold(name) if table in ("fields", "link_types") else " ".join(name.split())
+    spelling = (
+        fold_accents_and_case(name) if table in ("fields", "link_types") else " ".join(name.split())
+    )
     text = "\n".join([table, spelling, project_key or ""])
     digest = hashlib.sha256(unicodedata.normalize("NFC", text).encode()).digest()
     number = f"9{int.from_bytes(digest[:8]) % 10**14:014}"
@@ -136,7 +132,7 @@ def named(table: str, name: str, project_key: str | None = None) -> Payload:
 
 def with_level(issue_type: Payload) -> Payload:
     """Mark an issue type as an epic or a sub-task if it has one of Jira's own names for those."""
-    name = fold(issue_type["name"])
+    name = fold_accents_and_case(issue_type["name"])
     if name in _EPIC_TYPES:
         return {**issue_type, "hierarchyLevel": 1}
     return {**issue_type, "subtask": True} if name in _SUBTASK_TYPES else issue_type

@@ -19,7 +19,6 @@ import httpx
 import orjson
 import pydantic
 import socksio
-import tenacity
 
 from gadak.base import times
 from gadak.base.version import __version__
@@ -237,19 +236,16 @@ class Client:
                 message = f"{self.base} sent a broken reply to {path} ({describe(error)})."
                 raise ServerError(message) from error
 
-        def is_last_attempt(state: tenacity.RetryCallState) -> bool:
-            error = _last_error(state)
-            limit = attempts if attempts and type(error) is ServerError else error.attempts
-            return state.attempt_number >= limit
-
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(RetryableError),
-            stop=is_last_attempt,
-            before_sleep=lambda state: self.back_off(_last_error(state), state.attempt_number),
-            sleep=lambda _seconds: None,  # the next attempt waits, along with every other worker
-            reraise=True,
-        )
-        return retrying(attempt)
+        number = 1
+        while True:
+            try:
+                return attempt()
+            except RetryableError as error:
+                limit = attempts if attempts and type(error) is ServerError else error.attempts
+                if number >= limit:
+                    raise
+                self.back_off(error, number)  # The next attempt waits, as every worker does.
+            number += 1
 
     def back_off(self, error: RetryableError, attempt: int = 1) -> None:
         """Hold up every request of this client, for longer after each failed attempt."""
@@ -335,9 +331,3 @@ def _unpacked(response: httpx.Response) -> Iterator[bytes]:
         raise httpx.DecodingError("its Brotli data is damaged") from error
     if response.num_bytes_downloaded and not decompressor.is_finished():
         raise httpx.DecodingError("its Brotli data is cut off")
-
-
-def _last_error(state: tenacity.RetryCallState) -> RetryableError:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, RetryableError)
-    return error

@@ -32,9 +32,10 @@ from gadak.model.records import (
     change_order,
 )
 from gadak.sources.jira.entries import looks_like_sprints
-from gadak.sources.jira.fields import ROLE_NAMES, FieldMap, fold
+from gadak.sources.jira.fields import ROLE_NAMES, FieldMap
 from gadak.sources.jira.payloads import utc
 from gadak.sources.jira.values import BAD_SHAPE, ValueReader, is_adf, plain
+from gadak.text.folding import fold_name
 
 
 def could_be_of(spec: FieldSpec, change: Change) -> bool:
@@ -314,7 +315,7 @@ def note_field_hints(
         logged = [
             change.field_name for change in issue.changes.get(field_id, ()) if change.field_id
         ]
-        name = next((name for name in logged if fold(name) in ROLE_NAMES), None)
+        name = next((name for name in logged if fold_name(name) in ROLE_NAMES), None)
         holds_sprints = looks_like_sprints(fields.get(field_id))
         if (name or holds_sprints) and field_id.startswith("customfield_"):
             known = seen.fields.get(field_id) or Field(field_id, None, custom=True)

@@ -12,12 +12,13 @@ from typing_extensions import TypedDict
 
 from gadak.base import times
 from gadak.base.errors import GadakError, TransientError
+from gadak.base.wording import jql_string
 from gadak.model.issue_keys import project_of
 from gadak.sources.base import Batch, chunks, fetch_in_parts
 from gadak.sources.http.client import Client, loads
 from gadak.sources.http.errors import LoginError, RefusedError, ServerError, unless_refused
 from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, OBJECTS, STUB, Stub
-from gadak.sources.jira.scope import all_of, minute_of, quoted, quoted_list
+from gadak.sources.jira.scope import all_of, minute_of, quoted_list
 
 Payload = dict[str, Any]
 # Takes a reply that is one issue or has a list of `issues`, and returns their ids.
@@ -311,13 +312,13 @@ class DataCenter(Dialect):
             if is_last:
                 return
             done.append(project_of(page[0]["key"]))
-            yield from self._by_key(f"{jql} AND project = {quoted(done[-1])}")
+            yield from self._by_key(f"{jql} AND project = {jql_string(done[-1])}")
 
     def _by_key(self, jql: str) -> Iterator[list[Stub]]:
         """List the matches in one project. Each page starts at the last key seen."""
         trail: list[str] = []
         while True:
-            bound = f" AND key >= {quoted(trail[-1])}" if trail else ""
+            bound = f" AND key >= {jql_string(trail[-1])}" if trail else ""
             ask = partial(self._first_page, f"{jql}{bound} ORDER BY key ASC")
             page, is_last = (unless_refused(ask, 400) or ([], True)) if trail else ask()
             if trail and (not page or page[0]["key"] != trail[-1]):

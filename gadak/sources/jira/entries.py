@@ -9,6 +9,7 @@ import orjson
 from gadak.model.catalog import (
     Catalog,
     Choice,
+    Component,
     Field,
     IssueType,
     LinkType,
@@ -65,6 +66,10 @@ def status(entry: Named) -> Status:
 
 def choice(entry: Named) -> Choice:
     return Choice(entry["id"], entry.get("name"))
+
+
+def component(entry: Named) -> Component:
+    return Component(entry["id"], entry.get("name"))
 
 
 def issue_type(entry: Named) -> IssueType:
@@ -160,3 +165,17 @@ def looks_like_sprints(value: Any) -> bool:
             ("boardId", "rapidViewId", "originBoardId")
         )
     return type(first) is str and first.startswith("com.atlassian.greenhopper.service.sprint.")
+
+
+# How to make a row of each catalog, by table. Versions are absent, since they need their project.
+ROW_MAKERS: dict[str, Callable[[Named], Any]] = {
+    "statuses": status,
+    "priorities": choice,
+    "resolutions": choice,
+    "issue_types": issue_type,
+    "link_types": link_type,
+    "projects": project,
+    "components": component,
+    "sprints": sprint,
+    "fields": field,
+}

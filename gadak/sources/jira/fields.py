@@ -1,6 +1,5 @@
 """Which of a site's fields is which. Ids differ on every site; names repeat or get translated."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,9 +7,11 @@ from functools import cache
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError
+from gadak.base.wording import close_matches
 from gadak.model.catalog import Field
 from gadak.model.fields import BUILT_IN, FieldSpec, Kind, custom_field, kind_of_type
 from gadak.model.records import id_order
+from gadak.text.folding import fold_name
 
 
 class _Role(NamedTuple):
@@ -70,7 +71,7 @@ class FieldMap:
         self._fields = {f.id: f for f in sorted(fields, key=lambda f: id_order(f.id))}
         self._by_name: dict[str, list[Field]] = {}
         for field in self._fields.values():
-            self._by_name.setdefault(fold(field.name or ""), []).append(field)
+            self._by_name.setdefault(fold_name(field.name or ""), []).append(field)
         self._chosen = {
             alias: self._find(ref, "[fields]") for alias, ref in (aliases or {}).items()
         }
@@ -82,7 +83,7 @@ class FieldMap:
             field.id
             for field in self._fields.values()
             if field.id in self.in_roles
-            and fold(field.name or "") not in ROLE_NAMES
+            and fold_name(field.name or "") not in ROLE_NAMES
             and (field.untranslated_name or field.holds_sprints)
         ]
         by_alias = {alias: field_id for field_id, alias in self.aliases.items()}
@@ -132,7 +133,7 @@ class FieldMap:
 
     def _logged_field(self, field_id: str | None, name: str, kind: str | None) -> str:
         """Return `changelog.field` for an item with that `fieldId`, `field` and `fieldtype`."""
-        folded = fold(name)
+        folded = fold_name(name)
         if field_id:
             # Cloud has retired the Epic Link and may no longer list it, but old history has it.
             if folded == "epic link" and not self._type_of(field_id):
@@ -153,7 +154,7 @@ class FieldMap:
         """Return the custom fields that a changelog item may be about. Only Cloud says which."""
         if field_id or kind != "custom":
             return [field_id] if field_id and field_id.startswith("customfield_") else []
-        folded = fold(name)
+        folded = fold_name(name)
         if named := [field.id for field in self._by_name.get(folded, ()) if field.custom]:
             return named
         # Data Center logs these in English even where the list of fields translates them.
@@ -196,7 +197,7 @@ class FieldMap:
 
     def _find(self, ref: str, setting: str) -> str:
         """Return the id of the field that a setting names by its id or by its name."""
-        folded = fold(ref)
+        folded = fold_name(ref)
         if ref in self._fields:
             return ref
         found = [field.id for field in self._by_name.get(folded, ()) if field.name]
@@ -210,7 +211,7 @@ class FieldMap:
         if number := re.fullmatch(r"(?:customfield_)?(\d+)|cf\[(\d+)\]", folded):
             return f"customfield_{number[1] or number[2]}"
         names = [field.name for field in self._fields.values() if field.name]
-        close = "".join(f' Did you mean "{n}"?' for n in difflib.get_close_matches(ref, names, 1))
+        close = "".join(f' Did you mean "{n}"?' for n in close_matches(ref, names)[:1])
         raise GadakError(f'{setting}: the site has no field "{ref}".{close}')
 
     def _assign_aliases(self) -> dict[str, str]:
@@ -233,13 +234,7 @@ class FieldMap:
 
 
 def _names(field: Field) -> tuple[str, str]:
-    return fold(field.name or ""), fold(field.untranslated_name or "")
-
-
-@cache
-def fold(name: str) -> str:
-    """Spell a name so that letter case, padding and Unicode's variants make no difference."""
-    return unicodedata.normalize("NFKC", name).strip().casefold()
+    return fold_name(field.name or ""), fold_name(field.untranslated_name or "")
 
 
 def _slug(name: str) -> str:

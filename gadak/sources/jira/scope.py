@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gadak.base.errors import UsageError
+from gadak.base.wording import jql_string
 
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[()"']|\border\s+by\b""", re.I | re.S)
 
@@ -79,13 +80,8 @@ def minute_of(moment: datetime) -> int:
     return int(moment.timestamp()) // 60 * 60_000
 
 
-def quoted(text: str) -> str:
-    # Always, since keys such as DO and IN are reserved words.
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
 def quoted_list(texts: Iterable[str]) -> str:
-    return f"({', '.join(map(quoted, texts))})"
+    return f"({', '.join(map(jql_string, texts))})"
 
 
 def _condition(jql: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from gadak.model.catalog import Catalog, Component
+from gadak.model.catalog import Catalog
 from gadak.model.changes import FLAGGED, NOT_FLAGGED
 from gadak.model.fields import BY_JIRA_ID, FieldSpec, Kind
 from gadak.model.records import UNSET, Members, Value, number_text
@@ -69,15 +69,6 @@ BAD_SHAPE = (ValueError, TypeError, AttributeError, LookupError, OverflowError, 
 
 CREATOR = BY_JIRA_ID["reporter"]._replace(jira_id="creator")
 
-_ROW_MAKERS: dict[str, Callable[[payloads.Named], Any]] = {
-    "statuses": entries.status,
-    "priorities": entries.choice,
-    "resolutions": entries.choice,
-    "issue_types": entries.issue_type,
-    "projects": entries.project,
-    "components": lambda entry: Component(entry["id"], entry.get("name")),
-}
-
 
 class ValueReader:
     """Reads the values of one issue, and adds the catalog entries in them to `seen`."""
@@ -131,7 +122,7 @@ class ValueReader:
         entry = self._checked(spec, payloads.NAMED, given)
         if table == "versions":
             return entries.note(known, entry, lambda e: entries.version(e, self._project_key))
-        return entries.note(known, entry, _ROW_MAKERS[table])
+        return entries.note(known, entry, entries.ROW_MAKERS[table])
 
     def _person(self, spec: FieldSpec, given: Any) -> Value:
         known = self._seen.users.get(given.get("accountId") or given.get("key"))
