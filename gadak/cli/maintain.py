@@ -117,7 +117,7 @@ def repair(db: options.Db = None) -> None:
 def rederive(db: options.Db = None, config_file: options.ConfigFile = None) -> None:
     """Compute every derived field again from the mirror alone, as after a change of config."""
     from gadak.config.file import load_config
-    from gadak.sync.rederive import rederive
+    from gadak.sync.issues import rederive
     from gadak.sync.upgrade import writable_mirror
 
     config, path = load_config(config_file), mirror_file.locate(db)

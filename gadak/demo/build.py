@@ -29,7 +29,8 @@ from gadak.query.connection import ReadOnlyConnection
 from gadak.sources.confluence.source import ConfluenceSource
 from gadak.sources.jira.scope import Scope
 from gadak.sources.jira.source import JiraSource
-from gadak.store.database import compact, open_mirror
+from gadak.store.connection import open_mirror
+from gadak.store.database import compact
 from gadak.store.sync_state import load_states, update_state
 from gadak.sync.base import Options, Outcome
 from gadak.sync.confluence import sync_confluence

@@ -18,13 +18,14 @@ from gadak.base.progress import Progress
 from gadak.base.temporary import temporary_folder
 from gadak.config.file import Config
 from gadak.store import salvage
-from gadak.store.database import set_page_size, transaction, writer_lock
+from gadak.store.connection import set_page_size, writer_lock
+from gadak.store.database import transaction
 from gadak.store.issues import outdate
 from gadak.store.items import rebuild_index
 from gadak.store.own_objects import format_of, own_things_in, set_aside
 from gadak.store.sync_state import load_states
 from gadak.store.upgrade import match_schema
-from gadak.sync.rederive import Rules
+from gadak.sync.issues import Rules
 
 # No sync needs the rows of these, so losing some is no reason to fetch everything again.
 _EVENT_TABLES = ("event", "aggregate")

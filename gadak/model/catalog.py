@@ -151,6 +151,16 @@ class Catalog:
         return (priority.position or 0) if priority else 0
 
 
+class ListName(NamedTuple):
+    """Names one of Jira's side lists, such as `statuses` or `versions of project NMB`."""
+
+    kind: str  # `statuses`, or `versions of project`
+    owner: str = ""  # a project's key, or the id of a board, sprint or filter
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.owner}".strip()
+
+
 class Filter(NamedTuple):
     id: str
     name: str | None

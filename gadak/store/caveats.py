@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from gadak.base.wording import counted, did_you_mean
 from gadak.derive.blocking import flow_rules
-from gadak.model.catalog import Catalog
+from gadak.model.catalog import Catalog, ListName
 from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.model.settings import FlowSettings, Settings
 from gadak.store.database import column, transaction
 
 # The advice is worked out again by every sync, so it reads only so many issues for each status.
 SAMPLE_SIZE = 500
+MAX_EXAMPLES = 3
 
 _DOUBTFUL_STATUSES = """
     SELECT detail, (SELECT name FROM statuses WHERE id = detail), count(*)
@@ -46,67 +47,6 @@ _NOW_IN = """
 """
 
 
-class _Status(NamedTuple):
-    id: str
-    name: str | None
-    issues: int
-
-
-def for_statuses_without_category(db: sqlite3.Connection) -> str:
-    """Suggest `done` for a status if most moves into it also set a resolution.
-
-    Where no move into it is logged, the resolutions of the issues that are in it now decide.
-    Nothing tells `new` from `inprogress`, so the line for any other status is commented out.
-    """
-    lines = ["[statuses]"]
-    for status in _doubtful(db, "status_without_category"):
-        params = {"status": status.id, "sample": SAMPLE_SIZE}
-        [(moves, resolving)] = db.execute(_MOVES_INTO, params)
-        if not status.name and (recorded := db.execute(_RECORDED_NAME, params).fetchone()):
-            status = status._replace(name=recorded[0])
-        reason = f"{resolving:,} of {moves:,} moves into it set a resolution"
-        is_done = resolving * 2 > moves
-        if not moves:
-            [(present, resolved)] = db.execute(_NOW_IN, params)
-            reason = f"{resolved:,} of the {present:,} in it now have a resolution"
-            is_done = resolved * 2 > present
-        if is_done:
-            lines.append(f'"{status.id}" = "done"  # {_described(status)}; {reason}')
-        else:
-            choice = "choose new, inprogress or done"
-            lines.append(f'# "{status.id}" = "inprogress"  # {_described(status)}; {choice}')
-    return "\n".join(lines)
-
-
-def for_resolved_but_not_done(db: sqlite3.Connection) -> str:
-    """Suggest `done` for a status if most issues in it have a resolution.
-
-    The line for any other is commented out, since a few reopened issues do not make it a done one.
-    """
-    issues_in = dict(db.execute("SELECT status_id, count(*) FROM issue_rows GROUP BY status_id"))
-    lines = ["[statuses]"]
-    for status in _doubtful(db, "resolved_but_not_done"):
-        present = issues_in.get(status.id, 0)
-        reason = f"{status.issues:,} of the {present:,} in it have a resolution"
-        line = f'"{status.id}" = "done"  # {_name(status)}; {reason}'
-        lines.append(line if status.issues * 2 > present else f"# {line}")
-    return "\n".join(lines)
-
-
-def _doubtful(db: sqlite3.Connection, code: str) -> list[_Status]:
-    return [_Status(*row) for row in db.execute(_DOUBTFUL_STATUSES, [code])]
-
-
-def _described(status: _Status) -> str:
-    return f"{_name(status)}, in {counted(status.issues, 'issues')}"
-
-
-def _name(status: _Status) -> str:
-    return " ".join((status.name or "unnamed").split())  # a line break would end the comment
-
-
-MAX_EXAMPLES = 3
-
 _COUNTS = """
     SELECT code, sum(issues) FROM (
         SELECT code, count(DISTINCT item_id) AS issues FROM issue_caveats GROUP BY code
@@ -124,11 +64,18 @@ _EXAMPLES = """
     FROM issue_caveats CROSS JOIN items ON items.id = item_id WHERE code = ?1
     LIMIT ?2
 """
-# For these, the details are lines to paste into the config.
-_CONFIG_LINES: dict[str, Callable[[sqlite3.Connection], str]] = {
-    "status_without_category": for_statuses_without_category,
-    "resolved_but_not_done": for_resolved_but_not_done,
-}
+_FORGET_REMOVED = """
+    DELETE FROM source_caveats
+    WHERE source_id = ?1 AND code = ?2
+      AND NOT EXISTS (SELECT 1 FROM items WHERE id = ?1 || ':' || subject)
+"""
+_COUNT_UNREAD = "SELECT count(*) FROM fetch_queue WHERE source_id = ? AND error IS NOT NULL"
+_MISSING_ROLE_CODES = {"sprint": "no_sprint_field", "story_points": "no_points_field"}
+_STATUS_IS_USED = """
+    SELECT 1 FROM issue_rows WHERE status_id = ?1
+    UNION ALL
+    SELECT 1 FROM changelog WHERE field = 'status' AND ?1 IN (from_id, to_id)
+"""
 
 
 class Caveat(NamedTuple):
@@ -151,7 +98,7 @@ def set_source_caveat(
     issues: int | None = None,
 ) -> None:
     """Record a doubt about a source. It stays until `clear_source_caveat` takes it away."""
-    query = "REPLACE INTO source_caveats VALUES (?, ?, ?, ?, ?)"
+    query = "REPLACE INTO source_caveats VALUES (?, ?, ?, ?, ?, NULL, NULL)"
     db.execute(query, [source_id, code, subject, detail, issues])
 
 
@@ -173,6 +120,20 @@ def source_caveats(db: sqlite3.Connection, source_id: str) -> dict[str, list[str
     for code, subject in db.execute(query, [source_id]):
         subjects.setdefault(code, []).append(subject)
     return subjects
+
+
+def set_list_caveat(
+    db: sqlite3.Connection, source_id: str, code: str, name: ListName, detail: str
+) -> None:
+    """Record a doubt about a side list, so that a later sync can tell which list to read again."""
+    query = "REPLACE INTO source_caveats VALUES (?, ?, ?, ?, NULL, ?, ?)"
+    db.execute(query, [source_id, code, str(name), detail, name.kind, name.owner])
+
+
+def list_caveats(db: sqlite3.Connection, source_id: str, code: str) -> list[ListName]:
+    """Return the side lists that have a caveat with this code."""
+    query = "SELECT list_kind, list_owner FROM source_caveats WHERE source_id = ? AND code = ?"
+    return list(map(ListName._make, db.execute(query, [source_id, code])))
 
 
 def refresh_caveats(db: sqlite3.Connection) -> list[Caveat]:
@@ -222,14 +183,6 @@ def _examples(db: sqlite3.Connection, code: str) -> str:
     return "; ".join(examples)
 
 
-_FORGET_REMOVED = """
-    DELETE FROM source_caveats
-    WHERE source_id = ?1 AND code = ?2
-      AND NOT EXISTS (SELECT 1 FROM items WHERE id = ?1 || ':' || subject)
-"""
-_COUNT_UNREAD = "SELECT count(*) FROM fetch_queue WHERE source_id = ? AND error IS NOT NULL"
-
-
 def note_left_out(
     db: sqlite3.Connection, source_id: str, left_out: Mapping[str, Sequence[str]]
 ) -> None:
@@ -252,14 +205,6 @@ def note_unread(db: sqlite3.Connection, source_id: str, noun: str, spaces: Colle
     [failed] = column(db, _COUNT_UNREAD, source_id)
     if failed:
         set_source_caveat(db, source_id, code, subject=counted(failed, noun))
-
-
-_MISSING_ROLE_CODES = {"sprint": "no_sprint_field", "story_points": "no_points_field"}
-_STATUS_IS_USED = """
-    SELECT 1 FROM issue_rows WHERE status_id = ?1
-    UNION ALL
-    SELECT 1 FROM changelog WHERE field = 'status' AND ?1 IN (from_id, to_id)
-"""
 
 
 def record_setting_caveats(
@@ -326,3 +271,69 @@ def _unused_link_types(catalog: Catalog, settings: Settings) -> Iterator[tuple[s
 def _unused_flow_names(catalog: Catalog, settings: Settings) -> Iterator[tuple[str, str]]:
     for setting, name in flow_rules(FlowSettings(**settings.flow), catalog).unknown:
         yield f'[flow] {setting} "{name}"', "the site has none with this name or id"
+
+
+class _Status(NamedTuple):
+    id: str
+    name: str | None
+    issues: int
+
+
+def _suggest_categories(db: sqlite3.Connection) -> str:
+    """Suggest `done` for a status if most moves into it also set a resolution.
+
+    Where no move into it is logged, the resolutions of the issues that are in it now decide.
+    Nothing tells `new` from `inprogress`, so the line for any other status is commented out.
+    """
+    lines = ["[statuses]"]
+    for status in _doubtful(db, "status_without_category"):
+        params = {"status": status.id, "sample": SAMPLE_SIZE}
+        [(moves, resolving)] = db.execute(_MOVES_INTO, params)
+        if not status.name and (recorded := db.execute(_RECORDED_NAME, params).fetchone()):
+            status = status._replace(name=recorded[0])
+        reason = f"{resolving:,} of {moves:,} moves into it set a resolution"
+        is_done = resolving * 2 > moves
+        if not moves:
+            [(present, resolved)] = db.execute(_NOW_IN, params)
+            reason = f"{resolved:,} of the {present:,} in it now have a resolution"
+            is_done = resolved * 2 > present
+        if is_done:
+            lines.append(f'"{status.id}" = "done"  # {_described(status)}; {reason}')
+        else:
+            choice = "choose new, inprogress or done"
+            lines.append(f'# "{status.id}" = "inprogress"  # {_described(status)}; {choice}')
+    return "\n".join(lines)
+
+
+def _suggest_done_statuses(db: sqlite3.Connection) -> str:
+    """Suggest `done` for a status if most issues in it have a resolution.
+
+    The line for any other is commented out, since a few reopened issues do not make it a done one.
+    """
+    issues_in = dict(db.execute("SELECT status_id, count(*) FROM issue_rows GROUP BY status_id"))
+    lines = ["[statuses]"]
+    for status in _doubtful(db, "resolved_but_not_done"):
+        present = issues_in.get(status.id, 0)
+        reason = f"{status.issues:,} of the {present:,} in it have a resolution"
+        line = f'"{status.id}" = "done"  # {_name(status)}; {reason}'
+        lines.append(line if status.issues * 2 > present else f"# {line}")
+    return "\n".join(lines)
+
+
+def _doubtful(db: sqlite3.Connection, code: str) -> list[_Status]:
+    return [_Status(*row) for row in db.execute(_DOUBTFUL_STATUSES, [code])]
+
+
+def _described(status: _Status) -> str:
+    return f"{_name(status)}, in {counted(status.issues, 'issues')}"
+
+
+def _name(status: _Status) -> str:
+    return " ".join((status.name or "unnamed").split())  # a line break would end the comment
+
+
+# For these, the details are lines to paste into the config.
+_CONFIG_LINES: dict[str, Callable[[sqlite3.Connection], str]] = {
+    "status_without_category": _suggest_categories,
+    "resolved_but_not_done": _suggest_done_statuses,
+}

@@ -1,19 +1,14 @@
-"""Opening the mirror for writing, and the SQL helpers that the store shares."""
+"""The SQL helpers that the store shares, and a temporary database for sorting lines."""
 
-import os
 import sqlite3
-import stat
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import orjson
 
-from gadak.base import mirror_file
-from gadak.base.errors import GadakError, TransientError
-from gadak.base.files import copy_permissions, make_private_file, make_private_folder
+from gadak.base.errors import GadakError
 
 # For `column IN {MEMBERS}`, with `array(values)` as its parameter: any number of values, one plan.
 MEMBERS = "(SELECT value FROM json_each(?))"
@@ -22,89 +17,6 @@ _Rows = Iterable[Sequence[Any]]
 
 # Without this, Python searches at length for a way to adapt each NULL that it binds.
 sqlite3.register_adapter(type(None), dict[None, None]().get)
-
-
-class MirrorBusyError(TransientError):
-    """Another process is writing to the mirror."""
-
-
-@contextmanager
-def open_mirror(path: str) -> Iterator[sqlite3.Connection]:
-    """Create the file if need be, and keep other writers out until the block ends.
-
-    An older mirror is opened as it is. Commands use `sync.upgrade.writable_mirror`.
-    """
-    try:
-        make_private_folder(Path(path).parent)
-        # SQLite gives the -wal, -shm and -journal files the mode of this one.
-        with suppress(OSError):  # Connecting fails too, and its error comes with advice.
-            make_private_file(Path(path).resolve())
-        with closing(_connect(path)) as db:
-            db.execute("BEGIN")  # one view of a file that another sync may be creating
-            mirror_file.read_version(db, path)  # before anything is put beside a stranger's file
-            db.rollback()
-            with writer_lock(path):
-                _prepare(db, path)
-                yield db
-    except sqlite3.Error as error:
-        raise mirror_file.explain(error, path) or error from error
-
-
-def _connect(path: str) -> sqlite3.Connection:
-    return sqlite3.connect(path, isolation_level=None, timeout=30)
-
-
-@contextmanager
-def writer_lock(path: str) -> Iterator[None]:
-    # SQLite's own lock on a second file works on every system, and dies with its process.
-    # With no wait at all, two that start together can each lock the other out.
-    lock_file = f"{Path(path).resolve()}-lock"
-    with suppress(OSError):  # Connecting fails too, and its error comes with advice.
-        # Whoever may write to the mirror must be able to lock it.
-        if make_private_file(Path(lock_file)) and os.stat(path).st_mode & stat.S_IWUSR:
-            copy_permissions(path, lock_file)
-    with closing(sqlite3.connect(lock_file, timeout=0.2)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-                message = f"{lock_file} should be empty, but is not. Delete it, and try again."
-                raise GadakError(message) from error
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-            message = f"Another sync is running on {path}. Wait for it to end."
-            raise MirrorBusyError(message) from error
-        yield
-
-
-def set_page_size(db: sqlite3.Connection) -> None:
-    """Make a new file's pages large enough to hold several issues, with none overflowing."""
-    db.execute("PRAGMA page_size = 16384")
-
-
-def empty_log(db: sqlite3.Connection) -> None:
-    """Empty the write-ahead log, which one large transaction makes as large as the mirror."""
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def compact(db: sqlite3.Connection) -> None:
-    """Make a small mirror one self-contained file of the least size, for handing on."""
-    db.execute("PRAGMA journal_mode = DELETE")
-    db.execute("PRAGMA page_size = 2048")  # most tables are small, and each takes a page
-    db.execute("VACUUM")
-
-
-def _prepare(db: sqlite3.Connection, path: str) -> None:
-    set_page_size(db)
-    if not mirror_file.read_version(db, path):
-        from gadak.store.upgrade import create_tables  # slow to import, and seldom needed
-
-        create_tables(db)
-    db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
-    db.execute("PRAGMA synchronous = NORMAL")
-    db.execute("PRAGMA cache_size = -16000")
-    db.execute("PRAGMA wal_autocheckpoint = 3000")  # an index page is copied once for many batches
 
 
 @contextmanager
@@ -172,6 +84,18 @@ def delete_rows(db: sqlite3.Connection, tables: Iterable[str], item_ids: Sequenc
         ids = array(item_ids)
         for table in tables:
             db.execute(f"DELETE FROM {table} WHERE item_id IN {MEMBERS}", [ids])
+
+
+def empty_log(db: sqlite3.Connection) -> None:
+    """Empty the write-ahead log, which one large transaction makes as large as the mirror."""
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Make a small mirror one self-contained file of the least size, for handing on."""
+    db.execute("PRAGMA journal_mode = DELETE")
+    db.execute("PRAGMA page_size = 2048")  # most tables are small, and each takes a page
+    db.execute("VACUUM")
 
 
 def update_statistics(db: sqlite3.Connection) -> None:

@@ -131,12 +131,6 @@ def count_with_unranked_priority(db: sqlite3.Connection) -> int:
     return int(column(db, query)[0])
 
 
-def largest_total(db: sqlite3.Connection, code: str) -> int:
-    """Return the size of the search that the caveat about missing parts names, or 0."""
-    query = "SELECT coalesce(max(CAST(subject AS INTEGER)), 0) FROM source_caveats WHERE code = ?"
-    return int(column(db, query, code)[0])
-
-
 def latest_update(db: sqlite3.Connection) -> str | None:
     latest: str | None = column(db, "SELECT max(updated_at) FROM issues")[0]
     return latest

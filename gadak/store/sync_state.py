@@ -22,6 +22,32 @@ from gadak.store.scrubbing import note_removal
 
 RUNS_KEPT = 1000
 
+_ITEM = "items.id = :source || ':' || {}"
+_LISTED_ITEM = f"items ON {_ITEM.format('listed.id')}"
+_QUEUED_ITEM = _ITEM.format("fetch_queue.external_id")
+
+_UNLISTED_TABLES = ("archived_items", "held_items")
+# Item ids are the source's id, a colon and the external id, and `;` is the next character.
+_OF_SOURCE = "item_id > :source || ':' AND item_id < :source || ';'"
+_EXTERNAL_ID = "substr(item_id, length(:source) + 2)"
+_ARCHIVED_OR_HELD = f"""
+    SELECT {_EXTERNAL_ID} AS id FROM archived_items WHERE {_OF_SOURCE}
+    UNION SELECT {_EXTERNAL_ID} FROM held_items WHERE {_OF_SOURCE}
+"""
+
+_OF_EVERY_SOURCE = ("sync_state", "sync_runs", "fetch_queue", "deleted_items", "source_caveats")
+_OF_JIRA = (
+    *ROW_TYPES,
+    "filters",
+    "boards",
+    "board_columns",
+    "discarded_resolutions",
+    "discarded_statuses",
+    "bot_users",
+    "imported_copies",
+    "imported_issues",
+)
+
 
 class State(NamedTuple):
     site: str
@@ -32,6 +58,7 @@ class State(NamedTuple):
     sync_count: int = 0
     unfinished: bool = False
     rules: str | None = None
+    search_total: int | None = None
 
 
 def load_state(db: sqlite3.Connection, source_id: str) -> State | None:
@@ -92,11 +119,6 @@ def end_run(
         [now, fetched, removed, error, run_id],
     )
     update_state(db, source_id, last_error=error)
-
-
-_ITEM = "items.id = :source || ':' || {}"
-_LISTED_ITEM = f"items ON {_ITEM.format('listed.id')}"
-_QUEUED_ITEM = _ITEM.format("fetch_queue.external_id")
 
 
 class Mirrored(NamedTuple):
@@ -236,16 +258,6 @@ class Queue:
             yield from ids
 
 
-_TABLES = ("archived_items", "held_items")
-# Item ids are the source's id, a colon and the external id, and `;` is the next character.
-_OF_SOURCE = "item_id > :source || ':' AND item_id < :source || ';'"
-_EXTERNAL_ID = "substr(item_id, length(:source) + 2)"
-_SET_ASIDE = f"""
-    SELECT {_EXTERNAL_ID} AS id FROM archived_items WHERE {_OF_SOURCE}
-    UNION SELECT {_EXTERNAL_ID} FROM held_items WHERE {_OF_SOURCE}
-"""
-
-
 class HeldItem(NamedTuple):
     id: str
     key: str
@@ -258,22 +270,22 @@ class UnlistedItems:
         self._db, self._source_id = db, source_id
 
     def count(self) -> int:
-        return int(self._column(f"SELECT count(*) FROM ({_SET_ASIDE})")[0])
+        return int(self._column(f"SELECT count(*) FROM ({_ARCHIVED_OR_HELD})")[0])
 
     def count_archived(self) -> int:
         return int(self._column(f"SELECT count(*) FROM archived_items WHERE {_OF_SOURCE}")[0])
 
     def newly_unlisted(self) -> list[str]:
-        """Return the items that a whole listing left out, less those that are set aside already."""
+        """Return the items that a whole listing left out, but are not yet archived or held."""
         return self._column(f"""
             SELECT external_id FROM items
             WHERE source_id = :source AND external_id NOT IN (SELECT id FROM temp.listed)
-              AND external_id NOT IN ({_SET_ASIDE})
+              AND external_id NOT IN ({_ARCHIVED_OR_HELD})
         """)
 
     def listed_again(self) -> list[str]:
         """Return those that the listing in progress shows."""
-        return self._column(f"SELECT id FROM temp.listed WHERE id IN ({_SET_ASIDE})")
+        return self._column(f"SELECT id FROM temp.listed WHERE id IN ({_ARCHIVED_OR_HELD})")
 
     def archived(self, *, undated_only: bool = False) -> list[str]:
         undated = "AND archived_at IS NULL" if undated_only else ""
@@ -319,27 +331,13 @@ class UnlistedItems:
 
     def release(self, ids: Iterable[str]) -> None:
         """Mark these items as neither held nor archived."""
-        delete_rows(self._db, _TABLES, [self._item_id(each) for each in ids])
+        delete_rows(self._db, _UNLISTED_TABLES, [self._item_id(each) for each in ids])
 
     def _item_id(self, external_id: str) -> str:
         return f"{self._source_id}:{external_id}"
 
     def _column(self, query: str) -> list[str]:
         return [value for (value,) in self._db.execute(query, {"source": self._source_id})]
-
-
-_OF_EVERY_SOURCE = ("sync_state", "sync_runs", "fetch_queue", "deleted_items", "source_caveats")
-_OF_JIRA = (
-    *ROW_TYPES,
-    "filters",
-    "boards",
-    "board_columns",
-    "discarded_resolutions",
-    "discarded_statuses",
-    "bot_users",
-    "imported_copies",
-    "imported_issues",
-)
 
 
 def known_sources(db: sqlite3.Connection) -> list[str]:

@@ -13,7 +13,7 @@ from gadak.store.database import transaction
 from gadak.store.items import count_items
 from gadak.store.scrubbing import scrub
 from gadak.store.sync_state import drop_source_records, known_sources, some_item_ids
-from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.issues import IssueWriter
 
 BATCH_SIZE = 1000
 

@@ -48,9 +48,14 @@ from gadak.store import imports, sync_state
 from gadak.store.caveats import Caveat, clear_source_caveat, refresh_caveats, set_source_caveat
 from gadak.store.database import empty_log, transaction, update_statistics
 from gadak.store.imports import CopyStore
-from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.issues import IssueWriter
 from gadak.sync.upgrade import writable_mirror
 
+BATCH_SIZE = 200
+MAX_FAILURES_NAMED = 10
+_UNREADABLE = "import_unreadable"
+_MISSING_PARTS = "import_missing_parts"
+UNKNOWN_PARENT = "import_unknown_parent"
 _ANOTHER_SITE = "so the files seem to be of two sites. Give each site a mirror of its own with --db"
 
 
@@ -107,9 +112,6 @@ def _epic_name(copy: IssueCopy, catalog: Catalog) -> str | None:
         if field and (field.type or "").endswith(":gh-epic-label") and isinstance(value, str):
             return value
     return None
-
-
-UNKNOWN_PARENT = "import_unknown_parent"
 
 
 class Assembled(NamedTuple):
@@ -224,12 +226,6 @@ def _fill_required_fields(merged: IssueCopy) -> list[str]:
     fields["updated"] = updated or resolved or created
     doubts = {"import_no_created": created, "import_no_updated": updated}
     return [code for code, time in doubts.items() if not time]
-
-
-BATCH_SIZE = 200
-MAX_FAILURES_NAMED = 10
-_UNREADABLE = "import_unreadable"
-_MISSING_PARTS = "import_missing_parts"
 
 
 @dataclass
@@ -433,7 +429,7 @@ class _Import:
 
     def _record_caveats(self) -> None:
         db = self._db
-        search_total = max(self._search_total, imports.largest_total(db, _MISSING_PARTS))
+        search_total = max(self._search_total, self._before.search_total or 0)
         counts = imports.count_doubts(db)
         counts["import_undated_sprints"] = imports.count_in_undated_sprints(db)
         counts["import_unranked_priorities"] = imports.count_with_unranked_priority(db)
@@ -444,10 +440,10 @@ class _Import:
                     set_source_caveat(db, SOURCE_ID, code, issues=counts[code])
         for field_id in counts.keys() & OPTIONAL_FIELDS.keys():
             set_source_caveat(db, SOURCE_ID, MISSING_FIELDS, subject=field_id)
-        if (missing := search_total - self._outcome.total) > 0:
-            set_source_caveat(
-                db, SOURCE_ID, _MISSING_PARTS, subject=str(search_total), issues=missing
-            )
+        missing = search_total - self._outcome.total
+        if missing > 0:
+            set_source_caveat(db, SOURCE_ID, _MISSING_PARTS, issues=missing)
+        sync_state.update_state(db, SOURCE_ID, search_total=search_total if missing > 0 else None)
         self._outcome.new_caveats = refresh_caveats(db)
 
 

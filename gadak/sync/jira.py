@@ -21,7 +21,7 @@ from gadak.store.database import transaction
 from gadak.store.sync_state import Queue
 from gadak.sync.base import Options, Outcome, Writer
 from gadak.sync.engine import Sync
-from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.issues import IssueWriter
 from gadak.sync.lists import ListRefresher, refresh_groups
 
 _MAX_KEYS_IN_ADVICE = 10

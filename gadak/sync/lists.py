@@ -15,20 +15,28 @@ from gadak.base.progress import Progress
 from gadak.derive.issue import Derivation
 from gadak.jql.parser import parse
 from gadak.jql.tree import named_filters
-from gadak.model.catalog import Board, BoardConfiguration, Catalog, Filter, Sprint, Version
+from gadak.model.catalog import (
+    Board,
+    BoardConfiguration,
+    Catalog,
+    Filter,
+    ListName,
+    Sprint,
+    Version,
+)
 from gadak.model.issue_keys import project_of
 from gadak.model.records import Issue
 from gadak.sources.base import side_by_side
 from gadak.sources.http.errors import LoginError, RefusedError, ServerError
 from gadak.sources.jira import side_lists
-from gadak.sources.jira.side_lists import Catalogs, ListName
+from gadak.sources.jira.side_lists import Catalogs
 from gadak.sources.jira.source import JiraSource
 from gadak.store import catalogs as catalog_store
 from gadak.store import sync_state
 from gadak.store.catalogs import CatalogStore, OpenSprint, users_to_look_up
-from gadak.store.caveats import clear_source_caveat, set_source_caveat, source_caveats
+from gadak.store.caveats import clear_source_caveat, list_caveats, set_list_caveat, source_caveats
 from gadak.store.database import transaction
-from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.issues import IssueWriter
 
 MAX_WARNINGS = 3
 
@@ -186,13 +194,12 @@ class ProjectLists:
 
     def _record_bad_sprint_values(self) -> None:
         db, source_id, code = self._db, self._source.id, "bad_sprint_value"
-        for subject in source_caveats(db, source_id).get(code, ()):
-            if subject.removeprefix("sprint ") in self._sprints:
-                clear_source_caveat(db, source_id, code, subject=subject)
+        for name in list_caveats(db, source_id, code):
+            if name.owner in self._sprints:
+                clear_source_caveat(db, source_id, code, subject=str(name))
         for sprint_id, keys in self._source.agile.bad_sprint_values.items():
-            set_source_caveat(
-                db, source_id, code, subject=f"sprint {sprint_id}", detail=", ".join(keys)
-            )
+            name = ListName(side_lists.SPRINT, sprint_id)
+            set_list_caveat(db, source_id, code, name, ", ".join(keys))
 
     def _untried(self, kind: str, owners: Iterable[str]) -> list[str]:
         tried = self._source.side_lists.tried
@@ -216,10 +223,11 @@ class ListRefresher:
         self, db: sqlite3.Connection, source: JiraSource, writer: IssueWriter, progress: Progress
     ) -> None:
         self._db, self._source, self._writer, self._progress = db, source, writer, progress
-        earlier = source_caveats(db, source.id)
-        self._lost_before = earlier.get("lost_project", ())
+        self._lost_before = source_caveats(db, source.id).get("lost_project", ())
         self._failed_before = {
-            subject: code for code in _CAVEAT_CODES.values() for subject in earlier.get(code, ())
+            name: code
+            for code in set(_CAVEAT_CODES.values())
+            for name in list_caveats(db, source.id, code)
         }
         self._thorough = False
         self._lacks_daily_lists = False
@@ -233,7 +241,11 @@ class ListRefresher:
         self._thorough = thorough
         self._lists = ProjectLists(self._db, source, self._writer.catalogs)
         source.side_lists.retry_first(self._failed_before)
-        daily = [table for table in side_lists.DAILY if thorough or table in self._failed_before]
+        daily = [
+            table
+            for table in side_lists.DAILY
+            if thorough or ListName(table) in self._failed_before
+        ]
         if self._lost_before and "projects" not in daily:
             daily.append("projects")
         if thorough:
@@ -320,18 +332,16 @@ class ListRefresher:
     def record_failures(self, *, all_were_tried: bool = False) -> None:
         """Keep a caveat for each list that could not be read, and drop those of the others."""
         db, source = self._db, self._source
-        tried = set(map(str, source.side_lists.tried))
-        for subject, code in self._failed_before.items():
-            if all_were_tried or subject in tried:
-                clear_source_caveat(db, source.id, code, subject=subject)
+        for name, code in self._failed_before.items():
+            if all_were_tried or name in source.side_lists.tried:
+                clear_source_caveat(db, source.id, code, subject=str(name))
         for name, cause in self._failures().items():
             code = _CAVEAT_CODES[name.kind]
-            set_source_caveat(db, source.id, code, subject=str(name), detail=cause)
+            set_list_caveat(db, source.id, code, name, cause)
 
     def _lists_to_retry(self) -> Wanted:
         def owners(kind: str) -> set[str]:
-            names = (subject.rpartition(" ") for subject in self._failed_before)
-            return {owner for its_kind, _, owner in names if its_kind == kind}
+            return {name.owner for name in self._failed_before if name.kind == kind}
 
         return Wanted(
             versions=owners(side_lists.VERSIONS),
@@ -340,7 +350,7 @@ class ListRefresher:
             sprints=owners(side_lists.SPRINTS),
             single_sprints=owners(side_lists.SPRINT),
             single_filters=owners(side_lists.FILTER),
-            filters=str(side_lists.FILTERS) in self._failed_before,
+            filters=side_lists.FILTERS in self._failed_before,
             all_configurations=bool(owners(side_lists.BOARD)),
         )
 

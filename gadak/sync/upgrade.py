@@ -16,7 +16,8 @@ from gadak.base.files import make_private_file
 from gadak.base.progress import Progress
 from gadak.base.temporary import lasting_folder, temporary_folder
 from gadak.query.connection import ReadOnlyConnection, is_outdated
-from gadak.store.database import MirrorBusyError, empty_log, open_mirror, transaction
+from gadak.store.connection import MirrorBusyError, open_mirror
+from gadak.store.database import empty_log, transaction
 from gadak.store.own_objects import move_own_columns, set_aside
 from gadak.store.salvage import drop_broken_payloads
 from gadak.store.scrubbing import note_removal
@@ -74,7 +75,7 @@ def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
     # These are slow to import, and seldom needed.
     from gadak.config.file import Config
     from gadak.store.upgrade import migrate_tables
-    from gadak.sync.rederive import rederive
+    from gadak.sync.issues import rederive
 
     with transaction(db), set_aside(db) as notes:
         migrate_tables(db)

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from gadak.base.files import atomic_write, copy_permissions
-from gadak.store.database import open_mirror
+from gadak.store.connection import open_mirror
 from tests.support.modes import mode, posix_only
 
 pytestmark = [posix_only, pytest.mark.usefixtures("usual_umask")]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.events import build
-from gadak.store.database import open_mirror
+from gadak.store.connection import open_mirror
 from tests.support.eiffel import event
 from tests.support.mirror import gadak, spawn
 

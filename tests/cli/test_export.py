@@ -88,7 +88,7 @@ def test_settings_in_the_config(export, demo, configure):
 
 def test_only_the_caveats_that_bear_on_the_files_are_shown(export, demo):
     for code in ("no_history", "no_points_field"):
-        demo.rows("insert into source_caveats values ('jira', ?, '', '', 3)", code)
+        demo.rows("insert into source_caveats values ('jira', ?, '', '', 3, null, null)", code)
     with closing(sqlite3.connect(demo.path, isolation_level=None)) as db:
         refresh_caveats(db)
     result = export("--out", "-")

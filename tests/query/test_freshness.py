@@ -51,7 +51,7 @@ def test_every_command_takes_the_mirror_to_reach_to_the_start_of_the_last_sync(m
 DIES_WHILE_IMPORTING = """
 import os, sys
 from gadak.cli import run
-from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.issues import IssueWriter
 IssueWriter.finish = lambda self: os._exit(9)
 run(sys.argv[1:])
 """
@@ -79,7 +79,7 @@ def test_a_stopped_rederive_is_told_also_without_a_site(demo, monkeypatch):
 
     for mirror in (demo, imported(csv_issue(), db="imported.db")):
         with monkeypatch.context() as patch:
-            patch.setattr("gadak.sync.rederive.load_issues", stop)
+            patch.setattr("gadak.sync.issues.load_issues", stop)
             assert mirror.run("rederive").code == 130
         assert "`gadak rederive` completes it" in mirror.run("sql", "select 1").err
     assert mirror.run("rederive").code == 0

@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from gadak.store.database import insert_by_item, open_mirror, transaction
+from gadak.store.connection import open_mirror
+from gadak.store.database import insert_by_item, transaction
 
 COUNT = ("sql", "--no-header", "select count(*) from comments")
 

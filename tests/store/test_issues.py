@@ -2,8 +2,8 @@ import pytest
 
 from gadak.base.progress import Progress
 from gadak.config.file import Config
-from gadak.store.database import open_mirror
-from gadak.sync.issue_writer import IssueWriter
+from gadak.store.connection import open_mirror
+from gadak.sync.issues import IssueWriter
 from tests.derive.payloads import NEW, at, change, custom, custom_change, link, payload
 from tests.support.written import BLOCKS, write
 

@@ -2,9 +2,10 @@
 
 from gadak.base.progress import Progress
 from gadak.config.file import Config
-from gadak.store.database import open_mirror, transaction
+from gadak.store.connection import open_mirror
+from gadak.store.database import transaction
 from gadak.store.issues import remove_issues
-from gadak.sync.rederive import Rules
+from gadak.sync.issues import Rules
 
 
 def remove_offline(mirror, issue):

@@ -7,9 +7,9 @@ from gadak.config.file import Config
 from gadak.model.catalog import LinkType, Status
 from gadak.sources.jira.convert import Converter
 from gadak.store.caveats import refresh_caveats
-from gadak.store.database import open_mirror
+from gadak.store.connection import open_mirror
 from gadak.store.sync_state import start_run
-from gadak.sync.issue_writer import IssueWriter
+from gadak.sync.issues import IssueWriter
 from tests.derive.payloads import CATEGORIES, NAMES, at
 from tests.support.mirror import Mirror
 

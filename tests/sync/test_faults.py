@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from gadak.sources.jira.source import JiraSource
-from gadak.store import database
+from gadak.store import connection
 from gadak.store import issues as issue_store
 from tests.support.faults import answer, break_issues, downloaded, populate
 
@@ -322,7 +322,7 @@ def test_a_full_disk_leaves_a_sound_file_and_the_next_run_resumes(mirror, site, 
     mirror.sync("--jql", f"project = {site.project('NMB').key}")
     for issue in populate(site, 8)[4:]:
         issue.edit(description="word " * 20_000)
-    pages, connect = mirror.value("pragma page_count") + 2, database._connect
+    pages, connect = mirror.value("pragma page_count") + 2, connection._connect
 
     def cramped(path):
         db = connect(path)
@@ -330,7 +330,7 @@ def test_a_full_disk_leaves_a_sound_file_and_the_next_run_resumes(mirror, site, 
         return db
 
     with monkeypatch.context() as patch:
-        patch.setattr(database, "_connect", cramped)
+        patch.setattr(connection, "_connect", cramped)
         result = mirror.try_sync()
     assert (result.code, len(mirror.keys())) == (1, 4)
     assert "Free some disk space" in result.err

@@ -131,6 +131,6 @@ def test_a_sync_derives_again_after_a_change_of_rules(mirror, monkeypatch):
     mirror.rows("delete from derived_history")
     mirror.sync()
     assert mirror.rows("select * from derived_history") == []
-    monkeypatch.setattr("gadak.sync.rederive.RULES_VERSION", -1)
+    monkeypatch.setattr("gadak.sync.issues.RULES_VERSION", -1)
     assert mirror.sync()["fetched"] == 0
     assert derived and mirror.rows("select * from derived_history order by 1, 2") == derived

@@ -8,9 +8,9 @@ from sqlite_utils import Database
 
 import gadak
 from gadak.base import mirror_file
-from gadak.store import database
+from gadak.store import connection
 from gadak.store.upgrade import migrations
-from gadak.sync import rederive
+from gadak.sync import issues
 from tests.support import generated
 from tests.support.mirror import BOOKKEEPING, Mirror
 from tests.support.releases import FORMAT_1, FORMAT_2, released_mirror, serve_released_site
@@ -45,6 +45,28 @@ def old(tmp_path, dialect, release):
 
 def version(mirror):
     return mirror.value("pragma user_version")
+
+
+@format_2
+def test_what_a_caveat_kept_in_its_subject_gets_columns(old):
+    subjects = {
+        "statuses": "unread_catalogs",
+        "versions of project NMB": "unread_versions",
+        "filters": "unread_boards",
+        "sprint 7": "bad_sprint_value",
+        "1200": "import_missing_parts",
+    }
+    for subject, code in subjects.items():
+        old.rows("insert into source_caveats values ('jira', ?, ?, '', null)", code, subject)
+    assert old.run("status").code == 0
+    lists = "select list_kind, list_owner from source_caveats where list_kind != '' order by 1"
+    assert old.rows(lists) == [
+        ("filters", ""),
+        ("sprint", "7"),
+        ("statuses", ""),
+        ("versions of project", "NMB"),
+    ]
+    assert old.column("select search_total from sync_state where search_total") == [1200]
 
 
 @each_format
@@ -189,13 +211,13 @@ def test_a_read_only_file_is_read_through_a_copy(old):
 
 
 def test_a_reader_uses_a_copy_while_another_process_writes(old):
-    with database.open_mirror(old.path):
+    with connection.open_mirror(old.path):
         assert old.run("sql", "--no-header", "select count(*) from settings").lines == ["4"]
     assert version(old) == 1
 
 
 def test_a_writer_never_writes_to_a_copy(old):
-    with database.open_mirror(old.path):
+    with connection.open_mirror(old.path):
         result = old.run("events", "rebuild")
     assert result.code == 1
     assert "temporary copy" not in result.err
@@ -203,14 +225,14 @@ def test_a_writer_never_writes_to_a_copy(old):
 
 @each_format
 def test_a_full_disk_leaves_the_old_file_whole(old, monkeypatch):
-    before, real = (version(old), old.dump(skip=())), rederive.rederive
+    before, real = (version(old), old.dump(skip=())), issues.rederive
 
     def on_a_full_disk(db, *args):
         db.execute("pragma max_page_count = 1")  # SQLite takes this as the present size
         db.execute("insert into settings values ('filler', zeroblob(9000000), null)")
         real(db, *args)
 
-    monkeypatch.setattr(rederive, "rederive", on_a_full_disk)
+    monkeypatch.setattr(issues, "rederive", on_a_full_disk)
     result = old.run("status")
     assert result.code == 1
     assert "Free some disk space" in result.err
@@ -223,14 +245,14 @@ def test_a_kill_leaves_the_old_file_whole(old):
 import os, sys
 from gadak import cli
 from gadak.store.upgrade import migrations
-from gadak.sync import rederive
+from gadak.sync import issues
 
-def rederive_and_die(db, *args, real=rederive.rederive):
+def rederive_and_die(db, *args, real=issues.rederive):
     db.execute("pragma cache_size = 1")  # so that the changes spill to disk
     real(db, *args)
     os._exit(9)
 
-rederive.rederive = rederive_and_die
+issues.rederive = rederive_and_die
 cli.run(["status", "--db", sys.argv[1]])
 """
     assert subprocess.run([sys.executable, "-c", script, old.path], check=False).returncode == 9
@@ -251,6 +273,6 @@ def test_what_a_user_added_to_the_file_stays(old):
 
 
 def test_no_step_runs_on_a_new_file(tmp_path, dialect):
-    with database.open_mirror(tmp_path / "new.db") as db:
+    with connection.open_mirror(tmp_path / "new.db") as db:
         assert migrations.pending(Database(db)) == []
     assert Mirror(tmp_path / "new.db").rows("select * from settings") == []

@@ -26,11 +26,13 @@ CREATE INDEX issue_caveats_by_code ON issue_caveats (code, detail);
 
 -- Internal: what is doubtful about a source as a whole, such as a list that could not be fetched.
 CREATE TABLE source_caveats (
-    source_id TEXT NOT NULL, -- such as `jira`
-    code      TEXT NOT NULL, -- as in `caveats`
-    subject   TEXT NOT NULL, -- what it concerns, such as a project's key; may be empty
-    detail    TEXT NOT NULL, -- the cause, in words; may be empty
-    issues    INTEGER,       -- as in `caveats`
+    source_id  TEXT NOT NULL, -- such as `jira`
+    code       TEXT NOT NULL, -- as in `caveats`
+    subject    TEXT NOT NULL, -- what it concerns, such as a project's key; may be empty
+    detail     TEXT NOT NULL, -- the cause, in words; may be empty
+    issues     INTEGER,       -- as in `caveats`
+    list_kind  TEXT,          -- such as `versions of project`; NULL unless it concerns a side list
+    list_owner TEXT,          -- that list's project key, or board, sprint or filter id; may be empty
     PRIMARY KEY (source_id, code, subject)
 ) WITHOUT ROWID;
 

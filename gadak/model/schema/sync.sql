@@ -14,7 +14,8 @@ CREATE TABLE sync_state (
     account_id        TEXT,             -- the `users.id` of the account that syncs; NULL without a login
     account_zone      TEXT,             -- that account's time zone, in which Jira reads the dates in JQL; NULL if the site does not say
     hours_per_day     REAL,             -- the site's working day, which is `1d` in JQL's durations; NULL if the site does not say
-    days_per_week     REAL              -- the site's working week, which is `1w` there; NULL if the site does not say
+    days_per_week     REAL,             -- the site's working week, which is `1w` there; NULL if the site does not say
+    search_total      INTEGER           -- how many issues an imported search found; NULL unless the mirror has fewer
 );
 
 -- The last 1,000 syncs.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import orjson
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, TypeAdapter
@@ -17,6 +17,7 @@ from gadak.model.catalog import (
     BoardColumn,
     BoardConfiguration,
     Filter,
+    ListName,
     Project,
     Sprint,
     User,
@@ -45,37 +46,27 @@ T = TypeVar("T")
 MAX_FAILURES_IN_A_ROW = 10
 
 
-class ListName(NamedTuple):
-    """Names one list, such as `statuses` or `versions of project NMB`."""
-
-    kind: str  # `statuses`, or `versions of project`
-    owner: str = ""  # a project's key, or the id of a board, sprint or filter
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.owner}".strip()
-
-
 class SideLists:
     """Runs the requests for side lists, and remembers which lists were read and which failed."""
 
     def __init__(self, workers: int, check_login: Callable[[], None]) -> None:
         self.tried: set[ListName] = set()
         self.failed: dict[ListName, GadakError] = {}
-        self.failed_before: frozenset[str] = frozenset()  # see `retry_first`
+        self.failed_before: frozenset[ListName] = frozenset()  # see `retry_first`
         self._workers = workers
         self._check_login = cache(check_login)  # once is enough
         self._failures_in_a_row: Counter[str] = Counter()
         self._given_up: dict[str, GadakError] = {}  # why, by kind of list
 
-    def retry_first(self, names: Iterable[str]) -> None:
+    def retry_first(self, names: Iterable[ListName]) -> None:
         """Note the lists that an earlier sync could not read. `fetch` tries one of them first."""
         self.failed_before = frozenset(names)
 
     def fetch(self, asks: Mapping[ListName, Callable[[], T]]) -> dict[ListName, T]:
         """Call each function, side by side, and return the answers of those that succeed."""
-        names = sorted(asks, key=lambda name: str(name) not in self.failed_before)
+        names = sorted(asks, key=lambda name: name not in self.failed_before)
         # One that failed before goes ahead, so that a lasting refusal costs a sync one request.
-        ahead = 1 if names and str(names[0]) in self.failed_before else 0
+        ahead = 1 if names and names[0] in self.failed_before else 0
         answers: dict[ListName, T] = {}
         for group in (names[:ahead], names[ahead:]):
             for found in in_parallel(lambda n: self._attempt(n, asks[n]), group, self._workers):

@@ -13,7 +13,7 @@ from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
 from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
-from gadak.model.catalog import Catalog, Project
+from gadak.model.catalog import Catalog, ListName, Project
 from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting, Source, chunks, fetch_in_parts, in_parallel
 from gadak.sources.http.client import Client
@@ -31,7 +31,6 @@ from gadak.sources.jira.side_lists import (
     Agile,
     Catalogs,
     Filters,
-    ListName,
     SideLists,
     resolve_saved,
 )

@@ -1,15 +1,21 @@
-"""Deriving issues again from the mirror alone, after the rules or the catalogs changed."""
+"""Writing Jira issues into the mirror, and deriving them again when rules or catalogs change.
+
+None of this needs a site, so a sync, an import, an upgrade and a repair all share it.
+"""
 
 import hashlib
 import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import orjson
 
 from gadak.base.progress import Progress
 from gadak.config.file import Config
 from gadak.derive.blocking import FlowRules, flow_rules
-from gadak.derive.issue import Deriver
-from gadak.model.catalog import Field
+from gadak.derive.issue import Derivation, Deriver
+from gadak.model.catalog import Catalog, Field
+from gadak.model.records import Issue
 from gadak.model.settings import CalendarSettings, FlowSettings
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
@@ -29,8 +35,50 @@ RULES_VERSION = 2
 BATCH_SIZE = 200
 
 
+class IssueWriter:
+    """Writes and removes issues. Call `prepare`, then `write` for each batch, then `finish`.
+
+    Each call is one transaction, or a part of the caller's if that has one open.
+    """
+
+    def __init__(self, db: sqlite3.Connection, config: Config, progress: Progress) -> None:
+        self._db = db
+        self._rules = Rules(db, config, progress)
+        self.catalogs = self._rules.catalogs
+
+    def prepare(self, lists: Mapping[str, Sequence[Any]]) -> FieldMap:
+        """Store the site's lists and the settings, and return the map to convert issues with.
+
+        `lists` has catalog rows by table. Jira must have its row in `sync_state` by now.
+        """
+        with transaction(self._db):
+            self.store_lists(lists)
+            self._rules.apply()
+        return self._rules.field_map
+
+    def store_lists(self, lists: Mapping[str, Sequence[Any]]) -> None:
+        with transaction(self._db):
+            for table, rows in lists.items():
+                self.catalogs.replace_list(table, rows)
+
+    def write(self, records: Sequence[Issue], seen: Catalog, now: str) -> list[Derivation]:
+        """Add or replace these issues. `seen` has the catalog entries that came inside them."""
+        with transaction(self._db):
+            self.catalogs.learn(seen)
+            return issues.write_issues(self._db, records, self._rules.deriver(), now)
+
+    def remove(self, reasons: Mapping[str, str], now: str) -> None:
+        """Remove issues. `reasons` is by item id."""
+        with transaction(self._db):
+            issues.remove_issues(self._db, reasons, self._rules.deriver(), now)
+
+    def finish(self) -> None:
+        """Derive again the issues that later batches or changed catalogs have put out of date."""
+        self._rules.catch_up()
+
+
 class Rules:
-    """The settings and the catalogs, as they bear on what is derived."""
+    """Keeps the derived rows in step with the settings and the catalogs."""
 
     field_map: FieldMap  # known after `apply`
 
