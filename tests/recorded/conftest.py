@@ -1,6 +1,8 @@
 """Tests against real payloads and an independent stand-in for Jira, kept beside the checkout."""
 
 import importlib
+import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -35,3 +37,21 @@ def recorded(replay, shared, tmp_path):
             return site, Mirror(tmp_path / f"{name}-{site.cloud}.db", url)
 
         yield start
+
+
+@pytest.fixture
+def real_mirror(recorded, tmp_path, tmp_path_factory):
+    """Returns a copy of a recorded site's mirror, which is synced once for all tests."""
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent  # which the workers of one run share
+
+    def copy(name, cloud=False):
+        kept = folder / f"recorded-{name}-{cloud}.db"
+        if not kept.exists():
+            _, mirror = recorded(name, cloud=cloud)
+            mirror.sync()
+            mirror.path.replace(kept)  # in one step, since another worker may be looking
+        return Mirror(shutil.copy(kept, tmp_path / f"{name}.db"))
+
+    return copy

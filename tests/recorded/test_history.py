@@ -15,9 +15,8 @@ BY_ID |= {"issue_type": "issuetype", "project_key": "project"}
 
 
 @pytest.mark.parametrize("name", ["server-redhat", "cloud-merico"])
-def test_intervals_run_from_creation_to_the_present_value(recorded, shared, name):
-    _, mirror = recorded(name)
-    mirror.sync()
+def test_intervals_run_from_creation_to_the_present_value(real_mirror, shared, name):
+    mirror = real_mirror(name)
     timelines = defaultdict(lambda: defaultdict(list))
     for key, field, *row in mirror.rows(
         "select key, field, valid_from, valid_to, value, value_id"
@@ -46,9 +45,8 @@ def test_intervals_run_from_creation_to_the_present_value(recorded, shared, name
             assert fields[field][-1][2] == recording[key].get(field), (key, field)
 
 
-def test_a_site_without_changelogs_has_its_true_lead_times(recorded):
-    _, mirror = recorded("server-apache")
-    mirror.sync()
+def test_a_site_without_changelogs_has_its_true_lead_times(real_mirror):
+    mirror = real_mirror("server-apache")
     figures = "select round(avg(lead_days), 1), sum(finished_at like '2015-10-%') from issue_flow"
     assert mirror.rows(figures) == [(65.2, 68)]
     unfinished = "select count(*) from issues where status_category != 'done'"
@@ -57,9 +55,8 @@ def test_a_site_without_changelogs_has_its_true_lead_times(recorded):
     assert "No status history came with 1,147 issues" in answer.err
 
 
-def test_a_site_without_a_field_list_or_a_category_is_settled_by_the_advice(recorded, configure):
-    _, mirror = recorded("cloud-merico")
-    mirror.sync()
+def test_a_site_without_a_field_list_or_a_category_is_settled_by_the_advice(real_mirror, configure):
+    mirror = real_mirror("cloud-merico")
     assert mirror.value("select count(sprint_id) from issues") == 30
     assert "hasEpicLink" not in mirror.value("select group_concat(custom) from issues")
     advice = mirror.value("select message from caveats where code = 'status_without_category'")
@@ -69,9 +66,8 @@ def test_a_site_without_a_field_list_or_a_category_is_settled_by_the_advice(reco
     assert mirror.value(f"{slowest} where hierarchy_level = 0") == 7.1
 
 
-def test_link_history_agrees_with_the_java_builder(recorded, shared):
-    _, mirror = recorded("server-redhat")
-    mirror.sync()
+def test_link_history_agrees_with_the_java_builder(real_mirror, shared):
+    mirror = real_mirror("server-redhat")
     today = dict(mirror.rows("select k.key, i.key from issue_keys k join issues i using (item_id)"))
     ours = defaultdict(list)
     for key, *link in mirror.rows(

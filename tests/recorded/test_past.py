@@ -9,9 +9,8 @@ COLUMNS = {
 }
 
 
-def test_the_past_agrees_with_the_builders_snapshot(recorded, shared):
-    _, mirror = recorded("server-redhat")
-    mirror.sync()
+def test_the_past_agrees_with_the_builders_snapshot(real_mirror, shared):
+    mirror = real_mirror("server-redhat")
     with gzip.open(
         shared / "golden/imhotep/server-redhat/issues.tsv.gz", "rt", encoding="utf-8"
     ) as file:

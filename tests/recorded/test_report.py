@@ -14,11 +14,10 @@ SITES = {
 }
 
 
-def test_each_sites_report_is_drawn_and_shows_its_doubts(recorded):
+def test_each_sites_report_is_drawn_and_shows_its_doubts(real_mirror):
     pages = {}
     for name, sentences in SITES.items():
-        _, mirror = recorded(name, cloud=name.startswith("cloud"))
-        mirror.sync()
+        mirror = real_mirror(name, cloud=name.startswith("cloud"))
         pages[name] = Page(mirror)
         assert [sentence for sentence in sentences if sentence not in pages[name].text] == []
     assert pages["server-redhat"].err == ""

@@ -22,9 +22,8 @@ def found(db, link_types):
     return len(pairs), by_key, by_title
 
 
-def test_known_duplicates_are_in_the_first_ten(recorded):
-    _, mirror = recorded("server-apache")
-    mirror.sync()
+def test_known_duplicates_are_in_the_first_ten(real_mirror):
+    mirror = real_mirror("server-apache")
     with closing(sqlite3.connect(mirror.path)) as db:
         pairs, by_key, by_title = found(db, '["Duplicate"]')
         assert pairs == 49 and by_key >= 35 and by_title >= 34

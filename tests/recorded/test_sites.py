@@ -79,8 +79,9 @@ def test_redhat(synced, dialect):
     assert mirror.dump() == fresh
 
 
-def test_apache(synced):
-    mirror = synced("server-apache")
+def test_apache(real_mirror, shared):
+    mirror = real_mirror("server-apache")
+    assert_same_as_recorded(mirror, shared / "corpus/server-apache")
     assert counts(mirror, "issues", "comments") == [1507, 7987]
     [(key, length)] = mirror.rows(
         "select key, length(body_text) from comments join issues using (item_id)"
