@@ -127,3 +127,22 @@ BLOCKS = LinkType("2", "Blocks", outward="blocks", inward="is blocked by")
 def test_cloned_from_follows_todays_links_whatever_the_changelog_says(changes, links, cloned_from):
     row = derive(NEW, changes, issuelinks=links, link_types=[CLONERS, BLOCKS]).columns
     assert row["cloned_from"] == cloned_from
+
+
+@pytest.mark.parametrize(
+    ("statuses", "started", "finished"),
+    [
+        ([NEW], None, None),
+        ([DOING], 10, None),
+        ([CLOSED], None, None),
+        ([NEW, CLOSED], None, 11),
+        ([NEW, DOING, NEW, DOING], 11, None),
+        ([NEW, DOING, RESOLVED, CLOSED], 11, 12),
+        ([NEW, DOING, RESOLVED, NEW], 11, None),
+        ([NEW, DOING, RESOLVED, DOING, CLOSED], 11, 14),
+    ],
+)
+def test_start_and_finish(statuses, started, finished):
+    moves = [change(10 + n, "status", *statuses[n - 1 : n + 1]) for n in range(1, len(statuses))]
+    now = derive(statuses[-1], moves).derived_history[-1][2]
+    assert (now.started_at, now.finished_at) == (started and at(started), finished and at(finished))

@@ -1,3 +1,5 @@
+import pytest
+
 from gadak.model.schema import documented_tables
 from tests.support import generated
 
@@ -21,3 +23,10 @@ def test_every_table_and_column_is_documented(demo):
 def test_the_data_model_page_is_up_to_date():
     page = generated.DATA_MODEL.read_text("utf-8")
     assert page == generated.data_model(), "run `make examples`"
+
+
+def test_duckdb_can_parse_every_view(demo):
+    """DuckDB parses each view of a mirror that it attaches. One bad view breaks SHOW TABLES."""
+    duckdb = pytest.importorskip("duckdb")
+    for sql in demo.column("select sql from sqlite_master where type = 'view'"):
+        assert len(duckdb.extract_statements(sql)) == 1
