@@ -4,5 +4,6 @@
 filter and a board, and writes the whole statement. `compiler` walks the tree, `fields` says where a
 field's values are, and `comparisons`, `history`, `text_search` and `issue_sets` write the clauses.
 
-Modules that a simple query does not need are imported where they are used, so that it starts fast.
+`dates`, `history`, `issue_sets`, `links` and `text_search` are imported where they are used, so
+that a simple query starts without loading them.
 """

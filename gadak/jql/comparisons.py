@@ -3,79 +3,32 @@
 Each function here asks whether some value of the field fits. Negation is the compiler's job.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from gadak.jql import names
-from gadak.jql.context import FALSE, Context, all_of, any_of, complement, suggestion
+from gadak.jql.context import (
+    FALSE,
+    Context,
+    SubqueryCompiler,
+    all_of,
+    any_of,
+    complement,
+    suggestion,
+)
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import JqlField, Values
-from gadak.jql.functions import arguments, unknown_function
-from gadak.jql.tree import Empty, FunctionCall, JqlValue
+from gadak.jql.functions import arguments, ids_from, unknown_function
+from gadak.jql.tree import Empty, FunctionCall, JqlValue, Operand
 from gadak.model.fields import Kind
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from gadak.jql.compiler import Compiler
-    from gadak.jql.dates import Span
-    from gadak.jql.tree import Operand
-
-
-_MAX_OPTIONS_CHECKED = 20  # for typing errors, since each check may read every issue
-_HAS_OPTION = """SELECT 1 FROM main.field_history WHERE field = ?1 AND value IS NOT NULL
-    AND (casefold(value) = ?2 OR instr(casefold(value), json_quote(?2))) LIMIT 1"""
-
-
-def warn_of_unused_options(context: Context, field: JqlField, values: Sequence[JqlValue]) -> None:
-    """Jira refuses an option that does not exist. The nearest thing here is a warning."""
-    for value in values[:_MAX_OPTIONS_CHECKED]:
-        _warn_if_unused(context, field, value)
-
-
-def _warn_if_unused(context: Context, field: JqlField, value: JqlValue) -> None:
-    assert field.history
-    column = field.history.column
-    if context.rows(_HAS_OPTION, column, value.text.casefold()):
-        return
-    query = """SELECT DISTINCT member.value, value_id FROM main.field_history h,
-        json_each(iif(?2, h.value, json_array(h.value))) member WHERE field = ?1"""
-    used = context.rows(query, column, field.history.many)
-    if not any(value.text in (ids or "").replace('"', ",").split(",") for _, ids in used):
-        advice = suggestion(value.text, (name for name, _ in used))
-        context.warn(f'No issue in the mirror has had {field.name} "{value.text[:80]}". {advice}')
-
-
-def has_cascading_option(
-    context: Context, field: JqlField, operand: JqlValue | FunctionCall
-) -> str:
-    """Match a cascading select, whose two levels the mirror shows as `Europe - France`."""
-    assert field.values
-    shown = f"coalesce(casefold({field.values.value}), '')"
-    if isinstance(operand, JqlValue):  # at either level
-        option = context.bind(f" - {_name(field, operand)} - ")
-        return f"instr(' - ' || {shown} || ' - ', {option}) > 0"
-    if operand.name.lower() != "cascadeoption":
-        raise unknown_function(operand, field.name, ["cascadeOption"])
-    levels = [_name(field, value) for value in arguments(operand, 1, 2)]
-    if len(levels) == 1 and levels != ["none"]:  # with any child, or with none
-        return f"instr({shown} || ' - ', {context.bind(f'{levels[0]} - ')}) = 1"
-    return f"{shown} = {context.bind(' - '.join(name for name in levels if name != 'none'))}"
-
-
-def _name(field: JqlField, value: JqlValue) -> str:
-    if value.is_number:
-        problem = f"The mirror lacks the ids of {field.name}'s options. Give the name, in quotes."
-        raise UnsupportedError(problem, value.position)
-    return value.text.casefold()
-
+from gadak.model.issue_keys import is_issue_key, split_issue_key
 
 NUMBER_IN_KEY = "CAST(substr(i.key, instr(i.key, '-') + 1) AS INTEGER)"
 
 _NUMBERS = (Kind.NUMBER, Kind.COUNT, Kind.SECONDS)
 _TIMES = (Kind.DATE, Kind.DATETIME)
+_MAX_OPTIONS_CHECKED = 20  # for typing errors, since each check may read every issue
+_HAS_OPTION = """SELECT 1 FROM main.field_history WHERE field = ?1 AND value IS NOT NULL
+    AND (casefold(value) = ?2 OR instr(casefold(value), json_quote(?2))) LIMIT 1"""
 
 
 def split_empty(
@@ -96,7 +49,7 @@ def _is_unresolved(operand: JqlValue | FunctionCall) -> bool:
 
 
 def has_value(
-    compiler: Compiler, field: JqlField, operands: Sequence[JqlValue | FunctionCall]
+    compiler: SubqueryCompiler, field: JqlField, operands: Sequence[JqlValue | FunctionCall]
 ) -> str:
     """Return the condition that the field has one of these values."""
     context = compiler.context
@@ -116,7 +69,7 @@ def has_value(
     if field.kind is Kind.USER or (field.kind is Kind.OTHER and calls):
         return _has_user(context, field, values, calls)
     if field.kind is Kind.CASCADE:
-        return any_of(has_cascading_option(context, field, each) for each in operands)
+        return any_of(_has_cascading_option(context, field, each) for each in operands)
     if field.catalog and field.catalog != "projects":
         return _has_entry(context, field, values, calls)
     return _has_other_value(context, field, _without_calls(field, operands))
@@ -145,7 +98,7 @@ def has_other_status(
 
 
 def compares(
-    compiler: Compiler, field: JqlField, operator: str, operand: JqlValue | FunctionCall
+    compiler: SubqueryCompiler, field: JqlField, operator: str, operand: JqlValue | FunctionCall
 ) -> str:
     """Return the condition that some value of the field is `<`, `<=`, `>` or `>=` the operand."""
     context = compiler.context
@@ -167,15 +120,7 @@ def compares(
         span = dates.whole_day_of(context, operand)
     else:
         span = dates.second_of(context, operand)
-    return field.values.some(lambda value: compare_with_span(context, value, operator, span))
-
-
-def compare_with_span(context: Context, value: str, operator: str, span: Span) -> str:
-    """Compare with a span as if it were one value: `<=` takes it in, and `>` begins after it."""
-    if operator == "=":
-        return f"({value} >= {context.bind(span.start)} AND {value} < {context.bind(span.end)})"
-    edge = span.start if operator in ("<", ">=") else span.end
-    return f"{value} {'<' if operator.startswith('<') else '>='} {context.bind(edge)}"
+    return field.values.some(lambda value: dates.compare_with_span(context, value, operator, span))
 
 
 def _some(values: Values | None, context: Context, wanted: Sequence[str] | Sequence[float]) -> str:
@@ -198,8 +143,6 @@ def _without_calls(field: JqlField, operands: Sequence[JqlValue | FunctionCall])
         elif field.kind is Kind.OPTION and operand.name.lower() == "choiceoption":
             values += operand.arguments
         else:
-            from gadak.jql.functions import unknown_function
-
             raise unknown_function(operand, field.name, ())
     return values
 
@@ -221,10 +164,6 @@ def _number(context: Context, field: JqlField, operand: JqlValue | FunctionCall)
 def _ids_from_calls(
     context: Context, field: JqlField, catalog: str, calls: Sequence[FunctionCall]
 ) -> list[str]:
-    if not calls:
-        return []
-    from gadak.jql.functions import ids_from
-
     return [each for call in calls for each in ids_from(context, catalog, call, field.name)]
 
 
@@ -274,7 +213,7 @@ def _has_other_value(context: Context, field: JqlField, values: Sequence[JqlValu
     if field.name == "category":
         return _some(field.values, context, [names.project_category(context, v) for v in values])
     if field.kind is Kind.OPTION and field.history:
-        warn_of_unused_options(context, field, values)
+        _warn_of_unused_options(context, field, values)
     texts = [value.text for value in values]
     # An option's id is digits, and a team's is a UUID.
     ids = [text for text in texts if any(character.isdigit() for character in text)]
@@ -312,9 +251,7 @@ def _ids_in_order(
 
 
 def _compare_key(context: Context, operator: str, value: JqlValue) -> str:
-    """Keys compare by number, and only within the named issue's project."""
-    from gadak.model.issue_keys import is_issue_key, split_issue_key
-
+    """Compare issue keys by their number, within the project of the named issue."""
     key = value.text.upper()
     if not is_issue_key(key):
         named = names.issues(context, [value]).item_ids
@@ -324,3 +261,46 @@ def _compare_key(context: Context, operator: str, value: JqlValue) -> str:
     project, number = split_issue_key(key)
     in_project = f"i.project_key = {context.bind(project)}"
     return f"({in_project} AND {NUMBER_IN_KEY} {operator} {context.bind(float(number[:30]))})"
+
+
+def _warn_of_unused_options(context: Context, field: JqlField, values: Sequence[JqlValue]) -> None:
+    """Warn of options that no issue has had. The mirror cannot tell whether they exist."""
+    for value in values[:_MAX_OPTIONS_CHECKED]:
+        _warn_if_unused(context, field, value)
+
+
+def _warn_if_unused(context: Context, field: JqlField, value: JqlValue) -> None:
+    assert field.history
+    column = field.history.column
+    if context.rows(_HAS_OPTION, column, value.text.casefold()):
+        return
+    query = """SELECT DISTINCT member.value, value_id FROM main.field_history h,
+        json_each(iif(?2, h.value, json_array(h.value))) member WHERE field = ?1"""
+    used = context.rows(query, column, field.history.many)
+    if not any(value.text in (ids or "").replace('"', ",").split(",") for _, ids in used):
+        advice = suggestion(value.text, (name for name, _ in used))
+        context.warn(f'No issue in the mirror has had {field.name} "{value.text[:80]}". {advice}')
+
+
+def _has_cascading_option(
+    context: Context, field: JqlField, operand: JqlValue | FunctionCall
+) -> str:
+    """Match a cascading select, whose two levels the mirror shows as `Europe - France`."""
+    assert field.values
+    shown = f"coalesce(casefold({field.values.value}), '')"
+    if isinstance(operand, JqlValue):  # at either level
+        option = context.bind(f" - {_option_name(field, operand)} - ")
+        return f"instr(' - ' || {shown} || ' - ', {option}) > 0"
+    if operand.name.lower() != "cascadeoption":
+        raise unknown_function(operand, field.name, ["cascadeOption"])
+    levels = [_option_name(field, value) for value in arguments(operand, 1, 2)]
+    if len(levels) == 1 and levels != ["none"]:  # with any child, or with none
+        return f"instr({shown} || ' - ', {context.bind(f'{levels[0]} - ')}) = 1"
+    return f"{shown} = {context.bind(' - '.join(name for name in levels if name != 'none'))}"
+
+
+def _option_name(field: JqlField, value: JqlValue) -> str:
+    if value.is_number:
+        problem = f"The mirror lacks the ids of {field.name}'s options. Give the name, in quotes."
+        raise UnsupportedError(problem, value.position)
+    return value.text.casefold()

@@ -10,7 +10,15 @@ from gadak.base import times
 from gadak.jql import comparisons, names
 from gadak.jql.context import FALSE, TRUE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError, UnsupportedError
-from gadak.jql.fields import EQUALITY, HISTORY, ORDER, JqlField, check_operator, find_fields
+from gadak.jql.fields import (
+    EQUALITY,
+    HISTORY,
+    ORDER,
+    WORKLOGS,
+    JqlField,
+    check_operator,
+    find_fields,
+)
 from gadak.jql.parser import MAX_NESTING, parse
 from gadak.jql.tree import (
     FILTER_FIELDS,
@@ -24,7 +32,7 @@ from gadak.jql.tree import (
     Query,
 )
 
-# With those of every filter and subquery. SQLite slows down with the square of their number.
+# The clauses of filters and subqueries count too. SQLite slows down quadratically with them.
 MAX_CLAUSES = 300
 
 # Before 3.46, SQLite's parser gives up on some thirty levels of parentheses.
@@ -116,9 +124,7 @@ class Compiler:
         return all_of([*conditions, self._one_worklog(on_worklog)] if on_worklog else conditions)
 
     def _one_worklog(self, clauses: Sequence[Condition]) -> str:
-        """Clauses on the author and the date of logged work must hold for the same entry."""
-        from gadak.jql.special_fields import WORKLOGS
-
+        """Return the condition that one and the same worklog fits all of these clauses."""
         tests = []
         for clause in clauses:
             assert isinstance(clause, Clause)
@@ -161,7 +167,7 @@ class Compiler:
         return has_any_value if matches == FALSE else all_of([has_any_value, complement(matches)])
 
     def _any_field_matches(self, fields: Sequence[JqlField], clause: Clause, operator: str) -> str:
-        """Of several fields with one name, those count that can take the operator and the value."""
+        """Match any field of this name, skipping those that cannot take the operator or value."""
         conditions, errors = [], []
         for field in fields:
             try:
@@ -209,7 +215,7 @@ class Compiler:
 
 
 def is_not_archived(context: Context) -> str:
-    """Jira's search does not find archived issues, although the mirror keeps them."""
+    """Return the condition that leaves out archived issues, as Jira's search does."""
     if not context.rows("SELECT 1 FROM main.archived_items LIMIT 1"):
         return TRUE
     archived = "SELECT item_id FROM archived_items"

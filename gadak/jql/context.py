@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from gadak.base.wording import close_matches
 from gadak.jql.errors import JqlError, advice_on_typography
@@ -107,10 +107,19 @@ class Context:
 
     @cached_property
     def is_data_center(self) -> bool:
-        """Only Data Center has logins, and only Cloud gives the level of an ordinary type."""
+        """Whether the site is Data Center: it has logins, and gives ordinary types no level."""
         query = """SELECT NOT EXISTS (SELECT 1 FROM main.issue_types WHERE site_level >= 0)
             AND EXISTS (SELECT 1 FROM main.users WHERE login IS NOT NULL)"""
         return bool(self.column(query)[0])
+
+
+class SubqueryCompiler(Protocol):
+    """What a clause needs from the compiler: a function's argument can be a whole query."""
+
+    context: Context
+
+    def issues_of(self, jql: JqlValue, function: str) -> str:
+        """Compile the query that a function is given. Return the name of a table of its issues."""
 
 
 def any_of(conditions: Iterable[str]) -> str:

@@ -185,3 +185,11 @@ def _read_increment(call: FunctionCall, own_unit: str) -> tuple[int, str]:
         f'{call.name} takes a whole number and at most one unit of y, M, w, d, h and m: "-1M".',
         given[0].position,
     )
+
+
+def compare_with_span(context: Context, value: str, operator: str, span: Span) -> str:
+    """Compare with a span as if it were one value: `<=` takes it in, and `>` begins after it."""
+    if operator == "=":
+        return f"({value} >= {context.bind(span.start)} AND {value} < {context.bind(span.end)})"
+    edge = span.start if operator in ("<", ">=") else span.end
+    return f"{value} {'<' if operator.startswith('<') else '>='} {context.bind(edge)}"

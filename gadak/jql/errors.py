@@ -1,5 +1,7 @@
 """Errors in a query, which point at their place in it."""
 
+from unicodedata import east_asian_width
+
 from gadak.base.errors import GadakError
 
 _CONTEXT = 40  # characters shown on each side of the place
@@ -54,6 +56,4 @@ def advice_on_typography(text: str) -> str:
 
 def _width(text: str) -> int:
     """Count the columns that the text takes up on a terminal."""
-    from unicodedata import east_asian_width
-
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

@@ -1,6 +1,7 @@
-"""From the name of a built-in or custom field in JQL to where the mirror keeps its values.
+"""Finding where the mirror keeps the values of each field that JQL can name.
 
-Most fields come from the registry. The SQL here calls the issue `i`, a row of `issues_full`.
+Built-in fields come from the registry and custom fields from the site's list. A few special fields
+are described here. The SQL calls the issue `i`, a row of `issues_full`.
 """
 
 from collections.abc import Callable
@@ -8,8 +9,9 @@ from typing import NamedTuple
 
 from gadak.jql.context import FALSE, TRUE, Context, all_of, complement, unknown_name
 from gadak.jql.errors import JqlError, UnsupportedError
+from gadak.jql.names import LINK_END, link_ends
 from gadak.jql.tree import FieldName, JqlValue
-from gadak.model.fields import BUILT_IN, FieldSpec, Kind, Log, custom_field
+from gadak.model.fields import BUILT_IN, BY_COLUMN, FieldSpec, Kind, Log, custom_field
 
 EQUALITY = frozenset({"=", "!=", "in", "not in"})
 EMPTINESS = frozenset({"is", "is not"})
@@ -82,17 +84,15 @@ def find_fields(context: Context, field: FieldName) -> list[JqlField]:
 
 
 def _find_other_fields(context: Context, field: FieldName) -> list[JqlField]:
-    from gadak.jql import special_fields
-
-    if special := special_fields.find(context, field):
+    if special := _find_special_field(context, field):
         return [special]
-    if not field.selector and (custom := find(context, field)):
+    if not field.selector and (custom := _find_custom_fields(context, field)):
         return custom
-    if stand_in := special_fields.find_stand_in(context, field):
+    if stand_in := _find_stand_in(context, field):
         return [stand_in]
-    special_fields.refuse_if_known(field)
+    _refuse_if_not_mirrored(field)
     otherwise = "`gadak fields` lists the custom fields."
-    known = [*_BY_JQL_NAME, *special_fields.NAMES, *names(context)]
+    known = [*_BY_JQL_NAME, *_SPECIAL_NAMES, *custom_field_names(context)]
     raise unknown_name("field", JqlValue(field.name, field.position), known, otherwise)
 
 
@@ -175,6 +175,8 @@ def check_operator(field: JqlField, operator: str, position: int) -> None:
     raise JqlError(f"{field.name} does not take {operator.upper()}. {advice}", position)
 
 
+# Custom fields, as the site lists them.
+
 # What Cloud writes between the brackets of `"Name[Type]"`, by the last part of the field's type.
 _TYPE_LABELS = {
     "select": "dropdown",
@@ -222,15 +224,15 @@ class _SiteField(NamedTuple):
         return [name.strip().casefold() for name in names if name]
 
 
-def find(context: Context, field: FieldName) -> list[JqlField]:
+def _find_custom_fields(context: Context, field: FieldName) -> list[JqlField]:
     """Return the custom fields of this name, the oldest first."""
     name, site_fields = field.name.casefold(), _site_fields(context)
     found = [each for each in site_fields if name in each.names()]
     found = found or [each for each in site_fields if name in (each.alias, each.id)]
-    return [_describe(context, each.spec(), field) for each in found]
+    return [_describe_custom_field(context, each.spec(), field) for each in found]
 
 
-def names(context: Context) -> list[str | None]:
+def custom_field_names(context: Context) -> list[str | None]:
     return [each.name for each in _site_fields(context)]
 
 
@@ -244,7 +246,7 @@ def _site_fields(context: Context) -> list[_SiteField]:
     return [_SiteField(*row) for row in context.rows(_SITE_FIELDS)]
 
 
-def _describe(context: Context, spec: FieldSpec, name: FieldName) -> JqlField:
+def _describe_custom_field(context: Context, spec: FieldSpec, name: FieldName) -> JqlField:
     if spec.kind is Kind.SLA:
         raise UnsupportedError(
             f"{name.name} is an SLA, which gadak's JQL cannot test. `gadak sql` has the view slas.",
@@ -290,7 +292,191 @@ def _describe_app_field(
 
 
 def _is_always_a_number(context: Context, path: str) -> bool:
-    """Some apps send their numbers as text."""
+    """Tell whether every value of a field is a number, since some apps send numbers as text."""
     query = """SELECT 1 FROM (SELECT custom ->> ? AS value FROM main.issues)
         WHERE ltrim(value, '-') GLOB '*[^0-9.]*' OR value GLOB '*.*.*' LIMIT 1"""
     return not context.rows(query, path)
+
+
+# Special fields: those of Jira's own that are not one column of an issue.
+
+_BASIC = EQUALITY | EMPTINESS
+WORKLOGS = "SELECT 1 FROM worklogs w WHERE w.item_id = i.item_id AND"
+_LINKS = "SELECT 1 FROM links l WHERE l.item_id = i.item_id AND"
+_COMMENTS = "SELECT 1 FROM comments c WHERE c.item_id = i.item_id AND"
+_ATTACHMENTS = "SELECT 1 FROM attachments a WHERE a.item_id = i.item_id AND"
+_SPRINTS = "SELECT item_id FROM sprint_issues s WHERE s.left_at IS NULL AND"
+_PROJECT_CATEGORY = "(SELECT category FROM projects p WHERE p.key = i.project_key)"
+_LEFT_OTHER_CATEGORY = """(SELECT max(left_at) FROM status_spans s
+    WHERE s.item_id = i.item_id AND s.status_category != i.status_category)"""
+
+# Why the mirror cannot answer for each of these, by the start of the field's name.
+_NOT_MIRRORED = {
+    "voter": "The mirror has the number of votes, but not the voters.",
+    "watcher": "The mirror has the number of watchers, but not who they are.",
+    "lastviewed": "The mirror does not know what you have viewed.",
+    "worklogcomment": "The mirror keeps no comments of work logs.",
+    "parentproject": "The mirror does not know which projects belong to others.",
+    "approvals": "The mirror keeps no approvals.",
+    "request-": "The mirror does not keep this property of Service Management.",
+    "journey": "The mirror keeps no journeys.",
+    "progress": "Sort on timeSpent or remainingEstimate.",
+    "subtasks": "Use issueFunction IN hasSubtasks(), or parent.",
+}
+
+
+def _simple(name: str, kind: Kind, operators: frozenset[str], sql: str) -> JqlField:
+    return JqlField(name, kind, operators, Values(sql), shown=sql)
+
+
+def _parent(name: str, column: str, only_if: str) -> JqlField:
+    return JqlField(
+        name,
+        Kind.ISSUE,
+        _BASIC | HISTORY,
+        Values(column, only_if=only_if),
+        shown=f"iif({only_if}, {column}, NULL)",
+        history=BY_COLUMN["parent_key"],
+    )
+
+
+_SPECIAL_FIELDS = (
+    _simple("statusCategory", Kind.OPTION, _BASIC, "i.status_category"),
+    _simple("hierarchyLevel", Kind.NUMBER, EQUALITY | ORDER, "i.hierarchy_level"),
+    _simple(
+        "workRatio",
+        Kind.NUMBER,
+        _BASIC | ORDER,
+        "(100 * coalesce(i.time_spent, 0) / i.original_estimate)",
+    ),
+    _simple("category", Kind.OPTION, _BASIC, _PROJECT_CATEGORY),
+    _parent("Epic Link", "i.epic_key", only_if="i.hierarchy_level = 0"),
+    _parent("Parent Link", "i.parent_key", only_if="i.hierarchy_level > 0"),
+    JqlField("parentEpic", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.epic_key)")),
+    JqlField(
+        "linkedIssue", Kind.ISSUE, EQUALITY, members("json_array(i.key, i.parent_key, i.epic_key)")
+    ),
+    JqlField("issueFunction", Kind.ISSUE, frozenset({"in", "not in"}), Values("i.key")),
+    JqlField("issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", _LINKS)),
+    JqlField("issueLinkType", Kind.OPTION, _BASIC, ids=Values(LINK_END, _LINKS)),
+    JqlField(
+        "creator",
+        Kind.USER,
+        _BASIC,
+        ids=Values("(SELECT author_id FROM items WHERE id = i.item_id)"),
+        shown="(SELECT author FROM items WHERE id = i.item_id)",
+    ),
+    JqlField("worklogAuthor", Kind.USER, _BASIC, ids=Values("w.author_id", WORKLOGS)),
+    JqlField("worklogDate", Kind.DATETIME, _BASIC | ORDER, Values("w.started_at", WORKLOGS)),
+    JqlField("attachments", Kind.TEXT, EMPTINESS, Values("a.id", _ATTACHMENTS)),
+    JqlField("comment", Kind.RICH_TEXT, SEARCH, Values("c.body_text", _COMMENTS)),
+    JqlField("text", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
+    JqlField("textfields", Kind.RICH_TEXT, frozenset("~"), Values("i.summary"), has_past=False),
+)
+_SPECIAL_BY_NAME = {field.name.casefold(): field for field in _SPECIAL_FIELDS}
+
+
+def _description(context: Context) -> JqlField:
+    sql = "nullif(i.description_text, '')"
+    if has_body_fields(context):  # their text follows the description in that column
+        sql = "plain_text(i.raw -> '$.fields.description')"
+    return _simple("description", Kind.RICH_TEXT, SEARCH | EMPTINESS, sql)._replace(has_past=False)
+
+
+def has_body_fields(context: Context) -> bool:
+    query = "SELECT 1 FROM main.settings WHERE name = 'body_fields' AND json_array_length(value)"
+    return bool(context.rows(query))
+
+
+def _category_changed(context: Context) -> JqlField:
+    """Describe when the status category last changed. A CSV export has only Cloud's own date."""
+    present = in_utc("(i.raw ->> '$.fields.statuscategorychangedate')")
+    from_jira = "NULL" if context.is_past else present
+    sql = f"coalesce({_LEFT_OTHER_CATEGORY}, {from_jira}, i.created_at)"
+    return _simple("statusCategoryChangedDate", Kind.DATETIME, _BASIC | ORDER, sql)
+
+
+def _sprint(context: Context) -> JqlField:
+    """Describe `sprint`. It includes the closed sprints, unlike `issues.sprint_id`."""
+    whole_lists = specs_of_kind(context, Kind.SPRINT)
+    field = registered(context, BY_COLUMN["sprint_name"], "sprint")
+    ids = Values("s.sprint_id", _SPRINTS, is_correlated=False)
+    return field._replace(ids=ids, history=whole_lists[0] if whole_lists else field.history)
+
+
+def _any_parent(context: Context) -> JqlField:
+    """Describe `parent`. On Data Center only sub-tasks have one, unlike in the mirror."""
+    only_if = "i.hierarchy_level < 0" if context.is_data_center else TRUE
+    return _parent("parent", "i.parent_key", only_if)
+
+
+def _project_type(context: Context) -> JqlField:
+    path = "project.projectTypeKey"
+    if context.column(f"SELECT raw ->> '$.fields.{path}' FROM main.issues LIMIT 1") == [None]:
+        raise UnsupportedError("projectType is not supported here, as the site did not send it.")
+    field = _simple("projectType", Kind.OPTION, _BASIC, f"(i.raw ->> '$.fields.{path}')")
+    return field._replace(has_past=False)
+
+
+_SPECIAL_BUILDERS: dict[str, Callable[[Context], JqlField]] = {
+    "description": _description,
+    "statuscategorychangeddate": _category_changed,
+    "sprint": _sprint,
+    "parent": _any_parent,
+    "projecttype": _project_type,
+}
+_SPECIAL_NAMES = (*(field.name for field in _SPECIAL_FIELDS), *_SPECIAL_BUILDERS, "filter")
+
+
+def _find_special_field(context: Context, field: FieldName) -> JqlField | None:
+    """Return one of Jira's own fields that the registry does not describe."""
+    name = _old_name(field.name)
+    if field.selector:
+        if name == "issuelink" and len(field.selector) == 1:
+            return _linked_by(context, JqlValue(field.selector[0], field.position))
+        return None
+    return (
+        _SPECIAL_BUILDERS[name](context)
+        if name in _SPECIAL_BUILDERS
+        else _SPECIAL_BY_NAME.get(name)
+    )
+
+
+def _find_stand_in(context: Context, field: FieldName) -> JqlField | None:
+    """Return what a name means if no custom field has it, as on a mirror made from files."""
+    name = _old_name(field.name)
+    if field.selector:
+        return None
+    if name == "flagged":
+        return _simple("Flagged", Kind.LABEL, _BASIC, "iif(i.flagged, 'Impediment', NULL)")
+    if (column := name.replace(" ", "_")) in ("story_points", "epic_name"):
+        return registered(context, BY_COLUMN[column], field.name)
+    # Cloud has a field for each phrase of a link, such as `issueIsBlockedBy`.
+    for phrases in context.rows("SELECT outward, inward FROM main.link_types"):
+        for phrase in filter(None, phrases):
+            if name == "issue" + phrase.casefold().replace(" ", ""):
+                return _linked_by(context, JqlValue(phrase, field.position))
+    return None
+
+
+def _refuse_if_not_mirrored(field: FieldName) -> None:
+    """Refuse a field of Jira that the mirror does not hold."""
+    reasons = [
+        why for start, why in _NOT_MIRRORED.items() if field.name.casefold().startswith(start)
+    ]
+    if field.selector:
+        reasons = ["The mirror keeps no properties and no development data."]
+    if reasons:
+        raise UnsupportedError(f"{field.name} is not supported. {reasons[0]}", field.position)
+
+
+def _old_name(name: str) -> str:
+    """Undo Cloud's renaming of issues to work items and of projects to spaces."""
+    return name.casefold().replace("workitem", "issue").replace("spacetype", "projecttype")
+
+
+def _linked_by(context: Context, phrase: JqlValue) -> JqlField:
+    is_such = context.is_among(LINK_END, link_ends(context, phrase))
+    return JqlField(
+        "issueLink", Kind.ISSUE, _BASIC, Values("l.target_key", f"{_LINKS} {is_such} AND")
+    )

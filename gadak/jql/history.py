@@ -5,18 +5,15 @@ That one stay or change must meet all the predicates.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gadak.jql import dates
-from gadak.jql.comparisons import compare_with_span, has_value, split_empty
-from gadak.jql.context import Context, all_of, any_of, complement
+from gadak.jql.comparisons import has_value, split_empty
+from gadak.jql.context import Context, SubqueryCompiler, all_of, any_of, complement
 from gadak.jql.errors import JqlError
 from gadak.jql.fields import EQUALITY, JqlField, Values, members
 from gadak.jql.tree import Clause, Empty, FunctionCall, JqlValue, Operand, Predicate
 from gadak.model.fields import FieldSpec, Kind
-
-if TYPE_CHECKING:
-    from gadak.jql.compiler import Compiler
 
 # `field_history` has no row for a move from a status to itself, nor for a stay of no length.
 # Jira counts both, so for these fields the changelog is read as well.
@@ -33,18 +30,18 @@ class _Side(NamedTuple):
     is_logged: bool = False  # if so, `value` is the name of that time
 
 
-def matches(compiler: "Compiler", field: JqlField, clause: Clause) -> str:
+def matches(compiler: SubqueryCompiler, field: JqlField, clause: Clause) -> str:
     """Return the condition for WAS, WAS IN or CHANGED. The negative forms are its complement."""
     assert field.history
-    search = _Search(compiler, field, field.history, clause.predicates)
+    search = _HistorySearch(compiler, field, field.history, clause.predicates)
     found = search.changed() if clause.operator == "changed" else search.was(clause.operands)
     return all_of([field.values.only_if, found]) if field.values else found
 
 
-class _Search:
+class _HistorySearch:
     def __init__(
         self,
-        compiler: "Compiler",
+        compiler: SubqueryCompiler,
         field: JqlField,
         spec: FieldSpec,
         predicates: Sequence[Predicate],
@@ -118,7 +115,7 @@ class _Search:
         return any_of(found)
 
     def _with_former_names(self, operand: JqlValue | FunctionCall) -> list[JqlValue | FunctionCall]:
-        """Put ids in the place of a name that no entry has today, but some had once."""
+        """Replace a name that no entry has today with the ids of the entries that had it."""
         catalog = self._field.catalog
         if (
             isinstance(operand, FunctionCall)
@@ -152,7 +149,9 @@ class _Search:
         """Return the condition that a change meets the predicates on time."""
         operators = {"before": "<", "after": ">", "on": "=", "during": "="}
         return all_of(
-            any_of(compare_with_span(self._context, at, operators[word], span) for span in spans)
+            any_of(
+                dates.compare_with_span(self._context, at, operators[word], span) for span in spans
+            )
             for word, spans in self._periods()
         )
 

@@ -4,10 +4,10 @@ Each function gives a condition on the issue `i`. Those of ScriptRunner take a q
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from gadak.jql import names
-from gadak.jql.context import TRUE, Context, all_of, any_of
+from gadak.jql.context import TRUE, Context, SubqueryCompiler, all_of, any_of
+from gadak.jql.dates import compare_with_span, whole_day_of
 from gadak.jql.errors import JqlError
 from gadak.jql.fields import JqlField
 from gadak.jql.functions import arguments, old_name, unknown_function
@@ -15,15 +15,15 @@ from gadak.jql.names import LINK_END
 from gadak.jql.tree import FunctionCall, JqlValue
 from gadak.model.issue_keys import is_issue_key
 
-if TYPE_CHECKING:
-    from gadak.jql.compiler import Compiler
-
 _FAR_END = "l.type_id || ' ' || iif(l.direction = 'inward', 'outward', 'inward')"
 _MAX_ARGUMENTS = 100
 
 
 def has_issue(
-    compiler: "Compiler", field: JqlField, values: Sequence[JqlValue], calls: Sequence[FunctionCall]
+    compiler: SubqueryCompiler,
+    field: JqlField,
+    values: Sequence[JqlValue],
+    calls: Sequence[FunctionCall],
 ) -> str:
     """Return the condition that the field names one of these issues."""
     assert field.values
@@ -48,7 +48,7 @@ def has_issue(
 
 
 def _epics_named(context: Context, value: JqlValue) -> list[JqlValue]:
-    """An Epic Link may be given by the epic's name."""
+    """Return the keys that a value of Epic Link stands for, since it may be an epic's name."""
     if is_issue_key(value.text.upper()) or value.text.isdecimal():
         return [value]
     query = "SELECT key FROM main.issues WHERE epic_name IS NOT NULL AND casefold(epic_name) = ?"
@@ -56,7 +56,7 @@ def _epics_named(context: Context, value: JqlValue) -> list[JqlValue]:
     return [value._replace(text=key) for key in keys] or [value]
 
 
-def _evaluate(compiler: "Compiler", call: FunctionCall, field_name: str) -> str:
+def _evaluate(compiler: SubqueryCompiler, call: FunctionCall, field_name: str) -> str:
     for name, function in _FUNCTIONS.items():
         if name.lower() == old_name(call):
             return function(compiler, call)
@@ -74,14 +74,14 @@ def _linked_from(context: Context, is_source: str, phrases: Sequence[JqlValue]) 
     return f"i.item_id IN (SELECT l.item_id FROM links l WHERE {condition})"
 
 
-def _linked_issues(compiler: "Compiler", call: FunctionCall) -> str:
+def _linked_issues(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     key, *phrases = arguments(call, 1, _MAX_ARGUMENTS)
     context = compiler.context
     is_source = context.is_among("l.target_key", names.issues(context, [key]).keys)
     return _linked_from(context, is_source, phrases)
 
 
-def _linked_issues_of(compiler: "Compiler", call: FunctionCall) -> str:
+def _linked_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     jql, *phrases = arguments(call, 1, _MAX_ARGUMENTS)
     sources = compiler.issues_of(jql, call.name)
     # On Data Center, ScriptRunner walks Epic Links under these two phrases.
@@ -94,7 +94,7 @@ def _linked_issues_of(compiler: "Compiler", call: FunctionCall) -> str:
     return any_of(found)
 
 
-def _linked_issues_of_recursive(compiler: "Compiler", call: FunctionCall) -> str:
+def _linked_issues_of_recursive(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     jql, *phrases = arguments(call, 1, _MAX_ARGUMENTS)
     context, sources = compiler.context, compiler.issues_of(jql, call.name)
     step = (
@@ -110,14 +110,14 @@ def _in_closure(context: Context, first_step: str, next_step: str) -> str:
     return f"i.key IN {context.add_subquery(f'{walk} SELECT key FROM reached')}"
 
 
-def _child_issues_of(compiler: "Compiler", call: FunctionCall) -> str:
+def _child_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     context = compiler.context
     keys = names.issues(context, arguments(call, 1, _MAX_ARGUMENTS)).keys
     below = context.is_among("ancestor_key", keys)
     return f"i.item_id IN (SELECT item_id FROM ancestors WHERE {below})"
 
 
-def _parent_issues_of(compiler: "Compiler", call: FunctionCall) -> str:
+def _parent_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     context = compiler.context
     item_ids = names.issues(context, arguments(call, 1, _MAX_ARGUMENTS)).item_ids
     above = context.is_among("item_id", item_ids)
@@ -140,26 +140,26 @@ def _are_epics_of(issues: str) -> str:
     return f"i.key IN (SELECT epic_key FROM {issues} WHERE hierarchy_level = 0)"
 
 
-def _over_query(condition: Callable[[str], str]) -> Callable[["Compiler", FunctionCall], str]:
+def _over_query(condition: Callable[[str], str]) -> Callable[[SubqueryCompiler, FunctionCall], str]:
     """Make a function whose one argument is a query."""
     return lambda compiler, call: condition(compiler.issues_of(arguments(call, 1, 1)[0], call.name))
 
 
-def _has_subtasks(_: "Compiler", call: FunctionCall) -> str:
+def _has_subtasks(_: SubqueryCompiler, call: FunctionCall) -> str:
     arguments(call, 0, 0)
     return _are_parents_of("issues")
 
 
-def _has_links(compiler: "Compiler", call: FunctionCall) -> str:
+def _has_links(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     return _has_row("links l", _is_of_type(compiler.context, LINK_END, arguments(call, 0, 1)))
 
 
-def _has_link_type(compiler: "Compiler", call: FunctionCall) -> str:
+def _has_link_type(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     ends = names.link_ends(compiler.context, *arguments(call, 1, 1), by_name_too=True)
     return _has_row("links l", compiler.context.is_among(LINK_END, ends))
 
 
-def _has_attachments(compiler: "Compiler", call: FunctionCall) -> str:
+def _has_attachments(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     endings = ["." + each.text.casefold().lstrip(".") for each in arguments(call, 0, 1)]
     tests = [
         f"substr(casefold(filename), -length({ending})) = {ending}"
@@ -168,7 +168,7 @@ def _has_attachments(compiler: "Compiler", call: FunctionCall) -> str:
     return _has_row("attachments", all_of(tests))
 
 
-def _has_comments(compiler: "Compiler", call: FunctionCall) -> str:
+def _has_comments(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     [count] = arguments(call, 0, 1) or [JqlValue("+0", call.position)]
     operator = {"+": ">", "-": "<"}.get(count.text[:1], "=")
     digits = count.text if operator == "=" else count.text[1:]
@@ -177,11 +177,8 @@ def _has_comments(compiler: "Compiler", call: FunctionCall) -> str:
     return f"i.comment_count {operator} {compiler.context.bind(int(digits))}"
 
 
-def _updated_by(compiler: "Compiler", call: FunctionCall) -> str:
+def _updated_by(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     """Find the issues that a person created, edited or commented on, within whole days."""
-    from gadak.jql.comparisons import compare_with_span
-    from gadak.jql.dates import whole_day_of
-
     context = compiler.context
     user, *days = arguments(call, 1, 3)
     is_me = user.text.lower() == "currentuser()"
@@ -197,7 +194,7 @@ def _has_row(table: str, condition: str) -> str:
     return f"i.item_id IN (SELECT item_id FROM {table} WHERE {condition})"
 
 
-_FUNCTIONS: dict[str, Callable[["Compiler", FunctionCall], str]] = {
+_FUNCTIONS: dict[str, Callable[[SubqueryCompiler, FunctionCall], str]] = {
     "linkedIssues": _linked_issues,
     "linkedIssuesOf": _linked_issues_of,
     "linkedIssuesOfRecursive": _linked_issues_of_recursive,

@@ -1,4 +1,4 @@
-"""From what a query calls a status, a project, a person or an issue to the mirror's ids."""
+"""Looking up the ids of the statuses, projects, people and issues that a query names."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gadak.jql.context import Context, json_array, suggestion, unknown_name
 from gadak.jql.errors import JqlError
 from gadak.jql.tree import JqlValue
+from gadak.model.issue_keys import is_issue_key
 
 # The SQL for one end of the link `l`, in the form that `link_ends` returns.
 LINK_END = "l.type_id || ' ' || l.direction"
@@ -135,8 +136,6 @@ def users(context: Context, value: JqlValue) -> list[str]:
 
 def issues(context: Context, values: Sequence[JqlValue]) -> Issues:
     """Find issues by id or by any key that they have had."""
-    from gadak.model.issue_keys import is_issue_key
-
     typed = {value.text.strip().upper(): value for value in values}
     for text, value in typed.items():
         if not (is_issue_key(text) or text.isdecimal()):

@@ -4,10 +4,9 @@ import re
 from fnmatch import fnmatchcase
 
 from gadak.base.wording import jql_string
-from gadak.jql import special_fields
 from gadak.jql.context import FALSE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError
-from gadak.jql.fields import JqlField, Values, find_fields, specs_of_kind
+from gadak.jql.fields import JqlField, Values, find_fields, has_body_fields, specs_of_kind
 from gadak.jql.functions import ids_from, unknown_function
 from gadak.jql.text_query import index_is_exact, index_query, parse_search
 from gadak.jql.tree import Empty, FieldName, FunctionCall, JqlValue, Operand
@@ -90,9 +89,7 @@ def _field_contains(context: Context, field: JqlField, query: str) -> str:
     column = _INDEX_COLUMNS[name]
     in_index = _IN_INDEX.format(context.bind(f"{{{column} {column}_cjk}} : {index_query(search)}"))
     # The index runs an issue's comments together, and has any `body_fields` in its description.
-    is_one_text = name == "summary" or (
-        name == "description" and not special_fields.has_body_fields(context)
-    )
+    is_one_text = name == "summary" or (name == "description" and not has_body_fields(context))
     return in_index if is_one_text and index_is_exact(search) else all_of([in_index, in_text])
 
 
