@@ -26,6 +26,9 @@ class Part(NamedTuple):
     points_at_end: float | None = None
     done_before: bool = False
     in_scope: bool = False
+    entered_at: str | None = None
+    removed_at: str | None = None
+    was_open: bool = False
 
 
 class SprintInterval(NamedTuple):
@@ -93,13 +96,17 @@ def _parts(
                     added_later=at > start,
                     points_at_start=points,
                     done_before=done,
+                    entered_at=at,
                 )
+            if in_scope != part.in_scope:
+                part = part._replace(removed_at=None if in_scope else at)
             is_over = at == close or (sprint.state == "closed" and close == _NEVER)
             part = part._replace(
                 in_scope=in_scope,
                 finished=in_scope and done,
                 carried_over=in_scope and is_over and not done,
                 points_at_end=points if in_scope else None,
+                was_open=part.was_open or (in_scope and not done),
             )
         yield at, part
 

@@ -8,17 +8,17 @@ EVERYTHING = "*"
 STATUS_HISTORY = (
     "issue_flow status_spans field_history derived_history sprint_issues sprint_days blocked_spans"
     " resolved_at reopen_count reopened_at reopen_reason status_changed_at as_of"
-    " field_values blocked_history delivered_at"
+    " field_values blocked_history delivered_at sprint_work"
 )
-SPRINTS = "sprints sprint_issues sprint_days sprint_id sprint_name sprint_state"
+SPRINTS = "sprints sprint_work sprint_issues sprint_days sprint_id sprint_name sprint_state"
 DASHBOARDS = "dashboards dashboard_queries dashboard_charts dashboard_snapshots"
-POINTS = "story_points points_at_start points_at_end sprint_days"
+POINTS = "story_points points_at_start points_at_end sprint_days sprint_work"
 MISSING_FIELDS = "import_missing_fields"
 # The fields that an export may leave out, by Jira's id, with the columns and tables that they fill.
 OPTIONAL_FIELDS = {
     "issuetype": "issue_type issue_type_id hierarchy_level standard_issues",
     "priority": "priority priority_id priority_rank",
-    "resolution": "resolution resolution_id discarded delivered_at",
+    "resolution": "resolution resolution_id discarded delivered_at sprint_work",
     "resolutiondate": "resolution_date finished_at delivered_at lead_days",
     "assignee": "assignee assignee_id",
     "reporter": "reporter reporter_id responded_at",
@@ -69,7 +69,7 @@ CAVEAT_KINDS = {
         "`gadak jql 'resolution is not EMPTY and statusCategory != Done'` lists them. If they are"
         " open, clear their resolution in Jira. If such a status does mean done, add its line to"
         " the config and run `gadak rederive`:\n{details}",
-        "status_category issue_flow sprint_issues sprint_days resolved_at delivered_at",
+        "status_category issue_flow sprint_issues sprint_days sprint_work resolved_at delivered_at",
     ),
     # What export files lack. `gadak import` records all the codes that start with `import_`.
     "import_no_history": CaveatKind(
@@ -83,7 +83,8 @@ CAVEAT_KINDS = {
         "Import them again with --timezone: for CSV the zone in the profile of whoever exported"
         " it, and for a backup the server's.",
         "created_at updated_at resolution_date finished_at started_at work_hours sprint_issues"
-        " sprint_days comments worklogs changelog activity as_of delivered_at responded_at",
+        " sprint_days comments worklogs changelog activity as_of delivered_at responded_at"
+        " sprint_work",
     ),
     "import_no_created": CaveatKind(
         "The imported files have no time of creation for {issues}. Their earliest known time"
@@ -158,7 +159,7 @@ CAVEAT_KINDS = {
         "The parent of {issues} in a sprint is outside the mirror, so nothing tells when these"
         " sub-tasks joined it. They count as in it since their creation.",
         "Widen the scope to their parents, or leave sub-tasks out with `hierarchy_level = 0`.",
-        "sprint_issues sprint_days",
+        "sprint_issues sprint_days sprint_work",
     ),
     "blocker_outside_mirror": CaveatKind(
         "Time blocked by an issue outside the mirror is not counted, which affects {issues}.",
@@ -235,7 +236,7 @@ CAVEAT_KINDS = {
         " before it.",
         "Leave out the rows of `field_history` where `known` is 0. Giving the field its former"
         " name in Jira brings its history back.",
-        "field_history field_values as_of points_at_start points_at_end sprint_days",
+        "field_history field_values as_of points_at_start points_at_end sprint_days sprint_work",
     ),
     "confluence_unread": CaveatKind(
         "Some of the wiki could not be read ({details}), so pages may be missing or out of date.",

@@ -67,6 +67,9 @@ class FieldSpec(NamedTuple):
         return self.log in _RELIABLE_LOGS
 
 
+# What Jira calls a field of story points in English, the most usual name first.
+STORY_POINT_NAMES = ("story points", "story point estimate", "story point")
+
 # Jira keeps `sprint`, `story_points`, `flagged` and `epic_name` in custom fields whose ids differ
 # from site to site. Their `jira_id` is the name of the role, and the source finds the fields.
 BUILT_IN = (

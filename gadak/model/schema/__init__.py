@@ -6,7 +6,7 @@ from string import Template
 from typing import NamedTuple
 
 from gadak.model.catalog import LEVELS
-from gadak.model.fields import WITH_HISTORY
+from gadak.model.fields import STORY_POINT_NAMES, WITH_HISTORY
 from gadak.model.restrictions import COMMENT_RESTRICTION, WORKLOG_RESTRICTION
 
 # Released queries may count on the place of `raw` in `issues`, so newer columns come after it.
@@ -39,7 +39,7 @@ def schema_script() -> str:
     folder = resources.files(__package__)
     script = "\n".join(folder.joinpath(f"{name}.sql").read_text("utf-8") for name in SUBJECTS)
     return Template(script).safe_substitute(
-        _issue_columns(script) | _history_columns(),
+        _issue_columns(script) | _history_columns() | _sprint_values(),
         comment_restriction=COMMENT_RESTRICTION,
         worklog_restriction=WORKLOG_RESTRICTION,
         is_dropped=_IS_DROPPED,
@@ -69,6 +69,33 @@ def _history_columns() -> dict[str, str]:
         "history_columns": ", ".join(f"`{column}`" for column in values),
         "present_values": _cases(values),
         "present_ids": _cases(ids),
+    }
+
+
+def _sprint_values() -> dict[str, str]:
+    """Write the look-ups by which the sprint views find what the issue `w` had at some time."""
+
+    def estimate_at(time: str) -> str:
+        divisor = "CASE WHEN w.field IN ('original_estimate', 'remaining_estimate') THEN 3600"
+        return f"""CASE WHEN w.field IS NULL THEN 1 ELSE coalesce((
+        SELECT CAST(v.value AS REAL) FROM field_history v
+        WHERE v.item_id = w.item_id AND v.field = w.field
+            AND v.valid_from <= {time} AND (v.valid_to IS NULL OR v.valid_to > {time})
+    ), 0) / {divisor} ELSE 1 END END"""
+
+    def id_at_instant(field: str) -> str:
+        # Where the history cannot tell the value of that time, the next known one stands for it.
+        return f"""(SELECT v.value_id FROM field_history v
+            WHERE v.item_id = w.item_id AND v.field = '{field}' AND v.known = 1
+                AND (v.valid_to IS NULL OR v.valid_to > instant) ORDER BY v.valid_from LIMIT 1)"""
+
+    return {
+        "estimate_at_entry": estimate_at("entered_at"),
+        "estimate_at_removal": estimate_at("removed_at"),
+        "estimate_at_instant": estimate_at("instant"),
+        "status_at_instant": id_at_instant("status"),
+        "resolution_at_instant": id_at_instant("resolution"),
+        "story_point_names": ", ".join(f"'{name}'" for name in STORY_POINT_NAMES),
     }
 
 

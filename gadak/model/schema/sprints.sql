@@ -15,6 +15,57 @@ SELECT
 FROM sprint_history
 WHERE valid_to IS NULL;
 
+-- What each sprint is measured in, which is what its board estimates in.
+CREATE VIEW sprint_units AS
+SELECT
+    sprint_id AS sprint_id, -- id in `sprints`
+    CAST(CASE
+        WHEN field IS NULL THEN 'issues'
+        WHEN field = 'story_points' OR is_points THEN 'points'
+        WHEN field IN ('original_estimate', 'remaining_estimate') THEN 'hours'
+        ELSE field_name
+    END AS TEXT) AS unit, -- `points`, `hours`, `issues` or the name of another field
+    CAST(field AS TEXT) AS field -- the field of `field_history` that has the estimates; NULL for `issues`
+FROM (
+    SELECT s.id AS sprint_id, coalesce(f.name, b.estimation_field) AS field_name, CASE
+        /* A board has no filter if its configuration could not be read. */
+        WHEN b.estimation_field IS NULL THEN CASE
+            WHEN b.filter_id IS NULL AND EXISTS (SELECT 1 FROM issue_rows WHERE story_points IS NOT NULL)
+            THEN 'story_points' END
+        ELSE coalesce((SELECT field FROM history_fields WHERE jira_id = b.estimation_field), b.estimation_field)
+    END AS field,
+    f.alias = 'story_points' OR f.type LIKE '%:jsw-story-points'
+        OR lower(f.name) IN ($story_point_names) OR lower(f.untranslated_name) IN ($story_point_names) AS is_points
+    FROM sprints s
+    LEFT JOIN boards b ON b.id = s.board_id
+    LEFT JOIN fields f ON f.id = b.estimation_field
+);
+
+-- What each issue adds to the figures of each sprint that it was in while the sprint ran. A figure is NULL if the issue does not count towards it, and 0 if the issue had no estimate.
+CREATE VIEW sprint_work AS
+SELECT
+    item_id AS item_id,     -- the issue
+    sprint_id AS sprint_id, -- id in `sprints`
+    CAST(closed_at AS TEXT) AS closed_at, -- when the sprint closed; NULL while it runs
+    unit AS unit,           -- of the five figures, as in `sprint_units`
+    CAST(CASE WHEN committed = 1 AND was_open = 1 THEN $estimate_at_entry END AS REAL) AS committed, -- its estimate at the start, if it was in then and was not done throughout
+    CAST(CASE WHEN added_later = 1 AND was_open = 1 THEN $estimate_at_entry END AS REAL) AS added, -- its estimate on coming in later, if it was not done throughout
+    CAST(CASE WHEN removed_at IS NOT NULL THEN $estimate_at_removal END AS REAL) AS removed, -- its estimate on leaving, if it was taken out before the close and stayed out
+    CAST(CASE WHEN finished = 1 AND was_open = 1 AND NOT (
+        SELECT $is_dropped FROM (SELECT $status_at_instant AS status_id, $resolution_at_instant AS resolution_id) i
+    ) THEN $estimate_at_instant END AS REAL) AS velocity, -- its estimate at the close (or now), if it was in and delivered then and was not done throughout
+    CAST(CASE WHEN carried_over = 1 THEN $estimate_at_instant END AS REAL) AS carried_over -- its estimate at the close, if it was in and not done then
+FROM (
+    SELECT h.*, u.unit, u.field, s.closed_at, coalesce(s.closed_at, '9999') AS instant
+    FROM sprint_history h
+    JOIN sprint_units u ON u.sprint_id = h.sprint_id
+    JOIN (
+        SELECT id, CASE state WHEN 'closed' THEN max(start_at, coalesce(completed_at, end_at)) END AS closed_at
+        FROM sprints
+    ) s ON s.id = h.sprint_id
+    WHERE h.valid_to IS NULL AND h.entered_at IS NOT NULL
+) w;
+
 -- A sprint's scope and what is left of it, at the end of each day, for burndown and burn-up charts. The last row is of the close, or of now.
 CREATE VIEW sprint_days AS
 WITH periods AS (
@@ -45,6 +96,9 @@ WITH periods AS (
 ), in_scope AS NOT MATERIALIZED (
     SELECT item_id, sprint_id, valid_from, coalesce(valid_to, '9999') AS valid_to, finished, points_at_end
     FROM sprint_history WHERE in_scope = 1
+), standard_work AS NOT MATERIALIZED (
+    SELECT h.*, u.field FROM in_scope h CROSS JOIN sprint_units u
+    WHERE u.sprint_id = h.sprint_id AND EXISTS (SELECT 1 FROM standard_issues i WHERE i.item_id = h.item_id)
 )
 SELECT
     d.sprint_id AS sprint_id, -- id in `sprints`
@@ -60,10 +114,17 @@ SELECT
     ) AS INTEGER) AS issues_left, -- how many of them were not done
     CAST((SELECT total(points_at_end) FROM in_scope h
         WHERE h.sprint_id = d.sprint_id AND valid_from <= instant AND valid_to > instant AND finished = 0
-    ) AS REAL) AS points_left -- the story points of those
+    ) AS REAL) AS points_left, -- the story points of those
+    CAST((SELECT unit FROM sprint_units u WHERE u.sprint_id = d.sprint_id) AS TEXT) AS unit, -- of `estimate` and `estimate_left`, as in `sprint_units`
+    CAST((SELECT total($estimate_at_instant) FROM standard_work w
+        WHERE w.sprint_id = d.sprint_id AND valid_from <= instant AND valid_to > instant
+    ) AS REAL) AS estimate, -- the estimates, as of then, of the standard issues in the sprint
+    CAST((SELECT total($estimate_at_instant) FROM standard_work w
+        WHERE w.sprint_id = d.sprint_id AND valid_from <= instant AND valid_to > instant AND finished = 0
+    ) AS REAL) AS estimate_left -- the estimates of those that were not done
 FROM day_ends d;
 
--- Internal: `sprint_issues` over time, which `sprint_days` and `--as-of` select from.
+-- Internal: `sprint_issues` over time, which `sprint_work`, `sprint_days` and `--as-of` select from.
 CREATE TABLE sprint_history (
     item_id         TEXT NOT NULL,    -- the issue
     sprint_id       TEXT NOT NULL,    -- id in `sprints`
@@ -79,6 +140,9 @@ CREATE TABLE sprint_history (
     points_at_end   REAL,             -- as in `sprint_issues`
     done_before     INTEGER NOT NULL, -- as in `sprint_issues`
     in_scope        INTEGER NOT NULL, -- 1 if it is in the running sprint, or was in at the close
+    entered_at      TEXT,             -- when it was first in the running sprint; NULL if it never was
+    removed_at      TEXT,             -- when it last left the running sprint; NULL if it came back
+    was_open        INTEGER NOT NULL, -- 1 if it was not done at some time in the running sprint
     PRIMARY KEY (item_id, sprint_id, valid_from)
 ) WITHOUT ROWID;
 CREATE INDEX sprint_history_by_sprint ON sprint_history (sprint_id);

@@ -206,7 +206,7 @@ _KEY_COLUMNS = ("cloned_from", "target_key", "epic_key", "blocker_key")
 # These stored views read only rewound tables and catalogs, so their own SQL gives their past.
 _VIEWS = (
     *("status_spans", "issue_flow", "sprint_issues", "sprint_days", "blocked_spans", "slas"),
-    *("activity", "ancestors", "standard_issues"),
+    *("activity", "ancestors", "standard_issues", "sprint_work"),
 )
 _HOLDS_A_KEY = "field IN (SELECT field FROM main.history_fields WHERE catalog = 'issue_keys')"
 # An issue has no rows for a custom field until that field first has a value.

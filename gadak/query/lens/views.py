@@ -62,7 +62,7 @@ UNCHANGED = (
     *("users", "components", "versions", "filters", "boards", "board_columns", "history_fields"),
     *("caveats", "caveat_summary", "settings", "sync_state", "sync_runs", "deleted_items"),
     *("outdated_issues", "discarded_resolutions", "calendar_holidays", "zone_offsets"),
-    *("discarded_statuses", "bot_users"),
+    *("discarded_statuses", "bot_users", "sprint_units"),
 )
 # Views that add up issues, and so have to be computed again from the matching ones.
 _TOTALS = ("sprint_days",)

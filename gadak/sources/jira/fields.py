@@ -9,7 +9,14 @@ from typing import NamedTuple
 from gadak.base.errors import GadakError
 from gadak.base.wording import close_matches
 from gadak.model.catalog import Field
-from gadak.model.fields import BUILT_IN, FieldSpec, Kind, custom_field, kind_of_type
+from gadak.model.fields import (
+    BUILT_IN,
+    STORY_POINT_NAMES,
+    FieldSpec,
+    Kind,
+    custom_field,
+    kind_of_type,
+)
 from gadak.model.records import id_order
 from gadak.text.folding import fold_name
 
@@ -30,7 +37,7 @@ _ROLES = {
     "epic_name": _Role("gh-epic-label", ("epic name",), (Kind.TEXT, Kind.RICH_TEXT, Kind.OPTION)),
     "story_points": _Role(
         "jsw-story-points",
-        ("story points", "story point estimate", "story point"),
+        STORY_POINT_NAMES,
         (Kind.NUMBER, Kind.OPTION, Kind.TEXT),
         found_by_name=True,
     ),

@@ -19,7 +19,7 @@ REWOUND = [
     *("status_spans", "issue_flow", "links", "link_history", "worklogs", "attachments"),
     *("issue_keys", "items", "sprints", "epic_history", "archived_items"),
     *("sprint_history", "sprint_issues", "sprint_days", "blocked_history", "blocked_spans"),
-    *("sla_cycles", "slas", "activity", "ancestors"),
+    *("sla_cycles", "slas", "activity", "ancestors", "sprint_work"),
 ]
 LOST = ["description_text", "raw", "parent_type_id", "votes", "watchers"]
 NOT_COMPARED = {
