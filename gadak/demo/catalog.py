@@ -90,7 +90,7 @@ class FakeField(FakeNamed):
 
 @dataclass(eq=False)
 class FakeUser(FakeNamed):
-    """`id` is the Cloud account id; `login` and `key` are what Data Center shows."""
+    """A person. `id` is the Cloud account id; `login` and `key` are what Data Center shows."""
 
     login: str = ""
     key: str = ""
@@ -112,7 +112,7 @@ class FakeVersion(FakeNamed):
 
 @dataclass(eq=False)
 class FakeProject(FakeNamed):
-    """A project that is not `listed` is one the account may not browse: its issues vanish too."""
+    """A project. Unless it is `listed`, the account sees neither it nor its issues."""
 
     key: str = ""
     category: FakeNamed | None = None

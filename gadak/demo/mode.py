@@ -26,6 +26,9 @@ WORKSPACE = "nimbus"
 LOGIN = Login("demo-token", "demo-secret")
 _API = f"/api/{WORKSPACE}"
 
+_DAYS = 42
+_HOUR = timedelta(hours=1)
+
 
 @dataclass
 class Report:
@@ -62,7 +65,7 @@ class Report:
 
 
 class ModeServer:
-    """A handler for `httpx.MockTransport`."""
+    """Serves Mode's API as a handler for `httpx.MockTransport`."""
 
     def __init__(self, now: datetime) -> None:
         self.now = now
@@ -112,10 +115,6 @@ class ModeServer:
         size = self.page_size
         page = entries[(number - 1) * size : number * size]
         return {"_embedded": {name: page} if page else {}}
-
-
-_DAYS = 42
-_HOUR = timedelta(hours=1)
 
 
 class Dashboards:

@@ -27,6 +27,10 @@ from gadak.demo.site import URL, FakeChange, FakeComment, FakeIssue, Site
 T = TypeVar("T")
 Routes = dict[str, Callable[..., Any]]  # "METHOD /path", where each * is passed as an argument
 
+_AGILE = "/rest/agile/1.0"
+
+_WITHOUT_FIELD_ID = ("issuelinks", "issuekey", "worklog", "epic-child")
+
 
 class Refusal(Exception):
     """Raised by a route to answer with an error status."""
@@ -171,7 +175,7 @@ class Server(ABC):
         raise Refusal(status, f"No project could be found with key '{id_or_key}'.")
 
     def _one_project(self, call: ApiRequest, key: str) -> Json:
-        """A project is also found by the key that it began with."""
+        """Serve one project, by its present key or its first one."""
         project = self.site.projects.get(key)
         return self.render.project(self.project(call, project.id if project else key, 404))
 
@@ -181,15 +185,12 @@ class Server(ABC):
         return [{**self.render.version(v), **owner} for v in project.versions.listed()]
 
 
-_AGILE = "/rest/agile/1.0"
-
-
 class BoardRoutes:
     def __init__(self, server: Server) -> None:
         self._server, self._site, self._render = server, server.site, server.render
 
     def routes(self, *, filter_search: bool = False) -> Routes:
-        """Only Cloud has `filter_search`."""
+        """Return the routes. Only Cloud has `filter_search`."""
         api = self._server.api
         return {
             **({f"GET {api}/filter/search": self._search_filters} if filter_search else {}),
@@ -266,7 +267,7 @@ class BoardRoutes:
         return self._server.paged(call, sprints, lambda s: self._render.sprint(s, "originBoardId"))
 
     def _one_sprint(self, call: ApiRequest, id: str) -> Json:
-        """A sprint is open to whoever sees one of its issues, even if its board is private."""
+        """Serve a sprint to whoever sees one of its issues, even if its board is private."""
         sprint = self._site.sprints.get(id)
         if not (sprint and sprint.listed and call.admitted):
             raise Refusal(404, "We could not find the sprint.")
@@ -275,9 +276,6 @@ class BoardRoutes:
 
 def _heading(board: FakeBoard) -> Json:
     return {"id": int(board.id), "name": board.name, "type": board.type}
-
-
-_WITHOUT_FIELD_ID = ("issuelinks", "issuekey", "worklog", "epic-child")
 
 
 class CloudRenderer(Renderer):

@@ -134,7 +134,7 @@ class FakeAttachment:
 
 @dataclass(slots=True, eq=False)
 class FakeLink:
-    """Reads as `source <type.outward> target`."""
+    """A link, which reads as `source <type.outward> target`."""
 
     id: str
     type: FakeLinkType

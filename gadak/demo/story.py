@@ -29,6 +29,11 @@ _FIRST_RESPONSE, _RESOLUTION = "Time to first response", "Time to resolution"
 _GOAL_HOURS = {_FIRST_RESPONSE: 4, _RESOLUTION: 54}
 _EPICS_IN_INITIATIVE = 4
 
+SEED = 17  # one that gives the demo enough of everything: its tests say what that is
+ISSUES_A_TEAM = 5000  # a larger site gets more teams, each with three projects
+
+_EPIC_DAYS = 40  # over which an epic's children are filed
+
 
 def add_catalog_entries(site: Site) -> None:
     site.types.add(FakeIssueType("10005", "Initiative", level=2))
@@ -150,12 +155,6 @@ def _sla(team: Team, name: str, cycles: Sequence[tuple[datetime, datetime | None
 
 def _time(moment: datetime) -> Json:
     return {"jira": timestamp(moment), "epochMillis": int(moment.timestamp()) * 1000}
-
-
-SEED = 17  # one that gives the demo enough of everything: its tests say what that is
-ISSUES_A_TEAM = 5000  # a larger site gets more teams, each with three projects
-
-_EPIC_DAYS = 40  # over which an epic's children are filed
 
 
 def build_site(today: date, *, issues: int = 471) -> Site:

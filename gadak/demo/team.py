@@ -15,6 +15,20 @@ RELEASE_DAYS = 30
 _FIRST_SPRINT = 13.1
 _FIRST_RELEASE = 12.9
 
+SUPPORT = "SUP"  # works from a queue, without sprints, points or releases
+MOMENT = 0.005  # of a working day: under three minutes
+
+_PROJECTS = {
+    "NMB": ("Nimbus Platform", "Engineering", "platform"),
+    "APP": ("Nimbus Apps", "Engineering", "apps"),
+    SUPPORT: ("Merchant Support", "Operations", "support"),
+}
+_POINTS = (1, 2, 2, 3, 3, 3, 5, 5, 8)
+_NEXT_POINTS = {1: 2, 2: 3, 3: 5, 5: 8, 8: 13}
+_PRIORITIES = ("High",) * 3 + ("Medium",) * 8 + ("Low",) * 3 + ("Lowest",)
+_SEVERITIES = {"Highest": "Critical", "High": "Major", "Medium": "Minor"}
+_HOUR = 3600
+
 
 class Sprints:
     def __init__(
@@ -96,21 +110,6 @@ class Releases:
         for issue in self._members.pop(version, []):
             if issue.status.category != "done":
                 self._put(issue, number + 1, at)
-
-
-SUPPORT = "SUP"  # works from a queue, without sprints, points or releases
-MOMENT = 0.005  # of a working day: under three minutes
-
-_PROJECTS = {
-    "NMB": ("Nimbus Platform", "Engineering", "platform"),
-    "APP": ("Nimbus Apps", "Engineering", "apps"),
-    SUPPORT: ("Merchant Support", "Operations", "support"),
-}
-_POINTS = (1, 2, 2, 3, 3, 3, 5, 5, 8)
-_NEXT_POINTS = {1: 2, 2: 3, 3: 5, 5: 8, 8: 13}
-_PRIORITIES = ("High",) * 3 + ("Medium",) * 8 + ("Low",) * 3 + ("Lowest",)
-_SEVERITIES = {"Highest": "Critical", "High": "Major", "Medium": "Minor"}
-_HOUR = 3600
 
 
 class Team:

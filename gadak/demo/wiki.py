@@ -17,6 +17,15 @@ from gadak.demo.catalog import FakeUser
 from gadak.demo.server import Refusal
 from gadak.demo.site import URL, Site, When, Who
 
+Params = httpx.QueryParams
+
+_HOUR = timedelta(hours=1)
+_JIRA_MACRO = (
+    '<ac:structured-macro ac:name="jira"><ac:parameter ac:name="server">Nimbus Jira</ac:parameter>'
+    r'<ac:parameter ac:name="key">\1</ac:parameter></ac:structured-macro>'
+)
+_PAGE_LINK = r'<ac:link><ri:page ri:space-key="\1" ri:content-title="\2"/></ac:link>'
+
 
 @dataclass(eq=False)
 class Content:
@@ -68,11 +77,8 @@ class Wiki:
         return comment
 
 
-Params = httpx.QueryParams
-
-
 class WikiServer:
-    """A handler for `httpx.MockTransport`."""
+    """Serves Confluence's API as a handler for `httpx.MockTransport`."""
 
     url = f"{URL}/wiki"
 
@@ -155,14 +161,6 @@ class WikiServer:
             "authorId": author,
             "createdAt": times.stamp(content.created),
         }
-
-
-_HOUR = timedelta(hours=1)
-_JIRA_MACRO = (
-    '<ac:structured-macro ac:name="jira"><ac:parameter ac:name="server">Nimbus Jira</ac:parameter>'
-    r'<ac:parameter ac:name="key">\1</ac:parameter></ac:structured-macro>'
-)
-_PAGE_LINK = r'<ac:link><ri:page ri:space-key="\1" ri:content-title="\2"/></ac:link>'
 
 
 def build_wiki(site: Site) -> Wiki:

@@ -119,7 +119,7 @@ def _without_markup(value: Value) -> Value:
 def _end_on_value(
     spec: FieldSpec, steps: list[Step[Value]], present: Value, updated: str
 ) -> list[Step[Value]]:
-    """End on the present value, which imports and scripts can set without a changelog entry."""
+    """Make the last step the present value, which a script can set without a changelog entry."""
     last = steps[-1]
     if present.id and last.value.id == present.id:
         return steps

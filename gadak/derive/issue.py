@@ -14,7 +14,7 @@ from gadak.derive.rules import Derived, clone_links, derived_history
 from gadak.derive.slas import SlaCycle, sla_cycles
 from gadak.derive.sprints import SprintInterval, Stay, sprint_history, with_inherited_sprints
 from gadak.derive.timelines import FieldValue, Timelines
-from gadak.derive.unlogged import complete
+from gadak.derive.unlogged import fill_unlogged_changes
 from gadak.model.catalog import Catalog
 from gadak.model.changes import read_value
 from gadak.model.fields import BUILT_IN, BY_JIRA_ID, WITH_HISTORY, Kind
@@ -102,7 +102,7 @@ class Deriver:
     def history(self, issue: Issue) -> History:
         """Return the best account of the issue's past: repaired, replayed and completed."""
         history = replay(issue, self._repairs.changes_of(issue))
-        complete(history, issue, self.catalog.category)
+        fill_unlogged_changes(history, issue, self.catalog.category)
         return history
 
     def derive(

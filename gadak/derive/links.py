@@ -13,16 +13,16 @@ from gadak.model.catalog import LinkType
 from gadak.model.records import Change, Item, Link
 
 Role = tuple[str, str]  # a link type's id, and `inward` or `outward`
-_EXACT = 3  # the likeness of two mentions of one target by one phrase
+_EXACT = 3  # the similarity of two links with the same target and the same phrase
 
 
 @dataclass(slots=True)
 class LinkSpell:
-    """One link's life. It dates from creation unless `added` says otherwise."""
+    """One period in which a link existed. Without `added`, it began at the issue's creation."""
 
     key: str  # the other issue, as first recorded
     role: Role | None  # None if no link type of today has its phrase
-    words: str = ""  # the changelog's sentence, less the key
+    words: str = ""  # the changelog's sentence, without the key
     added: Change | None = None
     removed: Change | None = None
     present_key: str | None = None  # None if the link no longer exists
@@ -70,7 +70,7 @@ def link_spells(
     """Return every link that an issue has or had. `current_key` follows other issues' moves."""
     if not (links or changes):
         return []
-    pair = _Pairing(phrases, current_key)
+    matcher = _LinkMatcher(phrases, current_key)
     present = [
         LinkSpell(
             link.target_key,
@@ -85,8 +85,9 @@ def link_spells(
     for place, change in enumerate(changes):
         if gone := removals[place]:
             held = [spell for spell in spells if not spell.removed]
-            spell = pair.best(gone, held, _EXACT) or pair.best(
-                gone, pair.unclaimed(held, [*present, *filter(None, removals[place + 1 :])])
+            spell = matcher.best_match(gone, held, _EXACT) or matcher.best_match(
+                gone,
+                matcher.without_exact_match(held, [*present, *filter(None, removals[place + 1 :])]),
             )
             if not spell:
                 spells.append(spell := gone)
@@ -94,7 +95,7 @@ def link_spells(
         if new := _read(change.to_id, change.to_value, phrases):
             new.added = change
             spells.append(new)
-    return spells + pair.reconcile(present, [spell for spell in spells if not spell.removed])
+    return spells + matcher.reconcile(present, [spell for spell in spells if not spell.removed])
 
 
 def link_intervals(
@@ -103,7 +104,7 @@ def link_intervals(
     link_types: Mapping[str, LinkType],
     current_key: Callable[[str], str],
 ) -> list[LinkInterval]:
-    """Date each link. One that went with no entry, as with a deleted issue, ends at `updated`."""
+    """Make the rows of `link_history`. A link whose removal was not logged ends at `updated`."""
     rows = []
     for spell in spells:
         start = max(spell.added.at, item.created_at) if spell.added else item.created_at
@@ -129,33 +130,35 @@ def _read(side_id: str | None, sentence: str | None, phrases: Phrases) -> LinkSp
     return LinkSpell(key, phrases.role_in(words), words)
 
 
-class _Pairing:
+class _LinkMatcher:
     def __init__(self, phrases: Phrases, current_key: Callable[[str], str]) -> None:
         self._phrases, self._current_key = phrases, current_key
 
-    def likeness(self, one: LinkSpell, other: LinkSpell) -> int:
-        """Score two mentions: 2 points if their targets agree, and 1 more if their phrases do."""
+    def similarity(self, one: LinkSpell, other: LinkSpell) -> int:
+        """Score two links: 2 points if their targets agree, and 1 more if their phrases do."""
         same_key = self._current_key(one.key) == self._current_key(other.key)
         phrase = self._phrases.phrase
         same_phrase = (phrase(one.role) or one.words) == (phrase(other.role) or other.words)
         return 2 * same_key + same_phrase
 
-    def best(self, link: LinkSpell, among: Sequence[LinkSpell], least: int = 1) -> LinkSpell | None:
-        found = max(among, key=lambda other: self.likeness(link, other), default=None)
-        return found if found and self.likeness(link, found) >= least else None
+    def best_match(
+        self, link: LinkSpell, among: Sequence[LinkSpell], least: int = 1
+    ) -> LinkSpell | None:
+        found = max(among, key=lambda other: self.similarity(link, other), default=None)
+        return found if found and self.similarity(link, found) >= least else None
 
-    def unclaimed(self, held: list[LinkSpell], later: list[LinkSpell]) -> list[LinkSpell]:
-        """Leave out the links that are later mentioned exactly, so that no guess ends them."""
-        return [spell for spell in held if not self.best(spell, later, _EXACT)]
+    def without_exact_match(self, held: list[LinkSpell], later: list[LinkSpell]) -> list[LinkSpell]:
+        """Leave out the links that match a later one exactly, so that a guess cannot end them."""
+        return [spell for spell in held if not self.best_match(spell, later, _EXACT)]
 
     def reconcile(self, present: list[LinkSpell], logged: list[LinkSpell]) -> list[LinkSpell]:
-        """Mark the logged links that still exist, and return the present ones with no entry."""
+        """Mark the logged links that still exist, and return the present ones never logged."""
         for least in (_EXACT, 2, 1, 0):
             unpaired = []
             for link in present:
                 # After both a move and a renamed type, neither key nor phrase matches.
                 free = [s for s in logged if not s.present_key and (least or not s.role)]
-                if spell := self.best(link, free, least):
+                if spell := self.best_match(link, free, least):
                     spell.role, spell.present_key, spell.link_id = link.role, link.key, link.link_id
                 else:
                     unpaired.append(link)

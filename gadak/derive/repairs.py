@@ -93,7 +93,7 @@ class Repairs:
         named = self._ids_named(spec, side.name)
         if len(named) == 1:
             return named[0]
-        # An issue always has a status, so the neighbour is right unless the name speaks against it.
+        # An issue always has a status, so take the adjacent change's id unless the names differ.
         if spec.jira_id == "status" and neighbour and (not named or neighbour.id in named):
             return neighbour.id
         return None

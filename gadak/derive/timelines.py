@@ -1,4 +1,4 @@
-"""A replayed history as the rows of `field_values`, under today's names and keys."""
+"""Turning a replayed history into the rows of `field_values`, under today's names and keys."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class FieldValue(NamedTuple):
 
 
 class Timelines:
-    """Names the steps of one issue's fields, and notes the ids that no catalog has."""
+    """Looks up the names of one issue's past values, and notes the ids that no catalog has."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Completing a replayed history where the changelog is silent, from what else Jira says.
+"""Filling the gaps in a changelog from Jira's other dates, such as the resolution date.
 
 An issue that was imported, or whose changelog was trimmed, is done with no entry that says when.
 """
@@ -14,14 +14,14 @@ from gadak.model.records import UNSET, Issue, Value
 
 T = TypeVar("T")
 
-# Jira takes the dates of one action a moment apart.
+# The timestamps that Jira writes for one action can differ by a few seconds.
 _SAME_ACTION = timedelta(seconds=5)
 # Cloud sets the date of the first category in the background, which can take a while.
 _CREATION = timedelta(minutes=1)
 
 
-def complete(history: History, issue: Issue, category_of: CategoryOf) -> None:
-    """Change `history` so that it claims nothing about the past that cannot be known."""
+def fill_unlogged_changes(history: History, issue: Issue, category_of: CategoryOf) -> None:
+    """Date the changes that the changelog lacks, and unset past values that cannot be known."""
     finished = _date_unlogged_finish(history, issue, category_of)
     _date_unlogged_resolution(history, issue, finished)
     if "status" not in history.changes and category_of(issue.values["status"].id) != "done":
@@ -45,7 +45,7 @@ def start_of_last_stay_in_done(steps: Sequence[Step[Value]], category_of: Catego
 
 
 def _date_unlogged_finish(history: History, issue: Issue, category_of: CategoryOf) -> str | None:
-    """Date the present stay in done if no entry does, and return the instant that it now begins."""
+    """If the move to done was not logged, add it to the history and return its time."""
     steps = history.values["status"]
     first_done = start_of_last_stay_in_done(steps, category_of)
     if first_done == len(steps) or steps[first_done].change:
@@ -84,7 +84,7 @@ def _first_logged(steps: Sequence[Step[Value]]) -> str | None:
 
 
 def _finish_date(issue: Issue, *, after: str, by: str | None) -> str | None:
-    """Choose among Jira's dates. The changelog has the issue open at `after`, and done at `by`."""
+    """Choose the finish date. The issue is known to be open at `after`, and done at `by`."""
     dates = issue.values["resolutiondate"].name, issue.category_changed_at
     possible = [date for date in dates if date and date >= after]
     if by is None:

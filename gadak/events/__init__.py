@@ -1,1 +1,1 @@
-"""Eiffel events, and the objects that rules fold them into."""
+"""Eiffel events, and the objects that rules aggregate from them."""

@@ -1,4 +1,4 @@
-"""Folding events into objects, in the order of their arrival."""
+"""Aggregating events into objects, in the order of their arrival."""
 
 import heapq
 import json
@@ -16,6 +16,11 @@ from gadak.events.rules import Rule, RuleError, RuleSet, document_matches, fill,
 from gadak.store import events
 from gadak.store.events import Wait, load_event
 
+# Links lead back to the first build ever made. Without limits, each object would hold them all.
+MAX_DEPTH = 30
+MAX_VERSIONS_BACK = 5
+_LINKS_TO_OLDER_VERSIONS = ("PREVIOUS_VERSION", "BASE")
+
 
 class LocatorStep(NamedTuple):
     name: str
@@ -23,7 +28,7 @@ class LocatorStep(NamedTuple):
 
 
 class Locator(NamedTuple):
-    """A place as a rule writes it. `{a: {b: [{k: v}]}}` has the steps `a` and `b`, an array."""
+    """A path from a rule. `{a: {b: [{k: v}]}}` has the steps `a` and `b`, an array."""
 
     steps: list[LocatorStep]
     key: str
@@ -98,7 +103,7 @@ def deep_merge(old: Any, new: Any) -> Any:
 
 
 def _check_storable(content: Json, depth: int) -> None:
-    """Fail before the object changes. It is written much later, when the event is long gone."""
+    """Refuse content that cannot be stored, while the error can still name its event."""
     nested: Any = content
     for _ in range(depth):
         nested = [nested]
@@ -136,12 +141,6 @@ def _find(document: Document, locator: Locator) -> Path | None:
         fields.sort(key=document.order_of)
     exact = next((path for path in fields if names_in(path) == locator.names), None)
     return (exact or max(fields, key=lambda path: len(".".join(map(str, path)))))[:-1]
-
-
-# Links lead back to the first build ever made. Without limits, each object would hold them all.
-MAX_DEPTH = 30
-MAX_VERSIONS_BACK = 5
-_LINKS_TO_OLDER_VERSIONS = ("PREVIOUS_VERSION", "BASE")
 
 
 class Upstream(NamedTuple):

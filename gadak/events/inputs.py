@@ -16,7 +16,7 @@ from gadak.base.errors import GadakError
 from gadak.base.text_window import TextWindow, ValueTooLongError
 
 Json = dict[str, Any]
-Complain = Callable[[str], None]
+ReportFault = Callable[[str], None]
 
 MAX_EVENT_CHARACTERS = 16_000_000
 
@@ -25,6 +25,9 @@ _EVENT_OPENING = re.compile(r'\{\s*"(?:meta|data|links)"')
 _SEARCH_OVERLAP = 1024  # characters
 _LAST_TIME = 253_402_300_799_999  # the end of the year 9999
 
+MAX_INPUT_BYTES = 256 * 2**20
+MAX_FAULTS_NAMED = 1000
+
 
 class Received(NamedTuple):
     place: str  # its file and line, for messages
@@ -32,24 +35,30 @@ class Received(NamedTuple):
     text: str  # as the mirror stores it
 
 
-def read_events(name: str, file: io.BufferedReader, complain: Complain) -> Iterator[Received]:
-    """Yield the good events of a file, and close it. Each bad one goes to `complain`."""
+def read_events(
+    name: str, file: io.BufferedReader, report_fault: ReportFault
+) -> Iterator[Received]:
+    """Yield the good events of a file, and close it. Each bad one goes to `report_fault`."""
     encoding = json.detect_encoding(file.peek(4)[:4])
     with io.TextIOWrapper(file, encoding, "surrogateescape", newline="") as text:
         try:
-            for place, value in _objects(name, TextWindow(text, MAX_EVENT_CHARACTERS), complain):
+            for place, value in _objects(
+                name, TextWindow(text, MAX_EVENT_CHARACTERS), report_fault
+            ):
                 try:
                     _check(value)
                     yield Received(place, value, orjson.dumps(value).decode())
                 except ValueError as error:
-                    complain(f"{place}: not an Eiffel event: {error}.")
+                    report_fault(f"{place}: not an Eiffel event: {error}.")
                 except orjson.JSONEncodeError as error:
-                    complain(f"{place}: cannot be stored: {error}.")
+                    report_fault(f"{place}: cannot be stored: {error}.")
         except UnicodeDecodeError:
-            complain(f"{name} is not UTF-8 text. Save it as UTF-8.")
+            report_fault(f"{name} is not UTF-8 text. Save it as UTF-8.")
 
 
-def _objects(name: str, window: TextWindow, complain: Complain) -> Iterator[tuple[str, Json]]:
+def _objects(
+    name: str, window: TextWindow, report_fault: ReportFault
+) -> Iterator[tuple[str, Json]]:
     """Yield each object with its place. An array is read by element, so a fault costs only one."""
     open_arrays = 0
     number = 0  # of the element in its array
@@ -70,16 +79,18 @@ def _objects(name: str, window: TextWindow, complain: Complain) -> Iterator[tupl
             value, end = window.decode(window.position)
         except ValueError as error:
             if isinstance(error, ValueTooLongError):
-                complain(f"{place}: longer than the limit of {MAX_EVENT_CHARACTERS:,} characters.")
+                report_fault(
+                    f"{place}: longer than the limit of {MAX_EVENT_CHARACTERS:,} characters."
+                )
             else:
-                complain(f"{place}: not a JSON object: {error}.")
+                report_fault(f"{place}: not a JSON object: {error}.")
             has_failed = True
             _skip_broken_value(window)
         else:
             window.advance(end)
             yield place, value
     if open_arrays and not has_failed:
-        complain(f"{name}: the array is never closed, so the file may have been cut short.")
+        report_fault(f"{name}: the array is never closed, so the file may have been cut short.")
 
 
 def _skip_broken_value(window: TextWindow) -> None:
@@ -136,12 +147,8 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str) and bool(value.strip())
 
 
-MAX_INPUT_BYTES = 256 * 2**20
-MAX_FAULTS_NAMED = 1000
-
-
 class EventInputs:
-    """A context in which events are read.
+    """The files and pipes that one run reads events from. Use it in a `with` block.
 
     A pipe cannot be read twice, so it is copied to a temporary file. That file stays, and `notify`
     is told its name, if the block ends in an error or with Ctrl-C.
@@ -187,15 +194,15 @@ class EventInputs:
                 else:
                     self._files.append((name, path))
             except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-                self._complain(f"Cannot read {name}: {error.strerror}.")
+                self._report_fault(f"Cannot read {name}: {error.strerror}.")
 
     def events(self) -> Iterator[Received]:
         for name, path in self._files:
             try:
                 with path.open("rb") as file:
-                    yield from read_events(name, file, self._complain)
+                    yield from read_events(name, file, self._report_fault)
             except OSError as error:
-                self._complain(f"Cannot read {name}: {error.strerror}.")
+                self._report_fault(f"Cannot read {name}: {error.strerror}.")
 
     @property
     def faults(self) -> list[str]:
@@ -215,7 +222,7 @@ class EventInputs:
                     raise _too_large(name)
         self._files.append((name, Path(copy)))
 
-    def _complain(self, fault: str) -> None:
+    def _report_fault(self, fault: str) -> None:
         if len(self._faults) < MAX_FAULTS_NAMED:
             self._faults.append(fault)
         else:

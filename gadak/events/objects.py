@@ -15,6 +15,8 @@ from gadak.store import events
 
 Path = tuple[str | int, ...]  # the keys and array positions that lead from the top to a value
 
+MAX_OPEN_OBJECTS = 256
+
 
 class Document:
     def __init__(self, body: Json) -> None:
@@ -77,9 +79,6 @@ def _texts(node: Any, path: Path) -> Iterator[tuple[Path, str]]:
             yield (*path, step), value
         elif isinstance(value, dict | list):
             yield from _texts(value, (*path, step))
-
-
-MAX_OPEN_OBJECTS = 256
 
 
 @dataclass

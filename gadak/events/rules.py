@@ -23,6 +23,18 @@ PLACEHOLDER = re.compile(r"%IdentifyRules(?:EventId|_objid)?%")
 # Takes a document, and the id that stands in for the placeholder.
 Expression = Callable[[Any, str], Any]
 
+DEFAULT = "default"
+
+_EXPRESSIONS = (
+    *("TypeRule", "IdRule", "IdentifyRules", "ExtractionRules", "MergeResolverRules"),
+    *("ProcessRules", "HistoryExtractionRules", "HistoryPathRules"),
+)
+_WITHOUT_EFFECT = (
+    *("HistoryIdentifyRules", "DownstreamIdentifyRules", "DownstreamExtractionRules"),
+    *("DownstreamMergeRules", "ArrayMergeOptions", "ArrayOptions", "ProcessFunction"),
+)
+_KEYS = ("TemplateName", "Type", "StartEvent", "MatchIdRules", *_EXPRESSIONS, *_WITHOUT_EFFECT)
+
 
 class RuleError(Exception):
     """A rule is malformed, or cannot be applied to one event."""
@@ -51,7 +63,7 @@ _INTERPRETER: Any = TreeInterpreter(jmespath.Options(custom_functions=_Functions
 
 
 def fill(value: Any, target: str) -> Any:
-    """Put the id into parsed values, where nothing in it can pass for syntax."""
+    """Replace the placeholder with the id, after parsing, so that the id is never syntax."""
     if isinstance(value, str):
         return PLACEHOLDER.sub(lambda _: target, value)
     if isinstance(value, dict):
@@ -81,7 +93,7 @@ def compile_expression(name: str, text: Any) -> Expression:
 
 
 def _as_json(text: str) -> Any:
-    """`{"eventId": %IdentifyRulesEventId%}` is not JMESPath, so read it as a JSON template."""
+    """Read a JSON template such as `{"eventId": %IdentifyRulesEventId%}`, which is no JMESPath."""
     try:
         return json.loads(re.sub(f'"?({PLACEHOLDER.pattern})"?', r'"\1"', text))
     except ValueError:
@@ -98,7 +110,7 @@ def _check_functions(name: str, node: Any) -> None:
 
 
 def term(path: str, value: str) -> str:
-    """Spell the key under which the mirror indexes the objects that have this value there."""
+    """Return the index key of the objects that have this value in this field."""
     return f"{path}={value}"
 
 
@@ -201,19 +213,6 @@ def _equalities(condition: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 
 def _unsupported(operator: str) -> RuleError:
     return RuleError(f"MatchIdRules uses {operator}; only $and, $exists and $elemMatch work")
-
-
-DEFAULT = "default"
-
-_EXPRESSIONS = (
-    *("TypeRule", "IdRule", "IdentifyRules", "ExtractionRules", "MergeResolverRules"),
-    *("ProcessRules", "HistoryExtractionRules", "HistoryPathRules"),
-)
-_WITHOUT_EFFECT = (
-    *("HistoryIdentifyRules", "DownstreamIdentifyRules", "DownstreamExtractionRules"),
-    *("DownstreamMergeRules", "ArrayMergeOptions", "ArrayOptions", "ProcessFunction"),
-)
-_KEYS = ("TemplateName", "Type", "StartEvent", "MatchIdRules", *_EXPRESSIONS, *_WITHOUT_EFFECT)
 
 
 class Rule:

@@ -29,6 +29,15 @@ _CUSTOM_FIELDS = """
     ORDER BY alias
 """
 
+_TYPES_BY_KIND = {
+    Kind.NUMBER: ColumnType.REAL,
+    Kind.DATE: ColumnType.DAY,
+    Kind.DATETIME: ColumnType.INSTANT,
+    Kind.OTHER: None,  # An app's field is whatever its values are.
+}
+
+WIDE = "issues_wide"
+
 
 def public_tables() -> list[str]:
     tables = [table.name for table in documented_tables() if not table.is_internal]
@@ -71,14 +80,6 @@ def _columns(db: Reader, table: str) -> list[str]:
     return column_names(db.execute(f"SELECT * FROM {table} LIMIT 0"))
 
 
-_TYPES_BY_KIND = {
-    Kind.NUMBER: ColumnType.REAL,
-    Kind.DATE: ColumnType.DAY,
-    Kind.DATETIME: ColumnType.INSTANT,
-    Kind.OTHER: None,  # An app's field is whatever its values are.
-}
-
-
 class TableToExport(NamedTuple):
     names: Sequence[str]
     expected_types: Sequence[ColumnType | None]
@@ -114,9 +115,6 @@ def _cell(field: FieldSpec, value: object) -> object:
     if isinstance(value, int) and abs(value) < 2**63:
         return int(value)
     return orjson.dumps(value).decode()
-
-
-WIDE = "issues_wide"
 
 
 class ExportedFolder(NamedTuple):

@@ -38,26 +38,26 @@ class TextTerm(NamedTuple):
     distance: int = 0  # how many other words may stand among them, in any order
 
 
-class Search(NamedTuple):
-    """A text needs all of `required` and none of `forbidden`. With none required, one optional."""
+class TextSearch(NamedTuple):
+    """A parsed search: all `required`, no `forbidden`, and an optional term if none is required."""
 
-    required: tuple["TextTerm | Search", ...]
-    optional: tuple["TextTerm | Search", ...]
-    forbidden: tuple["TextTerm | Search", ...]
+    required: tuple["TextTerm | TextSearch", ...]
+    optional: tuple["TextTerm | TextSearch", ...]
+    forbidden: tuple["TextTerm | TextSearch", ...]
 
 
 @lru_cache(maxsize=256)
-def parse_search(text: str) -> Search | None:
+def parse_search(text: str) -> TextSearch | None:
     """Return None if there is no word to look for. Raises ValueError with the cause."""
     if len(bigrams.words(text)) > MAX_WORDS:
         raise ValueError(f"it has more than the limit of {MAX_WORDS} words")
     return _parse_group(_TOKEN.finditer(text), 0)
 
 
-def _parse_group(tokens: Iterator[re.Match[str]], depth: int) -> Search | None:
+def _parse_group(tokens: Iterator[re.Match[str]], depth: int) -> TextSearch | None:
     if depth > MAX_NESTING:
         raise ValueError(f"its parentheses are nested deeper than the limit of {MAX_NESTING}")
-    parts: list[tuple[str, TextTerm | Search]] = []
+    parts: list[tuple[str, TextTerm | TextSearch]] = []
     joiner = sign = ""
     for token in tokens:
         operator = token["operator"]
@@ -80,8 +80,10 @@ def _parse_group(tokens: Iterator[re.Match[str]], depth: int) -> Search | None:
     else:
         if depth:
             raise ValueError("a parenthesis is never closed")
-    by_role = {role: tuple(part for each, part in parts if each == role) for role in Search._fields}
-    return Search(**by_role) if parts else None
+    by_role = {
+        role: tuple(part for each, part in parts if each == role) for role in TextSearch._fields
+    }
+    return TextSearch(**by_role) if parts else None
 
 
 def _read_term(token: re.Match[str]) -> TextTerm | None:
@@ -100,7 +102,7 @@ def _read_term(token: re.Match[str]) -> TextTerm | None:
     return TextTerm(tuple(words), bool(token["word"]), int(token["distance"] or 0))
 
 
-def index_query(search: Search | TextTerm) -> str | None:
+def index_query(search: TextSearch | TextTerm) -> str | None:
     """Return an FTS5 query that finds at least the matches, or None if there is none."""
     if isinstance(search, TextTerm):
         words = [f'"{word}"' for word in search.words if _is_indexed(word)]
@@ -112,7 +114,7 @@ def index_query(search: Search | TextTerm) -> str | None:
     return f"({' OR '.join(optional)})" if 0 < len(optional) == len(search.optional) else None
 
 
-def index_is_exact(search: Search | TextTerm) -> bool:
+def index_is_exact(search: TextSearch | TextTerm) -> bool:
     """Tell whether `index_query` finds nothing but the matches."""
     if isinstance(search, TextTerm):
         return search.is_stemmed and len(search.words) == 1 and _is_indexed(search.words[0])
@@ -138,7 +140,7 @@ class _Text:
         words = bigrams.words(self._folded)
         return words if self._folded.isascii() else [r for w in words for r in bigrams.runs(w)]
 
-    def matches(self, search: Search | TextTerm) -> bool:
+    def matches(self, search: TextSearch | TextTerm) -> bool:
         if isinstance(search, TextTerm):
             return self._has_term(search)
         if search.required:

@@ -25,6 +25,12 @@ Verdict = Literal[
     "unmatched",  # search finds it, but not with the scope's query
 ]
 
+T = TypeVar("T")
+
+PARTS = 4
+ATTEMPTS_ALONE = 3
+MAX_FAILURES_IN_A_ROW = 4
+
 
 class IncompleteListingError(GadakError):
     """A part of a listing failed. The sync fetches the rest, and removes nothing."""
@@ -115,13 +121,6 @@ class Source(Protocol[R, C_contra]):
 
     def close(self) -> None:
         """Release connections, and wake any thread that is waiting to retry."""
-
-
-T = TypeVar("T")
-
-PARTS = 4
-ATTEMPTS_ALONE = 3
-MAX_FAILURES_IN_A_ROW = 4
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:

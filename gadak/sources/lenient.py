@@ -1,10 +1,15 @@
-"""Reading payloads so that a bad value costs that value, and a bad record that record."""
+"""Reading payloads leniently: an unreadable value or record is skipped, and the rest is kept.
 
-from collections.abc import Iterable
+`LenientModel` reads a reply into an object. `read_leniently` does the same for Jira's issues, which
+stay plain dictionaries because they are also stored as they came.
+"""
+
+from collections.abc import Callable, Iterable
+from copy import deepcopy
 from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
 import pydantic
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from gadak.base import times
 from gadak.sources.http.client import describe
@@ -61,6 +66,7 @@ class LenientModel(BaseModel):
 
 
 M = TypeVar("M", bound=LenientModel)
+T = TypeVar("T")
 
 
 class Records(NamedTuple, Generic[M]):
@@ -76,3 +82,27 @@ def read_each(model: type[M], payloads: Iterable[object]) -> Records[M]:
         except ValueError as error:
             records.faults.append(describe(error).replace("the reply", "an entry"))
     return records
+
+
+def read_leniently(shape: TypeAdapter[T], given: Any, report: Callable[[str], None]) -> T:
+    """Check `given`, leaving out each part that does not fit and passing its name to `report`.
+
+    Raises ValueError if a part that the shape requires is among them.
+    """
+    try:
+        checked: T = shape.validator.validate_python(given)
+    except ValidationError as error:
+        # An object that lacks a required key is itself the part that does not fit.
+        paths = {e["loc"][:-1] if e["type"] == "missing" else e["loc"] for e in error.errors()}
+        if () in paths:
+            raise
+        rest = deepcopy(given)
+        for *way, last in sorted(paths, reverse=True):
+            container = rest
+            for step in way:
+                container = container[step]
+            del container[last]
+        checked = read_leniently(shape, rest, report)
+        for path in paths:
+            report(str(path[0]))
+    return checked

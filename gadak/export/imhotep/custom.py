@@ -48,6 +48,11 @@ from gadak.sources.jira.values import NAME_KEYS, plain
 HEADER = re.compile(r"(int |string |)([A-Za-z_][A-Za-z_0-9]*)(\*\||\*\*|\*|\+|)")
 _CUSTOM_ID_PREFIX = re.compile(r"^(customfield_)?(?=\d+$)", re.IGNORECASE)
 
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+
+_AS_RECORDED = custom_field("", None, None)  # of no known kind, so ids and texts stay as they are
+_CLOUD_PARENT_LABEL = "issueparentassociation"
+
 
 def _lower_case(value: Any) -> Any:
     """Let an option be written in any case, and take a blank one for `none`."""
@@ -115,9 +120,6 @@ def load_definitions(file: Path) -> list[Definition]:
 
 def _without_nulls(entry: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if value is not None}
-
-
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 
 
 class TextFormat:
@@ -288,10 +290,6 @@ def _transform(text: str, transformation: str) -> str:
     if not _NUMBER.fullmatch(text.strip()):
         return ""
     return str(int((Decimal(text) * 1000).to_integral_value(ROUND_HALF_UP)))
-
-
-_AS_RECORDED = custom_field("", None, None)  # of no known kind, so ids and texts stay as they are
-_CLOUD_PARENT_LABEL = "issueparentassociation"
 
 
 class _Column(NamedTuple):

@@ -35,6 +35,8 @@ _ACTIVE = """
     ORDER BY item_id
 """
 
+_SPECS = [*(BY_JIRA_ID[jira_id] for jira_id in EXPORTED_FIELDS), CREATOR]
+
 
 def active_issue_ids(
     db: sqlite3.Connection,
@@ -57,9 +59,6 @@ def active_issue_ids(
 def project_has_issues(db: sqlite3.Connection, project_key: str) -> bool:
     query = "SELECT 1 FROM issues WHERE project_key = ? LIMIT 1"
     return db.execute(query, [project_key]).fetchone() is not None
-
-
-_SPECS = [*(BY_JIRA_ID[jira_id] for jira_id in EXPORTED_FIELDS), CREATOR]
 
 
 class ReplayedIssue(NamedTuple):
@@ -104,7 +103,7 @@ def _current_keys_of_links(db: sqlite3.Connection, batch: Sequence[StoredIssue])
 
 
 def _use_todays_names(issue: Issue, names: Mapping[str, Mapping[str | None, Value]]) -> None:
-    """Renaming a status or a version updates no issue, so a payload may have an old name."""
+    """Replace old names with today's, since renaming a status or a version updates no issue."""
     for jira_id, today in names.items():
         if value := issue.values.get(jira_id):
             issue.values[jira_id] = today.get(value.id, value)

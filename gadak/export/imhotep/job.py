@@ -18,39 +18,6 @@ from gadak.config.file import Config, Export, SiteSection, load_config
 from gadak.export.imhotep.custom import Definition, load_definitions
 from gadak.export.imhotep.window import Window
 
-
-class Job(NamedTuple):
-    settings: Export
-    definitions: Sequence[Definition]
-    window: Window
-    datasets: dict[str, str]  # Imhotep's name for each wanted table, `actions` or `issues`
-
-
-def plan_job(config: Config, window: Window, *, projects: Sequence[str], only: str | None) -> Job:
-    """Combine the settings with the flags. `only` names the one table that is wanted."""
-    settings = config.export
-    if projects:
-        scope = {"projects": split_keys(projects), "exclude_projects": []}
-        settings = settings.model_copy(update=scope)
-    datasets = _choose_datasets(settings, only)
-    file = settings.custom_fields
-    definitions = load_definitions(config.path_to(file)) if file else []
-    return Job(settings, definitions, window, datasets)
-
-
-def _choose_datasets(settings: Export, only: str | None) -> dict[str, str]:
-    datasets = {"actions": settings.actions_dataset, "issues": settings.issues_dataset}
-    if only:
-        return {only: datasets[only]}
-    if not settings.snapshot:
-        return {"actions": settings.actions_dataset}
-    if settings.actions_dataset.lower() == settings.issues_dataset.lower():
-        raise GadakError(
-            f"Both datasets are named {settings.actions_dataset}. Give each a name of its own."
-        )
-    return datasets
-
-
 AnySite = TypeVar("AnySite", bound=SiteSection)
 
 # The builder's keys, and their names under [export]. The builder writes the last two with a doubled
@@ -82,6 +49,38 @@ _ESCAPED_COMMA = "\0"
 _BAD_ESCAPE = "\1"
 _PLACEHOLDERS = {"\\,": _ESCAPED_COMMA, "\\u": _BAD_ESCAPE}
 _ESCAPE = re.compile(r"\\(?:u[0-9A-Fa-f]{4}|.)")
+
+
+class Job(NamedTuple):
+    settings: Export
+    definitions: Sequence[Definition]
+    window: Window
+    datasets: dict[str, str]  # Imhotep's name for each wanted table, `actions` or `issues`
+
+
+def plan_job(config: Config, window: Window, *, projects: Sequence[str], only: str | None) -> Job:
+    """Combine the settings with the flags. `only` names the one table that is wanted."""
+    settings = config.export
+    if projects:
+        scope = {"projects": split_keys(projects), "exclude_projects": []}
+        settings = settings.model_copy(update=scope)
+    datasets = _choose_datasets(settings, only)
+    file = settings.custom_fields
+    definitions = load_definitions(config.path_to(file)) if file else []
+    return Job(settings, definitions, window, datasets)
+
+
+def _choose_datasets(settings: Export, only: str | None) -> dict[str, str]:
+    datasets = {"actions": settings.actions_dataset, "issues": settings.issues_dataset}
+    if only:
+        return {only: datasets[only]}
+    if not settings.snapshot:
+        return {"actions": settings.actions_dataset}
+    if settings.actions_dataset.lower() == settings.issues_dataset.lower():
+        raise GadakError(
+            f"Both datasets are named {settings.actions_dataset}. Give each a name of its own."
+        )
+    return datasets
 
 
 def load_for_export(
@@ -202,7 +201,7 @@ class PropertiesFile:
 
 
 def _wants_groups(config: Config) -> bool:
-    """The builder always fills the group columns, so only an explicit `false` turns them off."""
+    """Tell whether to fill the group columns. Only an explicit `false` turns them off."""
     return config.export.groups is not False
 
 

@@ -29,6 +29,9 @@ from gadak.sources.http.client import Client, loads
 
 _LOGIN_ADVICE = "Check iupload.username and iupload.password, or [export.upload] in the config."
 
+# By the address of a dataset in iupload, the first day that is still to be uploaded.
+_NEXT_DAYS = pydantic.TypeAdapter(dict[str, date])
+
 
 class Uploader:
     """Uploads an export's files. Making one checks the settings, so do that before the export."""
@@ -129,10 +132,6 @@ def _gzipped(path: Path) -> Iterator[IO[bytes]]:
                 shutil.copyfileobj(source, packing)
             packed.flush()  # httpx takes Content-Length from the size on disk
             yield packed
-
-
-# By the address of a dataset in iupload, the first day that is still to be uploaded.
-_NEXT_DAYS = pydantic.TypeAdapter(dict[str, date])
 
 
 class UploadLog:

@@ -15,7 +15,7 @@ IMHOTEP_ZONE = timezone(timedelta(hours=-6))
 
 
 class Window(NamedTuple):
-    """Whole days, because each file replaces a whole day in Imhotep. `end` is not one of them."""
+    """The days from `start` up to but without `end`. Each file replaces a whole day in Imhotep."""
 
     start: date
     end: date

@@ -243,7 +243,7 @@ def _body(wanted: bool) -> dict[str, str]:
 
 
 def _page_of(comment: WikiContent, comments: dict[str, WikiContent]) -> str | None:
-    """Follow a reply up its thread, since it may name only the comment that it answers."""
+    """Find a comment's page by walking up its thread, since a reply may name only its parent."""
     visited = set()
     while not comment.page_id and comment.parent_id in comments and comment.id not in visited:
         visited.add(comment.id)

@@ -13,6 +13,8 @@ from gadak.text.confluence import flatten_storage
 
 _MIRRORED_STATUSES = ("current", "archived")
 
+SOURCE_ID = "confluence"
+
 
 def _at(*paths: str) -> Any:
     """Declare a field that takes the first of these dotted paths that the reply has, else None."""
@@ -64,9 +66,6 @@ class ResultsPage(BaseModel):
     base: str | None = _at("_links.base")  # the address under which a browser opens the site
 
 
-SOURCE_ID = "confluence"
-
-
 class FetchedPage(NamedTuple):
     page: Page
     left_out: list[str]  # the values and comments that could not be read
@@ -83,7 +82,7 @@ class _DatedText(NamedTuple):
 
 
 def revision(page: WikiContent, comments: Sequence[WikiContent] | None) -> str:
-    """Sum up all that can change, since the version misses comments, moves and archiving.
+    """Return a page's revision. Its version number alone misses comments, moves and archiving.
 
     `comments` is None if they could not be read.
     """

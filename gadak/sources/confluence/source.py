@@ -4,7 +4,6 @@ Most runs ask only for what was edited lately. No query shows a deletion or a mo
 every page and comment is listed, without bodies, and compared.
 """
 
-import difflib
 import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +15,7 @@ import httpx
 from pydantic import TypeAdapter
 
 from gadak.base.errors import GadakError
+from gadak.base.wording import close_matches
 from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
 from gadak.sources.base import (
@@ -54,6 +54,11 @@ LOGIN_ADVICE = (
     " Data Center needs the token alone."
 )
 _OBJECT = TypeAdapter(dict[str, Any])
+
+MAX_FAILURES_IN_A_ROW = 3
+_LIST_FAILURES = (RefusedError, ServerError, MissingScopeError)
+
+CHANGED = "changed"  # a revision that no stored page has
 
 
 class FoundSpaces(NamedTuple):
@@ -100,7 +105,7 @@ def _has_cloud_api(client: Client) -> bool:
 
 
 def _find_api_at_gateway(client: Client) -> None:
-    """Atlassian's documents give the gateway's paths both with /wiki and without."""
+    """Find the API at Atlassian's gateway, whose paths are documented with and without /wiki."""
     try:
         _has_cloud_api(client)
     except (RefusedError, MissingScopeError) as refusal:
@@ -145,14 +150,9 @@ def _space_called(key: str, spaces: Sequence[Space]) -> Space | None:
 
 
 def _advice(key: str, visible: Sequence[str]) -> str:
-    spellings = {name.casefold(): name for name in visible}
-    if close := difflib.get_close_matches(key.casefold(), spellings, 1):
-        return f"Did you mean {spellings[close[0]]}? Correct `spaces` under [confluence]."
+    if close := close_matches(key, visible):
+        return f"Did you mean {close[0]}? Correct `spaces` under [confluence]."
     return "Check its key and your permissions, or take it out of `spaces` under [confluence]."
-
-
-MAX_FAILURES_IN_A_ROW = 3
-_LIST_FAILURES = (RefusedError, ServerError, MissingScopeError)
 
 
 class CommentReader:
@@ -195,7 +195,7 @@ class CommentReader:
         return _published(found)
 
     def _from_whole_list(self, page_id: str) -> list[WikiContent]:
-        """For a site that has no call for the comments of one page."""
+        """Take a page's comments from the list of all, where the site has no call for one page."""
         with self._lock:
             if self._listed_with_bodies is None:
                 threads = self._dialect.all_comments(self._spaces, bodies=True)
@@ -207,9 +207,6 @@ class CommentReader:
 
 def _published(comments: Sequence[WikiContent]) -> list[WikiContent]:
     return [comment for comment in comments if comment.is_published]
-
-
-CHANGED = "changed"  # a revision that no stored page has
 
 
 class MirroredWiki(Protocol):
@@ -423,7 +420,7 @@ class ConfluenceSource(Source[FetchedPage, MirroredWiki]):
         return convert(page, self.comments.on_page(page.id, bodies=True), address)
 
     def _is_still_listed(self, page_id: str) -> bool:
-        """Take a second look, to tell a page that just went from one that is being withheld."""
+        """List again, to tell a page that was just deleted from one that the site withholds."""
         with self._lock:
             if self._second_listing is None:
                 self._second_listing = self._list_pages()

@@ -49,6 +49,29 @@ _ABBREVIATIONS = {
 }
 _QUARTER_HOUR = timedelta(minutes=15)
 
+SUBTASK_STYLE = "jira_subtask"
+_CATEGORY_KEYS = {"2": "new", "4": "indeterminate", "3": "done"}
+
+_EPIC_STYLE = "jira_gh_epic_story"
+# The kinds of `NodeAssociation` that start at an issue, with their field and the table at the end.
+_ASSOCIATIONS = {
+    "IssueComponent": ("components", "Component"),
+    "IssueFixVersion": ("fixVersions", "Version"),
+    "IssueVersion": ("versions", "Version"),
+}
+_CUSTOM_CATALOGS = {"versions": "Version", "projects": "Project"}
+_VALUE_COLUMNS = ("stringvalue", "textvalue", "numbervalue", "datevalue")
+_CHANGE_COLUMNS = {
+    "field": "field",
+    "fieldtype": "fieldtype",
+    "oldvalue": "from",
+    "oldstring": "fromString",
+    "newvalue": "to",
+    "newstring": "toString",
+}
+
+Rows = Mapping[str, Sequence[TableRow]]  # those of one issue, by table
+
 
 class BackupZone(NamedTuple):
     zone: tzinfo
@@ -79,7 +102,7 @@ def find_zone(root: Root) -> BackupZone:
 
 
 def _offset(local: re.Match[str], exported: datetime) -> tzinfo:
-    """Compare the times of day alone, because the date is written in the site's language."""
+    """Find the offset from UTC by the time of day, as the date is in the site's language."""
     hour = int(local["hour"])
     if local["half"]:
         hour = hour % 12 + (12 if local["half"] == "PM" else 0)
@@ -88,12 +111,8 @@ def _offset(local: re.Match[str], exported: datetime) -> tzinfo:
     return timezone(ahead - timedelta(days=1) if ahead > timedelta(hours=13) else ahead)
 
 
-SUBTASK_STYLE = "jira_subtask"
-_CATEGORY_KEYS = {"2": "new", "4": "indeterminate", "3": "done"}
-
-
 class BackupCatalogs:
-    """Each method returns an entry by its id. One that has no row still gets its id."""
+    """Looks up a backup's catalog entries by id. An unknown entry is returned with only its id."""
 
     def __init__(self, tables: BackupTables) -> None:
         self._tables = tables
@@ -168,7 +187,7 @@ class BackupCatalogs:
         return {}
 
     def _user(self, key: str | None) -> Payload | None:
-        """Rows name a person by key, which before Jira 6 was the login."""
+        """Look up a person by key. Before Jira 6, the key was the login."""
         if not key:
             return None
         login = self._tables.login_by_key.get(key, key)
@@ -203,29 +222,8 @@ def _sprint(row: TableRow) -> Payload:
     }
 
 
-_EPIC_STYLE = "jira_gh_epic_story"
-# The kinds of `NodeAssociation` that start at an issue, with their field and the table at the end.
-_ASSOCIATIONS = {
-    "IssueComponent": ("components", "Component"),
-    "IssueFixVersion": ("fixVersions", "Version"),
-    "IssueVersion": ("versions", "Version"),
-}
-_CUSTOM_CATALOGS = {"versions": "Version", "projects": "Project"}
-_VALUE_COLUMNS = ("stringvalue", "textvalue", "numbervalue", "datevalue")
-_CHANGE_COLUMNS = {
-    "field": "field",
-    "fieldtype": "fieldtype",
-    "oldvalue": "from",
-    "oldstring": "fromString",
-    "newvalue": "to",
-    "newstring": "toString",
-}
-
-Rows = Mapping[str, Sequence[TableRow]]  # those of one issue, by table
-
-
 class PayloadBuilder:
-    """A value that cannot be read is passed on as it is, for the converter to report."""
+    """Builds an issue's payload. An unreadable value is passed on for the converter to report."""
 
     def __init__(self, tables: BackupTables, catalogs: BackupCatalogs, zone: tzinfo) -> None:
         self._tables = tables

@@ -165,7 +165,7 @@ def _read_active_objects(
 
 
 def _read_row(element: Element) -> TableRow:
-    """A value is an attribute or, if it has several lines, a child element of the same name."""
+    """Read a row's values: attributes, or child elements for values of several lines."""
     row = element.attrib
     for child in element:
         row[child.tag] = child.text or ""

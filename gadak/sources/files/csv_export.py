@@ -54,6 +54,30 @@ _KNOWN_TYPES = {
 }
 _POINTS_NAMES = ("story points", "story point estimate")
 
+ROWS_IN_A_PART = 1000  # where Jira cuts an export off, unless an administrator changes that
+
+_CHOICES = {
+    "status": "statuses",
+    "issuetype": "issue_types",
+    "priority": "priorities",
+    "resolution": "resolutions",
+}
+_CATEGORY_NAMES = {
+    "new": "to do|new|por hacer|tareas por hacer|a faire|a fazer|itens pendentes|pendencias"
+    "|zu erledigen|aufgaben|해야 할 일|할 일",
+    "indeterminate": "in progress|en curso|en progreso|en cours|em andamento|in arbeit"
+    "|wird ausgefuhrt|진행 중",
+    "done": "done|complete|listo|finalizada|hecho|termine|termine(e)|concluido|itens concluidos"
+    "|fertig|erledigt|완료",
+}
+_CATEGORIES = {name: key for key, names in _CATEGORY_NAMES.items() for name in names.split("|")}
+# What a sheet that was made from Jira's printable view has in place of an empty cell.
+_UNSET_NAMES = ("unresolved", "unassigned")
+# A spreadsheet may add `.0`, or a separator between thousands.
+_WHOLE_NUMBER = re.compile(r"(?P<digits>\d+|\d{1,3}([,.'\s]\d{3})+)([.,]00?)?")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?0?\d")
+_AMOUNTS = ("votes", "timeoriginalestimate", "timeestimate", "timespent")
+
 
 class Survey(NamedTuple):
     date_order: DateOrder
@@ -62,7 +86,7 @@ class Survey(NamedTuple):
 
 
 def survey_rows(rows: Iterable[Row], date_order: DateOrder | None) -> Survey:
-    """Raises BadFileError for ambiguous points, and for ambiguous dates without `date_order`."""
+    """Work out how the file writes its values. Raise BadFileError if that is ambiguous."""
     evidence = _OrderEvidence()
     shapes: dict[str, dict[str, str]] = {}  # for each field, the first cell of each shape
     for row in rows:
@@ -115,7 +139,7 @@ def _field_type(name: str, shapes: set[str]) -> str | None:
 
 
 class _OrderEvidence:
-    """Counts what speaks against reading the day first, and against reading the month first."""
+    """Counts the evidence against day-first dates, and against month-first dates."""
 
     def __init__(self) -> None:
         self._impossible: Counter[DateOrder] = Counter()
@@ -159,7 +183,7 @@ def _possible_dates(row: Row) -> Iterator[str]:
 
 
 def _comment_dates(row: Row) -> list[str]:
-    """A spreadsheet does not respell these, so they can settle the order of the other dates."""
+    """Return the dates of comments and attachments, which a spreadsheet does not respell."""
     return [cell.partition(";")[0] for cell in row.all("comment") + row.all("attachment")]
 
 
@@ -174,31 +198,6 @@ def _in_sequence(row: Row, order: DateOrder) -> bool:
 
 def _days(moment: datetime | None) -> list[date]:
     return [moment.date()] if moment else []
-
-
-ROWS_IN_A_PART = 1000  # where Jira cuts an export off, unless an administrator changes that
-
-_CHOICES = {
-    "status": "statuses",
-    "issuetype": "issue_types",
-    "priority": "priorities",
-    "resolution": "resolutions",
-}
-_CATEGORY_NAMES = {
-    "new": "to do|new|por hacer|tareas por hacer|a faire|a fazer|itens pendentes|pendencias"
-    "|zu erledigen|aufgaben|해야 할 일|할 일",
-    "indeterminate": "in progress|en curso|en progreso|en cours|em andamento|in arbeit"
-    "|wird ausgefuhrt|진행 중",
-    "done": "done|complete|listo|finalizada|hecho|termine|termine(e)|concluido|itens concluidos"
-    "|fertig|erledigt|완료",
-}
-_CATEGORIES = {name: key for key, names in _CATEGORY_NAMES.items() for name in names.split("|")}
-# What a sheet that was made from Jira's printable view has in place of an empty cell.
-_UNSET_NAMES = ("unresolved", "unassigned")
-# A spreadsheet may add `.0`, or a separator between thousands.
-_WHOLE_NUMBER = re.compile(r"(?P<digits>\d+|\d{1,3}([,.'\s]\d{3})+)([.,]00?)?")
-_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?0?\d")
-_AMOUNTS = ("votes", "timeoriginalestimate", "timeestimate", "timespent")
 
 
 def read_csv(open_bytes: Opener, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
@@ -382,7 +381,7 @@ def _add_category_and_parent(row: Row, fields: Payload) -> None:
 
 
 def _person(name: str, account_id: str) -> Payload | None:
-    """Cloud gives a display name with an account id, and Server a login alone."""
+    """Read a person. Cloud gives a display name with an account id, and Server only a login."""
     if account_id:
         return {"accountId": account_id, "displayName": name or None}
     return None if name.lower() in _UNSET_NAMES else records.user(name)

@@ -1,4 +1,4 @@
-"""Making one issue of several files' copies of it.
+"""Merging the copies of one issue that come from several files.
 
 The copy with the later `updated` wins. What it lacks is taken from the other, and where both say
 the same thing, the richer format's way of saying it is kept.
@@ -132,7 +132,7 @@ class _Merger:
         )
 
     def _absent_means_cleared(self) -> bool:
-        """A backup and a full XML export leave out a custom field that has no value."""
+        """Tell whether an absent custom field is empty, as in a backup or a full XML export."""
         is_full = self._winner.has_all_fields and self._winner.format in (Format.XML, Format.BACKUP)
         return is_full and not self._winner_is_poorer and not self._is_tie
 
@@ -157,7 +157,7 @@ class _Merger:
 
     def _is_same(self, name: str, won: Any, lost: Any) -> bool:
         if name not in _TIMES:
-            return _essence(won) == _essence(lost)
+            return _comparable(won) == _comparable(lost)
         one, other = epoch_seconds(won), epoch_seconds(lost)
         if one is None or other is None:
             return False
@@ -234,10 +234,10 @@ def _link_identity(link: Payload) -> tuple[str, str]:
     return "", ""
 
 
-def _essence(value: Any) -> str:
+def _comparable(value: Any) -> str:
     """Reduce a value to what every format shows of it, which is its name and not its id."""
     if isinstance(value, list):
-        return "\n".join(sorted(map(_essence, value)))
+        return "\n".join(sorted(map(_comparable, value)))
     if isinstance(value, dict) and (identity := value.get("accountId") or value.get("key")):
         return str(identity)  # a person, a project or a parent
     try:

@@ -57,7 +57,7 @@ def collect_entries(copy: IssueCopy, catalog: Catalog) -> None:
 
 
 class RealIds:
-    """A name stands for a real id only if just one entry has that name."""
+    """Maps invented ids to Jira's own, for each name that exactly one entry has."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -128,7 +128,7 @@ def _by_invented_id(table: str, catalog: Catalog) -> dict[str, str]:
 
 
 def _reshaped(value: Any, real: Field, project_key: str) -> Any:
-    """Give a value that was shaped by a guess at its field's type the shape of the true type."""
+    """Reshape a custom value for its field's real type, after it was read with a guessed one."""
     members = value if isinstance(value, list) else [value]
     texts = [_text(plain(member)) for member in members if member is not None]
     spec = custom_field(real.id, real.type, None)

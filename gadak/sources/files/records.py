@@ -1,4 +1,4 @@
-"""What the readers of export files are given and hand on, and ids for what a file only names."""
+"""The options and results of the file readers, and invented ids for things that have only names."""
 
 import hashlib
 import re
@@ -20,6 +20,17 @@ from gadak.text.folding import fold_accents_and_case
 
 Payload = dict[str, Any]  # an issue, or a part of one, in the shape of Jira's REST API
 DateOrder = Literal["dmy", "mdy"]
+
+# Jira's ids have far fewer digits. These are digits too, so that `[statuses]` can name them.
+_INVENTED = re.compile(r"(customfield_)?9\d{14}")
+_ACCOUNT_ID = re.compile(r"[0-9a-f]{24}|(\w+:)*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+# CSV and XML give no hierarchy levels. These are the names that Jira ships its own types with.
+_EPIC_TYPES = {"epic", "epica", "epico", "epopee", "에픽", "エピック"}
+_SUBTASK_TYPES = {
+    *("sub-task", "subtask", "subtarea", "sub-tarea", "sous-tache", "subtarefa", "sub-tarefa"),
+    *("unteraufgabe", "하위 작업", "부작업", "サブタスク"),
+}
 
 
 class Format(IntEnum):
@@ -94,18 +105,6 @@ class ReadOptions(NamedTuple):
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
     encoding: str | None = None
-
-
-# Jira's ids have far fewer digits. These are digits too, so that `[statuses]` can name them.
-_INVENTED = re.compile(r"(customfield_)?9\d{14}")
-_ACCOUNT_ID = re.compile(r"[0-9a-f]{24}|(\w+:)*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
-# CSV and XML give no hierarchy levels. These are the names that Jira ships its own types with.
-_EPIC_TYPES = {"epic", "epica", "epico", "epopee", "에픽", "エピック"}
-_SUBTASK_TYPES = {
-    *("sub-task", "subtask", "subtarea", "sub-tarea", "sous-tache", "subtarefa", "sub-tarefa"),
-    *("unteraufgabe", "하위 작업", "부작업", "サブタスク"),
-}
 
 
 @lru_cache(maxsize=4096)

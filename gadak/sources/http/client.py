@@ -27,6 +27,23 @@ from gadak.sources.http import network
 from gadak.sources.http.errors import ReplyTooLargeError, RetryableError, ServerError
 from gadak.sources.http.refusals import Reply
 
+T = TypeVar("T")
+
+MAX_REPLY_BYTES = 256 * 2**20
+# Parsed, each value takes up to 200 bytes, however short its text is.
+MAX_REPLY_VALUES = 4_000_000
+MAX_BACKOFF_SECONDS = 30
+MAX_CONNECT_SECONDS = 15
+# The timeout catches only silence. A reply that trickles in may take this many timeouts in all.
+TIMEOUTS_PER_REPLY = 10
+
+_UNPACKED_AT_ONCE = 2**20  # bytes
+_NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, socksio.ProtocolError)
+# Matches each JSON escape. The group is half of a surrogate pair without its other half.
+_ESCAPE = re.compile(rb"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
+
+_log = logging.getLogger(__name__)
+
 
 class Pause:
     """A wait that all workers share, so that one who is told to slow down holds up the others."""
@@ -79,24 +96,6 @@ class RateLimit:
             # The pause comes first, so that the time noted is when the request really leaves.
             pause.wait()
             self._sent_at.append(time.monotonic())
-
-
-T = TypeVar("T")
-
-MAX_REPLY_BYTES = 256 * 2**20
-# Parsed, each value takes up to 200 bytes, however short its text is.
-MAX_REPLY_VALUES = 4_000_000
-MAX_BACKOFF_SECONDS = 30
-MAX_CONNECT_SECONDS = 15
-# The timeout catches only silence. A reply that trickles in may take this many timeouts in all.
-TIMEOUTS_PER_REPLY = 10
-
-_UNPACKED_AT_ONCE = 2**20  # bytes
-_NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, socksio.ProtocolError)
-# Matches each JSON escape. The group is half of a surrogate pair without its other half.
-_ESCAPE = re.compile(rb"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
-
-_log = logging.getLogger(__name__)
 
 
 def loads(body: bytes) -> Any:

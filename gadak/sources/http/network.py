@@ -139,7 +139,7 @@ def _covers(entry: str, host: str, port: int) -> bool:
 def explain_failure(
     error: Exception, url: str, login: Login, proxy: httpx.Proxy | None
 ) -> GadakError:
-    """Put into words why a request got no reply."""
+    """Make the error that says why a request got no reply."""
     cause = login.redact(str(error)).rstrip(".") or type(error).__name__
     if "CERTIFICATE_VERIFY_FAILED" in cause or _is_certificate_error(error):
         return GadakError(
@@ -167,7 +167,7 @@ def explain_failure(
 
 
 def _is_certificate_error(error: BaseException | None) -> bool:
-    """Look through the chain of causes, since each system words this error in its own way."""
+    """Tell whether any cause is a certificate error. Each system words it differently."""
     seen = []
     while error is not None and error not in seen:
         if isinstance(error, ssl.SSLCertVerificationError):
@@ -189,7 +189,7 @@ def _certificate_advice(cause: str) -> str:
 
 
 def _proxy_failure(cause: str, url: str, proxy: httpx.Proxy | None) -> GadakError:
-    """An HTTP proxy's cause begins with its status, and a SOCKS proxy's is in words."""
+    """Explain a proxy's refusal. An HTTP proxy gives a status, and a SOCKS proxy a phrase."""
     name = f"the proxy {proxy.url}" if proxy else "the proxy"  # httpx keeps its login apart
     failure = f"Cannot connect to {url} through {name} ({cause})."
     if re.search(r"(?i)^407|authentication|password", cause):

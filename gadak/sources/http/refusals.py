@@ -40,6 +40,13 @@ _SCOPES = {
     r"^/api/v2/spaces": ("read:space:confluence",),
 }
 
+MAX_RETRY_AFTER_SECONDS = 600
+MAX_QUOTED_CHARACTERS = 300
+MAX_SEARCHED_BYTES = 64 * 1024  # of an error's body
+
+_MESSAGE_KEYS = ("errorMessages", "message", "error", "errorMessage", "title", "detail")
+_MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1\s*>|$)|<[^<>]*>")
+
 
 def scopes_for(path: str) -> tuple[str, ...]:
     """Return the scopes for a path of Jira or Confluence, or none if they are not known."""
@@ -60,14 +67,6 @@ def scope_advice(path: str) -> str:
             " in CONFLUENCE_USER and CONFLUENCE_API_TOKEN."
         )
     return advice
-
-
-MAX_RETRY_AFTER_SECONDS = 600
-MAX_QUOTED_CHARACTERS = 300
-MAX_SEARCHED_BYTES = 64 * 1024  # of an error's body
-
-_MESSAGE_KEYS = ("errorMessages", "message", "error", "errorMessage", "title", "detail")
-_MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1\s*>|$)|<[^<>]*>")
 
 
 @dataclass

@@ -38,9 +38,19 @@ from gadak.sources.jira.custom import fill_roles, note_field_hints, read_custom_
 from gadak.sources.jira.entries import note, person
 from gadak.sources.jira.fields import FieldMap
 from gadak.sources.jira.values import BAD_SHAPE, CREATOR, ValueReader, is_adf, plain, prune
+from gadak.sources.lenient import read_leniently
 from gadak.text.markup import Text, flatten
 
 T = TypeVar("T")
+
+SOURCE_ID = "jira"
+
+# `fill_roles` reads the roles, and the others come with the issue's identity.
+_READ_APART = ("sprint", "story_points", "flagged", "epic_name", "key", "created", "updated")
+_FIELDS = [spec for spec in BUILT_IN if spec.jira_id not in _READ_APART]
+_CATEGORY_CHANGED = BY_JIRA_ID["updated"]._replace(jira_id="statuscategorychangedate")
+# An earlier time is a placeholder or a slip, and would ruin any average of lead times.
+_EARLIEST_LIKELY_TIME = "1971"
 
 
 def take_lists(payload: dict[str, Any], field_map: FieldMap, seen: Catalog) -> Lists:
@@ -97,7 +107,7 @@ class _ListReader:
         for record in records:
             lost: list[str] = []
             try:
-                good.append(payloads.salvage(shape, record, lost.append))
+                good.append(read_leniently(shape, record, lost.append))
             except BAD_SHAPE:
                 self._report(noun, record)
             for part in lost:
@@ -207,16 +217,6 @@ def _is_public(comment: payloads.CommentPayload) -> bool | None:
     return comment.get("jsdPublic")
 
 
-SOURCE_ID = "jira"
-
-# `fill_roles` reads the roles, and the others come with the issue's identity.
-_READ_APART = ("sprint", "story_points", "flagged", "epic_name", "key", "created", "updated")
-_FIELDS = [spec for spec in BUILT_IN if spec.jira_id not in _READ_APART]
-_CATEGORY_CHANGED = BY_JIRA_ID["updated"]._replace(jira_id="statuscategorychangedate")
-# An earlier time is a placeholder or a slip, and would ruin any average of lead times.
-_EARLIEST_LIKELY_TIME = "1971"
-
-
 def revision(key: str, updated: str) -> str:
     # Renaming a project changes its issues' keys without moving `updated`.
     return f"{updated} {key}"
@@ -230,7 +230,7 @@ class Converter:
         self.seen = Catalog()
 
     def convert(self, payload: dict[str, Any]) -> Issue:
-        """Take `payload` apart. Raises ValueError if it is not an issue that can be read."""
+        """Convert a payload to an issue. Raises ValueError if it cannot be read as one."""
         try:
             return self._convert(payload)
         except (AttributeError, KeyError, TypeError, OverflowError) as error:
@@ -357,7 +357,7 @@ def _identity(related: Any) -> Any:
 
 
 def _without_deep_fields(payload: dict[str, Any], lists: Lists) -> tuple[dict[str, Any], Lists]:
-    """Prune a payload less the fields that are nested too deep, and name those in the caveats."""
+    """Prune a payload, dropping the fields that are nested too deeply and noting a caveat."""
     caveats = list(lists.caveats)
     for field_id, given in list(payload["fields"].items()):
         try:

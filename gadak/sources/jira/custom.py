@@ -37,6 +37,8 @@ from gadak.sources.jira.payloads import utc
 from gadak.sources.jira.values import BAD_SHAPE, ValueReader, is_adf, plain
 from gadak.text.folding import fold_name
 
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(T)?")
+
 
 def could_be_of(spec: FieldSpec, change: Change) -> bool:
     """Tell whether the change has the shape that this kind of field is logged in."""
@@ -46,7 +48,7 @@ def could_be_of(spec: FieldSpec, change: Change) -> bool:
 
 
 def assign_changes(issue: Issue, namesakes: Sequence[FieldSpec], changes: Sequence[Change]) -> None:
-    """Give each change to its field, until one fits several or none. The rest is then unknown."""
+    """Assign changes to fields of one name. The past before an ambiguous change is unknown."""
     held = {spec.jira_id: _present(issue, spec) for spec in namesakes}
     for change in reversed(changes):
         possible = [spec for spec in namesakes if could_be_of(spec, change)]
@@ -78,7 +80,7 @@ def follow_rename(issue: Issue, changes: Sequence[Change]) -> None:
     last = changes[-1]
     if not (last.to_id or last.to_value):
         return  # every empty field would fit
-    fitting = [spec for spec in issue.custom_fields.values() if _goes_on_from(issue, spec, last)]
+    fitting = [spec for spec in issue.custom_fields.values() if _continues_from(issue, spec, last)]
     if len(fitting) == 1 and _is_select_list(fitting[0], last):
         field_id = fitting[0].jira_id
         issue.changes[field_id] = [*changes, *issue.changes.get(field_id, ())]
@@ -88,7 +90,7 @@ def follow_rename(issue: Issue, changes: Sequence[Change]) -> None:
         issue.caveats.add(IssueCaveat("renamed_field", last.field_name))
 
 
-def _goes_on_from(issue: Issue, spec: FieldSpec, change: Change) -> bool:
+def _continues_from(issue: Issue, spec: FieldSpec, change: Change) -> bool:
     """Tell whether the field's known history begins with the value that `change` set."""
     is_locked = spec.kind in (Kind.SPRINT, Kind.ISSUE)  # Jira lets nobody rename these
     if is_locked or not spec.has_history or spec.jira_id in issue.unknown_until:
@@ -102,7 +104,7 @@ def _goes_on_from(issue: Issue, spec: FieldSpec, change: Change) -> bool:
 
 
 def _is_select_list(spec: FieldSpec, change: Change) -> bool:
-    """Versions, projects and groups are options too, but many fields can hold the same one."""
+    """Tell whether a field has its own options, unlike one for versions, projects or groups."""
     has_option_ids = "".join(split_ids(change.to_id)).isdecimal() and not spec.catalog
     return spec.kind is Kind.CASCADE or (spec.kind is Kind.OPTION and has_option_ids)
 
@@ -124,14 +126,11 @@ def _leads_to(spec: FieldSpec, change: Change, held: Members) -> bool:
     return same_members(new, held) if spec.many else same_value(spec, new[0], held[0])
 
 
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d(T)?")
-
-
 def read_custom_fields(
     issue: Issue, fields: dict[str, Any], field_map: FieldMap, reader: ValueReader
 ) -> None:
     """Add to the issue each custom field that has a value in `fields`, or a change."""
-    shared = _file_changes(issue, field_map)
+    shared = _group_changes_by_field(issue, field_map)
     changes = {field_id: group for namesakes, group in shared.items() for field_id in namesakes}
     changes |= issue.changes
     for field_id in {**fields, **changes}:
@@ -154,7 +153,9 @@ def read_custom_fields(
         follow_rename(issue, group)
 
 
-def _file_changes(issue: Issue, field_map: FieldMap) -> dict[tuple[str, ...], list[Change]]:
+def _group_changes_by_field(
+    issue: Issue, field_map: FieldMap
+) -> dict[tuple[str, ...], list[Change]]:
     """Put each custom field's changes under its id, and return those that several may own."""
     own: dict[str, list[Change]] = {}
     shared: dict[tuple[str, ...], list[Change]] = {}
@@ -287,7 +288,7 @@ def _all_possible(issue: Issue, field_id: str, field_map: FieldMap) -> list[Chan
 
 
 def _add_linked_parent(issue: Issue, field_map: FieldMap) -> None:
-    """On Data Center, only a sub-task has `parent`. Others have an Epic Link or a Parent Link."""
+    """Set the parent from the Epic Link or Parent Link, as Data Center needs above sub-tasks."""
     epic_links, parent_links = field_map.roles["epic_link"], field_map.roles["parent_link"]
     for field_id in (*epic_links, *parent_links):
         if issue.values["parent"] == UNSET:

@@ -19,6 +19,8 @@ from gadak.sources.jira.payloads import Stub, utc
 from gadak.sources.jira.scope import Scope
 from gadak.text.markup import TOO_DEEP
 
+_IDS_A_SEARCH = 100
+
 
 class Download:
     """One attempt at a batch. `parser` is the thread that parses and converts every reply."""
@@ -197,9 +199,6 @@ def _is_cut(wrapper: object, key: str) -> bool:
         return True
     total, entries = wrapper.get("total"), wrapper.get(key) or []
     return isinstance(total, int) and isinstance(entries, list) and total > len(entries)
-
-
-_IDS_A_SEARCH = 100
 
 
 def listed(stub: Stub) -> Listed:

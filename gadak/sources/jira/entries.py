@@ -20,7 +20,8 @@ from gadak.model.catalog import (
     Version,
 )
 from gadak.model.records import UNSET, Value
-from gadak.sources.jira.payloads import NAMED, Named, Person, salvage, utc
+from gadak.sources.jira.payloads import NAMED, Named, Person, utc
+from gadak.sources.lenient import read_leniently
 
 _CATEGORIES = {"new": "new", "indeterminate": "inprogress", "done": "done"}
 
@@ -154,7 +155,7 @@ def sprint_in_field(value: Any, report: Callable[[str], None] = _ignore) -> Spri
         # Read backwards so that the first of a repeated key wins: the goal may say ",id=".
         pairs = zip(parts[-2::-2], parts[:0:-2], strict=True)
         value = {key: None if text == "<null>" else text for key, text in pairs}
-    return sprint(salvage(NAMED, value, report), report)
+    return sprint(read_leniently(NAMED, value, report), report)
 
 
 def looks_like_sprints(value: Any) -> bool:

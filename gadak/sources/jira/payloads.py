@@ -3,8 +3,6 @@
 They are TypedDicts because pydantic checks those several times faster than it builds models.
 """
 
-from collections.abc import Callable
-from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Annotated, Any, NotRequired, Required, TypeVar
@@ -16,7 +14,6 @@ from pydantic import (
     Field,
     OnErrorOmit,
     TypeAdapter,
-    ValidationError,
     with_config,
 )
 from typing_extensions import TypedDict
@@ -253,27 +250,3 @@ PAGE = TypeAdapter(ListPage)
 COUNT = TypeAdapter(Count)
 OBJECT = TypeAdapter(dict[str, Any])
 OBJECTS = TypeAdapter(list[dict[str, Any]])
-
-
-def salvage(shape: TypeAdapter[T], given: Any, report: Callable[[str], None]) -> T:
-    """Check `given`, leaving out each part that does not fit and passing its name to `report`.
-
-    Raises ValueError if a part that the shape requires is among them.
-    """
-    try:
-        checked: T = shape.validator.validate_python(given)
-    except ValidationError as error:
-        # An object that lacks a required key is itself the part that does not fit.
-        paths = {e["loc"][:-1] if e["type"] == "missing" else e["loc"] for e in error.errors()}
-        if () in paths:
-            raise
-        rest = deepcopy(given)
-        for *way, last in sorted(paths, reverse=True):
-            container = rest
-            for step in way:
-                container = container[step]
-            del container[last]
-        checked = salvage(shape, rest, report)
-        for path in paths:
-            report(str(path[0]))
-    return checked

@@ -68,7 +68,7 @@ class Scope:
 
 
 def all_of(queries: Iterable[str | None]) -> str | None:
-    """Join queries with AND, less their ORDER BY. Return None if none of them has a condition."""
+    """Join queries with AND, without their ORDER BY. Return None if none has a condition."""
     conditions = [condition for query in queries if query and (condition := _condition(query))]
     if len(conditions) == 1:
         return conditions[0]

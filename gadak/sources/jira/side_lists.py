@@ -37,8 +37,9 @@ from gadak.sources.http.errors import (
 from gadak.sources.http.refusals import scopes_for
 from gadak.sources.jira import entries
 from gadak.sources.jira.dialects import ENTRIES, Dialect
-from gadak.sources.jira.payloads import NAMED, OBJECT, Named, salvage
+from gadak.sources.jira.payloads import NAMED, OBJECT
 from gadak.sources.jira.scope import Scope, all_of
+from gadak.sources.lenient import read_leniently
 
 T = TypeVar("T")
 
@@ -119,15 +120,6 @@ VERSIONS = "versions of project"
 EVERY_RUN = ("statuses", "priorities", "resolutions", "issue_types", "fields")
 DAILY = ("projects", "link_types")
 
-_ROW_READERS: dict[str, Callable[[Named], Any]] = {
-    "statuses": entries.status,
-    "priorities": entries.choice,
-    "resolutions": entries.choice,
-    "issue_types": entries.issue_type,
-    "fields": entries.field,
-    "projects": entries.project,
-    "link_types": entries.link_type,
-}
 _PLAIN_LISTS = {"statuses": "status", "issue_types": "issuetype", "fields": "field"}
 _DEPRECATED_LISTS = {"priorities": "priority", "resolutions": "resolution"}
 
@@ -198,7 +190,7 @@ class Catalogs:
         return in_parallel(user, ids, self._workers)
 
     def _rows(self, table: str) -> list[Any]:
-        read = _ROW_READERS[table]
+        read = entries.ROW_MAKERS[table]
         return self._side_lists.rows(
             ListName(table), self._entries(table), lambda entry: read(NAMED.validate_python(entry))
         )
@@ -406,7 +398,7 @@ class Agile:
 
     def _sprint(self, entry: Any) -> Sprint:
         bad_keys: list[str] = []
-        sprint = entries.sprint(salvage(NAMED, entry, bad_keys.append), bad_keys.append)
+        sprint = entries.sprint(read_leniently(NAMED, entry, bad_keys.append), bad_keys.append)
         if bad_keys:
             self.bad_sprint_values[sprint.id] = bad_keys
         return sprint

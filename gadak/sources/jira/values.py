@@ -12,6 +12,7 @@ from gadak.model.fields import BY_JIRA_ID, FieldSpec, Kind
 from gadak.model.records import UNSET, Members, Value, number_text
 from gadak.sources.jira import entries, payloads
 from gadak.sources.jira.payloads import utc
+from gadak.sources.lenient import read_leniently
 from gadak.text.markup import MAX_ADF_DEPTH, TOO_DEEP, flatten
 
 _NOISE = frozenset({"self", "iconUrl", "avatarUrls"})
@@ -20,6 +21,13 @@ NAME_KEYS = ("value", "displayName", "name", "title")
 _DESCRIPTIVE = _NOISE | {"_links", "projectCategory", "statusCategory", "created", "value"}
 _CONTAINERS = frozenset({dict, list})
 _MAX_JSON_DEPTH = 2 * MAX_ADF_DEPTH + 10  # a node and its list of children are two levels
+
+T = TypeVar("T")
+
+# Rich text and custom fields are free-form, so a value of the wrong shape can raise any of these.
+BAD_SHAPE = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
+
+CREATOR = BY_JIRA_ID["reporter"]._replace(jira_id="creator")
 
 
 def plain(value: Any) -> Any:
@@ -60,14 +68,6 @@ def prune(value: Any, depth: int = 0) -> Any:
         if v is not None and key not in _NOISE:
             kept[key] = prune(v, depth) if type(v) in _CONTAINERS else v
     return kept
-
-
-T = TypeVar("T")
-
-# Rich text and custom fields are free-form, so a value of the wrong shape can raise any of these.
-BAD_SHAPE = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
-
-CREATOR = BY_JIRA_ID["reporter"]._replace(jira_id="creator")
 
 
 class ValueReader:
@@ -135,7 +135,7 @@ class ValueReader:
         return entries.person(self._seen, self._checked(spec, payloads.PERSON, given))
 
     def _checked(self, spec: FieldSpec, shape: TypeAdapter[T], given: Any) -> T:
-        return payloads.salvage(shape, given, lambda _: self.report(spec.jira_id))
+        return read_leniently(shape, given, lambda _: self.report(spec.jira_id))
 
 
 def _text(given: Any) -> str:
