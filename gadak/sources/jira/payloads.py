@@ -231,7 +231,7 @@ class ListPage(TypedDict, total=False):
     isLast: bool
 
 
-class Count(TypedDict):
+class CountReply(TypedDict):
     count: int
 
 
@@ -247,6 +247,6 @@ STUB = TypeAdapter(Stub)
 LISTING = TypeAdapter(Listing)
 NAMED = TypeAdapter(Named)
 PAGE = TypeAdapter(ListPage)
-COUNT = TypeAdapter(Count)
+COUNT = TypeAdapter(CountReply)
 OBJECT = TypeAdapter(dict[str, Any])
 OBJECTS = TypeAdapter(list[dict[str, Any]])
