@@ -1,4 +1,4 @@
-"""Which of a site's fields is which. Ids differ on every site; names repeat or get translated."""
+"""Identifying a site's fields. Ids differ on every site, and names repeat or get translated."""
 
 import re
 import unicodedata
