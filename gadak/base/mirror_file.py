@@ -5,6 +5,7 @@
 
 import os
 import sqlite3
+import zlib
 
 from gadak.base.errors import GadakError, TransientError, UsageError
 
@@ -32,6 +33,19 @@ def folder() -> str:
     """Return the folder of the default config and mirror."""
     name = profile()
     return os.path.join(home(), "profiles", name) if name else home()
+
+
+def default_config() -> str:
+    return os.path.join(folder(), "config.toml")
+
+
+def config_checksum(path: str | os.PathLike[str]) -> int | None:
+    """Return a number that changes when the config is edited, or None if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return zlib.crc32(file.read())
+    except OSError:
+        return None
 
 
 def locate(path: str | os.PathLike[str] | None = None) -> str:

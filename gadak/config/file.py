@@ -305,6 +305,7 @@ class Config(Section):
     stale_days: float = Field(14, gt=0)
 
     _file: Path | None = pydantic.PrivateAttr(None)
+    _checksum: int | None = pydantic.PrivateAttr(None)
 
     def path_to(self, name: str) -> Path:
         """Resolve a path that the config names, which is relative to the config's folder."""
@@ -315,6 +316,8 @@ class Config(Section):
         """Return those of the mirror's stored settings that this config states."""
         stated = self.model_dump(mode="json", exclude_unset=True)
         stated |= stated.get("jira", {})
+        if self._checksum is not None:
+            stated["config_checksum"] = self._checksum
         values = {name: stated[name] for name in Settings._fields if name in stated}
         return ConfiguredSettings(values, str(self._file.resolve()) if self._file else None)
 
@@ -328,7 +331,7 @@ class Config(Section):
 
 
 def config_path(path: str | None) -> Path:
-    return Path(path).expanduser() if path else Path(mirror_file.folder(), "config.toml")
+    return Path(path).expanduser() if path else Path(mirror_file.default_config())
 
 
 def load_config(path: str | None = None) -> Config:
@@ -336,6 +339,7 @@ def load_config(path: str | None = None) -> Config:
     file = config_path(path)
     if not path and not file.exists():
         return Config()
+    checksum = mirror_file.config_checksum(file)  # first, so that no edit can slip in unnoticed
     try:
         config = Config.model_validate(tomllib.loads(read_text(file)))
     except tomllib.TOMLDecodeError as error:
@@ -345,7 +349,7 @@ def load_config(path: str | None = None) -> Config:
         raise GadakError(message) from error
     except pydantic.ValidationError as error:
         raise GadakError(f"{file}: {first_fault(error)}") from error
-    config._file = file
+    config._file, config._checksum = file, checksum
     return config
 
 

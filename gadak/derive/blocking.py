@@ -1,17 +1,9 @@
 """When an issue was blocked, and by what. docs/DERIVE.md gives the rules."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from gadak.model.catalog import Catalog, Choice, LinkType, Status, User
-from gadak.model.settings import FlowSettings
-from gadak.text.folding import fold_name
-
 OPEN_END = "9999"  # the end of a period that still lasts; it sorts after every time
-
-# Jira's own type reads "A blocks B" outward, but some sites define "A is blocked by B" that way.
-_WAITING_PHRASE = re.compile(r"blocked (by|on)|^(depends|is dependent|requires|needs|waits)", re.I)
 
 
 class TimeSpan(NamedTuple):
@@ -35,60 +27,6 @@ class BlockedInterval(NamedTuple):
     valid_from: str
     valid_to: str | None
     counts_from: str | None
-
-
-class FlowRules(NamedTuple):
-    """`[flow]`, with its names looked up in the site's catalogs."""
-
-    blocked_ends: Set[tuple[str, str]] = frozenset()  # link type id, direction from the blocked end
-    blocked_status_ids: Set[str] = frozenset()
-    discarded_resolution_ids: Set[str] = frozenset()
-    discarded_status_ids: Set[str] = frozenset()
-    bot_ids: Set[str] = frozenset()
-    restart_in_backlog: bool = False
-    unknown: Sequence[tuple[str, str]] = ()  # setting and name, of what the site does not have
-
-
-NO_FLOW_RULES = FlowRules()
-
-
-def flow_rules(settings: FlowSettings, catalog: Catalog) -> FlowRules:
-    unknown: list[tuple[str, str]] = []
-
-    def ids_of(
-        setting: str, names: Iterable[str], entries: Mapping[str, Status | Choice | LinkType | User]
-    ) -> set[str]:
-        ids: set[str] = set()
-        for name in names:
-            found = {i for i, entry in entries.items() if _is_called(entry, name)}
-            if not found:
-                unknown.append((setting, name))
-            ids |= found
-        return ids
-
-    link_types = catalog.link_types
-    if settings.blocking_link_types is None:
-        type_ids = {i for i, each in link_types.items() if "block" in (each.name or "").casefold()}
-    else:
-        type_ids = ids_of("blocking_link_types", settings.blocking_link_types, link_types)
-    return FlowRules(
-        {(type_id, _blocked_end(link_types[type_id])) for type_id in type_ids},
-        ids_of("blocked_statuses", settings.blocked_statuses, catalog.statuses),
-        ids_of("discarded_resolutions", settings.discarded_resolutions or (), catalog.resolutions),
-        frozenset(),
-        ids_of("bots", settings.bots or (), catalog.users)
-        | {user.id for user in catalog.users.values() if user.is_app},
-        settings.restart_in_backlog,
-        unknown,
-    )
-
-
-def _is_called(entry: Status | Choice | LinkType | User, name: str) -> bool:
-    return name == entry.id or fold_name(name) == fold_name(entry.name or "")
-
-
-def _blocked_end(link_type: LinkType) -> str:
-    return "outward" if _WAITING_PHRASE.search(link_type.outward or "") else "inward"
 
 
 def blocked_history(

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import orjson
 
-from gadak.derive.blocking import NO_FLOW_RULES, FlowRules
+from gadak.derive.flow_rules import NO_FLOW_RULES, FlowRules
 from gadak.derive.history import History, replay
 from gadak.derive.links import LinkInterval, Phrases, link_intervals, link_spells, linked_key
 from gadak.derive.people import People
@@ -87,7 +87,7 @@ class Deriver:
         flow: FlowRules = NO_FLOW_RULES,
     ) -> None:
         self.catalog = catalog
-        self.flow = flow  # for the store, since blocked time depends on other issues too
+        self.flow = flow  # the store uses it too, since blocked time depends on other issues
         self._people = People(catalog.users)
         self._repairs = Repairs(catalog, self._people)
         self._phrases = Phrases(catalog.link_types.values())
@@ -126,7 +126,13 @@ class Deriver:
         links = [self._as_today(link, key_today(link.target_key)) for link in issue.lists.links]
         spells = link_spells(links, history.changes.get("issuelinks", ()), self._phrases, key_today)
         clones = clone_links(spells, self._clone_type_ids)
-        derived = derived_history(issue, history, catalog.category, clones)
+        derived = derived_history(
+            issue,
+            history,
+            catalog.category,
+            clones,
+            restart_in_backlog=self.flow.restart_in_backlog,
+        )
         columns = self._columns(issue, timelines, derived[-1][2])
         columns["settled_at"] = max([derived[-1][0], *(row.valid_from for row in timelines.rows)])
         return Derivation(

@@ -33,12 +33,17 @@ _AT_CREATION = Derived()._asdict()
 
 
 def derived_history(
-    issue: Issue, history: History, category_of: CategoryOf, clones: Sequence[LinkSpell] = ()
+    issue: Issue,
+    history: History,
+    category_of: CategoryOf,
+    clones: Sequence[LinkSpell] = (),
+    *,
+    restart_in_backlog: bool = False,
 ) -> list[tuple[str, str | None, Derived]]:
     """Return the derived values as (from, to, values). The last interval holds today's."""
     created = issue.item.created_at
     updates: list[_Update] = [
-        *_status_updates(history, category_of, issue.lists.comments),
+        *_status_updates(history, category_of, issue.lists.comments, restart_in_backlog),
         *((c.at, {"assignee_changed_at": c.at}) for c in history.changes.get("assignee", ())),
         *_clone_updates(clones, issue),
     ]
@@ -52,7 +57,7 @@ def derived_history(
 
 
 def _status_updates(
-    history: History, category_of: CategoryOf, comments: Sequence[Comment]
+    history: History, category_of: CategoryOf, comments: Sequence[Comment], restart_in_backlog: bool
 ) -> Iterator[_Update]:
     steps = history.values["status"]
     created = steps[0].at
@@ -75,6 +80,8 @@ def _status_updates(
                 reopens.append(at)
                 values.update(reopen_count=len(reopens), reopened_at=at, reopen_reason="")
         entered = max(at, created)
+        if restart_in_backlog and category == "new":
+            started = None
         started = started or (entered if category == "inprogress" else None)
         finished = (finished or entered) if done and index < undated_from else None
         resolved = last_move_into_done if done else None

@@ -9,6 +9,7 @@ import sqlite3
 
 from gadak.base import mirror_file
 from gadak.base.errors import UsageError
+from gadak.maintain.config_edits import follow_config
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
 
@@ -59,6 +60,7 @@ def open_reader(
         db.execute("BEGIN")
         if not quiet:
             db.warn_if_stale()
+        follow_config(db)
         db.look_through(lens, only_for)
     except BaseException as error:
         db.close()

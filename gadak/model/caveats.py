@@ -43,7 +43,10 @@ _UNREAD_LIST = "Every sync tries again. What failed: {details}."
 
 
 class CaveatKind(NamedTuple):
-    """In the two texts, `{issues}` is a count such as `3 issues`, and `{details}` some examples."""
+    """In the two texts, `{issues}` is a count such as `3 issues`, and `{details}` some examples.
+
+    Where `{details}` are lines for the config, `{names}` may say what they are about.
+    """
 
     effect: str  # one line
     remedy: str
@@ -70,6 +73,27 @@ CAVEAT_KINDS = {
         " open, clear their resolution in Jira. If such a status does mean done, add its line to"
         " the config and run `gadak rederive`:\n{details}",
         "status_category issue_flow sprint_issues sprint_days sprint_work resolved_at delivered_at",
+    ),
+    "unplaced_resolution": CaveatKind(
+        "Work resolved as {names} counts as delivered but may have been dropped, which affects"
+        " {issues}.",
+        "Take the names that do mean delivered out of this line, add it to the config, and run"
+        " `gadak rederive`:\n{details}",
+        "discarded delivered_at",
+    ),
+    "dependency_links": CaveatKind(
+        "Links of the type {names} say that one issue waits for another, but do not count as"
+        " blocking.",
+        "To count them, add this line to the config and run `gadak rederive`. To leave them out"
+        " for good, take their names out of it first:\n{details}",
+        "",  # it is a suggestion, and casts no doubt on an answer
+    ),
+    "likely_bot": CaveatKind(
+        "Many comments are by {names}, to whom no issue is assigned. If that is a bot, response"
+        " times are too short.",
+        "Take any person out of this line, add it to the config, and run `gadak rederive`:"
+        "\n{details}",
+        "responded_at",
     ),
     # What export files lack. `gadak import` records all the codes that start with `import_`.
     "import_no_history": CaveatKind(

@@ -15,6 +15,11 @@ from gadak.model.records import UNSET, Change, Members, Value, number_text
 
 KINDS_WITHOUT_IDS = (Kind.TEXT, Kind.RICH_TEXT, Kind.LABEL, Kind.NUMBER)
 NOT_FLAGGED, FLAGGED = Value(None, "0"), Value(None, "1")
+# A field in the role of the flag may be a choice between yes and no. These leave the flag down.
+_WORDS_FOR_NO = {
+    *("no", "n", "false", "0", "off", "none", "not blocked", "unblocked", "not flagged"),
+    *("nein", "non", "não", "nee", "nej", "nie", "нет", "いいえ", "否", "아니요", "아니오"),
+}
 
 _CASCADE = re.compile(
     r"Parent values: (.*?)\((\d+)\)\s*(?:Level 1 values: (.*)\((\d+)\))?\s*", re.S
@@ -75,7 +80,7 @@ _VALUE_READERS: dict[Kind, Callable[[str | None, str | None], Value]] = {
     Kind.TEXT: lambda _, text: Value(None, text),
     Kind.RICH_TEXT: lambda _, text: Value(None, text),
     Kind.NUMBER: lambda _, text: Value(None, number_text(text)),
-    Kind.FLAG: lambda side_id, text: FLAGGED if text or split_ids(side_id) else NOT_FLAGGED,
+    Kind.FLAG: lambda side_id, text: read_flag(text or split_ids(side_id)),
     Kind.ISSUE: _read_issue,
     Kind.CASCADE: _read_cascade,
     # The text of a duration or a date is in the site's format. The id is seconds, or ISO 8601.
@@ -83,6 +88,13 @@ _VALUE_READERS: dict[Kind, Callable[[str | None, str | None], Value]] = {
     Kind.DATE: lambda side_id, text: Value(None, _read_day(side_id or text)),
     Kind.DATETIME: lambda side_id, text: Value(None, _read_instant(side_id or text)),
 }
+
+
+def read_flag(given: object) -> Value:
+    """Read a flag from a field's plain value or values. Any but a word for "no" raises it."""
+    values = given if isinstance(given, list) else [given]
+    is_raised = any(each and str(each).strip().casefold() not in _WORDS_FOR_NO for each in values)
+    return FLAGGED if is_raised else NOT_FLAGGED
 
 
 def split_ids(side_id: str | None) -> list[str]:

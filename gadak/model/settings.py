@@ -40,6 +40,7 @@ class Settings(NamedTuple):
     groups: Mapping[
         str, Mapping[str, str]
     ] = {}  # for each dimension, the JQL of each of its values
+    config_checksum: int | None = None  # of the config that was last applied, to notice an edit
 
 
 class ConfiguredSettings(NamedTuple):

@@ -7,7 +7,6 @@
 A default is written as for `--param`. An empty one is NULL, and without `=` there is none.
 """
 
-import json
 import re
 import sqlite3
 from collections.abc import Mapping, Set
@@ -139,17 +138,15 @@ def _find_sprint(db: Reader, text: str) -> str | None:
     raise GadakError(f"This mirror has no sprint named {text}. {advice}")
 
 
-_HOW_TO_SET = 'Put me = "YOUR NAME" under [jira] in the config, and run `gadak rederive`.'
+_HOW_TO_SET = 'Put me = "YOUR NAME" under [jira] in the config.'
 
 
-def who_am_i(db: sqlite3.Connection) -> str:
+def who_am_i(db: Reader) -> str:
     """Return the `users.id` of the person that the setting `me` names, else of the login."""
-    setting, account = db.execute(
-        """SELECT (SELECT value FROM main.settings WHERE name = 'me'),
-            (SELECT account_id FROM main.sync_state WHERE source_id = 'jira')"""
-    ).fetchone()
-    if setting and (named := json.loads(setting).strip()):
+    if named := (db.setting("me") or "").strip():
         return _find_user(db, named)
+    query = "SELECT (SELECT account_id FROM main.sync_state WHERE source_id = 'jira')"
+    [(account,)] = db.execute(query)
     if not account:
         raise GadakError(
             f"The mirror does not know who you are, as no login has synced it. {_HOW_TO_SET}"

@@ -56,6 +56,7 @@ class Reader(ReadOnlyConnection):
         self.attached: list[str] = []  # the names of other mirrors
         self.function_error: str | None = None  # why one of gadak's SQL functions last failed
         self.warnings: list[str] = []  # so far, for a page that repeats them
+        self.edited_settings: dict[str, Any] = {}  # from the config, in place of stored ones
         self._notify = notify
         self._notes: set[str] = set()
         self._is_sealed = False
@@ -109,6 +110,8 @@ class Reader(ReadOnlyConnection):
         """Return one of `model.settings.Settings`, or None if it has its default."""
         import json
 
+        if name in self.edited_settings:
+            return self.edited_settings[name]
         stored = self.execute("SELECT value FROM main.settings WHERE name = ?", [name]).fetchone()
         return json.loads(stored[0]) if stored else None
 

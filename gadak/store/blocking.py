@@ -8,11 +8,11 @@ from gadak.derive.blocking import (
     OPEN_END,
     Block,
     BlockedInterval,
-    FlowRules,
     TimeSpan,
     blocked_history,
     merged,
 )
+from gadak.derive.flow_rules import FlowRules
 from gadak.model.records import IssueCaveat
 from gadak.store.database import MEMBERS, array, insert
 

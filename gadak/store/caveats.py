@@ -9,11 +9,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gadak.base.wording import counted, did_you_mean
-from gadak.derive.blocking import flow_rules
+from gadak.derive.flow_rules import flow_rules
 from gadak.model.catalog import Catalog, ListName
 from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.model.settings import FlowSettings, Settings
 from gadak.store.database import column, transaction
+from gadak.store.flow_advice import ADVICE_CODES, flow_advice
 
 # The advice is worked out again by every sync, so it reads only so many issues for each status.
 SAMPLE_SIZE = 500
@@ -45,6 +46,11 @@ _NOW_IN = """
         WHERE code = 'status_without_category' AND detail = :status LIMIT :sample)
     CROSS JOIN issues USING (item_id) WHERE status_id = :status
 """
+_RESOLVED_AND_NEVER_REOPENED = """
+    SELECT count(*) FROM issue_caveats CROSS JOIN issue_rows USING (item_id)
+    WHERE code = 'resolved_but_not_done' AND detail = ? AND reopen_count = 0
+"""
+_LEAST_EVIDENCE = 3  # issues, since one or two may be slips
 
 
 _COUNTS = """
@@ -158,12 +164,16 @@ def refresh_caveats(db: sqlite3.Connection) -> list[Caveat]:
 def _sum_up(db: sqlite3.Connection) -> Iterator[Caveat]:
     for code, issues in db.execute(_COUNTS).fetchall():
         kind = CAVEAT_KINDS[code]
+        names = ""
         if code == MISSING_FIELDS:
             details, bears_on = _missing_fields(db)
+        elif code in ADVICE_CODES:
+            query = "SELECT subject, detail FROM source_caveats WHERE code = ?"
+            (names, details), bears_on = db.execute(query, [code]).fetchone(), kind.bears_on
         else:
             details = _CONFIG_LINES[code](db) if code in _CONFIG_LINES else _examples(db, code)
             bears_on = kind.bears_on
-        words = {"issues": counted(issues or 0, "issues"), "details": details}
+        words = {"issues": counted(issues or 0, "issues"), "details": details, "names": names}
         effect, remedy = kind.effect.format_map(words), kind.remedy.format_map(words)
         yield Caveat(code, issues, effect, remedy, bears_on)
 
@@ -217,13 +227,16 @@ def record_setting_caveats(
     body_field_ids: Sequence[str],
 ) -> None:
     """Replace the source's caveats of these kinds. `roles` has the field ids in each role."""
-    for code in ("unused_setting", *_MISSING_ROLE_CODES.values()):
+    for code in ("unused_setting", *ADVICE_CODES, *_MISSING_ROLE_CODES.values()):
         clear_source_caveat(db, source_id, code)
     if not db.execute("SELECT 1 FROM issue_rows").fetchone():
         return
     for role, code in _MISSING_ROLE_CODES.items():
         if not roles[role]:
             set_source_caveat(db, source_id, code)
+    for code, names, lines, issues in flow_advice(db, catalog, FlowSettings(**settings.flow)):
+        subject = " ".join(names.split())
+        set_source_caveat(db, source_id, code, subject=subject, detail=lines, issues=issues)
     unused = [
         *_unused_statuses(db, catalog, settings),
         *_unused_fields(db, catalog, settings, body_field_ids),
@@ -306,9 +319,10 @@ def _suggest_categories(db: sqlite3.Connection) -> str:
 
 
 def _suggest_done_statuses(db: sqlite3.Connection) -> str:
-    """Suggest `done` for a status if most issues in it have a resolution.
+    """Suggest `done` for a status if several issues in it, and most, have a resolution.
 
-    The line for any other is commented out, since a few reopened issues do not make it a done one.
+    The line for any other is commented out. A reopened issue is no evidence, since its resolution
+    is left over from when it was done.
     """
     issues_in = dict(db.execute("SELECT status_id, count(*) FROM issue_rows GROUP BY status_id"))
     lines = ["[statuses]"]
@@ -316,7 +330,9 @@ def _suggest_done_statuses(db: sqlite3.Connection) -> str:
         present = issues_in.get(status.id, 0)
         reason = f"{status.issues:,} of the {present:,} in it have a resolution"
         line = f'"{status.id}" = "done"  # {_name(status)}; {reason}'
-        lines.append(line if status.issues * 2 > present else f"# {line}")
+        [evidence] = column(db, _RESOLVED_AND_NEVER_REOPENED, status.id)
+        is_done = evidence >= _LEAST_EVIDENCE and evidence * 2 > present
+        lines.append(line if is_done else f"# {line}")
     return "\n".join(lines)
 
 

@@ -12,7 +12,7 @@ import orjson
 
 from gadak.base.progress import Progress
 from gadak.config.file import Config
-from gadak.derive.blocking import FlowRules, flow_rules
+from gadak.derive.flow_rules import FlowRules, flow_rules
 from gadak.derive.issue import Derivation, Deriver
 from gadak.model.catalog import Catalog, Field
 from gadak.model.records import Issue
@@ -31,7 +31,7 @@ from gadak.store.salvage import payloads_without_issue
 from gadak.store.settings import save_calendar, save_settings, settings_in_force
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
-RULES_VERSION = 2
+RULES_VERSION = 3
 BATCH_SIZE = 200
 
 
@@ -122,6 +122,7 @@ class Rules:
             settings.clone_link_types,
             flow.blocking_link_types,
             flow.blocked_statuses,
+            flow.restart_in_backlog,
         ]
         digest = hashlib.sha256(orjson.dumps([RULES_VERSION, reading])).hexdigest()[:16]
         before = sync_state.load_state(self._db, SOURCE_ID)

@@ -95,7 +95,7 @@ def test_configured_link_types_replace_the_default(site, mirror, work, blocker, 
     other = site.create("OPS", "other", at=day(1)).link("Blocks", work, at=day(2))
     work.link("Dependency", blocker, at=day(3))
     mirror.sync()
-    assert spans(mirror) == [("NMB-1", "link", other.key, 2, None)]
+    assert [span[2] for span in spans(mirror)] == [other.key, blocker.key]  # by name, by phrase
     configure('[flow]\nblocking_link_types = ["10900"]')
     assert mirror.run("rederive").code == 0
     assert spans(mirror) == [("NMB-1", "link", blocker.key, 3, None)]
@@ -104,17 +104,15 @@ def test_configured_link_types_replace_the_default(site, mirror, work, blocker, 
     assert spans(mirror) == []
 
 
-def test_discarded_is_done_with_a_listed_resolution(site, mirror, work, blocker, configure):
-    work.transition("Closed", resolution="Won't Do")
-    blocker.transition("Done")
-    site.create("NMB", "open, with a left-over resolution", resolution="Won't Do")
-    query = "select key from issue_flow where discarded"
+@pytest.mark.parametrize("lowered", ["No", "false"])
+def test_no_in_a_yes_or_no_field_is_not_a_flag(site, mirror, work, configure, lowered):
+    site.add_field("Stuck", "select")
+    configure('[fields]\nflagged = "Stuck"')
+    work.edit(stuck=lowered, at=day(2)).transition("In Progress", at=day(2))
+    work.edit(stuck="Yes", at=day(4)).edit(stuck=lowered, at=day(6))
     mirror.sync()
-    assert mirror.column(query) == []
-    configure('[flow]\ndiscarded_resolutions = ["won\N{RIGHT SINGLE QUOTATION MARK}t do"]')
-    mirror.sync()
-    assert mirror.column(query) == ["NMB-1"]
-    assert mirror.column("select distinct discarded from issue_flow order by 1") == [0, 1]
+    assert spans(mirror) == [("NMB-1", "flag", None, 4, 6)]
+    assert mirror.issue("NMB-1")["flagged"] == 0
 
 
 def test_a_name_that_the_site_lacks_is_not_ignored_in_silence(mirror, work, configure):

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from tests.derive.payloads import DOING, NEW, UNKNOWN, change, custom, payload
+from tests.derive.payloads import DOING, DONE, NEW, UNKNOWN, change, custom, payload
 from tests.support.written import caveats, write
 
 FIXED = {"id": "1", "name": "Fixed"}
@@ -17,12 +17,19 @@ def pasted(mirror, code):
 
 def test_a_few_left_over_resolutions_do_not_make_a_status_done(tmp_path):
     open_work = [payload(NEW, id=1, resolution=FIXED), payload(NEW, id=2), payload(NEW, id=3)]
-    mirror = write(tmp_path / "m.db", [*open_work, payload(DOING, id=4, resolution=FIXED)])
+    resolved = [payload(DOING, id=number, resolution=FIXED) for number in (4, 5, 6)]
+    mirror = write(tmp_path / "m.db", [*open_work, *resolved])
     assert pasted(mirror, "resolved_but_not_done") == {DOING: "done"}
     message = caveats(mirror)["resolved_but_not_done"]
     assert "Open; 1 of the 3 in it have a resolution" in message
     listed = mirror.run("jql", message.split("'")[1], "--columns", "key", "--no-header")
-    assert sorted(listed.lines) == ["NMB-1", "NMB-4"]
+    assert sorted(listed.lines) == ["NMB-1", "NMB-4", "NMB-5", "NMB-6"]
+
+
+@pytest.mark.parametrize(("count", "moves"), [(1, []), (5, [change(20, "status", DONE, NEW)])])
+def test_a_slip_or_reopened_work_does_not_make_a_status_done(tmp_path, count, moves):
+    issues = [payload(NEW, moves, id=number + 1, resolution=FIXED) for number in range(count)]
+    assert pasted(write(tmp_path / "m.db", issues), "resolved_but_not_done") == {}
 
 
 def test_an_unknown_status_is_done_if_the_moves_into_it_set_a_resolution(tmp_path):

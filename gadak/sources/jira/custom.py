@@ -10,7 +10,6 @@ from typing import Any
 
 from gadak.model.catalog import Catalog, Field
 from gadak.model.changes import (
-    FLAGGED,
     KINDS_WITHOUT_IDS,
     NOT_FLAGGED,
     member_names,
@@ -248,7 +247,11 @@ def fill_roles(
         is_set = given or given == 0
         issue.values[role] = reader.value(BY_JIRA_ID[role], given) if is_set else UNSET
     field_id = _take_changes(issue, "flagged", roles["flagged"], fields, field_map)
-    issue.values["flagged"] = FLAGGED if fields.get(field_id) else NOT_FLAGGED
+    issue.values["flagged"] = (
+        reader.value(BY_JIRA_ID["flagged"], fields[field_id])
+        if fields.get(field_id)
+        else NOT_FLAGGED
+    )
     field_id = _take_changes(issue, "sprint", roles["sprint"], fields, field_map)
     issue.members["sprint"] = issue.members.get(field_id, ())
     _add_linked_parent(issue, field_map)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from gadak.model.catalog import Catalog
-from gadak.model.changes import FLAGGED, NOT_FLAGGED
+from gadak.model.changes import read_flag
 from gadak.model.fields import BY_JIRA_ID, FieldSpec, Kind
 from gadak.model.records import UNSET, Members, Value, number_text
 from gadak.sources.jira import entries, payloads
@@ -186,7 +186,7 @@ _READERS: dict[Kind, Callable[[Any], Value]] = {
     Kind.NUMBER: _number,
     Kind.COUNT: _whole_number,
     Kind.SECONDS: _whole_number,
-    Kind.FLAG: lambda given: FLAGGED if given else NOT_FLAGGED,
+    Kind.FLAG: lambda given: read_flag(plain(given)),
     Kind.RICH_TEXT: lambda given: Value(None, flatten(given).plain or None),
     Kind.DATE: lambda given: Value(None, date.fromisoformat(given[:10]).isoformat()),
     Kind.DATETIME: lambda given: Value(None, utc(given)),
