@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from tests.derive.payloads import DOING, DONE, NEW, UNKNOWN, change, custom, payload
+from tests.derive.payloads import DOING, NEW, RESOLVED, UNKNOWN, change, custom, payload
 from tests.support.written import caveats, write
 
 FIXED = {"id": "1", "name": "Fixed"}
@@ -26,7 +26,7 @@ def test_a_few_left_over_resolutions_do_not_make_a_status_done(tmp_path):
     assert sorted(listed.lines) == ["NMB-1", "NMB-4", "NMB-5", "NMB-6"]
 
 
-@pytest.mark.parametrize(("count", "moves"), [(1, []), (5, [change(20, "status", DONE, NEW)])])
+@pytest.mark.parametrize(("count", "moves"), [(1, []), (5, [change(20, "status", RESOLVED, NEW)])])
 def test_a_slip_or_reopened_work_does_not_make_a_status_done(tmp_path, count, moves):
     issues = [payload(NEW, moves, id=number + 1, resolution=FIXED) for number in range(count)]
     assert pasted(write(tmp_path / "m.db", issues), "resolved_but_not_done") == {}
