@@ -80,7 +80,7 @@ def test_a_config_as_people_type_it(configure, text):
     configure(CLEAN)
     clean = load_config()
     configure(text)
-    assert load_config() == clean
+    assert load_config().model_dump() == clean.model_dump()
     assert (clean.jira.projects, clean.stale_days) == (["NMB", "OPS"], 7)
 
 
