@@ -1,7 +1,6 @@
 """What a forecast reads from the mirror: the work that is left, and the past that it draws from."""
 
 import json
-import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -26,11 +25,11 @@ class Work(NamedTuple):
     first_created_at: datetime | None  # None if there are no issues
 
 
-def count_work(db: sqlite3.Connection, selection: Selection) -> Work:
+def count_work(db: Reader, selection: Selection) -> Work:
     query = f"""
         SELECT count(*), count(*) FILTER (WHERE status_category != 'done'),
             json_group_array(DISTINCT project_key), min(created_at)
-        FROM issues i WHERE {selection.condition()}"""
+        FROM issues i WHERE {selection.written_out(db)}"""
     issues, still_open, projects, first_created_at = db.execute(query).fetchone()
     return Work(
         issues=issues,
@@ -41,7 +40,7 @@ def count_work(db: sqlite3.Connection, selection: Selection) -> Work:
 
 
 def finishes_by_day(
-    db: sqlite3.Connection, selection: Selection, first_day: date, now: datetime
+    db: Reader, selection: Selection, first_day: date, now: datetime
 ) -> Counter[date]:
     """Count the finishes of each whole day from `first_day` to `now`, in the zone of `now`.
 
@@ -51,7 +50,7 @@ def finishes_by_day(
     query = f"""
         SELECT f.finished_at FROM issue_flow f CROSS JOIN issues i USING (item_id)
         WHERE f.finished_at >= ? AND f.finished_at < ? AND NOT f.discarded
-            AND {selection.condition()}"""
+            AND {selection.written_out(db)}"""
     rows = db.execute(query, [times.stamp(start), times.stamp(end)])
     return Counter(times.parse(at).astimezone(now.tzinfo).date() for (at,) in rows)
 

@@ -1,20 +1,23 @@
-"""The issues that a report or a forecast is about.
+"""The issues that a metric, a report or a forecast is about.
 
 Each name is checked against the whole mirror, so that a typing mistake is an error and not a zero.
 """
 
 import sqlite3
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from gadak.base.errors import GadakError
+from gadak.base.errors import GadakError, UsageError
 from gadak.base.wording import did_you_mean
+from gadak.jql.context import Context, all_of
+from gadak.jql.selection import JqlSearch, with_values
+from gadak.model.catalog import LEVELS
 from gadak.query.keys import find_issue, read_key, why_unknown
+from gadak.query.matches import find_board, jql_context
+from gadak.query.reader import Reader
 
 MAX_LISTED = 10
-
-# Epics and sub-tasks would count the same work twice.
-STANDARD_ISSUES = "i.hierarchy_level = 0"
+ALL_LEVELS = "all"
 
 
 class Parent(NamedTuple):
@@ -32,31 +35,70 @@ class FixVersion(NamedTuple):
     release_date: str | None
 
 
+class Search(NamedTuple):
+    """The options `--jql`, `--filter` and `--board`, as they were typed."""
+
+    jql: str | None = None
+    filter: str | None = None
+    board: str | None = None
+
+
 class Selection(NamedTuple):
-    """The standard issues that meet every one of the given limits."""
+    """The issues that meet every one of the given limits. All SQL here is about `issues_full i`."""
 
     projects: Sequence[str] = ()
     epics: Sequence[Parent] = ()
     under: Parent | None = None  # at any depth
     version: FixVersion | None = None  # the fix version
+    searches: Sequence[Search] = ()
+    level: str | None = None  # a key of `LEVELS`, or `all`; None for each metric's own default
 
-    def condition(self) -> str:
-        """Return an SQL condition on `issues i`. Values are written out, as the report shows it."""
-        conditions = [STANDARD_ISSUES]
+    def condition(self, context: Context) -> str:
+        """Return the condition that an issue is selected, for use in `Context.statement`."""
+        return all_of([*self.field_limits(context), self.filter(context)])
+
+    def field_limits(
+        self,
+        context: Context,
+        default_level: str = "standard",
+        read: Callable[[str], str] = "i.{}".format,
+    ) -> list[str]:
+        """Return the limits on single columns. `read` gives a column's SQL, today's or its past."""
+        limits = []
+        if (level := self.level or default_level) != ALL_LEVELS:
+            limits.append(f"{read('hierarchy_level')} = {LEVELS[level]}")
         if self.projects:
-            conditions.append(f"i.project_key IN {_sql_list(self.projects)}")
+            limits.append(context.is_among(read("project_key"), self.projects))
         if self.epics:
-            conditions.append(f"i.epic_key IN {_keys_of(self.epics)}")
+            limits.append(context.is_among(read("epic_key"), _keys_of(self.epics)))
+        return limits
+
+    def filter(self, context: Context) -> str:
+        """Return the condition for the other limits, whose past is known only under `--as-of`."""
+        conditions = [JqlSearch(context, *search).condition() for search in self.searches]
         if self.under:
-            conditions.append(
-                "i.item_id IN"
-                f" (SELECT item_id FROM ancestors WHERE ancestor_key IN {_keys_of([self.under])})"
-            )
+            is_under = context.is_among("ancestor_key", _keys_of([self.under]))
+            conditions.append(f"i.item_id IN (SELECT item_id FROM ancestors WHERE {is_under})")
         if self.version:
-            conditions.append(
-                f"{sql_text(self.version.id)} IN (SELECT value FROM json_each(i.fix_version_ids))"
-            )
-        return " AND ".join(conditions)
+            version = context.bind(self.version.id)
+            conditions.append(f"{version} IN (SELECT value FROM json_each(i.fix_version_ids))")
+        return all_of(conditions)
+
+    def query(self, db: Reader, columns: str, **params: object) -> list[Any]:
+        """Return the rows of a SELECT from the selected issues."""
+        context = jql_context(db)
+        query = f"SELECT {columns} FROM issues_full i WHERE {self.condition(context)}"
+        return db.execute(context.statement(query), context.params | params).fetchall()
+
+    def written_out(self, db: Reader) -> str:
+        """Return the condition with its values written in, for a selection with no searches."""
+        context = jql_context(db)
+        return with_values(self.condition(context), context.params)
+
+    def board_id(self, db: Reader) -> str | None:
+        """Return the board whose columns the question can name."""
+        boards = (find_board(db, each.board) for each in self.searches if each.board is not None)
+        return next((board.id for board in boards if board), None)
 
     def names(self) -> list[str]:
         """Name each limit, for a heading."""
@@ -65,6 +107,9 @@ class Selection(NamedTuple):
             names.append(f"{parent.key} {parent.summary or ''}".strip())
         if self.version:
             names.append(f"Version {self.version.name}")
+        for search in self.searches:
+            given = {"Board": search.board, "Filter": search.filter, "JQL": search.jql}
+            names += [f"{kind}: {text}" for kind, text in given.items() if text is not None]
         return names
 
 
@@ -75,6 +120,8 @@ def select(
     epics: Sequence[str] = (),
     under: str | None = None,
     version: str | None = None,
+    searches: Sequence[Search] = (),
+    level: str | None = None,
 ) -> Selection:
     """Make a selection from keys and names as they were typed."""
     _check_projects(db, projects)
@@ -83,15 +130,24 @@ def select(
         epics=list(dict.fromkeys(_find_epic(db, typed) for typed in epics)),
         under=None if under is None else _find_parent(db, under),
         version=None if version is None else _find_version(db, version, projects),
+        searches=[search for search in searches if search != Search()],
+        level=None if level is None else _read_level(level),
     )
 
 
-def check_epics_have_issues(db: sqlite3.Connection, selection: Selection) -> None:
+def _read_level(typed: str) -> str:
+    level, known = typed.strip().lower().replace("-", "").removesuffix("s"), [*LEVELS, ALL_LEVELS]
+    if level not in known:
+        raise UsageError(f"--level takes {', '.join(known)}, not {typed!r}.")
+    return level
+
+
+def check_epics_have_issues(db: Reader, selection: Selection) -> None:
     """Refuse an epic none of whose issues is in the selected projects."""
     for epic in selection.epics:
-        query = f"""SELECT DISTINCT project_key FROM main.issues i
-            WHERE {Selection(epics=[epic]).condition()} ORDER BY 1"""
-        projects = [key for (key,) in db.execute(query)]
+        projects = sorted(
+            key for (key,) in Selection(epics=[epic]).query(db, "DISTINCT project_key")
+        )
         if not projects:
             raise GadakError(f"{epic.key} has no issues in the mirror.")
         if selection.projects and set(projects).isdisjoint(selection.projects):
@@ -106,12 +162,8 @@ def sql_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _sql_list(texts: Iterable[str]) -> str:
-    return f"({', '.join(map(sql_text, texts))})"
-
-
-def _keys_of(parents: Sequence[Parent]) -> str:
-    return _sql_list(key for parent in parents for key in (parent.key, *parent.earlier_keys))
+def _keys_of(parents: Sequence[Parent]) -> list[str]:
+    return [key for parent in parents for key in (parent.key, *parent.earlier_keys)]
 
 
 def _check_projects(db: sqlite3.Connection, keys: Sequence[str]) -> None:

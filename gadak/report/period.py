@@ -1,6 +1,5 @@
 """Choosing the period that a report covers, and the steps into which its charts cut it."""
 
-import sqlite3
 from datetime import date, datetime, timedelta
 from math import ceil
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from gadak.base.errors import UsageError
 from gadak.base.times import midnight
 from gadak.metrics.selection import Selection
 from gadak.query.freshness import synced_up_to
+from gadak.query.reader import Reader
 from gadak.query.status import scope_text
 
 MAX_FLOW_STEPS = 200
@@ -61,7 +61,7 @@ class Extent(NamedTuple):
     last_moved_at: datetime  # the last time that one was created, changed status or was finished
 
 
-def read_extent(db: sqlite3.Connection, selection: Selection) -> Extent | None:
+def read_extent(db: Reader, selection: Selection) -> Extent | None:
     """None if the selection has no issues."""
     query = f"""
         SELECT count(*) FILTER (WHERE status_category = 'inprogress'),
@@ -70,24 +70,24 @@ def read_extent(db: sqlite3.Connection, selection: Selection) -> Extent | None:
             count(i.status_changed_at),
             min(created_at),
             max(max(coalesce(i.status_changed_at, created_at), coalesce(f.finished_at, '')))
-        FROM issues i CROSS JOIN issue_flow f USING (item_id) WHERE {selection.condition()}"""
+        FROM issues i CROSS JOIN issue_flow f USING (item_id) WHERE {selection.written_out(db)}"""
     in_progress, without_history, with_moves, first, last = db.execute(query).fetchone()
     if not first:
         return None
     return Extent(in_progress, without_history, with_moves, times.parse(first), times.parse(last))
 
 
-def last_sprint_close(db: sqlite3.Connection, selection: Selection) -> datetime | None:
+def last_sprint_close(db: Reader, selection: Selection) -> datetime | None:
     """When the last of the sprints that ran with any of the issues was closed."""
     query = f"""
         SELECT max(coalesce(completed_at, end_at)) FROM sprints WHERE state = 'closed' AND id IN (
             SELECT s.sprint_id FROM sprint_issues s CROSS JOIN issues i USING (item_id)
-            WHERE (committed OR added_later) AND {selection.condition()})"""
+            WHERE (committed OR added_later) AND {selection.written_out(db)})"""
     [(closed_at,)] = db.execute(query)
     return times.parse(closed_at) if closed_at else None
 
 
-def site_moved_since(db: sqlite3.Connection, instant: datetime) -> bool:
+def site_moved_since(db: Reader, instant: datetime) -> bool:
     """Whether any issue at all was created or changed status from then on."""
     query = "SELECT 1 FROM main.issues WHERE coalesce(status_changed_at, created_at) >= ? LIMIT 1"
     return db.execute(query, [times.stamp(instant)]).fetchone() is not None
@@ -102,7 +102,7 @@ class Origin(NamedTuple):
     caveat_codes: set[str]
 
 
-def read_origin(db: sqlite3.Connection) -> Origin:
+def read_origin(db: Reader) -> Origin:
     [(site,)] = db.execute("SELECT (SELECT site FROM main.sync_state WHERE source_id = 'jira')")
     synced_at = synced_up_to(db)
     codes = {code for (code,) in db.execute("SELECT code FROM main.caveats")}
@@ -115,7 +115,7 @@ EARLIEST_YEAR = 1970
 
 
 def choose_period(
-    db: sqlite3.Connection,
+    db: Reader,
     selection: Selection,
     extent: Extent | None,
     *,
@@ -145,7 +145,7 @@ def choose_period(
 
 
 def _whole_history(
-    db: sqlite3.Connection, selection: Selection, extent: Extent, known_until: datetime
+    db: Reader, selection: Selection, extent: Extent, known_until: datetime
 ) -> ReportPeriod:
     """The period for issues that have not moved for so long that the default would be empty."""
     zone = known_until.tzinfo

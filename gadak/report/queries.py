@@ -2,7 +2,6 @@
 
 import json
 import re
-import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 from importlib.resources import files
@@ -12,6 +11,7 @@ from gadak.base import times
 from gadak.base.times import midnight
 from gadak.metrics.selection import Selection, sql_text
 from gadak.query.connection import records
+from gadak.query.reader import Reader
 from gadak.report.period import ReportPeriod
 
 
@@ -44,7 +44,7 @@ CATEGORY_BANDS = Bands(
 )
 
 
-def board_bands(db: sqlite3.Connection, board_id: str) -> Bands:
+def board_bands(db: Reader, board_id: str) -> Bands:
     """One band for each of a board's columns. An issue in another status is not on the board."""
     query = """
         SELECT c.position, c.name, coalesce(max(s.category), 'unknown')
@@ -94,14 +94,14 @@ class Chart(NamedTuple):
 
 
 def read_charts(
-    db: sqlite3.Connection,
+    db: Reader,
     selection: Selection,
     period: ReportPeriod,
     bands: Bands,
     stale_days: float,
 ) -> dict[str, Chart]:
     placeholders = {
-        "selection": selection.condition(),
+        "selection": selection.written_out(db),
         "since": sql_text(times.stamp(period.since)),
         "until": sql_text(times.stamp(period.until)),
         "first_midnight": sql_text(times.stamp(midnight(period.since))),

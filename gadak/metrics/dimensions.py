@@ -1,0 +1,244 @@
+"""What a metric can be broken down by: a field, the hierarchy, or a group of one's own."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gadak.base.errors import UsageError
+from gadak.base.wording import did_you_mean
+from gadak.jql import fields as jql_fields
+from gadak.jql.context import Context
+from gadak.jql.errors import JqlError, UnsupportedError
+from gadak.jql.selection import JqlSearch
+from gadak.jql.tree import FieldName
+from gadak.metrics.registry import ID_SEPARATOR, NEVER, named_id
+from gadak.model.fields import BUILT_IN, FieldSpec, Kind
+
+NUMBER_KINDS = (Kind.NUMBER, Kind.COUNT, Kind.SECONDS)
+
+
+class Timeline(NamedTuple):
+    """Where the past values of a dimension are stored. `{h}` stands for a row of `table`."""
+
+    table: str  # it has `item_id`, `valid_from` and `valid_to`; an issue with no row never changed
+    value: str
+    only: str = "true"  # which of its rows are this dimension's
+
+
+class Dimension(NamedTuple):
+    """A value of the issue `i`. Without a timeline, a level looks it up at each period's end."""
+
+    value: str
+    timeline: Timeline | None = None
+    kind: Kind = Kind.TEXT
+    is_list: bool = False  # the value is a JSON array, and the issue counts under each member
+    has_id: bool = False  # the value is a `named_id`
+    meaning: str = ""  # `status` or `sprint`, which some metrics take from the fact instead
+
+
+def _of_field(column: str, value: str) -> Timeline:
+    return Timeline("field_values", value, f"{{h}}.field = '{column}'")
+
+
+def _by_catalog(column: str, field: str, source: str, otherwise: str) -> Dimension:
+    """Define a column that a catalog gives for a field's id. `source` is TABLE.COLUMN there."""
+    found = f"(SELECT {source} FROM {source.partition('.')[0]} WHERE id = {{h}}.value_id)"
+    return Dimension(f"i.{column}", _of_field(field, f"coalesce({found}, {otherwise})"))
+
+
+# `epic_history` has no rows for the time outside any epic, so this adds them.
+_EPICS = f"""(
+        SELECT item_id, valid_from, valid_to, epic_key FROM epic_history
+        UNION ALL
+        SELECT item_id, lag(valid_to, 1, '') OVER (PARTITION BY item_id ORDER BY valid_from),
+            valid_from, NULL
+        FROM epic_history
+        UNION ALL
+        SELECT item_id, max(coalesce(valid_to, {NEVER})), NULL, NULL
+        FROM epic_history GROUP BY 1)"""
+# The parent of its epic. Work without an epic can lie directly under an initiative.
+_INITIATIVE = """CASE
+        WHEN i.hierarchy_level = 1 THEN i.parent_key
+        WHEN i.epic_key IS NOT NULL THEN (SELECT parent_key FROM issues WHERE key = i.epic_key)
+        ELSE (SELECT key FROM issues WHERE hierarchy_level = 2 AND key IN (
+            i.parent_key, (SELECT parent_key FROM issues WHERE key = i.parent_key))) END"""
+
+# The columns on which a selection sets limits.
+LIMITS = {
+    "hierarchy_level": _by_catalog(
+        "hierarchy_level", "issue_type", "issue_types.hierarchy_level", "0"
+    ),
+    "project_key": Dimension("i.project_key", _of_field("project_key", "{h}.value")),
+    "epic_key": Dimension("i.epic_key", Timeline(_EPICS, "{h}.epic_key")),
+}
+_STATUS_CATEGORY = _by_catalog("status_category", "status", "statuses.category", "'unknown'")
+
+_NOT_FIELDS = {
+    **LIMITS,
+    "epic": LIMITS["epic_key"],
+    "initiative": Dimension(_INITIATIVE),
+    "status_category": _STATUS_CATEGORY,
+    "statuscategory": _STATUS_CATEGORY,
+    "hierarchylevel": LIMITS["hierarchy_level"],
+    "priority_rank": _by_catalog("priority_rank", "priority", "priorities.position", "0"),
+    "creator": Dimension(
+        f"(SELECT {named_id('author', 'author_id')} FROM items WHERE id = i.item_id)", has_id=True
+    ),
+}
+_BUILT_IN = {name: spec for spec in BUILT_IN for name in (*spec.jql_names, spec.column)}
+_BY_ID_COLUMN = {spec.id_column: spec for spec in BUILT_IN if spec.id_column}
+_UNFIT_KINDS = {
+    Kind.DATETIME: "a time. For a trend, use --every",
+    Kind.RICH_TEXT: "free text",
+    Kind.RANK: "different for every issue",
+}
+_UNFIT_COLUMNS = ("raw", "custom", "description_text", "reopen_reason")
+
+
+class Dimensions:
+    """Finds dimensions by the names that users type."""
+
+    def __init__(
+        self, context: Context, groups: Mapping[str, Mapping[str, str]], board_id: str | None
+    ) -> None:
+        self._context, self._board_id = context, board_id
+        self._groups = {name.casefold(): members for name, members in groups.items()}
+
+    def to_group_by(self, typed: str) -> Dimension:
+        name = typed.casefold()
+        if name in self._groups:
+            return self._group(typed, self._groups[name])
+        dimension = self._field(typed)
+        if dimension is None:
+            raise self._unknown(typed)
+        if reason := _UNFIT_KINDS.get(dimension.kind):
+            raise UsageError(f"Issues cannot be grouped by {typed}, which is {reason}.")
+        return dimension
+
+    def to_sum(self, typed: str) -> Dimension:
+        dimension = self._field(typed)
+        if dimension and dimension.kind in NUMBER_KINDS and not dimension.is_list:
+            return dimension
+        specs = [*BUILT_IN, *jql_fields.specs_of_kind(self._context, *NUMBER_KINDS)]
+        numbers = [spec.column for spec in specs if spec.kind in NUMBER_KINDS]
+        advice = did_you_mean(typed, numbers, f"The number fields are {', '.join(numbers)}.")
+        raise UsageError(f"{typed} is not a number field, so it cannot be summed. {advice}")
+
+    def _field(self, typed: str) -> Dimension | None:
+        name = typed.casefold()
+        if name in _NOT_FIELDS:
+            return _NOT_FIELDS[name]
+        if spec := _BUILT_IN.get(name):
+            return self._registered(spec)
+        if spec := _BY_ID_COLUMN.get(name):
+            return Dimension(f"i.{name}", _of_field(spec.column, "{h}.value_id"), is_list=spec.many)
+        if name == "column" and self._board_id:
+            return self._board_column(self._board_id)
+        if dimension := self._jql_field(typed):
+            return dimension
+        return self._column(name)
+
+    def _registered(self, spec: FieldSpec) -> Dimension:
+        """Describe a field of the registry, built in or custom."""
+        bind = self._context.bind
+        value, past = f"i.{spec.column}", "{h}.value"
+        if spec.alias:
+            path = f'$."{spec.alias}"'
+            value = f"(i.custom ->> {bind(path)})"
+        only = f"{{h}}.field = {bind(spec.column)}"
+        has_id = spec.kind is Kind.USER or spec.column == "sprint_name"
+        if has_id:
+            past = _members_with_ids("{h}") if spec.many else named_id(past, "{h}.value_id")
+            if spec.id_column:
+                value = named_id(value, f"i.{spec.id_column}")
+            else:  # `custom` holds only names
+                present = f"""SELECT {past} FROM field_values {{h}}
+            WHERE {{h}}.item_id = i.item_id AND {only} AND {{h}}.valid_to IS NULL"""
+                value = f"coalesce(({present.replace('{h}', 'today')}), {value})"
+        elif spec.kind in (*NUMBER_KINDS, Kind.FLAG):
+            type_name = "REAL" if spec.kind is Kind.NUMBER else "INTEGER"
+            value, past = f"CAST({value} AS {type_name})", f"CAST({past} AS {type_name})"
+        timeline = Timeline("field_values", past, only) if spec.has_history else None
+        meaning = {"status": "status", "sprint_name": "sprint"}.get(spec.column, "")
+        return Dimension(value, timeline, spec.kind, spec.many, has_id, meaning)
+
+    def _jql_field(self, typed: str) -> Dimension | None:
+        try:
+            found = jql_fields.find_fields(self._context, FieldName(typed, 0))
+        except UnsupportedError as error:
+            raise UsageError(error.problem) from None
+        except JqlError:
+            return None
+        if not all(field.shown for field in found):
+            raise UsageError(f"{typed} is not a value of an issue, so it cannot be used here.")
+        dimensions = [self._of_jql_field(field) for field in found]
+        if len(dimensions) == 1:
+            return dimensions[0]
+        # Each team-managed project has fields of its own, often with the same names.
+        values = ", ".join(each.value for each in dimensions)
+        if len({each.is_list for each in dimensions}) > 1:
+            raise UsageError(f"Several fields are named {typed}. `gadak fields` has their aliases.")
+        return dimensions[0]._replace(value=f"coalesce({values})", timeline=None)
+
+    def _of_jql_field(self, field: jql_fields.JqlField) -> Dimension:
+        spec = field.history
+        if spec and (spec.alias or field.shown == f"i.{spec.column}"):
+            return self._registered(spec._replace(kind=field.kind))
+        shown = str(field.shown)
+        if field.values and field.values.rows and field.kind not in NUMBER_KINDS:
+            # An app's field may hold one value or a list. `->` gives either as JSON.
+            return Dimension(shown.replace("->>", "->"), kind=field.kind, is_list=True)
+        return Dimension(shown, kind=field.kind)
+
+    def _column(self, name: str) -> Dimension | None:
+        query = "SELECT name, type FROM pragma_table_info('issues_full', 'main')"
+        types = dict(self._context.rows(query))
+        if name not in types or name in _UNFIT_COLUMNS:
+            return None
+        kind = Kind.COUNT if types[name] == "INTEGER" else Kind.TEXT
+        return Dimension(f"i.{name}", kind=Kind.DATETIME if name.endswith("_at") else kind)
+
+    def _board_column(self, board_id: str) -> Dimension:
+        board = self._context.bind(board_id)
+        name = f"(SELECT name FROM board_columns WHERE board_id = {board} AND status_id = %s)"
+        return Dimension(name % "i.status_id", _of_field("status", name % "{h}.value_id"))
+
+    def _group(self, name: str, members: Mapping[str, str]) -> Dimension:
+        cases = []
+        for member, jql in members.items():
+            try:
+                condition = JqlSearch(self._context, jql, None, None).condition()
+            except JqlError as error:
+                raise UsageError(f"In the config, {member} of [groups.{name}]: {error}") from None
+            cases.append(f"WHEN {condition} THEN {self._context.bind(member)}")
+        return Dimension(f"CASE {' '.join(cases)} END" if cases else "NULL")
+
+    def _unknown(self, typed: str) -> UsageError:
+        if typed.casefold() == "column":
+            return UsageError("--by column needs a board. Give --board.")
+        if typed.casefold() == "author":
+            return UsageError("Only logged_hours has an author. Try assignee or reporter.")
+        aliases = self._context.column("SELECT alias FROM main.history_fields")
+        known = [
+            *self._groups,
+            *_NOT_FIELDS,
+            *_BUILT_IN,
+            *aliases,
+            *jql_fields.custom_field_names(self._context),
+        ]
+        otherwise = (
+            "Try project, type, component, assignee or epic, or a field that `gadak fields` lists."
+            f" To define your own, put [groups.{typed}] in the config."
+        )
+        advice = did_you_mean(typed.casefold(), filter(None, known), otherwise)
+        return UsageError(f"There is no field or group named {typed}. {advice}")
+
+
+def _members_with_ids(row: str) -> str:
+    member = named_id("m.value", f"{row}.value_id ->> m.key")
+    return f"(SELECT json_group_array({member}) FROM json_each({row}.value) m)"
+
+
+def label_of(value: str) -> str:
+    """Return the SQL that shows a value, without the id that `named_id` may have put after it."""
+    place = f"instr({value}, {ID_SEPARATOR})"
+    return f"iif({place}, substr({value}, 1, {place} - 1), {value})"

@@ -1,0 +1,105 @@
+"""Reading an issue as it was at each period's end, which is how levels group and filter.
+
+Stored fields have their history as intervals, so one pass serves every period. JQL and groups have
+none. They are evaluated under `--as-of` at each period's end, and the results become intervals too.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from gadak.jql.context import Context, json_array
+from gadak.metrics.dimensions import Timeline
+from gadak.metrics.registry import NEVER
+from gadak.query.lens import Lens
+from gadak.query.matches import jql_context
+from gadak.query.reader import Reader
+
+# The table that `sampled_table` defines. It has rows only for the issues that were selected.
+SAMPLED = "sampled"
+
+
+class PastValues:
+    """Splits a span of the issue `i` wherever one of the values that were asked for changes."""
+
+    def __init__(self, since: str, until: str) -> None:
+        self._since, self._until = since, f"coalesce({until}, {NEVER})"
+        self._rows: dict[tuple[str, str], str] = {}
+        self.joins: list[str] = []
+
+    def value(self, timeline: Timeline, today: str) -> str:
+        row = self.row(timeline.table, timeline.only, "LEFT JOIN")
+        return f"iif({row}.item_id IS NULL, {today}, {timeline.value.replace('{h}', row)})"
+
+    def row(self, table: str, only: str = "true", join: str = "JOIN") -> str:
+        """Join the table's intervals that overlap the span, and return the name of their row."""
+        if (table, only) not in self._rows:
+            row = self._rows[table, only] = f"h{len(self._rows) + 1}"
+            self.joins.append(
+                f"{join} {table} {row} ON {row}.item_id = i.item_id AND {only.replace('{h}', row)}"
+                f"\n        AND {row}.valid_from < {self._until}"
+                f" AND coalesce({row}.valid_to, {NEVER}) > {self._since}"
+            )
+        return self._rows[table, only]
+
+    def since(self) -> str:
+        starts = (f"coalesce({row}.valid_from, '')" for row in self._rows.values())
+        return f"max({', '.join([self._since, 'i.created_at', *starts])})"
+
+    def until(self) -> str:
+        ends = [f"coalesce({row}.valid_to, {NEVER})" for row in self._rows.values()]
+        return f"min({', '.join([self._until, *ends])})" if ends else self._until
+
+
+def sampled_table(
+    db: Reader,
+    context: Context,
+    instants: Sequence[str],
+    describe: Callable[[Context], tuple[str, Sequence[str]]],
+) -> str:
+    """Evaluate a condition and some values at each instant, and return them as a WITH entry.
+
+    `describe` writes their SQL anew each time, since JQL's relative dates count from the instant.
+    Column `v0` has the first value, and so on. Only unfinished issues are looked at.
+    """
+    intervals: list[list[Any]] = []
+    current: dict[tuple[Any, ...], list[Any]] = {}
+    values: Sequence[str] = ()
+    with _rewound(db, instants[0]) as limit:
+        for instant in instants:
+            db.move_to(min(instant, limit))
+            then = jql_context(db)
+            condition, values = describe(then)
+            query = then.statement(
+                f"SELECT {', '.join(['i.item_id', *values])} FROM issues_full i"
+                f" WHERE i.status_category != 'done' AND {condition}"
+            )
+            db.show_caveats(query)
+            try:
+                found = db.execute(query, then.params).fetchall()
+            except sqlite3.Error as error:  # only this lens can tell why
+                raise db.failure(error) from error
+            for row in current.keys() - found:
+                current.pop(row)[1] = instant
+            for row in found:
+                if row not in current:
+                    current[row] = [instant, None, *row]
+                    intervals.append(current[row])
+    names = ["valid_from", "valid_to", "item_id", *(f"v{n}" for n in range(len(values)))]
+    columns = ", ".join(f"value ->> {place}" for place in range(len(names)))
+    return f"""{SAMPLED} ({", ".join(names)}) AS MATERIALIZED (
+    SELECT {columns} FROM json_each({context.bind(json_array(intervals))})
+)"""
+
+
+@contextmanager
+def _rewound(db: Reader, instant: str) -> Iterator[str]:
+    """Let the reader show the past for a while. Yield the latest instant that it may show."""
+    limit = db.instant or "9999"
+    before = Lens(as_of=db.instant) if db.instant else db.lens
+    db.look_through(Lens(as_of=min(instant, limit)))
+    try:
+        yield limit
+    finally:
+        db.look_through(before)

@@ -1,0 +1,78 @@
+"""The SQL that finds the periods in which a fact lies, however many periods there are.
+
+Periods can overlap, as sprints and the periods of `--compare` do. So time is cut at every period's
+start and end into steps, which do not overlap, and each period is a run of steps. SQLite indexes a
+temporary result only for equality, so a time finds its step through its day.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from gadak.base import times
+from gadak.jql.context import json_array
+from gadak.metrics.periods import Period
+
+
+class Steps:
+    """The steps of some periods. A period's number is its place in the list."""
+
+    def __init__(
+        self, whole: Period, periods: Sequence[Period | None], bind: Callable[[str], str]
+    ) -> None:
+        ends = {
+            number: (times.stamp(period.since), times.stamp(period.until))
+            for number, period in enumerate(periods)
+            if period
+        }
+        pairs = list(ends.values()) or [(times.stamp(whole.since), times.stamp(whole.until))]
+        cuts = sorted({cut for pair in pairs for cut in pair})
+        self.period_ends = sorted({until for _, until in pairs})
+        self.first, self.last = bind(cuts[0]), bind(cuts[-1])
+        self._count = len(cuts) - 1
+
+        places = {cut: place for place, cut in enumerate(cuts)}
+        periods_of: dict[int, list[tuple[int | None, bool]]] = {}
+        for number, (since, until) in ends.items():
+            for step in range(places[since], places[until]):
+                periods_of.setdefault(step, []).append((number, cuts[step + 1] == until))
+        rows = [
+            (step, since, until, number, ends_period)
+            for step, (since, until) in enumerate(pairwise(cuts))
+            for number, ends_period in periods_of.get(step, [(None, False)])
+        ]
+        self._rows = bind(json_array(rows))
+
+    def tables(self) -> list[str]:
+        """Return the entries of a WITH clause that the other methods' SQL reads."""
+        steps = f"""steps (step, since, until, period, ends_period) AS MATERIALIZED (
+    SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+    FROM json_each({self._rows})
+)"""
+        days = """step_days (day, step, since, until) AS MATERIALIZED (
+    SELECT DISTINCT date(since), step, since, until FROM steps
+    UNION ALL
+    SELECT date(day, '+1 day'), step, since, until FROM step_days WHERE day < date(until)
+)"""
+        return [steps, days] if self._count > 1 else [steps]
+
+    def containing(self, time: str) -> str:
+        """Return the step in which a time lies. It must lie in one."""
+        return self._look_up(time, f"d.since <= {time} AND {time} < d.until")
+
+    def first_to_end_from(self, time: str) -> str:
+        """Return the first step that ends at or after a time, or else the number of steps."""
+        within = self._look_up(time, f"d.since < {time} AND {time} <= d.until")
+        return f"iif({time} > {self.last}, {self._count}, iif({time} > {self.first}, {within}, 0))"
+
+    def _look_up(self, time: str, condition: str) -> str:
+        if self._count == 1:
+            return "0"
+        return f"(SELECT step FROM step_days d WHERE d.day = substr({time}, 1, 10) AND {condition})"
+
+
+# Repeats a row `f` for each step `p` from its `first_step` to its `last_step`. The array has one 0
+# for each of them.
+EACH_STEP = """
+    CROSS JOIN json_each(
+        '[' || replace(hex(zeroblob(last_step - first_step)), '00', '0,') || '0]') n
+    CROSS JOIN steps p ON p.step = first_step + n.key AND first_step <= last_step"""
