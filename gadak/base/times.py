@@ -4,6 +4,7 @@ The mirror stores a time as a "stamp": UTC to the millisecond, so that text orde
 """
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
@@ -108,6 +109,8 @@ def add_units(moment: datetime, unit: str, count: int) -> datetime:
 
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])(0?\d|1[0-4])(?::?([0-5]\d))?)?")
 
+_USUAL_ZONE_NAME = re.compile(r"[A-Z][a-z]+(?:[/_-][A-Z][a-z]+)+")
+
 
 def read_zone(text: str) -> tzinfo:
     """Read an offset such as `UTC-6` or a name such as `Asia/Seoul`, in any letter case."""
@@ -118,6 +121,11 @@ def read_zone(text: str) -> tzinfo:
         return timezone(-distance if sign == "-" else distance)
     from zoneinfo import ZoneInfo, available_timezones  # slow, and most commands need no zone
 
+    # Listing the zones opens some 600 files. But where file names ignore case, only the list
+    # gives the right spelling, so just a name in the usual form is tried directly.
+    if _USUAL_ZONE_NAME.fullmatch(text):
+        with suppress(KeyError, OSError, ValueError):
+            return ZoneInfo(text)
     for known in available_timezones():
         if known.lower() == name:
             return ZoneInfo(known)
@@ -172,7 +180,7 @@ def read_instant(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
             day = now.astimezone(zone).date() + timedelta(days=_DAYS_FROM_TODAY[word])
             moment = datetime.combine(day, time(), zone)
         elif period := parse_length(word):
-            moment = period.before(now)
+            moment = _count_back(period, now, zone)
         else:
             moment = _read_calendar_time(word, zone)
         return moment.astimezone(UTC)
@@ -182,6 +190,14 @@ def read_instant(text: str, now: datetime, zone: tzinfo = UTC) -> datetime:
             " Write it year first, as in 2026-03-01, 2026-03, 2026-Q1 or 2026-03-01T09:00Z,"
             " or say yesterday, 12h, 30d, 2w or 6mo."
         ) from None
+
+
+def _count_back(period: TimeLength, now: datetime, zone: tzinfo) -> datetime:
+    """Go back by days and longer units on the clocks of `zone`, and by the rest in real time."""
+    days = period._replace(hours=0, minutes=0, seconds=0)
+    moment = days.before(now.astimezone(zone)) if any(days) else now
+    rest = timedelta(hours=period.hours, minutes=period.minutes, seconds=period.seconds)
+    return moment.astimezone(UTC) - rest
 
 
 def _read_calendar_time(text: str, zone: tzinfo) -> datetime:

@@ -72,6 +72,7 @@ NOW = times.parse("2026-03-31T10:30Z")
         (["Yesterday", "2026-089", "2026-W14-1", "2026-03-29T24:00"], "2026-03-30T00:00"),
         (["1mo", "1 month ago", "4w 3d"], "2026-02-28T10:30"),
         (["2026", "2026-01", "2026/1"], "2026-01-01T00:00"),
+        (["2026-Q3", "2026q3", "2026 Q3", "2026/q3"], "2026-07-01T00:00"),
         (["90min", "1h30m"], "2026-03-31T09:00"),
         (["3y", "1095d"], "2023-04-01T10:30"),
     ],
@@ -80,7 +81,9 @@ def test_a_time_as_people_type_it(spellings, instant):
     assert {times.read_instant(text, NOW) for text in spellings} == {times.parse(instant)}
 
 
-@pytest.mark.parametrize("text", ["", "01/03/2026", "2026-02-30", "3m", "30", "999999y", "x'; --"])
+@pytest.mark.parametrize(
+    "text", ["", "01/03/2026", "2026-02-30", "3m", "2026-Q5", "30", "999999y", "x'; --"]
+)
 def test_what_is_unclear_is_refused(text):
     with pytest.raises(UsageError, match="year first"):
         times.read_instant(text, NOW)
@@ -107,3 +110,25 @@ def test_a_day_begins_in_the_given_zone_unless_it_names_its_own():
 
     assert read("2026-03-31") == read("today") == "2026-03-30T15:00"
     assert read("2026-03-31 UTC") == "2026-03-31T00:00"
+
+
+@pytest.mark.parametrize(
+    ("text", "now", "instant"),
+    [
+        ("1d", "2024-11-03T20:00", "2024-11-02T19:00"),  # noon on both days
+        ("24h", "2024-11-03T20:00", "2024-11-02T20:00"),
+        ("10min", "2024-11-03T09:30", "2024-11-03T09:20"),  # in the hour that is repeated
+        ("1mo", "2024-08-01T03:00", "2024-07-01T03:00"),  # from 31 July to 30 June
+    ],
+)
+def test_days_ago_follow_the_zones_clocks_and_hours_do_not(text, now, instant):
+    zone = read_zone("America/Los_Angeles")
+    assert times.read_instant(text, times.parse(now), zone) == times.parse(instant)
+
+
+def test_a_zone_in_its_usual_spelling_is_found_without_listing_all(monkeypatch):
+    assert str(read_zone("america/LOS_angeles")) == "America/Los_Angeles"
+    with pytest.raises(UsageError, match="not a time zone"):
+        read_zone("America/Argentina")  # a folder of zones
+    monkeypatch.setattr("zoneinfo.available_timezones", set)
+    assert str(read_zone("America/Los_Angeles")) == "America/Los_Angeles"
