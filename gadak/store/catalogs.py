@@ -352,6 +352,11 @@ def board_ids(db: sqlite3.Connection) -> set[str]:
     return set(column(db, "SELECT id FROM boards"))
 
 
+def set_estimation_fields(db: sqlite3.Connection, by_board: Mapping[str, str | None]) -> None:
+    rows = [(field_id, board_id) for board_id, field_id in by_board.items()]
+    db.executemany("UPDATE boards SET estimation_field = ? WHERE id = ?", rows)
+
+
 def shared_estimation_field(db: sqlite3.Connection, board_ids: Iterable[str]) -> str | None:
     """Return the field that these boards estimate in, or None if they name none or disagree."""
     query = f"""

@@ -81,6 +81,7 @@ class ProjectLists:
         self._boards_of: dict[str, list[Board]] = {}  # by project key
         self._boards: dict[str, Board] = {}
         self._configurations: dict[str, BoardConfiguration] = {}  # by board id
+        self._estimation_fields: dict[str, str | None] = {}  # by board id
         self._sprints: dict[str, Sprint] = {}
         self._filters: dict[str, Filter] = {}
 
@@ -98,8 +99,10 @@ class ProjectLists:
         if not (source.has_login or self._known_boards):
             return  # The site shows no board to anonymous users.
         board_ids = {sprint.board_id for sprint in sprints if sprint.board_id}
-        listed = source.agile.sprints(self._untried(side_lists.SPRINTS, board_ids), only_open=True)
-        self._sprints |= {sprint.id: sprint for sprint in listed}
+        side_by_side(
+            lambda: self._fetch_listed_open_sprints(board_ids),
+            lambda: self._fetch_estimation_fields(board_ids & self._known_boards),
+        )
         # One that its board did not list has been closed or deleted, or the board is private.
         failed = {
             name.owner for name in source.side_lists.failed if name.kind == side_lists.SPRINTS
@@ -115,6 +118,7 @@ class ProjectLists:
             self._store.put("sprints", self._sprints.values())
             catalog_store.write_boards(db, self._boards.values())
             catalog_store.configure_boards(db, self._configurations)
+            catalog_store.set_estimation_fields(db, self._estimation_fields)
             catalog_store.write_filters(db, self._filters.values())
             self._store_estimation_fields()
             self._record_bad_sprint_values()
@@ -163,6 +167,18 @@ class ProjectLists:
         if site.has_answered or self._source.side_lists.failed_before:
             others = self._untried(side_lists.SPRINT, sprint_ids - self._sprints.keys())
             self._sprints |= {sprint.id: sprint for sprint in site.sprints_by_id(others)}
+
+    def _fetch_listed_open_sprints(self, board_ids: set[str]) -> None:
+        untried = self._untried(side_lists.SPRINTS, board_ids)
+        listed = self._source.agile.sprints(untried, only_open=True)
+        self._sprints |= {sprint.id: sprint for sprint in listed}
+
+    def _fetch_estimation_fields(self, board_ids: set[str]) -> None:
+        """Read what these boards estimate in, since a change of that updates no issue."""
+        untried = self._untried(side_lists.CONFIGURATION, board_ids)
+        for board_id, found in self._source.agile.configurations(untried).items():
+            if found.filter_id:  # else the account may not read the configuration
+                self._estimation_fields[board_id] = found.estimation_field
 
     def _fetch_listed_filters(self, wanted: Wanted) -> None:
         if wanted.filters and side_lists.FILTERS not in self._source.side_lists.tried:

@@ -123,7 +123,7 @@ def test_the_next_sync_sees_a_sprint_start_and_close(site, mirror, board_is):
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])
-def test_only_a_board_with_an_open_sprint_costs_a_request(site, server, mirror):
+def test_only_a_board_with_an_open_sprint_costs_requests(site, server, mirror):
     for number in range(60):
         site.complete_sprint(site.start_sprint(site.sprint("NMB", f"Old {number}")))
     site.create("NMB", "One", sprints=site.start_sprint(site.sprint("NMB", "Running")))
@@ -134,4 +134,4 @@ def test_only_a_board_with_an_open_sprint_costs_a_request(site, server, mirror):
     server.requests.clear()
     mirror.sync()
     asked = [request.url.path for request in server.requests if "/agile/" in request.url.path]
-    assert asked == ["/rest/agile/1.0/board/1/sprint"]
+    assert sorted(asked) == [f"/rest/agile/1.0/board/1/{of}" for of in ("configuration", "sprint")]
