@@ -89,8 +89,8 @@ CAVEAT_KINDS = {
         "",  # it is a suggestion, and casts no doubt on an answer
     ),
     "likely_bot": CaveatKind(
-        "Many comments are by {names}, to whom no issue is assigned. If that is a bot, response"
-        " times are too short.",
+        "Many comments are by {names}, who neither reported nor holds any issue. If that is a"
+        " bot, response times are too short.",
         "Take any person out of this line, add it to the config, and run `gadak rederive`:"
         "\n{details}",
         "responded_at",

@@ -17,7 +17,7 @@ from gadak.store.database import MEMBERS, array, column
 ADVICE_CODES = ("unplaced_resolution", "dependency_links", "likely_bot")
 
 # An account is likely a bot if it wrote this many of the sampled comments, and this share of
-# them, and yet is the assignee of no issue. Every sync looks again, hence the sample.
+# them, and yet neither reported nor holds any issue. Every sync looks again, hence the sample.
 _BOT_COMMENTS, _BOT_SHARE, _SAMPLED_COMMENTS = 30, 0.1, 10_000
 
 _RESOLUTIONS_IN_USE = f"""
@@ -31,7 +31,7 @@ _COMMENTS_BY_AUTHOR = """
         SELECT item_id, author_id FROM comments ORDER BY rowid DESC LIMIT ?)
     WHERE item_id GLOB 'jira:*' GROUP BY author_id ORDER BY 2 DESC, 1
 """
-_IS_ASSIGNEE = "SELECT 1 FROM issue_rows WHERE assignee_id = ?"
+_HAS_ISSUES = "SELECT 1 FROM issue_rows WHERE ? IN (assignee_id, reporter_id)"
 
 
 class Advice(NamedTuple):
@@ -85,7 +85,7 @@ def _likely_bots(db: sqlite3.Connection, catalog: Catalog, rules: FlowRules) -> 
         if count >= least
         and user_id in catalog.users
         and user_id not in rules.bot_ids
-        and not db.execute(_IS_ASSIGNEE, [user_id]).fetchone()
+        and not db.execute(_HAS_ISSUES, [user_id]).fetchone()
     ]
     if names:
         yield Advice("likely_bot", ", ".join(names), _lines("bots", names))

@@ -62,7 +62,8 @@ def test_the_id_of_a_resolution_does_not_name_a_status(dialect):
 
 def test_a_response_is_public_and_by_another_person(site, mirror, configure):
     issue = site.create("NMB", "help", by="Ana", at="2026-01-01")
-    issue.comment("Anyone?", by="Ana", at="2026-01-02")
+    for _ in range(30):
+        issue.comment("Anyone?", by="Ana", at="2026-01-02")
     issue.comment("Hush.", by="Bo", role="Administrators", at="2026-01-03")
     for _ in range(30):
         issue.comment("Build passed.", by="Robot", at="2026-01-04")
