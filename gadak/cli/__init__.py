@@ -1,13 +1,17 @@
-"""The command line: each command parses, calls and prints."""
+"""The command line: one module a command, named after it. A command calls the library and prints.
+
+`startup` lists the commands and parses the command line, and `common` has what commands share.
+"""
 
 import io
 import os
 import sys
 
-from gadak.base.errors import GadakError
-from gadak.cli import quick
-from gadak.cli.messages import say
-from gadak.cli.profile import profile_from
+from gadak.base.errors import GadakError, UsageError
+from gadak.cli import startup
+from gadak.cli.common.messages import say
+from gadak.cli.startup import quick
+from gadak.cli.startup.profile import profile_from
 
 
 def main() -> None:
@@ -15,18 +19,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Pipes get UTF-8 and bare line feeds on every system.
             stream.reconfigure(encoding="utf-8", errors="replace", newline="")
-    code = run(sys.argv[1:])
-    # Everything is committed and closed, so exit at once. A normal exit would wait for requests
-    # that are still in flight, and Python's clean-up takes an eighth of the time of `gadak sql`.
-    # The clean-up is needed only if something may have registered with `atexit`.
-    in_flight = "threading" in sys.modules and sys.modules["threading"].active_count() > 1
-    if in_flight or "atexit" not in sys.modules:
-        sys.stderr.flush()
-        os._exit(code)
-    sys.exit(code)
+    startup.exit_at_once(run(sys.argv[1:]))
 
 
 def run(args: list[str]) -> int:
+    """Run a command line, print any failure, and return the exit code."""
     try:
         try:
             with profile_from(args) as other_args:
@@ -48,15 +45,13 @@ def run(args: list[str]) -> int:
 
 
 def _dispatch(args: list[str]) -> int:
-    if quick.run(args):
-        return 0
-    from gadak.cli.app import app
-
+    line: quick.CommandLine | int
     try:
-        app(args, prog_name="gadak")
-    except SystemExit as ended:
-        if isinstance(ended.__context__, BrokenPipeError):
-            # typer turns a closed pipe into exit 1, but a reader such as `head` did nothing wrong.
-            raise ended.__context__ from None
-        return int(ended.code or 0)
-    return 0
+        line = quick.parse(args)
+    except UsageError:
+        # typer gets whatever is not plainly valid, `--help` included, so that help and usage
+        # errors come from one place. It is slow to import.
+        from gadak.cli.startup import typer_app
+
+        line = typer_app.parse(args)
+    return line if isinstance(line, int) else line.run()

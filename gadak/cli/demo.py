@@ -1,20 +1,21 @@
-"""`gadak demo`: building the demo, and showing a few things to ask of it."""
+"""Sync a built-in, invented site, and show what can be asked. Needs no account or network."""
 
 import os
 import shutil
 import sys
 from datetime import datetime
-from typing import Annotated
-
-from typer import Option
 
 from gadak.base import mirror_file, times
+from gadak.base.commands import Option, command
 from gadak.base.errors import UsageError
-from gadak.cli.messages import quoted, say
-from gadak.cli.progress import progress
-from gadak.cli.reading import reading
-from gadak.cli.sync_output import print_outcome
+from gadak.cli.common import options
+from gadak.cli.common.messages import quoted, say
+from gadak.cli.common.progress import progress
+from gadak.cli.common.reading import reading
+from gadak.cli.common.sync_output import print_outcome
+from gadak.demo.build import SAMPLE_QUERIES, build_demo
 from gadak.query.connection import column_names
+from gadak.query.table import write_table
 
 DEFAULT_DB = "gadak-demo.db"
 
@@ -30,20 +31,11 @@ _COMMANDS_TO_TRY = [
 ]
 
 
-def demo(
-    db: Annotated[
-        str | None,
-        Option(metavar="PATH", help="The file to write. Default: gadak-demo.db, or --profile's."),
-    ] = None,
-    today: Annotated[
-        datetime | None,
-        Option(formats=["%Y-%m-%d"], metavar="DATE", help="The day on which its history ends."),
-    ] = None,
-) -> None:
-    """Sync a built-in, invented site, and show what can be asked. Needs no account or network."""
-    from gadak.demo.build import SAMPLE_QUERIES, build_demo
-    from gadak.query.table import write_table
-
+@command(
+    options.DB.but(help="The file to write. Default: gadak-demo.db, or --profile's."),
+    Option("--today", type=datetime, metavar="DATE", help="The day on which its history ends."),
+)
+def run(db: str | None, today: datetime | None) -> None:
     path = os.path.expanduser(db or (mirror_file.locate() if mirror_file.profile() else DEFAULT_DB))
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder. Give --db the name of a file.")
@@ -59,8 +51,8 @@ def demo(
             write_table(sys.stdout, column_names(rows), rows)
     sys.stdout.flush()
     say("\nTry next:")
-    for command in _COMMANDS_TO_TRY:
-        say(f"  {_program()} {command.format(db=f'--db {quoted(path)}')}")
+    for line in _COMMANDS_TO_TRY:
+        say(f"  {_program()} {line.format(db=f'--db {quoted(path)}')}")
     say(f"\nFor your own Jira: {_program()} init")
 
 

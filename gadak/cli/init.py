@@ -1,53 +1,61 @@
-"""`gadak init`."""
+"""Ask for the site, login and projects, try all that a sync needs, and write the config."""
 
 import sys
 from contextlib import closing
-from typing import Annotated
 
 import typer
-from typer import Option
 
 from gadak.base import mirror_file
-from gadak.base.errors import UsageError
+from gadak.base.commands import Option, command
+from gadak.base.errors import GadakError, UsageError
 from gadak.base.key_lists import split_keys
-from gadak.cli import options
-from gadak.cli.messages import quoted, say
+from gadak.cli.common import options
+from gadak.cli.common.messages import quoted, say
+from gadak.cli.common.request_log import request_log
+from gadak.config import addresses
+from gadak.config.setup import LoginFlags, Setup
+from gadak.sync.onboarding import Trial
 
 MAX_PROJECTS_SHOWN = 40
 
 
-def init(
-    url: options.Url = None,
-    user: options.User = None,
-    projects: options.Projects = None,
-    token_command: Annotated[
-        str | None, Option(metavar="COMMAND", help="A command that prints the token.")
-    ] = None,
-    save_token: Annotated[
-        bool, Option("--save-token", help="Keep $JIRA_API_TOKEN in a file that only you can read.")
-    ] = False,
-    client_certificate: Annotated[
-        str | None, Option(metavar="FILE", help="A PEM certificate, for a site that asks for one.")
-    ] = None,
-    client_key: Annotated[
-        str | None, Option(metavar="FILE", help="Its private key, if that is in another file.")
-    ] = None,
-    _verbose: options.Verbose = False,
-    db: options.Db = None,
-    config_file: options.ConfigFile = None,
+@command(
+    options.URL,
+    options.USER,
+    options.PROJECTS,
+    Option("--token-command", metavar="COMMAND", help="A command that prints the token."),
+    Option(
+        "--save-token", type=bool, help="Keep $JIRA_API_TOKEN in a file that only you can read."
+    ),
+    Option(
+        "--client-certificate",
+        metavar="FILE",
+        help="A PEM certificate, for a site that asks for one.",
+    ),
+    Option("--client-key", metavar="FILE", help="Its private key, if that is in another file."),
+    options.VERBOSE,
+    options.DB,
+    options.CONFIG_FILE,
+)
+def run(
+    url: str | None,
+    user: str | None,
+    projects: list[str] | None,
+    token_command: str | None,
+    save_token: bool,
+    client_certificate: str | None,
+    client_key: str | None,
+    verbose: bool,
+    db: str | None,
+    config_file: str | None,
 ) -> None:
-    """Ask for the site, login and projects, try all that a sync needs, and write the config."""
-    from gadak.config import addresses
-    from gadak.config.setup import LoginFlags, Setup
-    from gadak.sync.onboarding import Trial
-
     flags = LoginFlags(user, token_command, save_token, client_certificate, client_key)
     setup = Setup(config_file, flags)
     # Someone who gives the site as a flag is a script, or knows the other flags too.
     is_interactive = sys.stdin.isatty() and not url
     url = addresses.jira_address(setup.old, url)
     if is_interactive:
-        url = typer.prompt("Jira site (any link into it will do)", url, err=True)
+        url = _ask("Jira site (any link into it will do)", url, required=True)
     if not url:
         raise UsageError("No site is given. Pass --url, or run `gadak init` in a terminal.")
     site = addresses.site_url(url)
@@ -62,7 +70,7 @@ def init(
 
     login = setup.login(site, user, ask_for_token)
     keys = split_keys(projects or setup.kept_settings(site).projects)
-    with closing(Trial(setup.old, site, login, say)) as trial:
+    with request_log(verbose), closing(Trial(setup.old, site, login, say)) as trial:
         visible = trial.log_in()
         if is_interactive and not projects:
             keys = _ask_for_projects(visible, keys)
@@ -73,10 +81,16 @@ def init(
     say(f"Wrote {setup.path}. Next: {_sync_command(config_file, db)}")
 
 
-def _ask(question: str, default: str | None = None, *, hidden: bool = False) -> str:
-    answer = typer.prompt(
-        question, default or "", hide_input=hidden, show_default=bool(default), err=True
-    )
+def _ask(
+    question: str, default: str | None = None, *, required: bool = False, hidden: bool = False
+) -> str:
+    default = default if required else default or ""  # With None, typer asks until it is answered.
+    try:
+        answer = typer.prompt(
+            question, default, hide_input=hidden, show_default=bool(default), err=True
+        )
+    except typer.Abort:  # Ctrl-C, or the end of the input
+        raise GadakError("Aborted!") from None
     return str(answer).strip()
 
 

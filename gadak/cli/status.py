@@ -1,30 +1,35 @@
-"""`gadak status`."""
+"""Show how fresh and how complete the mirror is, and all its caveats."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Annotated
-
-from typer import Exit, Option
 
 from gadak.base import times
+from gadak.base.commands import Option, command
 from gadak.base.mirror_file import IMPORTED_SITE, locate
 from gadak.base.times import read_length
 from gadak.base.wording import counted
-from gadak.cli import options
-from gadak.cli.messages import quoted, say
-from gadak.cli.reading import reading
+from gadak.cli.common import options
+from gadak.cli.common.messages import quoted, say
+from gadak.cli.common.reading import reading
 from gadak.query.formats import escape_controls, json_line
 from gadak.query.status import MirrorStatus, SourceStatus, health_problems, mirror_status
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gadak.mcp.call import ToolCall
 
-def status(
-    max_age: Annotated[
-        str | None,
-        Option(metavar="PERIOD", help="Exit 1 if the mirror is older, or its last sync failed."),
-    ] = None,
-    db: options.Db = None,
-    as_json: options.Json = False,
-) -> None:
-    """Show how fresh and how complete the mirror is, and all its caveats."""
+
+@command(
+    Option(
+        "--max-age",
+        metavar="PERIOD",
+        help="Exit 1 if the mirror is older, or its last sync failed.",
+    ),
+    options.DB,
+    options.JSON,
+)
+def run(max_age: str | None, db: str | None, as_json: bool) -> int:
     oldest_allowed = None if max_age is None else read_length(max_age).before(times.now())
     path = locate(db)
     with reading(path, quiet=True) as mirror:
@@ -33,7 +38,16 @@ def status(
     if oldest_allowed and (problems := health_problems(found, oldest_allowed)):
         for problem in problems:
             say(f"gadak: {problem}")
-        raise Exit(1)
+        return 1
+    return 0
+
+
+@run.tool
+def tool(call: ToolCall) -> str:
+    """How fresh and complete the mirror is, as JSON: each source's scope and last sync, row
+    counts, and what could not be read. Check it before you say that something is absent."""
+    with call.mirror() as mirror:
+        return json_line(mirror_status(mirror, call.path))
 
 
 def _lines(found: MirrorStatus, path: str) -> Iterator[str]:

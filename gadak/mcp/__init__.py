@@ -1,1 +1,1 @@
-"""The mirror as tools for an agent. Only `server` needs the extra `mcp`."""
+"""The mirror as tools for an agent. `server` and `arguments` need the extra `mcp`."""

@@ -1,36 +1,24 @@
-"""What each tool does. A call opens the mirror afresh, so it sees the latest sync."""
+"""One call of a tool. It opens the mirror afresh, so it sees the latest sync."""
 
-import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import compress
 from threading import Event
 
-from gadak.base import mirror_file
 from gadak.base.errors import GadakError
-from gadak.forecast.output import as_text as forecast_text
-from gadak.forecast.predict import Question, predict
 from gadak.maintain.opening import open_reader
 from gadak.mcp import limits
-from gadak.query import schema
-from gadak.query.formats import escape_controls, json_line
-from gadak.query.issue import describe
-from gadak.query.issue_text import as_text
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
 from gadak.query.run import Answer, Query
-from gadak.query.search.ranking import search
-from gadak.query.search.similar import find_similar
-from gadak.query.status import mirror_status
-from gadak.recipes.library import LIST_COLUMNS, list_recipes
 
 
 class ToolCall:
     """One call of a tool. It returns its data, and leaves warnings, hints and cuts in `notes`."""
 
     def __init__(self, path: str) -> None:
-        self._path = path
+        self.path = path
         self.notes: list[str] = []
         self.stop = Event()
 
@@ -38,7 +26,7 @@ class ToolCall:
     def mirror(self, lens: Lens = WHOLE_MIRROR, only_for: str | None = None) -> Iterator[Reader]:
         """Read one state of the mirror through a lens, within the caps on time and memory."""
         notify = self.notes.append
-        db = open_reader(self._path, lens, notify, prepare=self._limit, only_for=only_for)
+        db = open_reader(self.path, lens, notify, prepare=self._limit, only_for=only_for)
         with closing(db):
             try:
                 yield db
@@ -61,72 +49,20 @@ class ToolCall:
                     kept = [name != "raw" for name in names]
                     names = list(compress(names, kept))
                     rows = (list(compress(row, kept)) for row in rows)
-                table = limits.table(names, rows)
+                text = self.table(names, rows)
             except GadakError as error:
                 if cause := _cause_in_this_tool(error.__cause__):
                     raise GadakError(cause) from error
                 raise
-            self.notes += table.notes
             if result.is_empty:
                 db.hint(result.why_empty() or "No rows.")
-            return table.text
+            return text
 
-    def recipe_list(self) -> str:
-        table = limits.table(LIST_COLUMNS, iter(list_recipes()))
+    def table(self, names: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+        """Return as many of the rows as fit, as TSV."""
+        table = limits.table(names, rows)
         self.notes += table.notes
         return table.text
-
-    def search(
-        self,
-        text: str,
-        kind: str | None,
-        projects: Sequence[str],
-        open_only: bool,
-        limit: int,
-        lens: Lens,
-    ) -> str:
-        limit = min(limit, limits.HITS)
-        with self.mirror(lens) as db:
-            hits = search(
-                db, text, kind=kind, projects=projects, open_only=open_only, limit=limit + 1
-            )
-        if len(hits) > limit:
-            self.notes.append(
-                f"cut: Only the best {limit} matches are shown. Add a word or a filter for others."
-            )
-        nothing = "No matches. The tool `similar` finds issues that have only some of the words."
-        return "\n".join(map(json_line, hits[:limit])) or nothing
-
-    def similar(
-        self, text: str, projects: Sequence[str], open_only: bool, limit: int, lens: Lens
-    ) -> str:
-        with self.mirror(lens) as db:
-            hits = find_similar(
-                db, text, projects=projects, open_only=open_only, limit=min(limit, limits.HITS)
-            )
-        return "\n".join(map(json_line, hits)) or "No issue has any of these words."
-
-    def forecast(self, question: Question, lens: Lens) -> str:
-        with self.mirror(lens) as db:
-            return forecast_text(predict(db, question))
-
-    def issue(self, key: str, full: bool) -> str:
-        with self.mirror() as db:
-            return as_text(describe(db, key, full=full))
-
-    def schema(self, table: str | None) -> str:
-        if missing := not os.path.exists(self._path):
-            self.notes.append(f"warning: {mirror_file.no_mirror(self._path)}")
-        if table:
-            return schema.table_text(schema.one_table(table))
-        if missing:
-            return schema.overview_text(schema.overview(None))
-        with self.mirror() as db:
-            return escape_controls(schema.overview_text(schema.overview(db)))
-
-    def status(self) -> str:
-        with self.mirror() as db:
-            return json_line(mirror_status(db, self._path))
 
 
 def _cause_in_this_tool(error: BaseException | None) -> str | None:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gadak.cli import hits, quick
+from gadak.cli.common import hits
 from gadak.query.search.snippets import END, START
 from tests.support.mirror import spawn
 
@@ -14,23 +14,19 @@ def test_a_pipe_gets_tsv_with_the_key_first(demo):
     assert demo.run("search", "--no-header", "soft declines", "--kind=issue").lines == rows
 
 
-def test_filters_are_the_same_through_typer(demo, monkeypatch):
+def test_filters_come_before_the_limit(demo):
     call = ("search", "the", "--json", "--open", "--project", "app,sup", "--limit", "3")
     result = demo.run(*call)
     found = [demo.issue(json.loads(line)["key"]) for line in result.lines]
     assert len(found) == 3
     assert all(i["project_key"] != "NMB" and i["status_category"] != "done" for i in found)
-    monkeypatch.setattr(quick, "run", lambda args: False)
-    assert demo.run(*call) == result
 
 
-def test_jql_narrows_the_hits_before_the_limit(demo, monkeypatch):
+def test_jql_narrows_the_hits_before_the_limit(demo):
     call = ("search", "retry", "--no-header", "--limit", "2", "--jql", "project = APP")
     result = demo.run(*call)
     assert result.lines == demo.run(*call[:-2], "--project", "APP").lines != []
     assert demo.run("search", "NMB-12", "--json", "--jql", "key = APP-1").out == ""
-    monkeypatch.setattr(quick, "run", lambda args: False)
-    assert demo.run(*call) == result
 
 
 def test_projects_are_split_as_in_other_commands(demo):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from gadak.cli.progress_bar import Bar
+from gadak.cli.common.progress_bar import Bar
 from gadak.sync import runs
 from tests.support.faults import answer, break_issues
 from tests.support.mirror import gadak

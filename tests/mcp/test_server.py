@@ -6,9 +6,10 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from gadak.cli.common.hits import MAX_TOOL_HITS
+from gadak.cli.mcp import make_server
 from gadak.mcp import limits
 from gadak.mcp.call import ToolCall
-from gadak.mcp.server import make_server
 from tests.support.generated import ROOT
 
 COUNT = "select count(*) as n from issues"
@@ -142,7 +143,7 @@ def test_a_result_that_just_fits_is_not_called_cut(demo):
 
 def test_the_other_tools_are_capped_too(demo):
     _, text, notes = ask(demo.path, "search", text="the", limit=1000)
-    assert len(text.splitlines()) == limits.HITS and "best 50" in notes
+    assert len(text.splitlines()) == MAX_TOOL_HITS and "best 50" in notes
     demo.rows("update items set body_text = ? where key = 'NMB-12'", "결제 " * 20_000)
     _, text, notes = ask(demo.path, "issue", key="NMB-12", full=True)
     assert len(text.encode()) <= limits.BYTES and "first 40,000 of" in notes

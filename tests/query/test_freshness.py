@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import gadak
+from gadak.cli import status
 from gadak.mcp.call import ToolCall
 from tests.support.exports import csv_issue, imported
 from tests.support.mirror import Mirror
@@ -66,7 +67,7 @@ def test_a_killed_first_import_is_told_on_every_surface(caplog):
         assert words in mirror.run(*args).err, args
     assert words in mirror.run("status").out
     call = ToolCall(str(mirror.path))
-    call.status()
+    status.tool.function(call)
     assert words in call.notes[0]
     gadak.connect(mirror.path).close()
     assert words in caplog.text

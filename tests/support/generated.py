@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from gadak.cli.app import app
+from gadak.cli.startup.typer_app import make_app
 from gadak.model.schema import documented_tables
 from gadak.recipes.library import shipped_recipe, topics
 from tests.support.mirror import gadak
@@ -63,7 +63,7 @@ def _recipe_section(recipe):
 
 def commands(command=None, name="gadak"):
     """Every command that is not hidden, with its full name."""
-    command = command or get_command(app)
+    command = command or get_command(make_app())
     yield name, command
     for word, child in getattr(command, "commands", {}).items():
         if not child.hidden:

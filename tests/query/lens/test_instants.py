@@ -2,7 +2,7 @@
 
 import pytest
 
-from gadak.cli import progress
+from gadak.cli.common import progress
 
 OPEN = "select priority, count(*) from issues where status_category != 'done' group by 1"
 AGES = "select count(*), round(avg(age_days), 3), :as_of from issue_flow where key > 'B'"

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 import gadak
-from gadak.cli.reading import reading
+from gadak.cli.common.reading import reading
 from gadak.query.connection import column_names
 from gadak.query.lens import Lens
 from gadak.query.lens.views import UNCHANGED

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 
 from gadak.base import mirror_file
-from gadak.cli.messages import say
+from gadak.cli.common.messages import say
 from gadak.maintain.opening import open_reader
 from gadak.query.connection import is_outdated
 from gadak.query.lens import WHOLE_MIRROR, Lens
@@ -20,7 +20,8 @@ def current_mirror(db: str | None) -> str:
     path = mirror_file.locate(db)
     if not is_outdated(path):
         return path
-    from gadak.cli.progress import progress
+    # An upgrade is rare, and its code is slow to import.
+    from gadak.cli.common.progress import progress
     from gadak.sync.upgrade import readable_mirror
 
     with progress() as shown:

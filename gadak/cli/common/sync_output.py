@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from gadak.base.progress import Progress
 from gadak.base.wording import counted
-from gadak.cli.answer import print_rows
-from gadak.cli.messages import say
+from gadak.cli.common.messages import say
+from gadak.cli.common.output import print_rows
 from gadak.query.formats import json_line
 from gadak.sync.base import Outcome, Planned
 

@@ -1,6 +1,6 @@
-"""Running SQL or JQL and printing the rows.
+"""Running a query and writing its rows, to the terminal, a pipe or a file.
 
-Both typer's commands and `quick` call this, so it does not import typer.
+`gadak sql` loads this, so what only some calls need is imported where it is used.
 """
 
 from __future__ import annotations
@@ -8,8 +8,8 @@ from __future__ import annotations
 import sys
 
 from gadak.base.errors import UsageError
-from gadak.cli.messages import say
-from gadak.cli.reading import reading
+from gadak.cli.common.messages import say
+from gadak.cli.common.reading import reading
 from gadak.query import formats
 from gadak.query.run import Answer
 
@@ -38,22 +38,22 @@ class Output:
             raise UsageError("Choose one of --json and --csv.")
         self._style = "json" if as_json else "csv" if as_csv else None
         self._header, self._formulas = not no_header, allow_formulas
-        self._file = None
+        self.file = None
         if out is not None and out != "-":
             from gadak.export.result_file import ResultFile
 
-            self._file = ResultFile(
+            self.file = ResultFile(
                 out, style=self._style, header=self._header, formulas=self._formulas
             )
 
     def write(self, names: Sequence[str], rows: formats.Rows, mirror: Reader | None = None) -> None:
-        if self._file is None:
+        if self.file is None:
             print_rows(names, rows, self._style, self._header, self._formulas)
             return
         from gadak.base.wording import counted
 
-        count = self._file.write(names, rows, mirror)
-        say(f"Wrote {counted(count, 'rows')} to {self._file.path}.")
+        count = self.file.write(names, rows, mirror)
+        say(f"Wrote {counted(count, 'rows')} to {self.file.path}.")
 
 
 def answer(
@@ -62,7 +62,7 @@ def answer(
     """Run a query through a lens, and write its rows."""
     with reading(db, lens, only_for=query if isinstance(query, str) else None) as mirror:
         if lens.every:
-            from gadak.cli.progress import LateProgress
+            from gadak.cli.common.progress import LateProgress
 
             with LateProgress() as progress:
                 result = Answer(mirror, query, params, progress)
@@ -78,59 +78,6 @@ def answer(
             output.write(result.names, result.rows, mirror)
         if result.is_empty and (reason := result.why_empty()):
             mirror.hint(reason)
-
-
-def answer_jql(
-    query: str | None = None,
-    *,
-    lens: Lens,
-    output: Output,
-    db: str | None = None,
-    filter: str | None = None,
-    board: str | None = None,
-    columns: str | None = None,
-    count: bool = False,
-    explain: bool = False,
-    check: bool = False,
-) -> None:
-    """Print the matches, their number or their SQL, or only check the query's syntax."""
-    from gadak.query.matches import JqlListing  # here, since `gadak sql` needs no JQL compiler
-
-    if query == "-":
-        query = sys.stdin.read()
-        if not query.strip():
-            raise UsageError("There is no JQL on stdin.")
-    if check:
-        if query is None or filter or board or explain:
-            raise UsageError("--check takes a query alone. It does not open the mirror.")
-        _check_syntax(query)
-        return
-    listing = JqlListing(query, filter=filter, board=board, columns=columns, count=count)
-    if not explain:
-        answer(listing, db=db, lens=lens, params={}, output=output)
-    elif lens.every:
-        raise UsageError("Each step of --every has its own SQL. Explain one, with --as-of.")
-    else:
-        with reading(db, lens) as mirror:
-            print(listing.explain(mirror))
-
-
-def _check_syntax(query: str) -> None:
-    from gadak.jql.links import read_link
-    from gadak.jql.parser import parse
-
-    query = query.removeprefix("\ufeff")
-    link = read_link(query)
-    parse((link.jql or "") if link else query)
-    say("The syntax is valid.")
-
-
-def read_query(query: str) -> str:
-    """Return the SQL that the argument of `gadak sql` gives."""
-    query = (sys.stdin.read() if query == "-" else query).removeprefix("\ufeff")
-    if not query.strip():
-        raise UsageError("The query is empty.")
-    return query
 
 
 def read_params(texts: Iterable[str] | None) -> dict[str, object]:
@@ -160,7 +107,7 @@ def print_rows(
 
 
 def _parameter(text: str) -> tuple[str, object]:
-    from gadak.query.parameters import parse_value  # here, since most queries have no parameters
+    from gadak.query.parameters import parse_value
 
     name, equals, value = text.partition("=")
     if not (equals and name):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from gadak.base.progress import Progress
-from gadak.cli.messages import say
+from gadak.cli.common.messages import say
 
 SECONDS_BETWEEN_LINES = 5
 SECONDS_BEFORE_LATE_PROGRESS = 2
@@ -17,7 +17,7 @@ def progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _Lines()
         return
-    from gadak.cli.progress_bar import Bar
+    from gadak.cli.common.progress_bar import Bar  # rich is slow to import
 
     with Bar() as bar:
         yield bar

@@ -1,16 +1,13 @@
-"""Running a search and printing its hits. `gadak search` calls this once it has its options."""
+"""The options and the output that `gadak search` and `gadak similar` share."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from gadak.base.errors import UsageError
-from gadak.cli.messages import quoted, say
-from gadak.cli.reading import reading
+from gadak.base.commands import Option
 from gadak.query import formats
-from gadak.query.lens import WHOLE_MIRROR, Lens
-from gadak.query.search.ranking import FIELDS, search
+from gadak.query.search.ranking import FIELDS
 from gadak.query.search.snippets import END, START
 
 TYPE_CHECKING = False
@@ -19,41 +16,26 @@ if TYPE_CHECKING:
 
     from gadak.query.search.ranking import Hit
 
+MAX_TOOL_HITS = 50
+
+OPEN_ONLY = Option(
+    "--open",
+    name="open_only",
+    type=bool,
+    help="Leave out issues that are done.",
+    tool_help="Only issues that are not done.",
+)
+LIMIT = Option(
+    "--limit",
+    type=int,
+    default=10,
+    metavar="N",
+    help="The most results to show.",
+    tool_help=f"At most {MAX_TOOL_HITS}.",
+    in_tool={"default": 10, "min": 1},
+)
+
 _BOLD, _DIM, _KEY, _MATCH, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[1;36m", "\x1b[1;33m", "\x1b[0m"
-
-
-def show_hits(
-    words: Sequence[str],
-    *,
-    db: str | None = None,
-    lens: Lens = WHOLE_MIRROR,
-    kind: str | None = None,
-    projects: Sequence[str] = (),
-    open_only: bool = False,
-    limit: int = 20,
-    as_json: bool = False,
-    no_header: bool = False,
-) -> None:
-    if not (text := " ".join(words).strip()):
-        raise UsageError("Give some words to search for.")
-    with reading(db, lens) as mirror:
-        hits = search(
-            mirror,
-            text,
-            kind=kind,
-            projects=projects,
-            open_only=open_only,
-            limit=limit,
-            marks=is_for_screen(as_json),
-        )
-    print_hits(hits, as_json=as_json, no_header=no_header)
-    if hits:
-        return
-    filtered = " with these filters" if kind or projects or open_only or lens.narrows else ""
-    advice = "Punctuation alone is not indexed."
-    if any(map(str.isalnum, text)):
-        advice = f"`gadak similar {quoted(text)}` finds issues that have only some of the words."
-    say(f"No results for {text}{filtered}. {advice}")
 
 
 def is_for_screen(as_json: bool) -> bool:

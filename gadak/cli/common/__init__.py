@@ -1,0 +1,1 @@
+"""What several commands share: options, opening the mirror, output, messages and progress."""

@@ -1,0 +1,1 @@
+"""Follow builds by Eiffel events."""

@@ -1,0 +1,1 @@
+"""Write the mirror out for other tools."""

@@ -1,0 +1,1 @@
+"""Look at issues in a browser."""
