@@ -52,16 +52,30 @@ _OPPOSITES = {
 }
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 _NEGATIVE = ("!=", "not in", "is not", "!~", "was not", "was not in", "not changed")
+IS_FINISHED = "i.status_category = 'done'"
 
 
 class Compiler:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, *, as_jira_lists: bool = False) -> None:
+        self.as_jira_lists = as_jira_lists  # whether archiving hides finished work too
         self.context = context
         self.subqueries: list[Query] = []  # those given to functions, which may leave the scope
         self._clause_count = 0
         self._depth = 0  # of groups within groups, through every filter and subquery
         self._sql_depth = 0  # the same, within one SELECT
         self._origins: list[str] = []  # what is being compiled, from the outside in
+
+    def is_not_archived(self) -> str:
+        """Return the condition that leaves out archived issues, which Jira's search never finds."""
+        context = self.context
+        if not context.rows("SELECT 1 FROM main.archived_items LIMIT 1"):
+            return TRUE
+        archived = "SELECT item_id FROM archived_items"
+        if context.is_past:
+            now = context.bind(times.stamp(context.now))
+            archived += f" WHERE coalesce(archived_at, '') <= {now}"
+        is_listed = f"i.item_id NOT IN ({archived})"
+        return is_listed if self.as_jira_lists else any_of([is_listed, IS_FINISHED])
 
     def condition(self, query: Query, origin: str = "JQL") -> str:
         """Compile a query's condition. Errors call the query `origin`."""
@@ -82,7 +96,7 @@ class Compiler:
         origin = f"The query in {function}()"
         query = parse(jql.text, origin)
         self.subqueries.append(query)
-        is_listed = is_not_archived(self.context)
+        is_listed = self.is_not_archived()
         return self.table_of(lambda: all_of([self.condition(query, origin), is_listed]))
 
     def table_of(self, compile_condition: Callable[[], str]) -> str:
@@ -212,16 +226,6 @@ class Compiler:
                 raise JqlError(f"{origin} refers to itself.", operand.position)
             conditions.append(self.condition(query, origin))
         return any_of(conditions)
-
-
-def is_not_archived(context: Context) -> str:
-    """Return the condition that leaves out archived issues, as Jira's search does."""
-    if not context.rows("SELECT 1 FROM main.archived_items LIMIT 1"):
-        return TRUE
-    archived = "SELECT item_id FROM archived_items"
-    if context.is_past:
-        archived += f" WHERE coalesce(archived_at, '') <= {context.bind(times.stamp(context.now))}"
-    return f"i.item_id NOT IN ({archived})"
 
 
 def saved_filter(context: Context, named: JqlValue) -> tuple[str, Query]:

@@ -7,8 +7,8 @@ from gadak.base.errors import UsageError
 from gadak.base.wording import jql_string
 from gadak.jql import names
 from gadak.jql.comparisons import NUMBER_IN_KEY
-from gadak.jql.compiler import MAX_QUERY_NESTING, Compiler, is_not_archived, saved_filter
-from gadak.jql.context import Context, all_of
+from gadak.jql.compiler import IS_FINISHED, MAX_QUERY_NESTING, Compiler, saved_filter
+from gadak.jql.context import Context, all_of, any_of
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import JqlField, find_fields, specs_of_kind
 from gadak.jql.parser import parse
@@ -23,6 +23,7 @@ from gadak.jql.tree import (
     SortKey,
 )
 from gadak.model.fields import BY_COLUMN, Kind
+from gadak.model.scope import or_finished
 
 DEFAULT_COLUMNS = ("key", "issue_type", "status", "priority", "assignee", "summary")
 
@@ -30,13 +31,23 @@ _TYPED = "JQL"  # what errors call the query that the user typed
 
 
 class JqlSearch:
-    """The issues that match all of a query, a filter and a board. Each may be a pasted link."""
+    """The issues that match all of a query, a filter and a board. Each may be a pasted link.
+
+    Jira hides finished work that is archived or that a Kanban board's sub-query leaves out. Figures
+    need that work, so it matches too, unless `as_jira_lists` is set.
+    """
 
     def __init__(
-        self, context: Context, jql: str | None, filter: str | None, board: str | None
+        self,
+        context: Context,
+        jql: str | None,
+        filter: str | None,
+        board: str | None,
+        *,
+        as_jira_lists: bool = False,
     ) -> None:
         self._context = context
-        self._compiler = Compiler(context)
+        self._compiler = Compiler(context, as_jira_lists=as_jira_lists)
         self._queries: list[tuple[str, Query]] = []  # each with what errors call it
         self._conditions: list[str] = []
         for add, text in (
@@ -51,7 +62,7 @@ class JqlSearch:
                 self._add_link(text)
             else:
                 add(text)
-        self._conditions.append(is_not_archived(context))
+        self._conditions.append(self._compiler.is_not_archived())
         self._check_scope()
 
     def condition(self) -> str:
@@ -101,7 +112,7 @@ class JqlSearch:
         self._add_filter(filter_id)
         if sub_query:
             origin = f'The sub-query of board "{board.name}"'
-            self._add(origin, parse(sub_query, origin))
+            self._add_sub_query(origin, parse(sub_query, origin))
         query = "SELECT status_id FROM main.board_columns WHERE board_id = ?"
         if columns := context.column(query, board.id):
             statuses = sorted(set(filter(None, columns)))
@@ -111,6 +122,16 @@ class JqlSearch:
                 self._queries.append(
                     (_TYPED, parse(f"status IN ({','.join(map(jql_string, statuses))})"))
                 )
+
+    def _add_sub_query(self, origin: str, query: Query) -> None:
+        condition = self._compiler.condition(query, origin)
+        if self._compiler.as_jira_lists:
+            self._queries.append((origin, query))
+        else:
+            condition = any_of([condition, IS_FINISHED])
+        self._conditions.append(condition)
+        if not query.sort and query.condition:  # for the check against a scope that is this board
+            self._queries.append((origin, parse(or_finished(query.text), origin)))
 
     def _add_link(self, text: str) -> None:
         from urllib.parse import urlsplit

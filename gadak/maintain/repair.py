@@ -17,6 +17,7 @@ from gadak.base.files import copy_permissions, make_private_file
 from gadak.base.progress import Progress
 from gadak.base.temporary import temporary_folder
 from gadak.config.file import Config
+from gadak.model.item_kinds import ITEM_KINDS, lasting_tables
 from gadak.store import salvage
 from gadak.store.connection import set_page_size, writer_lock
 from gadak.store.database import transaction
@@ -28,8 +29,7 @@ from gadak.store.upgrade import match_schema
 from gadak.sync.issues import Rules
 
 # No sync needs the rows of these, so losing some is no reason to fetch everything again.
-_EVENT_TABLES = ("event", "aggregate")
-_RECORDS = ("sync_runs", "deleted_items", "dashboard_snapshots", "_sqlite_migrations")
+_RECORDS = ("sync_runs", "deleted_items", "_sqlite_migrations")
 
 
 class Repair(NamedTuple):
@@ -75,8 +75,9 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
         left_behind = own_things_in(new, spoilt)
         made = format_of(new)
         incomplete = sorted(each.name for each in spoilt if ("table", each.name) in made)
-        lost = [table for table in incomplete if table not in _RECORDS]
-        needs_sync = any(not table.startswith(_EVENT_TABLES) for table in lost)
+        lost = [table for table in incomplete if table not in (*_RECORDS, *lasting_tables())]
+        not_synced = {table for kind in ITEM_KINDS if not kind.is_synced for table in kind.tables}
+        needs_sync = not not_synced.issuperset(lost)
         with transaction(new), set_aside(new) as notes:
             if is_current:  # An older file keeps its format, and the next command upgrades it.
                 match_schema(new)

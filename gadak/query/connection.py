@@ -87,9 +87,6 @@ def authorize(action: int, name: str | None, argument: str | None, *_: str | Non
     # VACUUM INTO attaches a file too.
     if action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_DETACH):
         return sqlite3.SQLITE_DENY
-    # Some versions of SQLite would give NULL for the rowid of this view.
-    if action == sqlite3.SQLITE_READ and (name, argument) == ("issues", "ROWID"):
-        return sqlite3.SQLITE_DENY
     if action == sqlite3.SQLITE_PRAGMA:
         pragma = (name or "").lower()
         only_reads = pragma in _READING_PRAGMAS and argument is None

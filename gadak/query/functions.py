@@ -6,10 +6,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from gadak.query.reader import Reader
+    from gadak.query.base_reader import BaseReader
 
 
-def add_functions(db: Reader) -> None:
+def add_functions(db: BaseReader) -> None:
     # These are not offered as window functions, because Python crashes on an empty frame.
     db.create_aggregate("median", 1, lambda: Percentile(db, "median"))  # type: ignore[arg-type,return-value]
     db.create_aggregate("percentile", 2, lambda: Percentile(db, "percentile"))  # type: ignore[arg-type,return-value]
@@ -27,7 +27,7 @@ def _casefold(text: object) -> str | None:
     return None if text is None else str(text).casefold()
 
 
-def _jql_match(db: Reader, text: object, search: object) -> bool:
+def _jql_match(db: BaseReader, text: object, search: object) -> bool:
     from gadak.jql.text_query import text_matches
 
     try:
@@ -45,21 +45,21 @@ def _plain_text(json_value: str | None) -> str | None:
     return flatten(json.loads(json_value or "null")).plain or None
 
 
-def _work_hours(db: Reader, start: str | None, end: str | None) -> float | None:
+def _work_hours(db: BaseReader, start: str | None, end: str | None) -> float | None:
     try:
         return db.calendar().work_hours(start, end)
     except ValueError as error:
         _fail(db, f"In work_hours(from, to), {error}.")
 
 
-def _local_day(db: Reader, time: str | None) -> str | None:
+def _local_day(db: BaseReader, time: str | None) -> str | None:
     try:
         return db.calendar().day_of(time)
     except (ValueError, OverflowError) as error:
         _fail(db, f"In local_day(time), {error}.")
 
 
-def _fail(db: Reader, cause: str) -> NoReturn:
+def _fail(db: BaseReader, cause: str) -> NoReturn:
     # SQLite's error will say only that a function raised an exception.
     db.function_error = cause
     raise ValueError(cause)
@@ -71,7 +71,7 @@ class Percentile:
     It follows SQLite's percentile extension: NULLs are skipped, and other values must be numbers.
     """
 
-    def __init__(self, db: Reader, name: str) -> None:
+    def __init__(self, db: BaseReader, name: str) -> None:
         self._db, self._name = db, name
         self._values: list[float] = []
         self._percent: float | None = None

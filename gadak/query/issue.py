@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any, NotRequired, TypedDict
 
 from gadak.model.fields import BUILT_IN
+from gadak.model.item_kinds import kind_named
 from gadak.model.restrictions import COMMENT_RESTRICTION
 from gadak.query.connection import records
 from gadak.query.keys import FoundItem, find_item, read_key
@@ -138,14 +139,6 @@ _SHOWN_COLUMNS = (
 )
 _SHOWN_UNLESS_ZERO = ("reopen_count", "flagged")
 _LIST_COLUMNS = {field.column for field in BUILT_IN if field.many}
-# What a page or a dashboard has beyond its row in `items`.
-_DETAILS = {
-    "page": """SELECT space_key AS space, parent_id AS parent, version, status
-        FROM pages WHERE item_id = ?""",
-    "dashboard": """SELECT group_name AS space, iif(archived, 'archived', NULL) AS status,
-            views, views_30d, last_run_at, last_run_state
-        FROM dashboards WHERE item_id = ?""",
-}
 # Ranks, work-log counters and the like, which say nothing about the work.
 _BOOKKEEPING_FIELDS = {"worklogid", "timespent", "timeestimate", "workflow", "custom:Rank"}
 _BOOKKEEPING_TYPES = ("gh-lexo-rank", "gh-global-rank", "devsummary", "devsummarycf")
@@ -185,8 +178,9 @@ def describe(db: sqlite3.Connection, key: str, *, full: bool = False) -> Descrip
     )
     if item.kind == "issue":
         _add_issue_parts(db, item, all_keys, found)
-    elif item.kind in _DETAILS:
-        for details in records(db, _DETAILS[item.kind], [item.id]):
+    elif (kind := kind_named(item.kind)) and kind.details:
+        query = f"SELECT {kind.details} FROM {kind.tables[0]} WHERE item_id = ?"
+        for details in records(db, query, [item.id]):
             found["fields"] |= details
     found["fields"], found["custom"] = _filled(found["fields"]), _filled(found["custom"])
     if not full:

@@ -10,24 +10,24 @@ from gadak.jql.selection import DEFAULT_COLUMNS, JqlSearch, as_value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gadak.query.reader import Reader
+    from gadak.query.base_reader import BaseReader
 
 
-def store_matches(db: Reader, table: str) -> None:
-    """Fill a temporary table with the `item_id` of each match at the reader's instant."""
+def store_matches(db: BaseReader, table: str) -> int:
+    """Fill a temporary table with the `item_id` of each match at the instant, and count them."""
     context = jql_context(db)
     query = JqlSearch(context, db.lens.jql, db.lens.filter, db.lens.board).ids()
     db.show_caveats(query)
     db.execute(f"DELETE FROM {table}")
-    db.execute(f"INSERT OR IGNORE INTO {table} {query}", context.params)
+    return db.execute(f"INSERT OR IGNORE INTO {table} {query}", context.params).rowcount
 
 
-def matching_keys(db: Reader, jql: str) -> set[str]:
+def matching_keys(db: BaseReader, jql: str) -> set[str]:
     """Return the key of each issue that matches."""
     return {key for (key,) in db.execute(*JqlListing(jql, columns="key")(db))}
 
 
-def find_board(db: Reader, typed: str) -> Entry | None:
+def find_board(db: BaseReader, typed: str) -> Entry | None:
     """Return the id and name of the board that `--board` names. A link may name none."""
     from gadak.jql.links import read_link
 
@@ -56,14 +56,14 @@ class JqlListing:
         names = DEFAULT_COLUMNS if columns is None else columns.split(",")
         self._columns = [name.strip() for name in names if name.strip()]
 
-    def __call__(self, db: Reader) -> tuple[str, dict[str, object]]:
+    def __call__(self, db: BaseReader) -> tuple[str, dict[str, object]]:
         context = jql_context(db)
-        selection = JqlSearch(context, self._jql, self._filter, self._board)
+        selection = JqlSearch(context, self._jql, self._filter, self._board, as_jira_lists=True)
         query = selection.count() if self._count else selection.rows(self._columns)
         db.show_caveats(query)
         return query, context.params
 
-    def explain(self, db: Reader) -> str:
+    def explain(self, db: BaseReader) -> str:
         """Return the SQL with its values written in, so that `gadak sql` runs it as it is."""
         from gadak.jql.selection import with_values
 
@@ -72,7 +72,7 @@ class JqlListing:
         return with_values(*self(db))
 
 
-def jql_context(db: Reader) -> Context:
+def jql_context(db: BaseReader) -> Context:
     """Begin compiling a statement for the reader's present instant."""
 
     def who_am_i() -> str:

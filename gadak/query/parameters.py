@@ -15,8 +15,8 @@ from typing import NamedTuple
 from gadak.base import times
 from gadak.base.errors import GadakError, UsageError
 from gadak.base.wording import did_you_mean
+from gadak.query.base_reader import BaseReader
 from gadak.query.freshness import ended_before
-from gadak.query.reader import Reader
 
 DECLARATION = re.compile(
     r"^[ \t]*--[ \t]*:(?P<name>\w+)(?:[ \t]+(?P<kind>TIME|SPRINT))?"
@@ -56,7 +56,7 @@ def declared_parameters(query: str) -> list[Parameter]:
 
 
 def with_declared(
-    db: Reader, query: str, used: Set[str], given: Mapping[str, object]
+    db: BaseReader, query: str, used: Set[str], given: Mapping[str, object]
 ) -> dict[str, object]:
     """Return the given values and the defaults of the others, each read as the query declares."""
     values = dict(given)
@@ -105,7 +105,7 @@ def _number(name: str, value: object) -> object:
     return number
 
 
-def _read_time(db: Reader, text: str, as_of: object) -> str:
+def _read_time(db: BaseReader, text: str, as_of: object) -> str:
     """Read a time as `--as-of` does, but counting from `:as_of` and in the calendar's zone."""
     from gadak.base.times import read_zone
 
@@ -121,7 +121,7 @@ def _read_time(db: Reader, text: str, as_of: object) -> str:
     return times.stamp(times.read_instant(text, now, read_zone(calendar.timezone)))
 
 
-def _find_sprint(db: Reader, text: str) -> str | None:
+def _find_sprint(db: BaseReader, text: str) -> str | None:
     """Return the id of the sprint with this id or name, or of the latest one."""
     wanted = text.strip().casefold()
     sprints = dict(db.execute("SELECT id, coalesce(name, '') FROM sprints ORDER BY id"))

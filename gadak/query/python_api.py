@@ -4,6 +4,7 @@ import sqlite3
 from typing import Any, Self
 
 from gadak.base.errors import GadakError
+from gadak.query.lens import ALL
 from gadak.query.reader import Reader
 from gadak.query.run import check_query, with_known_params
 from gadak.query.tokens import tokenize
@@ -21,6 +22,8 @@ class CheckedConnection(Reader):
 
     def seal(self) -> None:
         self.calendar()  # read it now, before the caller can set a row factory
+        # Making a view later would end the cursors that the caller has open.
+        self.create_all_views(ALL + name for name in self.stored_names("table", "view"))
         super().seal()
         self.checks_queries = True
 
@@ -44,7 +47,7 @@ class _CheckedCursor(sqlite3.Cursor):
             try:
                 tokens = tokenize(sql)
                 parameters = with_known_params(db, sql, tokens, parameters)
-                sql = check_query(db, sql, tokens, parameters)
+                check_query(db, sql, tokens, parameters)
             except GadakError as refusal:
                 raise QueryError(*refusal.args) from refusal
             try:

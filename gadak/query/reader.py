@@ -6,116 +6,76 @@ import sqlite3
 
 from gadak.base import mirror_file
 from gadak.base.errors import GadakError
-from gadak.query import freshness
-from gadak.query.connection import ReadOnlyConnection, authorize
+from gadak.query.base_reader import BaseReader
+from gadak.query.connection import authorize
 from gadak.query.functions import add_functions
-from gadak.query.lens import WHOLE_MIRROR, Lens
+from gadak.query.lens import ALL, Lens, stored_name
+from gadak.query.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Callable
-    from datetime import tzinfo
+    from collections.abc import Callable, Iterable
     from typing import Any
 
-    from gadak.model.work_calendar import WorkCalendar
     from gadak.query.lens.views import LensViews
 
-
-def caveat_lines(db: sqlite3.Connection, asked: str, schema: str = "main") -> list[str]:
-    """Return one line for each caveat that bears on a table or column that `asked` names.
-
-    `asked` is a query, or just the names that a command reads. Add `as_of` for the past.
-    """
-    query = f'SELECT effect, bears_on FROM "{schema}".caveat_summary ORDER BY code'
-    if not (caveats := db.execute(query).fetchall()):
-        return []
-    # Without `re`, which takes longer to import than most queries take to run.
-    words = "".join(c if c.isalnum() or c == "_" else " " for c in asked.lower()).split()
-    names = {"*", *words}
-    return [
-        f"{effect} `gadak status` has the remedy."
-        for effect, bears_on in caveats
-        if not names.isdisjoint(bears_on.split())
-    ]
+_ROWID_NAMES = ("rowid", "oid", "_rowid_")
+_NO_ROWID = (
+    "A view such as issues has no rowid, and nor has any table under --as-of or JQL. Use item_id,"
+    " or order by a time."
+)
 
 
-class Reader(ReadOnlyConnection):
+class Reader(BaseReader):
     """A mirror in today's format, seen through a lens. `open_reader` makes one.
 
-    A table's plain name gives it as the lens shows it, and `main.TABLE` gives all of it as it is
-    today. Warnings and hints go to `notify`, each line once.
+    A table's plain name gives it as the lens shows it. `all_TABLE` gives it rewound but not
+    narrowed, and `main.TABLE` gives all of it as it is today.
     """
 
     def __init__(self, path: str, notify: Callable[[str], None]) -> None:
-        super().__init__(path)
-        self.lens = WHOLE_MIRROR
         self.views: LensViews | None = None  # None without a lens
-        self.instants: list[str] = []  # one for `--as-of`, and one per step for `--every`
-        self.instant: str | None = None  # the one that the tables show; None for today
-        self.attached: list[str] = []  # the names of other mirrors
-        self.function_error: str | None = None  # why one of gadak's SQL functions last failed
-        self.warnings: list[str] = []  # so far, for a page that repeats them
-        self.edited_settings: dict[str, Any] = {}  # from the config, in place of stored ones
-        self._notify = notify
-        self._notes: set[str] = set()
+        self._all_views: set[str] = set()  # the names that begin with `all_` and were looked up
         self._is_sealed = False
-        self._calendar: WorkCalendar | None = None
-        self._zone: tzinfo | None = None
+        super().__init__(path, notify)
         add_functions(self)
 
-    def warn(self, text: str) -> None:
-        if text not in self.warnings:
-            self.warnings.append(text)
-        self._note(f"warning: {text}")
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        if ALL in sql.lower():
+            self.create_all_views(token.value.lower() for token in tokenize(sql))
+        return super().execute(sql, parameters)
 
-    def hint(self, text: str) -> None:
-        self._note(f"hint: {text}")
+    def create_all_views(self, names: Iterable[str]) -> None:
+        """Create the view for each name that has the form `all_TABLE`, unless that has been done.
 
-    def _note(self, line: str) -> None:
-        if line not in self._notes:
-            self._notes.add(line)
-            self._notify(line)
+        A view is made only when a statement names it, so that other statements do not pay for it.
+        """
+        if not (new := {name for name in names if name.startswith(ALL)} - self._all_views):
+            return
+        self._all_views |= new
+        stored = self.stored_names("table", "view")
+        # A user's own table keeps its name, and the search index cannot stand behind a view.
+        new = {name for name in new - stored if stored_name(name) in stored - {"items_fts"}}
+        if not new:
+            return
+        from gadak.query.lens.tables import quoted
 
-    def warn_if_stale(self) -> None:
-        if line := freshness.warning(self):
-            self.warn(line)
+        self._unseal()
+        for name in new:
+            table = stored_name(name)
+            source = self.views.source_of(table) if self.views else f"main.{quoted(table)}"
+            self.execute(f"CREATE TEMP VIEW {quoted(name)} AS SELECT * FROM {source}")
+        if self._is_sealed:
+            self.seal()
 
-    def show_caveats(self, names: str) -> None:
-        """Warn of each caveat that bears on these tables and columns, or on the lens."""
-        for line in caveat_lines(self, f"{names} as_of" if self.lens.rewinds else names):
-            self.warn(line)
-        for schema in self.attached:
-            if schema.lower() in names.split():
-                for line in caveat_lines(self, names, schema):
-                    self.warn(f"In {schema}: {line}")
+    def stored_names(self, *types: str) -> set[str]:
+        """Return the names of the file's objects of these types, in lower case."""
+        cursor = self.cursor(sqlite3.Cursor)
+        cursor.row_factory = None  # a program may have set one of its own
+        query = "SELECT type, lower(name) FROM main.sqlite_master"
+        return {name for kind, name in cursor.execute(query) if kind in types}
 
-    def calendar(self) -> WorkCalendar:
-        """Return the mirror's working calendar, which is read when it is first needed."""
-        if self._calendar is None:
-            from gadak.model.work_calendar import load_calendar
-
-            self._calendar = load_calendar(self)
-        return self._calendar
-
-    def zone(self) -> tzinfo:
-        """Return the zone of `[calendar]`, in which a day begins."""
-        if self._zone is None:
-            from gadak.base.times import read_zone
-
-            self._zone = read_zone((self.setting("calendar") or {}).get("timezone", "UTC"))
-        return self._zone
-
-    def setting(self, name: str) -> Any:
-        """Return one of `model.settings.Settings`, or None if it has its default."""
-        import json
-
-        if name in self.edited_settings:
-            return self.edited_settings[name]
-        stored = self.execute("SELECT value FROM main.settings WHERE name = ?", [name]).fetchone()
-        return json.loads(stored[0]) if stored else None
-
-    def attach(self, other: ReadOnlyConnection, name: str) -> None:
+    def attach(self, other: BaseReader, name: str) -> None:
         """Also read the mirror that `other` opened, in the same way, as `name.TABLE`."""
         self.execute("ATTACH ? AS ?", [other.uri, name])
         self.attached.append(name)
@@ -128,7 +88,7 @@ class Reader(ReadOnlyConnection):
         made only for the tables it names.
         """
         self.lens, self.instants, self.instant = lens, [], None
-        if not (self.views or lens.rewinds or lens.narrows):
+        if not (self.views or self._all_views or lens.rewinds or lens.narrows):
             return
         self._unseal()
         self._drop_views()
@@ -138,11 +98,12 @@ class Reader(ReadOnlyConnection):
             self.seal()
 
     def _drop_views(self) -> None:
-        if self.views:
+        if self.views or self._all_views:
             query = "SELECT type, name FROM temp.sqlite_master WHERE type IN ('view', 'table')"
             for kind, name in self.execute(query).fetchall():
                 self.execute(f'DROP {kind} temp."{name.replace(chr(34), chr(34) * 2)}"')
         self.views = None
+        self._all_views.clear()
 
     def _create_views(self, only_for: str | None) -> None:
         lens = self.lens
@@ -162,9 +123,9 @@ class Reader(ReadOnlyConnection):
         if instant == self.instant:
             return
         self.instant = instant
-        if self.views and self.lens.narrows:
+        if self.views and self.views.has_copies:
             self._unseal()
-            self.views.narrow()
+            self.views.refresh()
             if self._is_sealed:
                 self.seal()
 
@@ -175,7 +136,18 @@ class Reader(ReadOnlyConnection):
     def seal(self) -> None:
         """Refuse everything but reading. Call this before running a user's SQL."""
         self.execute("PRAGMA query_only = ON")
-        self.set_authorizer(self.views.authorize if self.views else authorize)
+        views = self.stored_names("view")
+
+        def authorize_reads(
+            action: int, name: str | None, column: str | None, schema: str | None, *_: str | None
+        ) -> int:
+            if action != sqlite3.SQLITE_READ:
+                return authorize(action, name, column)
+            # Some versions of SQLite would give NULL for the rowid of a view.
+            is_view_rowid = column == "ROWID" and (schema == "temp" or name in views)
+            return sqlite3.SQLITE_DENY if is_view_rowid else sqlite3.SQLITE_OK
+
+        self.set_authorizer(authorize_reads)
         self._is_sealed = True
 
     def _unseal(self) -> None:
@@ -184,8 +156,12 @@ class Reader(ReadOnlyConnection):
         self.execute("PRAGMA query_only = OFF")
 
     def cause_of(self, error: Exception) -> str | None:
-        """Say why a statement failed, if the lens or one of gadak's SQL functions is the cause."""
+        """Say why a statement failed, if the cause is a view or one of gadak's SQL functions."""
         cause, self.function_error = self.function_error, None
+        message = str(error).lower()
+        missing = message.removeprefix("no such column: ").rpartition(".")[2]
+        if missing in _ROWID_NAMES or missing == "rowid is prohibited":
+            return _NO_ROWID
         return cause or (self.views.cause_of(error) if self.views else None)
 
     def failure(self, error: sqlite3.Error) -> GadakError:

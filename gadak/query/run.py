@@ -22,11 +22,8 @@ if TYPE_CHECKING:
 Query = str | Callable[[Reader], tuple[str, Mapping[str, object] | Sequence[object]]]
 
 
-def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object) -> str:
-    """Refuse a query that would be misread, and warn of what makes its answer doubtful.
-
-    Return the SQL to run.
-    """
+def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object) -> None:
+    """Refuse a query that would be misread, and warn of what makes its answer doubtful."""
     names = {token.name or "" for token in tokens}
     if db.views:
         from gadak.query.lens.checks import check_against_lens
@@ -40,11 +37,6 @@ def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object)
         by_name = params if isinstance(params, Mapping) else {}
         for hint in filter(None, filter_hints(db, query, tokens, by_name)):
             db.hint(hint)
-    if "issues" in names and not db.views and (rowids := names & {"rowid", "oid", "_rowid_"}):
-        from gadak.query.rowids import with_issue_rowids
-
-        return with_issue_rowids(db, query, tokens, min(rowids))
-    return query
 
 
 def with_known_params(db: Reader, query: str, tokens: Sequence[Token], params: Any) -> Any:
@@ -95,7 +87,7 @@ class Answer:
         try:
             if isinstance(self._query, str):
                 params = with_known_params(self._db, self._sql, self._tokens, self._params)
-                self._sql = check_query(self._db, self._sql, self._tokens, params)
+                check_query(self._db, self._sql, self._tokens, params)
             for step in self._steps():
                 cursor = self._run()
                 if step:

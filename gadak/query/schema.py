@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
+from gadak.model.item_kinds import ISSUE, ITEM_KINDS
 from gadak.model.schema import Table, documented_tables
 from gadak.query.connection import records
 from gadak.query.freshness import synced_up_to
@@ -19,12 +20,6 @@ SAMPLE = 5_000  # reading every issue of a large mirror would take seconds
 Contents = dict[str, Any]
 
 _SAMPLED = "(SELECT * FROM issue_rows WHERE rowid % :step = 0)"
-# For each optional source: a query that has a row if it is in use, and the prefixes of its tables.
-_OPTIONAL_SOURCES = {
-    "SELECT 1 FROM pages": ("page",),
-    "SELECT 1 FROM dashboards": ("dashboard",),
-    "SELECT 1 FROM events": ("event", "aggregate", "artifact", "issue_claims", "issue_artifacts"),
-}
 
 
 class _List(NamedTuple):
@@ -96,12 +91,13 @@ _LISTS = {
 
 
 def unused_tables(db: sqlite3.Connection) -> tuple[str, ...]:
-    """Return the prefixes of the tables of those sources that this mirror has nothing from."""
-    unused: tuple[str, ...] = ()
-    for probe, beginnings in _OPTIONAL_SOURCES.items():
-        if not db.execute(probe).fetchone():
-            unused += beginnings
-    return unused
+    """Return the tables of the optional sources that this mirror has nothing from."""
+    return tuple(
+        table
+        for kind in ITEM_KINDS
+        if kind is not ISSUE and not db.execute(f"SELECT 1 FROM {kind.tables[0]}").fetchone()
+        for table in kind.tables
+    )
 
 
 def mirror_contents(db: sqlite3.Connection) -> Contents:
@@ -157,7 +153,8 @@ TIPS = [
     "The past: --as-of 2026-03-01 (or 30d) runs the same query as at that time; write :as_of for"
     " 'now'. Not for descriptions, raw, full text or other sources. A trend: --every week"
     " --since 13w.",
-    "--jql, --filter and --board leave only their issues in the tables.",
+    "--jql, --filter and --board leave only their issues in the tables. all_TABLE, as in"
+    " all_issues, has the others too, such as their epics and blockers.",
 ]
 # Tables whose names and columns say enough, so that the overview leaves their comments out.
 _PLAIN_TABLES = (
@@ -188,7 +185,7 @@ def overview(db: sqlite3.Connection | None) -> Overview:
     return Overview(
         rules=RULES,
         tips=TIPS,
-        tables=[_guide(t) for t in tables if not t.is_internal and not t.name.startswith(unused)],
+        tables=[_guide(t) for t in tables if not t.is_internal and t.name not in unused],
         mirror=mirror_contents(db) if db else None,
     )
 

@@ -8,21 +8,14 @@ from typing import Any, TypedDict, cast
 from gadak.base import times
 from gadak.base.files import mode_if_shared
 from gadak.base.mirror_file import IMPORTED_SITE
+from gadak.model.item_kinds import ITEM_KINDS
 from gadak.model.scope import describe_scope
 from gadak.query.connection import records
 from gadak.query.freshness import warning
 
 _COUNTED = (
-    "issues",
-    "pages",
-    "dashboards",
-    "comments",
-    "changelog",
-    "worklogs",
-    "links",
-    "attachments",
-    "events",
-    "deleted_items",
+    *(kind.tables[0] for kind in ITEM_KINDS),
+    *("comments", "changelog", "worklogs", "links", "attachments", "deleted_items"),
 )
 _SOURCES = """
     SELECT source_id, site, scope, first_sync_at, last_sync_at, last_full_sync_at, watermark,

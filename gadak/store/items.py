@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 
 from gadak.model.issue_keys import project_of
+from gadak.model.item_kinds import ITEM_KINDS
 from gadak.model.records import Comment, Item
 from gadak.store.database import MEMBERS, array, column, delete_rows, insert
 from gadak.store.scrubbing import note_removal
@@ -91,6 +92,24 @@ def write_items(
     refresh_refs(db, ids)
     delete_rows(db, ["deleted_items"], ids)
     return existing
+
+
+def remove_items_of(
+    db: sqlite3.Connection, source_id: str, reasons: Mapping[str, str], deleted_at: str
+) -> None:
+    """Remove a source's items, with their rows in the tables that the registry lists for it."""
+    query = """SELECT m.name FROM sqlite_master m, pragma_table_info(m.name) c
+        WHERE m.type = 'table' AND c.name = 'item_id'"""
+    by_item = set(column(db, query))
+    query = f"""SELECT DISTINCT item_id FROM items JOIN item_refs ON target_key = key
+        WHERE id IN {MEMBERS} AND target_kind = kind"""
+    referring = column(db, query, array(reasons))
+    for kind in ITEM_KINDS:
+        if kind.source_id == source_id:
+            tables = by_item.intersection(kind.tables).difference(kind.lasting_tables)
+            delete_rows(db, sorted(tables), list(reasons))
+    remove_items(db, reasons, deleted_at)
+    refresh_refs(db, referring)  # a link by a page's title, for one, leads nowhere any more
 
 
 def remove_items(db: sqlite3.Connection, reasons: Mapping[str, str], deleted_at: str) -> None:

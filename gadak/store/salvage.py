@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from gadak.base import mirror_file
+from gadak.model.item_kinds import ITEM_KINDS, lasting_tables
 from gadak.model.schema import schema_script
 from gadak.store.database import column, transaction
 from gadak.store.own_objects import SchemaObject, format_of, objects_in, quoted
@@ -110,14 +111,6 @@ _EMPTY_VALUES: dict[str, object] = {
     **dict.fromkeys(("labels", "components", "fix_versions", "fix_version_ids"), "[]"),
     "affects_versions": "[]",
 }
-# For each kind of item: its source, and what its other table tells of a lost row of `items`.
-_ITEM_REMAINS = {
-    "issue": ("jira", "key, reporter, created_at, updated_at FROM issues"),
-    "page": ("confluence", "substr(item_id, 12), NULL, '', '' FROM pages"),
-    "dashboard": ("mode", "substr(item_id, 6), owner, '', '' FROM dashboards"),
-}
-# These outlive their items, or cannot be fetched again when the item is.
-_KEPT_WITHOUT_ITEM = ("deleted_items", "dashboard_snapshots")
 
 
 def file_faults(db: sqlite3.Connection) -> list[str]:
@@ -182,14 +175,17 @@ def restore_items(db: sqlite3.Connection) -> list[str]:
     # A restored item may get the rowid of another, and must not inherit its weight.
     db.execute("DELETE FROM item_weights WHERE item_rowid NOT IN (SELECT rowid FROM items)")
     restored = []
-    for kind, (source_id, remains) in _ITEM_REMAINS.items():
+    for kind in ITEM_KINDS:
+        if not kind.is_synced:
+            continue
         query = f"""
             INSERT INTO items (id, source_id, kind, external_id, title, synced_at, revision,
                 body_text, link_urls, key, author, created_at, updated_at)
-            SELECT item_id, ?1, ?2, substr(item_id, length(?1) + 2), '', '', '', '', '', {remains}
-            WHERE item_id NOT IN (SELECT id FROM items) RETURNING id
+            SELECT item_id, ?1, ?2, substr(item_id, length(?1) + 2), '', '', '', '', '',
+                {kind.remains}
+            FROM {kind.tables[0]} WHERE item_id NOT IN (SELECT id FROM items) RETURNING id
         """
-        restored += column(db, query, source_id, kind)
+        restored += column(db, query, kind.source_id, kind.name)
     return restored
 
 
@@ -204,9 +200,9 @@ def prepare_refetch(db: sqlite3.Connection) -> None:
     if "archived_items" in tables:  # An older format lacks it.
         db.execute("UPDATE archived_items SET archived_at = NULL")  # so that a sync asks again
     for table, columns in tables.items():
-        if "item_id" in columns and table not in _KEPT_WITHOUT_ITEM:
+        if "item_id" in columns and table not in ("deleted_items", *lasting_tables()):
             db.execute(f"DELETE FROM {table} WHERE item_id NOT IN (SELECT id FROM items)")
-    kinds = ", ".join(f"'{kind}'" for kind in _ITEM_REMAINS)
+    kinds = ", ".join(f"'{kind.name}'" for kind in ITEM_KINDS if kind.is_synced)
     db.execute(f"UPDATE items SET revision = '' WHERE kind IN ({kinds})")
     db.execute("UPDATE sync_state SET unfinished = 1, last_full_sync_at = NULL")
 

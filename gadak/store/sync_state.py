@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from gadak.base.errors import GadakError
 from gadak.base.mirror_file import IMPORTED_SITE
 from gadak.model.catalog import ROW_TYPES
+from gadak.model.item_kinds import lasting_tables
 from gadak.model.records import UNKNOWN_VISIBILITY
 from gadak.store.database import MEMBERS, array, column, delete_rows, replace
 from gadak.store.scrubbing import note_removal
@@ -352,7 +353,7 @@ def drop_source_records(db: sqlite3.Connection, source_id: str) -> None:
     """Delete all that the mirror knows of a source, once its items are gone."""
     for table in _OF_EVERY_SOURCE:
         db.execute(f"DELETE FROM {table} WHERE source_id = ?", [source_id])
-    for table in ("archived_items", "held_items", "dashboard_snapshots"):
+    for table in ("archived_items", "held_items", *lasting_tables()):
         db.execute(f"DELETE FROM {table} WHERE item_id GLOB ?", [f"{source_id}:*"])
     if source_id == "jira":
         for table in _OF_JIRA:

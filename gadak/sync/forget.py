@@ -7,10 +7,9 @@ from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
 from gadak.config.file import Config
-from gadak.store import dashboards, pages
 from gadak.store.caveats import refresh_caveats
 from gadak.store.database import transaction
-from gadak.store.items import count_items
+from gadak.store.items import count_items, remove_items_of
 from gadak.store.scrubbing import scrub
 from gadak.store.sync_state import drop_source_records, known_sources, some_item_ids
 from gadak.sync.issues import IssueWriter
@@ -44,5 +43,4 @@ def forget(db: sqlite3.Connection, source_id: str, progress: Progress) -> int:
 def _remover(db: sqlite3.Connection, source_id: str) -> Remove:
     if source_id == "jira":
         return IssueWriter(db, Config(), Progress()).remove
-    remove = {"confluence": pages.remove_pages, "mode": dashboards.remove_dashboards}[source_id]
-    return lambda reasons, now: remove(db, reasons, now)
+    return lambda reasons, now: remove_items_of(db, source_id, reasons, now)

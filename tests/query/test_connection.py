@@ -65,11 +65,11 @@ def test_the_python_api_reads_and_cannot_write(demo):
         "-- the newest\nselect max(i.OID) from {} i;",
         "with recursive n(x) as (select 7) select key from {} i, n where i.rowid = x",
         "with odd as (select key from {} where _rowid_ % 2) select count(*) from odd",
-        "select count(*) from {} i join items on items.id = item_id where items.rowid < 9",
     ],
 )
-def test_issues_still_has_the_rowid_that_it_had_as_a_table(demo, query):
-    with closing(gadak.connect(demo.path)) as db:
-        rows = db.execute(query.format("issues")).fetchall()
-    assert rows == demo.rows(query.format("issue_rows"))
-    assert len(demo.run("sql", "--no-header", query.format("issues")).lines) == len(rows)
+@pytest.mark.parametrize("table", ["issues", "issues_full", "all_issues"])
+def test_the_rowid_of_a_view_is_an_error_that_names_item_id(demo, query, table):
+    with closing(gadak.connect(demo.path)) as db, pytest.raises(gadak.GadakError, match="item_id"):
+        db.execute(query.format(table))
+    result = demo.run("sql", query.format(table))
+    assert result.code == 1 and "Use item_id" in result.err

@@ -22,8 +22,8 @@ from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.upload import UploadLog
 from gadak.export.imhotep.window import DAY, Window
 from gadak.model.catalog import Catalog
+from gadak.query.base_reader import caveat_lines
 from gadak.query.freshness import synced_up_to
-from gadak.query.reader import caveat_lines
 from gadak.store.loading import load_catalog
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ import sqlite3
 
 from gadak.base.wording import close_matches, did_you_mean
 from gadak.model.schema import documented_tables
-from gadak.query.lens.views import column_types
+from gadak.query.lens import stored_name
+from gadak.query.lens.tables import column_types
 from gadak.query.tokens import tokenize
 
 # What other tools and JQL call our columns.
@@ -64,8 +65,6 @@ def _advice(db: sqlite3.Connection, query: str, message: str) -> str:
             "This takes SQL, not JQL. Run JQL with `gadak jql`, or give it to --jql to narrow the"
             " tables of an SQL query."
         )
-    if message.endswith("ROWID is prohibited"):
-        return "Use item_id to tell issues apart."
     if re.fullmatch(r"\S+\.sql", query.strip(), re.I):
         return "To run a file, write -f in front of its name."
     if re.search(r"(column:|near) \"?\S*[“”‘’]", message):  # noqa: RUF001
@@ -124,7 +123,7 @@ def _tables() -> list[str]:
 
 def suggest_column(db: sqlite3.Connection, name: str, query: str) -> str:
     """Suggest what a query may have meant by a column that does not exist."""
-    words = {token.name for token in tokenize(query)}
+    words = {stored_name(token.name or "") for token in tokenize(query)}
     columns = {table: list(column_types(db, table)) for table in _tables()}
     used = [column for table in columns if table in words for column in columns[table]]
     usual = _ALSO_KNOWN_AS.get(name, name)

@@ -10,6 +10,7 @@ import sqlite3
 from itertools import pairwise
 
 from gadak.base.wording import close_matches
+from gadak.query.lens import stored_name
 from gadak.query.tokens import NAME, NUMBER, PARAMETER, QUOTED_NAME, TEXT, Token, strictly_quoted
 
 TYPE_CHECKING = False
@@ -129,7 +130,7 @@ def filter_hints(
 ) -> Iterator[str | None]:
     """Yield a hint, or None, for each part of the query that could be mistaken."""
     own_names = names_defined(tokens)
-    names = {token.name for token in tokens}
+    names = {stored_name(token.name or "") for token in tokens}
     is_about_issues = not names.isdisjoint(
         ("issues", "issues_full", "standard_issues", "status_spans")
     )

@@ -1,7 +1,7 @@
 """A lens: which issues the tables show, and as of when.
 
 This module only holds the options, since every query imports it. `views` puts a lens into effect,
-the `past_` modules write the SQL of the past, and `checks` refuses what a lens cannot answer.
+`past` writes the SQL of the past, and `checks` refuses what a lens cannot answer.
 """
 
 from __future__ import annotations
@@ -12,6 +12,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from datetime import date
+
+ALL = "all_"  # In front of a table's name, this gives the table rewound but not narrowed.
+
+
+def stored_name(name: str) -> str:
+    """Return the table that a name reads: `issues` for both `issues` and `all_issues`."""
+    return name.removeprefix(ALL)
 
 
 class Lens:

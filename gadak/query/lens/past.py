@@ -3,7 +3,7 @@
 Each column is an expression of its own, so a query pays only for the columns that it names. A
 column that gets no expression here is missing in the past, and a query that names it is refused.
 
-A table or view that is not listed here, or in `views.UNCHANGED`, is refused in the past.
+A table or view that is not listed here, or in `tables.UNCHANGED`, is refused in the past.
 """
 
 import re
@@ -11,15 +11,70 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 
 from gadak.model.fields import WITH_HISTORY
-from gadak.query.lens.views import Access, column_types, view_query
-from gadak.query.reader import Reader
+from gadak.query.base_reader import BaseReader
+from gadak.query.lens.tables import column_types, view_query
+from gadak.query.tokens import Token
 
 # The reader's instant. It is a function, so that `--every` can move it and keep the views.
 THEN = "_instant()"
-# In format 1, the past of the issues lacked these columns. They follow that format's others, so
-# that a program which reads `SELECT *` by position finds each where it was.
-_REWOUND_SINCE_FORMAT_2 = ("epic_name", "updated_at", "custom")
-_FIRST_COLUMN_OF_FORMAT_2 = "resolution_date"
+_RELATIVES = ("epic_key", "parent_key")
+
+
+class Access:
+    """How a query reads `issues` and `issues_full`."""
+
+    def __init__(
+        self,
+        *,
+        by_key: bool = False,
+        by_relative: bool = False,
+        rescanned_words: frozenset[str] = frozenset(),
+    ) -> None:
+        self.by_key = by_key  # it may look an issue up by its key
+        self.by_relative = by_relative  # it may look issues up by their epic or parent
+        # If it scans all issues at each step of `--every`, its words, among which are its columns.
+        self.rescanned_words = rescanned_words
+
+
+def access_of(db: BaseReader, tokens: list[Token] | None, tables: set[str]) -> Access:
+    """Return the access of a query that reads these tables. Without tokens, it is any query."""
+    if tokens and _may_look_up_relatives(tokens):
+        return Access(by_relative=True)
+    if tokens is None or db.lens.narrows or _may_look_up_keys(tokens):
+        return Access(by_key=True)
+    words = frozenset(token.value.lower() for token in tokens)
+    if "standard_issues" in tables:
+        words |= {"hierarchy_level"}
+    # In the past, `item_id` is the only other column that has an index.
+    only_scans = tables <= {"issues", "issues_full", "standard_issues"} and "item_id" not in words
+    return Access(rescanned_words=words if only_scans and len(db.instants) > 1 else frozenset())
+
+
+def _may_look_up_relatives(tokens: list[Token]) -> bool:
+    """Tell whether a subquery or a join may compare an epic or a parent with another column."""
+    words = [token.name or token.code or "value" for token in tokens]
+    if words.count("select") < 2 and "join" not in words:
+        return False
+    relative = rf"(\w+ \. )?({'|'.join(_RELATIVES)})\b"
+    comparison = rf"\b{relative} (==?|is) (?!value|null|not)|(?<!value) (==?|is) {relative}"
+    return bool(re.search(comparison, " ".join(words)))
+
+
+def _may_look_up_keys(tokens: list[Token]) -> bool:
+    """Tell whether a query might do more with the column `key` than show it or sort by it."""
+    # The table's name and its dot are dropped from `i.key`.
+    words = [
+        token.name or token.code
+        for token, following in zip(tokens, [*tokens[1:], None], strict=False)
+        if token.code != "." and not (following and following.code == ".")
+    ]
+    if "natural" in words or ("key" in words and "with" in words):  # WITH can rename a column
+        return True
+    return any(
+        word == "key"
+        and not (before in ("select", "by", ",") and after in (",", "from", "desc", "limit", ";"))
+        for before, word, after in zip(words, words[1:], [*words[2:], ";"], strict=False)
+    )
 
 
 def holds(row: str) -> str:
@@ -40,21 +95,13 @@ def select_list(db: sqlite3.Connection, table: str, columns: Mapping[str, str]) 
     Each computed one is cast to its column's type. Without that, `status_id = 3` would be false.
     """
     shown, types = [], column_types(db, table)
-    for name in _in_order(table, list(types)):
+    for name in types:
         if expression := columns.get(name):
             declared = types[name]
             is_plain_column = expression.replace(".", "_").isidentifier()
             typed = expression if is_plain_column else f"CAST({expression} AS {declared or 'TEXT'})"
             shown.append(f"{typed} AS {name}")
     return ", ".join(shown)
-
-
-def _in_order(table: str, names: list[str]) -> list[str]:
-    if table not in ("issues", "issues_full"):
-        return names
-    others = [name for name in names if name not in _REWOUND_SINCE_FORMAT_2]
-    place = others.index(_FIRST_COLUMN_OF_FORMAT_2)
-    return [*others[:place], *_REWOUND_SINCE_FORMAT_2, *others[place:]]
 
 
 SPRINT_STATE = f"""CASE
@@ -106,6 +153,10 @@ def past_issues(db: sqlite3.Connection, table: str, access: Access) -> str:
     Each form reads from one table, since SQLite would copy all of a join for each LEFT JOIN to it.
     """
     columns = _columns(db)
+    if access.by_relative:
+        copied = {name: f"k.{name}" for name in ("item_id", "key", *_RELATIVES)}
+        shown = select_list(db, table, _looked_up(columns, "i.item_id = k.item_id") | copied)
+        return f"SELECT {shown} FROM _relatives k"
     if access.by_key:
         # An issue can be looked up by its key of the time, but a scan is slower.
         by_key = _looked_up(columns, "i.item_id = k.item_id")
@@ -119,6 +170,21 @@ def past_issues(db: sqlite3.Connection, table: str, access: Access) -> str:
         _copy_columns(db, source, named.values())
         columns = _looked_up(columns, "i.rowid = source_rowid") | named
     return f"SELECT {select_list(db, table, columns)} FROM {source} i WHERE i.created_at <= {THEN}"
+
+
+def copy_relatives(db: sqlite3.Connection) -> None:
+    """Store each issue's key, epic and parent of the instant, in a table with an index on each."""
+    names = ("key", *_RELATIVES)
+    typed = ", ".join(f"{name} TEXT" for name in names)
+    db.execute(f"CREATE TEMP TABLE IF NOT EXISTS _relatives (item_id TEXT PRIMARY KEY, {typed})")
+    for name in names:
+        db.execute(f"CREATE INDEX IF NOT EXISTS temp._relatives_by_{name} ON _relatives ({name})")
+    db.execute("DELETE FROM _relatives")
+    columns = _columns(db)
+    db.execute(
+        f"""INSERT INTO _relatives SELECT i.item_id, {", ".join(columns[name] for name in names)}
+        FROM main.issue_rows i WHERE i.created_at <= {THEN}"""
+    )
 
 
 def _looked_up(columns: Mapping[str, str], condition: str) -> dict[str, str]:
@@ -307,7 +373,7 @@ _RULES = {
 REWOUND = ("issues", "issues_full", *_RULES, *_INTERVAL_TABLES, *_VIEWS)
 
 
-def create_past_views(db: Reader, tables: Iterable[str], access: Access) -> None:
+def create_past_views(db: BaseReader, tables: Iterable[str], access: Access) -> None:
     """Create a temporary view `_past_TABLE` for each of these tables, and for what they read."""
     db.create_function("_instant", 0, lambda: db.instant, deterministic=True)
     list_special_fields(db)
@@ -320,7 +386,7 @@ def create_past_views(db: Reader, tables: Iterable[str], access: Access) -> None
         waiting |= {other for other in REWOUND if f"_past_{other}" in query} - created
 
 
-def _past_query(db: Reader, table: str, access: Access) -> str:
+def _past_query(db: BaseReader, table: str, access: Access) -> str:
     if table in _VIEWS:
         return _over_the_past(db, table)
     if table in _INTERVAL_TABLES:
@@ -331,7 +397,7 @@ def _past_query(db: Reader, table: str, access: Access) -> str:
     return past_issues(db, table, access)
 
 
-def _intervals(db: Reader, table: str) -> str:
+def _intervals(db: BaseReader, table: str) -> str:
     columns = {name: name for name in column_types(db, table)}
     columns["valid_to"] = f"CASE WHEN valid_to <= {THEN} THEN valid_to END"
     columns |= {name: key_then(f"t.{name}") for name in _KEY_COLUMNS}
@@ -342,7 +408,7 @@ def _intervals(db: Reader, table: str) -> str:
     return f"SELECT {select_list(db, table, columns)} FROM main.{table} t WHERE {where}"
 
 
-def _over_the_past(db: Reader, view: str) -> str:
+def _over_the_past(db: BaseReader, view: str) -> str:
     """Return a stored view's query, with each table that it reads replaced by that table's past.
 
     The tables' plain names would not do, because JQL narrows those.
@@ -351,3 +417,27 @@ def _over_the_past(db: Reader, view: str) -> str:
     read = sorted(set(re.findall(r"\w+", query)) & set(REWOUND) - {view})
     tables = ", ".join(f"{name} AS NOT MATERIALIZED (SELECT * FROM _past_{name})" for name in read)
     return f"WITH {tables} SELECT * FROM ({query}\n)"
+
+
+_ONLY_TODAYS_TEXT = "the mirror keeps only today's text; changelog has the edits"
+_REASONS = {
+    "description_text": _ONLY_TODAYS_TEXT,
+    "body_text": _ONLY_TODAYS_TEXT,
+    "link_urls": _ONLY_TODAYS_TEXT,
+    "raw": "it is today's payload",
+    "parent_type_id": "it is known only for today's parent",
+}
+
+
+def lost_columns(db: sqlite3.Connection, table: str) -> set[str]:
+    """Return the columns that a rewound table lacks."""
+    shown = {row[1] for row in db.execute(f"PRAGMA temp.table_info({table})")}
+    return column_types(db, table).keys() - shown
+
+
+def why_lost(db: sqlite3.Connection, rewound: Iterable[str], column: str) -> str | None:
+    """Say why a column is missing in the past. Return None if no rewound table has lost it."""
+    if not any(column in lost_columns(db, table) for table in rewound):
+        return None
+    reason = _REASONS.get(column, "the mirror has only today's value")
+    return f"{column} cannot be rewound: {reason}."

@@ -6,6 +6,7 @@ from itertools import chain
 
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
+from gadak.model.item_kinds import kind_named, kind_names
 from gadak.query.reader import Reader
 from gadak.query.search.snippets import (
     PLACES,
@@ -40,7 +41,6 @@ if TYPE_CHECKING:
         restricted: str | None  # who may see the comment that is quoted; None if everyone may
 
 
-KINDS = ("issue", "page", "dashboard", "aggregate")
 FIELDS = ("key", "kind", "status", "title", "matched", "snippet", "url", "restricted")
 # How much a match counts in each of `PLACES`, then the same for CJK text.
 COLUMN_WEIGHTS = (4, 2, 1, 4, 2, 1)
@@ -163,8 +163,8 @@ class Candidates:
             self._conditions += f" AND +{{rowid}} IN (SELECT rowid FROM main.items WHERE {ranges})"
             self._values += [key + end for key in keys for end in "-."]
         if kind is not None:
-            if kind.lower() not in KINDS:
-                raise UsageError(f"There is no kind {kind}. Choose from {', '.join(KINDS)}.")
+            if not kind_named(kind.lower()):
+                raise UsageError(f"There is no kind {kind}. Choose from {kind_names()}.")
             self._conditions += " AND (SELECT kind FROM items i WHERE i.rowid = {rowid}) = ?"
             self._values.append(kind.lower())
 

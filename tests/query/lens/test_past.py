@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 import gadak
-from gadak.query.lens.views import UNCHANGED
+from gadak.query.lens.tables import UNCHANGED
 from tests.query.lens.test_past_views import LOST, REWOUND
 
 

@@ -195,19 +195,10 @@ def test_any_instant_equals_a_mirror_synced_then(server, router, tmp_path_factor
     check()
 
 
-FORMAT_1_PAST_COLUMNS = """item_id key project_key issue_type issue_type_id hierarchy_level status
-    status_id status_category priority priority_id priority_rank resolution resolution_id assignee
-    assignee_id reporter reporter_id parent_key epic_key labels components fix_versions
-    fix_version_ids affects_versions duedate story_points sprint_id sprint_name sprint_state
-    created_at status_changed_at assignee_changed_at resolved_at reopen_count reopened_at
-    reopen_reason comment_count cloned_from"""
-
-
 @pytest.mark.parametrize("lens", [(), ("--jql", "project = NMB")])
-@pytest.mark.parametrize(
-    ("table", "more"), [("issues", ""), ("issues_full", "summary url source_project")]
-)
-def test_a_star_gives_the_columns_of_format_1_in_their_places(demo, lens, table, more):
+@pytest.mark.parametrize("table", ["issues", "issues_full"])
+def test_a_star_gives_the_columns_in_todays_order(demo, lens, table):
     [header] = demo.run("sql", *lens, "--as-of", "1999-01-01", f"select * from {table}").lines
-    expected = f"{FORMAT_1_PAST_COLUMNS} {more} epic_name updated_at custom".split()
-    assert header.split()[: len(expected)] == expected
+    today = demo.column("select name from pragma_table_info(?)", table)
+    lost = {"description_text", "raw", "parent_type_id", "votes", "watchers"}
+    assert header.split() == [name for name in today if name not in lost]

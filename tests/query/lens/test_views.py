@@ -1,4 +1,4 @@
-"""The narrow copy that `--every` scans in place of the issues."""
+"""What the tables show under a lens, and the copies that make the past fast."""
 
 import sqlite3
 from contextlib import closing
@@ -9,7 +9,7 @@ import gadak
 from gadak.cli.common.reading import reading
 from gadak.query.connection import column_names
 from gadak.query.lens import Lens
-from gadak.query.lens.views import UNCHANGED
+from gadak.query.lens.tables import UNCHANGED
 
 PERIOD = Lens(every="month", since="2026-08-01", until="2026-09-01")
 LAST_STEP = Lens(as_of="2026-09-01")
@@ -107,7 +107,7 @@ def test_main_is_the_whole_mirror_and_catalogs_stay_whole(demo):
     query = "select (select count(*) from main.issues), (select count(*) from users)"
     assert ask(demo, "--jql", OPEN_BUGS, query) == ask(demo, query)
     result = demo.run("sql", "--jql", OPEN_BUGS, "select * from pages")
-    assert result.code == 1 and "Write main.pages" in result.err
+    assert result.code == 1 and "Write all_pages" in result.err
 
 
 def test_full_text_has_to_be_joined_to_the_matches(demo):
@@ -147,3 +147,115 @@ def test_a_step_leaves_the_connection_sealed(demo):
         for statement in ("drop view issues", "pragma query_only = off"):
             with pytest.raises(sqlite3.DatabaseError, match=r"readonly|not authorized"):
                 db.execute(statement)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select count(*) as items from items_fts('the')",
+        "select count(*) from items_fts('the'), items",
+        "select count(*) from 'items_fts' where items_fts match 'the'",
+        "select count(*) from items_fts('the') f left join items on items.rowid = f.rowid",
+        "select count(*) from items_fts('the') f join main.items on items.rowid = f.rowid",
+        "select count(*), (select count(*) from items) from items_fts('the')",
+        "select 1 from items_fts('a') f join items i on i.rowid = f.rowid"
+        " union select count(*) from items_fts('the')",
+    ],
+)
+def test_a_search_that_would_pass_the_lens_by_is_refused(demo, query):
+    result = demo.run("sql", "--jql", "key = NMB-238", query)
+    assert result.code == 1 and "JOIN items" in result.err
+
+
+def test_each_usual_way_to_tie_a_search_to_the_matches_works(demo):
+    sources = [
+        "items_fts join items on items.rowid = items_fts.rowid where items_fts match 'the'",
+        "items as i, items_fts('the') as f where f.rowid == i.rowid",
+        "items where rowid in (select rowid from items_fts('the'))",
+    ]
+    [count] = {ask(demo, "--jql", OPEN_BUGS, f"select count(*) from {s}")[0] for s in sources}
+    [whole] = ask(demo, "--jql", OPEN_BUGS, "select count(*) from main.items_fts('the')")
+    assert 0 < int(count) < int(whole)
+
+
+@pytest.mark.parametrize("past", [(), ("--as-of", "2026-09-01")])
+@pytest.mark.parametrize("table", ["issues_full", "issue_flow", "ancestors", "sprint_days"])
+def test_all_views_are_rewound_but_not_narrowed(demo, past, table):
+    whole = ask(demo, *past, f"select count(*) from {table}")
+    query = f"select count(*) from ALL_{table}"
+    assert ask(demo, *past, query) == ask(demo, *past, "--jql", "key = NMB-238", query) == whole
+
+
+def test_all_views_refuse_what_the_past_lacks(demo):
+    for query in ("select * from all_pages", 'select "description_text" from all_issues_full'):
+        assert "cannot be rewound" in demo.run("sql", "--as-of", "2026-09-01", query).err
+
+
+def test_all_views_are_made_when_named_and_follow_a_new_lens(demo):
+    count = "select count(*) from all_issues"
+    with reading(demo.path) as db:
+        db.seal()
+        assert not db.execute("select name from temp.sqlite_master").fetchall()
+        [today] = db.execute(count)
+        db.look_through(Lens(as_of="2026-09-01", jql="key = NMB-238"))
+        [then] = db.execute(count)
+        db.look_through(Lens())
+        assert then < today == db.execute(count).fetchone()
+        with pytest.raises(sqlite3.DatabaseError):
+            db.execute("drop view all_issues")
+
+
+def test_a_program_can_read_an_all_view_in_a_loop_over_another_query(demo):
+    with closing(gadak.connect(demo.path, jql=OPEN_BUGS)) as db:
+        query = "select (select count(*) from comments c where c.item_id = i.item_id) from issues i"
+        counts = [
+            db.execute("select count(*) from all_issues").fetchone() for _ in db.execute(query)
+        ]
+    assert len(counts) > 2 and set(counts) == {(demo.value("select count(*) from issues"),)}
+
+
+def test_a_users_own_table_keeps_its_name_and_is_refused_by_a_lens(demo):
+    demo.rows("create table all_issues as select 'jira:1' as item_id")
+    query = "select count(*) from all_issues"
+    assert ask(demo, query) == ["1"]
+    assert "cannot narrow" in demo.run("sql", "--jql", OPEN_BUGS, query).err
+
+
+@pytest.mark.parametrize("column", ["epic_key", "parent_key"])
+def test_children_are_looked_up_by_an_index_at_each_step(demo, column):
+    query = f"""select key, (select count(*) from issues c where c.{column} = e.key) as children
+        from issues e where children order by 1"""
+    grouped = f"""select {column}, count(*) from issues
+        where {column} in (select key from issues) group by 1 order by 1"""
+    period = ("--every", "month", "--since", "2026-08-01", "--until", "2026-10-01")
+    assert ask(demo, *period, query) == ask(demo, *period, grouped) != []
+    plan = ask(demo, "--as-of", "2026-09-01", f"explain query plan {query}")
+    assert f"_relatives_by_{column}" in str(plan)
+
+
+def test_many_matches_give_the_same_rows_as_few(demo, monkeypatch):
+    query = "select key, count(*) from issues join changelog using (item_id) group by 1"
+    expected = ask(demo, "--jql", OPEN_BUGS, query)
+    monkeypatch.setattr("gadak.query.lens.tables._MAX_LOOKED_UP", 0)
+    assert ask(demo, "--jql", OPEN_BUGS, query) == expected != []
+
+
+@pytest.mark.parametrize(
+    ("hide", "lens"),
+    [
+        ("update boards set sub_query = 'key NOT IN ({0}, {1})'", ("--board", "Payments")),
+        (
+            "insert into archived_items select item_id, NULL from issues"
+            " where key in ('{0}', '{1}')",
+            ("--jql", "project = NMB"),
+        ),
+    ],
+)
+def test_only_the_listing_leaves_out_finished_work_that_jira_hides(demo, hide, lens):
+    query = """select min(key) from issues where project_key = 'NMB'
+        group by status_category != 'done'"""
+    finished, unfinished = ask(demo, *lens, query)
+    demo.rows(hide.format(finished, unfinished))
+    shown = set(ask(demo, *lens, "select key from issues"))
+    listed = demo.run("jql", "--no-header", "--columns", "key", *(a for a in lens if a != "--jql"))
+    assert unfinished not in shown and shown - set(listed.lines) == {finished}
