@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gadak.base.errors import UsageError
-from gadak.base.wording import jql_string
+from gadak.base.wording import jql_string, or_finished
 from gadak.jql import names
 from gadak.jql.comparisons import NUMBER_IN_KEY
 from gadak.jql.compiler import IS_FINISHED, MAX_QUERY_NESTING, Compiler, saved_filter
@@ -23,7 +23,6 @@ from gadak.jql.tree import (
     SortKey,
 )
 from gadak.model.fields import BY_COLUMN, Kind
-from gadak.model.scope import or_finished
 
 DEFAULT_COLUMNS = ("key", "issue_type", "status", "priority", "assignee", "summary")
 

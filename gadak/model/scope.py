@@ -22,8 +22,3 @@ def describe_scope(scope: str | None) -> str:
     if stored.get("jql"):
         parts.append(f"jql {stored['jql']}")
     return "; ".join(parts) or "all that the account sees"
-
-
-def or_finished(sub_query: str) -> str:
-    """Widen a Kanban board's sub-query to the finished work that it hides, as after a release."""
-    return f"({sub_query}) OR statusCategory = 3"  # the id of Done, whose name sites translate

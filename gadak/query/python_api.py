@@ -1,6 +1,7 @@
 """The connection that `gadak.connect()` returns. It checks each query as `gadak sql` does."""
 
 import sqlite3
+from collections.abc import Iterable
 from typing import Any, Self
 
 from gadak.base.errors import GadakError
@@ -21,11 +22,16 @@ class CheckedConnection(Reader):
     checks_queries = False
 
     def seal(self) -> None:
+        self.checks_queries = False
         self.calendar()  # read it now, before the caller can set a row factory
         # Making a view later would end the cursors that the caller has open.
         self.create_all_views(ALL + name for name in self.stored_names("table", "view"))
         super().seal()
         self.checks_queries = True
+
+    def create_all_views(self, names: Iterable[str]) -> None:
+        if not self.checks_queries:  # Once it is sealed, it has them all.
+            super().create_all_views(names)
 
     def cursor(self, factory: Any = None) -> Any:
         if not self.checks_queries:

@@ -34,10 +34,10 @@ class Reader(BaseReader):
     """
 
     def __init__(self, path: str, notify: Callable[[str], None]) -> None:
+        super().__init__(path, notify)
         self.views: LensViews | None = None  # None without a lens
         self._all_views: set[str] = set()  # the names that begin with `all_` and were looked up
         self._is_sealed = False
-        super().__init__(path, notify)
         add_functions(self)
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
@@ -70,10 +70,8 @@ class Reader(BaseReader):
 
     def stored_names(self, *types: str) -> set[str]:
         """Return the names of the file's objects of these types, in lower case."""
-        cursor = self.cursor(sqlite3.Cursor)
-        cursor.row_factory = None  # a program may have set one of its own
         query = "SELECT type, lower(name) FROM main.sqlite_master"
-        return {name for kind, name in cursor.execute(query) if kind in types}
+        return {name for kind, name in self.execute(query) if kind in types}
 
     def attach(self, other: BaseReader, name: str) -> None:
         """Also read the mirror that `other` opened, in the same way, as `name.TABLE`."""

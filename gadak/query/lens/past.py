@@ -51,13 +51,16 @@ def access_of(db: BaseReader, tokens: list[Token] | None, tables: set[str]) -> A
 
 
 def _may_look_up_relatives(tokens: list[Token]) -> bool:
-    """Tell whether a subquery or a join may compare an epic or a parent with another column."""
-    words = [token.name or token.code or "value" for token in tokens]
-    if words.count("select") < 2 and "join" not in words:
-        return False
-    relative = rf"(\w+ \. )?({'|'.join(_RELATIVES)})\b"
-    comparison = rf"\b{relative} (==?|is) (?!value|null|not)|(?<!value) (==?|is) {relative}"
-    return bool(re.search(comparison, " ".join(words)))
+    """Tell whether a subquery or a join may find its rows by their epic or parent."""
+    text = " ".join(token.name or token.code or "?" for token in tokens)
+    # A table, and the condition that follows it up to the next table.
+    uses = r"\b(?:from|join) (?:\w+ (?:as )?)?(\w+) (on|where)( .*?)(?= from | join |$)"
+    for alias, clause, condition in re.findall(uses, text):
+        owner = rf"{alias} \. " if clause == "on" else rf"({alias} \. )?"
+        column = rf"(?<!\.) {owner}({'|'.join(_RELATIVES)})\b"
+        if re.search(rf"{column} ==? \w|\w ==?{column}", condition):
+            return True
+    return False
 
 
 def _may_look_up_keys(tokens: list[Token]) -> bool:
