@@ -20,11 +20,10 @@ from gadak.config.file import Config
 from gadak.model.item_kinds import ITEM_KINDS, lasting_tables
 from gadak.store import salvage
 from gadak.store.connection import set_page_size, writer_lock
-from gadak.store.database import transaction
+from gadak.store.database import column, transaction
 from gadak.store.issues import outdate
 from gadak.store.items import rebuild_index
 from gadak.store.own_objects import format_of, own_things_in, set_aside
-from gadak.store.sync_state import load_states
 from gadak.store.upgrade import match_schema
 from gadak.sync.issues import Rules
 
@@ -91,7 +90,8 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
                 salvage.prepare_refetch(new)
         events = salvage.count_rows(new, "events")
         snapshots = salvage.count_rows(new, "dashboard_snapshots")
-        is_imported = any(s.site == mirror_file.IMPORTED_SITE for s in load_states(new).values())
+        # Not `load_states`, which reads columns that an older format lacks.
+        is_imported = mirror_file.IMPORTED_SITE in column(new, "SELECT site FROM sync_state")
         if is_current:  # The damage may have hit `sync_state`.
             is_imported |= salvage.count_rows(new, "imported_copies") > 0
     return Repair(

@@ -48,7 +48,8 @@ ISSUE = ItemKind(
         *("changelog", "links", "worklogs", "attachments", "activity", "issue_caveats"),
         *("field_history", "field_values", "derived_history", "link_history", "epic_history"),
         *("status_spans", "issue_flow", "blocked_spans", "blocked_history", "slas", "sla_cycles"),
-        *("ancestors", "parent_links", "sprint_issues", "sprint_history", "catalog_gaps"),
+        *("ancestors", "parent_links", "sprint_issues", "sprint_history", "sprint_work"),
+        "catalog_gaps",
     ),
     remains="key, reporter, created_at, updated_at",
 )

@@ -46,10 +46,8 @@ def test_a_lens_refuses_its_table(demo, db, lens):
     assert result.code == 1 and "commits" in result.err and not result.out
 
 
-def test_forgetting_it_empties_its_table_and_the_schema_then_hides_that(
-    demo, db, monkeypatch
-):
-    monkeypatch.setattr(registry, "SOURCES", (registry.SourceKind("git", None, None),))
+def test_forgetting_it_empties_its_table_and_the_schema_then_hides_that(demo, db, monkeypatch):
+    monkeypatch.setattr(registry, "SOURCES", (registry.SourceKind("git", lambda _: False, None),))
     assert "commits" not in unused_tables(db)
     assert demo.run("sync", "--forget", "git").code == 0
     assert "commits" in unused_tables(db)

@@ -17,6 +17,7 @@ _EQUALITIES = {"=", "!=", "in", "not in"}
 _OPERATORS = {
     "project": _EQUALITIES | {"is not empty"},
     "status": _EQUALITIES,
+    "statuscategory": {"="},
     "labels": {"=", "in"},
     "id": _EQUALITIES,
     "key": _RANGES | {"!="},

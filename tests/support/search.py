@@ -88,6 +88,9 @@ class Search:
         if field in ("created", "updated"):
             compare, limit = _COMPARE[node.operator], EPOCH + int(values[0]) * _MILLISECOND
             return lambda issue: compare(getattr(issue, field), limit)
+        if field == "statuscategory":
+            category = {"2": "new", "3": "done", "4": "indeterminate"}[values[0]]
+            return lambda issue: issue.status.category == category
         if field == "labels":
             return lambda issue: any(label in values for label in issue.labels)
         known = {found for value in values for found in self._look_up(field, value, validate)}

@@ -100,3 +100,14 @@ def test_what_cannot_be_found_is_named_and_nothing_is_synced(site, mirror, args,
 
 def test_they_are_for_jira_only():
     assert gadak("sync", "--source", "mode", "--board", "1").code == 2
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_a_board_keeps_the_finished_work_that_its_sub_query_hides(mirror, site):
+    released = site.create("NMB", "Released").transition("Done")
+    board = site.board("NMB", "kanban")
+    board.columns = {"New": ["10000"], "Done": [released.status.id]}
+    mirror.sync("--board", "Payments")
+    assert mirror.keys() == {"NMB-1", released.key}
+    result = mirror.run("sql", "--no-header", "--board", "Payments", "select count(*) from issues")
+    assert result.lines == ["2"] and "scope" not in result.err

@@ -46,7 +46,7 @@ def test_every_table_is_rewound_or_refused_by_name(demo, shape):
     query = "select name from pragma_table_list where schema = 'main' and type != 'shadow'"
     for table in set(demo.column(query)) - {"sqlite_schema", "sqlite_stat1"}:
         result = demo.run("sql", "--no-header", "--as-of", "1999-01-01", shape.format(table))
-        if table in (*REWOUND, "field_values") and "main." not in shape:
+        if table in (*REWOUND, "field_values", "standard_issues") and "main." not in shape:
             assert result.code == 0 and (table == "sprints" or not result.out), table
         elif table in UNCHANGED:
             assert result.out == demo.run("sql", "--no-header", shape.format(table)).out
