@@ -141,7 +141,7 @@ def _find_sprint(db: BaseReader, text: str) -> str | None:
 _HOW_TO_SET = 'Put me = "YOUR NAME" under [jira] in the config.'
 
 
-def who_am_i(db: Reader) -> str:
+def who_am_i(db: BaseReader) -> str:
     """Return the `users.id` of the person that the setting `me` names, else of the login."""
     if named := (db.setting("me") or "").strip():
         return _find_user(db, named)
