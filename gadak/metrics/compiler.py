@@ -17,7 +17,7 @@ from gadak.metrics.question import Figure, Question
 from gadak.metrics.registry import ID_SEPARATOR, NEVER, Facts, Kind, Metric
 from gadak.metrics.steps import EACH_STEP, Steps
 from gadak.metrics.terms import terms_of
-from gadak.query.lens.views import quoted
+from gadak.query.lens.tables import quoted
 from gadak.query.matches import jql_context
 from gadak.query.reader import Reader
 
