@@ -40,7 +40,7 @@ class Verification(NamedTuple):
 def verify(
     db: sqlite3.Connection, request: Request, source_name: str | None, progress: Progress
 ) -> Verification:
-    """Compare each source in the scope of its last sync. The caller takes back what is written."""
+    """Compare each source in the scope of its last sync. The caller rolls back what is written."""
     if faults := salvage.file_faults(db):
         return Verification(
             [Difference(None, f"file: {fault}") for fault in faults],
@@ -85,7 +85,7 @@ def _compare(
 ) -> Iterator[Difference]:
     outcome = source.prepare(request, scope)(db, Options(dry_run=True, thorough=True), progress)
     for step in outcome.planned:
-        # Neither an expired row nor an archived issue differs, and a lost project is a problem.
+        # Expired rows and archived issues are no differences. A lost project is in `problems`.
         if step.reason != "expired" and step.action != "keep":
             yield Difference(step.key, step.reason)
     for problem in outcome.problems:

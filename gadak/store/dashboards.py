@@ -53,7 +53,7 @@ class Dashboard(NamedTuple):
 
 
 class Activity(NamedTuple):
-    """What changes without an edit."""
+    """A dashboard's views, last run and owner, which change without an edit."""
 
     item_id: str
     archived: bool

@@ -95,7 +95,7 @@ SOURCE_ID = "eiffel"
 
 
 class Wait(NamedTuple):
-    """An event whose object has not come. Waits sort in the order of arrival."""
+    """An event that waits for its object to arrive. These sort in the order of arrival."""
 
     seq: int
     target: str  # the id that it waits for
@@ -114,7 +114,7 @@ def create(db: sqlite3.Connection, object_id: str, body: Any, event_id: str) -> 
 
 
 def update(db: sqlite3.Connection, object_id: str, body: Any, event_ids: Iterable[str]) -> None:
-    """Store an object as it is after those events."""
+    """Store an object's state after the given events."""
     query = f"""
         UPDATE aggregates SET body = ?,
             updated_at = max(updated_at, (SELECT max(at) FROM events WHERE id IN {MEMBERS}))

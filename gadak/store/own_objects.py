@@ -46,7 +46,7 @@ class SchemaObject(NamedTuple):
 
 
 def objects_in(db: sqlite3.Connection) -> list[SchemaObject]:
-    """Return what a file has, in the order in which it was made."""
+    """Return a file's tables, views, indexes and triggers, in the order of their creation."""
     return [SchemaObject(*row) for row in db.execute(_OBJECTS)]
 
 
@@ -104,7 +104,7 @@ def _own_objects(db: sqlite3.Connection) -> list[SchemaObject]:
 
 
 def own_things_in(db: sqlite3.Connection, objects: list[SchemaObject]) -> list[str]:
-    """Name what is the user's among these objects of the file."""
+    """Return the names of what the user added, among these objects of the file."""
     known, columns = format_of(db), _own_columns(db, with_generated=False)
     own = [f"{each.type} {each.name}" for each in objects if (each.type, each.name) not in known]
     tables = (each.name for each in objects if each.type == "table")
@@ -121,7 +121,7 @@ def move_own_columns(db: sqlite3.Connection) -> list[str]:
 
 @contextmanager
 def set_aside(db: sqlite3.Connection, *, with_generated: bool = True) -> Iterator[list[str]]:
-    """Leave gadak's tables and names to gadak while the block runs. Use it in a transaction.
+    """Move the user's objects out of the way while the block runs. Use it in a transaction.
 
     No trigger fires in the block. The list, which is complete after it, is what to tell the user.
     """

@@ -33,7 +33,7 @@ def save_settings(db: sqlite3.Connection, configured: ConfiguredSettings) -> Non
 
 
 def save_calendar(db: sqlite3.Connection, settings: CalendarSettings) -> None:
-    """Work the calendar out afresh, since a newer `tzdata` or `holidays` may know better."""
+    """Compute the calendar again, since `tzdata` or `holidays` may have been updated."""
     db.execute("DELETE FROM zone_offsets")
     insert(db, "zone_offsets", ZoneOffset._fields, zone_offsets(settings))
     db.execute("DELETE FROM calendar_holidays")

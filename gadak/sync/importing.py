@@ -145,7 +145,7 @@ class Assembler:
         return Assembled({**merged.payload, "id": issue_id}, doubts)
 
     def _complete_parent(self, copy: IssueCopy) -> None:
-        """CSV may name a parent by its id alone, and neither it nor XML says what a sub-task is."""
+        """Complete the parent, which CSV may name by id alone. CSV and XML mark no sub-tasks."""
         if not (parent := copy.fields.get("parent")):
             return
         parent_id = parent.get("id") or self._store.id_with_key(parent["key"])
@@ -163,7 +163,7 @@ class Assembler:
             copy.fields["issuetype"]["subtask"] = True
 
     def _complete_epic_link(self, copy: IssueCopy) -> None:
-        """Old XML exports have the epic's name where its key belongs."""
+        """Look up an epic by its name, which old XML exports have where its key belongs."""
         for field_id in self._epic_links:
             name = copy.fields.get(field_id)
             if not isinstance(name, str) or self._store.id_with_key(name):
@@ -214,7 +214,7 @@ def _missing_fields(merged: IssueCopy) -> list[str]:
 
 
 def _fill_required_fields(merged: IssueCopy) -> list[str]:
-    """Every issue needs a project and two dates. Return the doubts that filling them in causes."""
+    """Fill in the project and the two dates that every issue needs. Return the caveat codes."""
     fields = merged.fields
     if not fields.get("project"):
         fields["project"] = {

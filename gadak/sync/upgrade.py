@@ -54,7 +54,7 @@ def writable_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connectio
 
 @contextmanager
 def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection]:
-    """Open the mirror, or an empty one if there is none. Whatever is written is taken back."""
+    """Open the mirror, or an empty one if there is none. Whatever is written is rolled back."""
     with temporary_folder() as folder:
         stand_in = os.path.join(folder, _COPY_NAME)
         if not os.path.exists(path):
@@ -72,7 +72,7 @@ def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection
 
 
 def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
-    # These are slow to import, and seldom needed.
+    # Importing these takes a quarter of a second, which `events ingest` would pay on every call.
     from gadak.config.file import Config
     from gadak.store.upgrade import migrate_tables
     from gadak.sync.issues import rederive
