@@ -176,7 +176,7 @@ def test_a_change_that_an_incomplete_listing_missed_arrives_next_time(site, mirr
     issue.edit(summary="new")
     site.advance(hours=13)
 
-    def broken_listing(_source, _since):
+    def broken_listing(_source, _since, _context):
         raise IncompleteListingError("A part failed.")
 
     with monkeypatch.context() as patch:
