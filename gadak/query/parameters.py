@@ -106,19 +106,16 @@ def _number(name: str, value: object) -> object:
 
 
 def _read_time(db: BaseReader, text: str, as_of: object) -> str:
-    """Read a time as `--as-of` does, but counting from `:as_of` and in the calendar's zone."""
-    from gadak.base.times import read_zone
-
-    now = times.read_instant(str(as_of or db.instant or "now"), times.now())
+    """Read a time as `--as-of` does, but counting back from `:as_of`."""
+    now = times.read_instant(str(as_of or db.instant or "now"), times.now(), db.zone())
     if end := ended_before(db, times.stamp(now)):
         db.hint(
             f"This mirror ends at {end}, so nothing happens in it after that."
             f" To count back from there, give --as-of {end}."
         )
-    calendar = db.calendar()
     if text.strip().lower() == LAST_WORKING_DAY:
-        text = calendar.previous_working_day(times.stamp(now))
-    return times.stamp(times.read_instant(text, now, read_zone(calendar.timezone)))
+        text = db.calendar().previous_working_day(times.stamp(now))
+    return times.stamp(times.read_instant(text, now, db.zone()))
 
 
 def _find_sprint(db: BaseReader, text: str) -> str | None:

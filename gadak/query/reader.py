@@ -110,7 +110,7 @@ class Reader(BaseReader):
         if lens.rewinds:
             from gadak.query.lens.instants import instants_of, reach_warning
 
-            self.instants = instants_of(lens)
+            self.instants = instants_of(lens, self.zone())
             self.instant = self.instants[0]
             if line := reach_warning(self, self.instants[-1]):
                 self.warn(line)

@@ -37,7 +37,7 @@ class Lens:
         attach: Sequence[str] | None = None,
     ) -> None:
         if every is None and (since is not None or until is not None):
-            raise UsageError("--since and --until need --every day, week or month.")
+            raise UsageError("--since and --until need --every, as in --every week.")
         if every is not None and since is None:
             raise UsageError("--every needs a start, such as --since 13w or --since 2026-01-01.")
         if as_of is not None and until is not None:
