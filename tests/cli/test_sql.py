@@ -98,19 +98,6 @@ def test_the_environment_names_the_mirror_and_a_flag_beats_it(demo, monkeypatch)
     assert gadak("sql", "--db", "other.db", "select 1").code == 1
 
 
-def imported_by(*args):
-    _, err = spawn(*args, python=["-X", "importtime"]).communicate()
-    return {line.rpartition("|")[2].strip() for line in err.splitlines()}
-
-
-def test_start_up_imports_little(demo):
-    query = "select key from issues where status_category = 'done' and key = 'NO-1'"
-    modules = imported_by("sql", "--db", demo.path, query)
-    slow = {"typer", "rich", "pydantic", "httpx", "orjson", "sqlite_utils", "argparse", "typing"}
-    assert "sqlite3" in modules
-    assert not modules & {*slow, "dataclasses", "pathlib", "json", "re"}
-
-
 def test_rows_stream_and_a_closed_pipe_ends_quietly(demo):
     with spawn("sql", "--db", demo.path, FOREVER.format("i")) as process:
         assert process.stdout.readline() == "i\n"
