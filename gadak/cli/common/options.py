@@ -72,14 +72,14 @@ LENS = Group(
     Option(
         "--as-of",
         metavar="TIME",
-        help="Answer as at this time: 2026-03-01 (00:00 UTC), or 30d ago.",
+        help="Answer as at this time: 2026-03-01 (its midnight), or 30d ago.",
         tool_help="Answer as at this time: 2026-03-01, an ISO time, or 30d (ago).",
     ),
     Option(
         "--every",
         metavar="STEP",
-        help="Answer as at each day, week or month from --since on.",
-        tool_help="For a trend: day, week or month. Answers as at each, from `since` on.",
+        help="Answer as at each day, week, month, quarter or year from --since.",
+        tool_help="For a trend: day, week, month, quarter or year, from `since` on.",
     ),
     SINCE,
     Option(

@@ -43,6 +43,8 @@ FROM (
 
 -- What each issue adds to the figures of each sprint that it was in while the sprint ran. A figure is NULL if the issue does not count towards it, and 0 if the issue had no estimate.
 CREATE VIEW sprint_work AS
+/* Otherwise SQLite would work out a sprint's unit again for each figure of each issue. */
+WITH units AS MATERIALIZED (SELECT * FROM sprint_units)
 SELECT
     item_id AS item_id,     -- the issue
     sprint_id AS sprint_id, -- id in `sprints`
@@ -58,7 +60,7 @@ SELECT
 FROM (
     SELECT h.*, u.unit, u.field, s.closed_at, coalesce(s.closed_at, '9999') AS instant
     FROM sprint_history h
-    JOIN sprint_units u ON u.sprint_id = h.sprint_id
+    JOIN units u ON u.sprint_id = h.sprint_id
     JOIN (
         SELECT id, CASE state WHEN 'closed' THEN max(start_at, coalesce(completed_at, end_at)) END AS closed_at
         FROM sprints
@@ -96,8 +98,10 @@ WITH periods AS (
 ), in_scope AS NOT MATERIALIZED (
     SELECT item_id, sprint_id, valid_from, coalesce(valid_to, '9999') AS valid_to, finished, points_at_end
     FROM sprint_history WHERE in_scope = 1
+), units AS MATERIALIZED (
+    SELECT * FROM sprint_units
 ), standard_work AS NOT MATERIALIZED (
-    SELECT h.*, u.field FROM in_scope h CROSS JOIN sprint_units u
+    SELECT h.*, u.field FROM in_scope h CROSS JOIN units u
     WHERE u.sprint_id = h.sprint_id AND EXISTS (SELECT 1 FROM standard_issues i WHERE i.item_id = h.item_id)
 )
 SELECT
