@@ -1,6 +1,7 @@
 """The past of each table equals the table of a mirror that was synced then."""
 
 import json
+import sqlite3
 from contextlib import closing
 from itertools import zip_longest
 
@@ -33,6 +34,7 @@ NOT_COMPARED = {
 COMPARED_ROWS = {"items": "kind = 'issue'", "sprints": "state != 'future'"}
 # Today, a running sprint has days up to the real clock.
 COMPARED_ROWS["sprint_days"] = "sprint_id in (select id from sprints where state = 'closed')"
+_compared = {}  # each table's compared columns, kept because a view of the past is slow to compile
 
 
 def comparable(rows):
@@ -50,17 +52,21 @@ def tables(path, as_of):
     with closing(gadak.connect(path, as_of=as_of)) as db:
         found = {}
         for table in REWOUND:
-            names = [column[0] for column in db.execute(f"select * from {table}").description]
-            compared = ", ".join(name for name in names if f"{table}.{name}" not in NOT_COMPARED)
-            query = f"select {compared} from {table} where {COMPARED_ROWS.get(table, 'true')}"
+            if table not in _compared:
+                names = [column[0] for column in db.execute(f"select * from {table}").description]
+                kept = (name for name in names if f"{table}.{name}" not in NOT_COMPARED)
+                _compared[table] = ", ".join(kept)
+            rows = COMPARED_ROWS.get(table, "true")
+            query = f"select {_compared[table]} from {table} where {rows}"
             found[query] = comparable(db.execute(query))
         return found
 
 
 def assert_equal(past, mirror):
+    with closing(sqlite3.connect(mirror.path)) as db:
+        expected = {query: comparable(db.execute(query)) for query in past}
     for query, rows in past.items():
-        expected = comparable(mirror.rows(query))
-        for row, other in zip_longest(rows, expected, fillvalue=()):
+        for row, other in zip_longest(rows, expected[query], fillvalue=()):
             cells = [pair for pair in zip_longest(row, other) if pair[0] != pair[1]]
             assert not cells, f"{query.partition(' from ')[2]}, {row[:3]}: {cells}"
 
