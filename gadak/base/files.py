@@ -1,4 +1,4 @@
-"""Reading a text file that a user has saved, and writing files whole and with the right mode.
+"""Reading a text file that a user has saved, and giving files the right mode.
 
 What holds mirrored data or a login is made for its owner alone, whatever the umask. What exists
 already keeps the permissions that it has. Windows has no such modes: there, a file takes the access
@@ -7,12 +7,10 @@ list of its folder.
 
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from gadak.base.errors import GadakError
-from gadak.base.temporary import removed_afterwards
 
 
 def read_text(file: Path) -> str:
@@ -65,19 +63,3 @@ def mode_if_shared(path: str) -> str | None:
     """Return the file's mode, such as `0644`, if it lets other accounts read the file."""
     mode = stat.S_IMODE(os.stat(path).st_mode)
     return f"{mode:04o}" if os.name != "nt" and mode & 0o044 else None
-
-
-@contextmanager
-def atomic_write(path: Path, *, private: bool = False) -> Iterator[Path]:
-    """Yield a temporary path to write to. It replaces `path` unless the block raises.
-
-    A replaced file keeps its permissions. A new one follows the umask, unless it is `private`.
-    """
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    with removed_afterwards(draft):
-        draft.unlink(missing_ok=True)
-        draft.touch(PRIVATE if private or path.exists() else 0o666, exist_ok=False)
-        yield draft
-        if path.exists():
-            copy_permissions(path, draft)
-        draft.replace(path)

@@ -16,6 +16,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
+
+from gadak.base.files import PRIVATE, copy_permissions
 
 # It reads paths until its input closes, which the system does when this process ends.
 _CLEANER = """
@@ -111,3 +114,19 @@ def _remove(path: str) -> None:
         with suppress(OSError):
             os.remove(path)
     _owners.pop(path, None)
+
+
+@contextmanager
+def atomic_write(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """Yield a temporary path to write to. It replaces `path` unless the block raises.
+
+    A replaced file keeps its permissions. A new one follows the umask, unless it is `private`.
+    """
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    with removed_afterwards(draft):
+        draft.unlink(missing_ok=True)
+        draft.touch(PRIVATE if private or path.exists() else 0o666, exist_ok=False)
+        yield draft
+        if path.exists():
+            copy_permissions(path, draft)
+        draft.replace(path)

@@ -7,7 +7,8 @@ from pathlib import Path
 import tomlkit
 
 from gadak.base.errors import UsageError
-from gadak.base.files import PRIVATE, atomic_write, make_private_folder, read_text
+from gadak.base.files import PRIVATE, make_private_folder, read_text
+from gadak.base.temporary import atomic_write
 from gadak.config import logins
 from gadak.config.addresses import site_url
 from gadak.config.credentials import ClientCertificate, Login

@@ -13,10 +13,10 @@ import orjson
 
 from gadak.base import times
 from gadak.base.errors import GadakError
-from gadak.base.files import atomic_write, make_private_folder
+from gadak.base.files import make_private_folder
 from gadak.base.mirror_file import DEMO_SITE
 from gadak.base.progress import Progress
-from gadak.base.temporary import temporary_folder
+from gadak.base.temporary import atomic_write, temporary_folder
 from gadak.config.credentials import Login
 from gadak.config.file import Config, Jira
 from gadak.demo.mode import Dashboards

@@ -10,8 +10,8 @@ import orjson
 
 from gadak.base import times
 from gadak.base.errors import GadakError
-from gadak.base.files import atomic_write
 from gadak.base.progress import Progress
+from gadak.base.temporary import atomic_write
 from gadak.export.column_types import ColumnType, expected_type, typed_rows
 from gadak.export.parquet_file import write_parquet
 from gadak.model.fields import FieldSpec, Kind, custom_field
@@ -62,18 +62,6 @@ def issues_with_flow(db: Reader) -> sqlite3.Cursor:
         f"SELECT {', '.join(columns)}, i.custom"
         " FROM issues_full i LEFT JOIN issue_flow f ON f.item_id = i.item_id"
     )
-
-
-def issue_url(db: Reader, key: str) -> str | None:
-    """Return the address of the issue with this key, unless attached mirrors have several."""
-    urls: set[str | None] = set()
-    for schema in ("main", *db.attached):
-        query = f"""
-            SELECT url FROM "{schema}".issue_keys k JOIN "{schema}".items i ON i.id = k.item_id
-            WHERE k.key = ?
-        """
-        urls.update(url for (url,) in db.execute(query, [key]))
-    return urls.pop() if len(urls) == 1 else None
 
 
 def _columns(db: Reader, table: str) -> list[str]:

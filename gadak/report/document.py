@@ -12,7 +12,7 @@ import jinja2
 
 from gadak.base import times
 from gadak.base.errors import GadakError
-from gadak.base.files import atomic_write
+from gadak.base.temporary import atomic_write
 from gadak.base.times import read_zone
 from gadak.metrics.selection import Selection
 from gadak.model.scope import describe_scope

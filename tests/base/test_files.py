@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from gadak.base.files import atomic_write, copy_permissions
+from gadak.base.files import copy_permissions
+from gadak.base.temporary import atomic_write
 from gadak.store.connection import open_mirror
 from tests.support.modes import mode, posix_only
 

@@ -11,7 +11,7 @@ from tests.support.releases import format_1_mirror
 # It holds a copy of an older mirror, a temporary folder and a draft, and waits.
 PROGRAM = """
 import pathlib, sys
-from gadak.base.files import atomic_write
+from gadak.base.temporary import atomic_write
 from gadak.base.progress import Progress
 from gadak.base.temporary import temporary_folder
 from gadak.sync.upgrade import readable_mirror

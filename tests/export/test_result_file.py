@@ -10,6 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from gadak.export import column_types, workbook
+from tests.support.mirror import spawn
 
 MIXED = "select '결제 오류' as title, '=1+1' as formula, -2 as number, null as empty"
 
@@ -140,3 +141,9 @@ def test_mistakes_are_named_and_write_nothing(demo, monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda _name: None)
     assert ".[parquet]" in demo.run("sql", MIXED, "--out", "a.parquet").err
     assert {file for file in set(tmp_path.iterdir()) - before if "demo" not in file.name} == set()
+
+
+def test_only_parquet_needs_pyarrow(demo, tmp_path):
+    args = ("sql", "select 1", "--db", demo.path, "--out", tmp_path / "rows.csv")
+    _, err = spawn(*args, python=["-X", "importtime"]).communicate()
+    assert "Wrote 1 row" in err and "pyarrow" not in err

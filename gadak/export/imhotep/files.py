@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from gadak.base.errors import GadakError, UsageError
-from gadak.base.files import atomic_write
+from gadak.base.temporary import atomic_write
 from gadak.base.wording import counted
 from gadak.export.imhotep.actions import ActionTable
 from gadak.export.imhotep.cells import NO_DAY, milliseconds, time_cells

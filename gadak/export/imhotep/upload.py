@@ -17,7 +17,8 @@ from typing import IO
 import pydantic
 
 from gadak.base.errors import GadakError, UsageError
-from gadak.base.files import atomic_write, read_text
+from gadak.base.files import read_text
+from gadak.base.temporary import atomic_write
 from gadak.config.addresses import site_url
 from gadak.config.credentials import Login
 from gadak.config.file import Config
