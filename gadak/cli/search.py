@@ -8,6 +8,7 @@ from gadak.cli.common import options
 from gadak.cli.common.hits import LIMIT, MAX_TOOL_HITS, OPEN_ONLY, is_for_screen, print_hits
 from gadak.cli.common.messages import quoted, say
 from gadak.cli.common.reading import reading
+from gadak.model.item_kinds import kind_names
 from gadak.query.formats import json_line
 from gadak.query.search.ranking import search
 
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
     Option(
         "--kind",
         metavar="KIND",
-        help="Only issue, page, dashboard or aggregate.",
-        tool_help="Only issue, page, dashboard or aggregate (a build).",
+        help=f"Only {kind_names()}.",
+        tool_help=f"Only {kind_names()}. An aggregate is a build.",
     ),
     options.PROJECTS,
     options.NARROWING_LENS,
