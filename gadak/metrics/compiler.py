@@ -275,35 +275,32 @@ class Compiler:
 
     def _cells(self, number: int, figure: Figure, facts: str) -> str:
         """Return the query that adds facts up to rows of (figure, period, value, groups)."""
-        metric, steps = figure.metric, self._steps
-        value, source = "f.value", f"{facts} f CROSS JOIN steps p"
+        metric = figure.metric
         if metric.kind is Kind.ACCRUED:
             value, source = self._accrued(facts)
         elif metric.kind is Kind.LEVEL:
             value, source = self._level(facts, is_age=metric.statistic is not None)
         elif self._is_by_sprint(metric):
-            count = len(self._plan.periods)
-            source = f"""{facts} f CROSS JOIN (
+            value, source = "f.value", f"""{facts} f CROSS JOIN (
         SELECT number AS period, sprint_id FROM periods
-        UNION ALL SELECT number + {count}, sprint_before FROM periods
-    ) p ON p.sprint_id = f.identity"""
+        UNION ALL SELECT number + {len(self._plan.periods)}, sprint_before FROM periods
+    ) ON sprint_id = f.identity"""  # fmt: skip
         else:
-            source += f" ON p.step = {steps.containing('f.at')}"
+            value, source = "f.value", self._steps.with_periods(facts)
         if self._question.issues and figure.statistic:
             figure = figure._replace(statistic="sum")  # of the issue's one value
         total = figure.aggregate(value, "f.whole")
-        return f"""SELECT {", ".join([str(number), "p.period", total, *self._groups])}
+        return f"""SELECT {", ".join([str(number), "period", total, *self._groups])}
     FROM {source}
-    WHERE p.period IS NOT NULL
-    GROUP BY {", ".join(["p.period", *self._groups])}"""
+    GROUP BY {", ".join(["period", *self._groups])} HAVING period IS NOT NULL"""
 
     def _level(self, facts: str, *, is_age: bool) -> tuple[str, str]:
         """Return a span's value at the end of a step `p`, and the rows that have that."""
-        first, after_last = map(self._steps.first_to_end_from, ("f.at", "f.until"))
-        spans = self._spans(
-            facts, first, f"{after_last} - 1", "value" if is_age else "sum(value) AS value"
-        )
-        value = self._terms.length("f.value", "p.until") if is_age else "f.value"
+        spans = self._steps.with_steps(facts, only_whose_end=True)
+        if is_age:
+            value = self._terms.length("f.value", "p.until")
+        else:
+            value, spans = "f.value", self._added_up(spans, "sum(value) AS value")
         return value, f"{spans} f{EACH_STEP} AND p.ends_period"
 
     def _accrued(self, facts: str) -> tuple[str, str]:
@@ -313,29 +310,25 @@ class Compiler:
         def day(time: str) -> str:
             return f"(julianday({time}) - julianday({steps.first}))"
 
-        since, until = f"max(f.at, {steps.first})", f"min(f.until, {steps.last})"
-        totals = f"count(*) AS spans, sum({day(since)}) AS starts, sum({day(until)}) AS ends"
-        first, last = map(steps.first_to_end_from, ("f.at", until))
+        since, until = day(f"max(at, {steps.first})"), day(f"min(until, {steps.last})")
+        spans = self._added_up(
+            steps.with_steps(facts, only_whose_end=False),
+            f"count(*) AS spans, sum({since}) AS starts, sum({until}) AS ends",
+        )
         days = (
             f"iif(p.step = last_step, ends, spans * {day('p.until')})"
             f" - iif(p.step = first_step, starts, spans * {day('p.since')})"
         )
         # A span that begins at the very end of a step has no time in it.
-        return (
-            f"nullif(round({days}, 9), 0)",
-            f"{self._spans(facts, first, last, totals)} f{EACH_STEP}",
-        )
+        return f"nullif(round({days}, 9), 0)", f"{spans} f{EACH_STEP}"
 
-    def _spans(self, facts: str, first: str, last: str, totals: str) -> str:
-        """Give each span its steps. Those with the same steps are added up first, if they can be.
+    def _added_up(self, spans: str, totals: str) -> str:
+        """Make one row of the spans that have the same groups and steps.
 
         Most open issues are open in every period, so this leaves few rows to repeat for each.
         """
-        columns = [*self._groups, f"{first} AS first_step", f"{last} AS last_step", totals]
-        query = "SELECT " + ",\n        ".join(columns) + f"\n    FROM {facts} f"
-        if "(" in totals:
-            query += f"\n    GROUP BY {', '.join([*self._groups, 'first_step', 'last_step'])}"
-        return self._add_table(facts.replace("_facts", "_spans"), query)
+        keys = ", ".join([*self._groups, "first_step", "last_step"])
+        return f"(SELECT {keys}, {totals}\n    FROM {spans}\n    GROUP BY {keys})"
 
     def _gap_cells(self, number: int, figure: Figure) -> Iterator[str]:
         """Mark, under the figure's negative number, where the mirror cannot tell what counts."""

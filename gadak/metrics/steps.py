@@ -40,6 +40,7 @@ class Steps:
             for step, (since, until) in enumerate(pairwise(cuts))
             for number, ends_period in periods_of.get(step, [(None, False)])
         ]
+        self._are_periods = all(row[0] == row[3] for row in rows)
         self._rows = bind(json_array(rows))
 
     def tables(self) -> list[str]:
@@ -55,11 +56,23 @@ class Steps:
 )"""
         return [steps, days] if self._count > 1 else [steps]
 
-    def containing(self, time: str) -> str:
-        """Return the step in which a time lies. It must lie in one."""
-        return self._look_up(time, f"d.since <= {time} AND {time} < d.until")
+    def with_periods(self, facts: str) -> str:
+        """Return a FROM clause with each fact `f` once for every `period` that it lies in."""
+        step = self._look_up("f.at", "d.since <= f.at AND f.at < d.until")
+        if self._are_periods:
+            return f"{_with_columns(facts, f'{step} AS period')} f"
+        return f"{_with_columns(facts, f'{step} AS step')} f CROSS JOIN steps USING (step)"
 
-    def first_to_end_from(self, time: str) -> str:
+    def with_steps(self, spans: str, *, only_whose_end: bool) -> str:
+        """Return a subquery that adds `first_step` and `last_step` to each span.
+
+        They are the steps that it touches, or with `only_whose_end` those whose end it includes.
+        """
+        first, last = map(self._first_to_end_from, ("f.at", "f.until"))
+        last = f"{last} - 1" if only_whose_end else f"min({last}, {self._count - 1})"
+        return _with_columns(spans, f"{first} AS first_step,\n        {last} AS last_step")
+
+    def _first_to_end_from(self, time: str) -> str:
         """Return the first step that ends at or after a time, or else the number of steps."""
         within = self._look_up(time, f"d.since < {time} AND {time} <= d.until")
         return f"iif({time} > {self.last}, {self._count}, iif({time} > {self.first}, {within}, 0))"
@@ -68,6 +81,11 @@ class Steps:
         if self._count == 1:
             return "0"
         return f"(SELECT step FROM step_days d WHERE d.day = substr({time}, 1, 10) AND {condition})"
+
+
+def _with_columns(table: str, columns: str) -> str:
+    # The LIMIT keeps SQLite from merging this into the outer query, and computing it many times.
+    return f"(SELECT *, {columns}\n        FROM {table} f LIMIT -1)"
 
 
 # Repeats a row `f` for each step `p` from its `first_step` to its `last_step`. The array has one 0
