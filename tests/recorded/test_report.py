@@ -20,9 +20,10 @@ def test_each_sites_report_is_drawn_and_shows_its_doubts(real_mirror):
         mirror = real_mirror(name, cloud=name.startswith("cloud"))
         pages[name] = Page(mirror)
         assert [sentence for sentence in sentences if sentence not in pages[name].text] == []
-    assert pages["server-redhat"].err == ""
+    [doubt] = pages["server-redhat"].err.splitlines()
+    assert "blocked by an issue outside the mirror" in doubt
     resolved = pages["server-apache"].rows("throughput", "resolved")
-    assert sum(count for (count,) in resolved) == 1147
+    assert sum(count for (count,) in resolved) == 1147 - 162  # less Duplicate and the like
 
     with chromium() as browser:
         for page in pages.values():
