@@ -25,7 +25,7 @@ def test_every_public_table_has_its_rows_and_the_same_types_when_empty(demo, mir
     tables = export(demo)
     public = {table.name for table in documented_tables() if not table.is_internal}
     assert tables.keys() == public - {"items_fts", "standard_issues"} | {"issues_wide"}
-    for name in public - {"items_fts"}:
+    for name in tables.keys() & public:
         assert tables[name].num_rows == demo.value(f"select count(*) from {name}")
     types = {field.name: str(field.type) for field in tables["issues_wide"].schema}
     assert [types[name] for name in ("created_at", "duedate", "cycle_days", "labels")] == [

@@ -233,11 +233,13 @@ def test_children_are_looked_up_by_an_index_at_each_step(demo, column):
     assert f"_relatives_by_{column}" in str(plan)
 
 
-def test_many_matches_give_the_same_rows_as_few(demo, monkeypatch):
+def test_many_matches_give_the_same_rows_without_being_looked_up(demo, monkeypatch):
     query = "select key, count(*) from issues join changelog using (item_id) group by 1"
     expected = ask(demo, "--jql", OPEN_BUGS, query)
     monkeypatch.setattr("gadak.query.lens.tables._MAX_LOOKED_UP", 0)
     assert ask(demo, "--jql", OPEN_BUGS, query) == expected != []
+    plan = ask(demo, "--jql", OPEN_BUGS, "explain query plan select * from changelog")
+    assert "SCAN main.changelog" in str(plan)
 
 
 @pytest.mark.parametrize(
