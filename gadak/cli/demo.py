@@ -20,6 +20,7 @@ from gadak.query.table import write_table
 DEFAULT_DB = "gadak-demo.db"
 
 _COMMANDS_TO_TRY = [
+    "metric {db} throughput,cycle_time:p85 --by team --every quarter --since 1y",
     "sql {db} \"select custom ->> 'severity' severity, count(*) open from issues"
     " where status_category != 'done' and severity not null group by 1\"",
     'sql {db} --as-of 90d "select status, count(*) from issues group by status_id"',

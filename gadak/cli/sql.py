@@ -42,10 +42,11 @@ def run(
 
 @run.tool
 def tool(call: ToolCall, query: str, lens: Lens) -> str:
-    """Run read-only SQL on the mirror, for counts, trends, joins and history. Start from
+    """Run read-only SQL on the mirror, for joins, history and what `metric` cannot give. For
+    throughput, cycle time, WIP, velocity and the like, call `metric` instead. Start from
     issues_full(item_id, key, summary, project_key, issue_type, status, status_category,
     priority_rank, assignee, assignee_id, sprint_state, epic_key, story_points, labels,
-    created_at, ...) and issue_flow(finished_at, cycle_days, lead_days), joined USING
+    created_at, ...) and issue_flow(delivered_at, cycle_days, lead_days), joined USING
     (item_id, key); `schema` has the rest.
     status_category is 'new', 'inprogress' or 'done'. The user is assignee_id = :me.
     median(x) and percentile(x, 85) exist. Returns TSV with a header; NULL is empty. Long

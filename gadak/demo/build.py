@@ -99,7 +99,8 @@ def add_builds(db: sqlite3.Connection, now: datetime) -> None:
     EventRun(db, now, wait_days=0).ingest(received)
 
 
-CONFIG = Config(jira=Jira(body_fields=["Steps to reproduce"]))
+TEAMS = {"Payments": "project = NMB", "Apps": "project = APP", "Support": "project = SUP"}
+CONFIG = Config(jira=Jira(body_fields=["Steps to reproduce"]), groups={"team": TEAMS})
 
 
 def build_demo(path: str, today: date, progress: Progress) -> list[Outcome]:

@@ -69,7 +69,7 @@ class Question:
     def figures(self) -> list[Figure]:
         """Read the metrics, and refuse an option that would mean nothing for them."""
         figures = list(
-            {each.name: each for each in map(_read_figure, _split(self.metrics))}.values()
+            {each.name: each for each in map(_read_figure, split_names(self.metrics))}.values()
         )
         if not figures:
             raise UsageError("Name a metric, such as throughput. `gadak metric` lists them.")
@@ -79,7 +79,7 @@ class Question:
         return figures
 
     def dimension_names(self) -> list[str]:
-        names = list({name.casefold(): name for name in _split(self.by)}.values())
+        names = list({name.casefold(): name for name in split_names(self.by)}.values())
         if len(names) > MAX_DIMENSIONS:
             raise UsageError(f"--by takes up to {MAX_DIMENSIONS} names, not {len(names)}.")
         return names
@@ -106,7 +106,8 @@ class Question:
             raise UsageError("Choose one of --issues and --compare.")
 
 
-def _split(texts: Iterable[str]) -> list[str]:
+def split_names(texts: Iterable[str]) -> list[str]:
+    """Read names that are repeated, or stand between commas."""
     return [name for text in texts for part in text.split(",") if (name := part.strip())]
 
 

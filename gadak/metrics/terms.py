@@ -6,7 +6,7 @@ from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.base.wording import did_you_mean
 from gadak.jql.context import FALSE, TRUE, Context, complement
-from gadak.metrics.question import Question
+from gadak.metrics.question import Question, split_names
 from gadak.metrics.registry import NO_HISTORY, Terms
 from gadak.query.freshness import synced_up_to
 from gadak.query.reader import Reader
@@ -23,7 +23,7 @@ def terms_of(db: Reader, context: Context, question: Question, board_id: str | N
         start = _entry("min", context, status_ids(question.from_status))
     if question.to_status is not None:
         finish = _entry("max", context, status_ids(question.to_status))
-    queues = {status_id for name in question.queues for status_id in status_ids(name)}
+    queues = {each for name in split_names(question.queues) for each in status_ids(name)}
     blind = context.is_among("i.project_key", _projects_without_history(context))
     return Terms(
         length=_working_hours if question.work_hours else _days,

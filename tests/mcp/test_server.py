@@ -15,6 +15,7 @@ from tests.support.generated import ROOT
 COUNT = "select count(*) as n from issues"
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"
 CALLS = {
+    "metric": {"metrics": ["wip", "throughput"], "by": ["type"], "projects": ["nmb"], "every": ""},
     "sql": {"query": COUNT},
     "search": {"text": "nmb-12", "projects": ["nmb"], "kind": "issue"},
     "issue": {"key": "nmb-12"},
@@ -59,6 +60,8 @@ def test_every_tool_over_stdio(demo):
     assert demo.issue("NMB-12")["summary"] in got["issue"][1]
     bugs = demo.run("jql", "type = Bug", "--columns=labels", "--as-of=2026-03-01")
     assert got["jql"][1] == bugs.out and len(bugs.lines) > 1
+    figures = demo.run("metric", "wip,throughput", "--by=type", "--project=nmb")
+    assert got["metric"][1] == figures.out and figures.err.strip() in got["metric"][2]
     assert got["similar"][1] + "\n" == demo.run("similar", "nmb-12", "--json").out
     assert got["forecast"][1] + "\n" == demo.run("forecast", "--items=5", "--project=nmb").out
     assert got["schema"][1] + "\n" == demo.run("schema").out

@@ -6,6 +6,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from gadak.cli.startup.typer_app import make_app
+from gadak.metrics.registry import list_metrics
 from gadak.model.schema import documented_tables
 from gadak.recipes.library import shipped_recipe, topics
 from tests.support.mirror import gadak
@@ -16,6 +17,7 @@ DEMO_DAY = "2026-12-01"
 DATA_MODEL = ROOT / "specs" / "data-model.md"
 CLI = ROOT / "docs" / "CLI.md"
 RECIPES = ROOT / "docs" / "RECIPES.md"
+METRICS = ROOT / "docs" / "METRICS.md"
 MARK = "<!-- Below this line: made from the code by `make examples`. -->\n\n"
 
 
@@ -61,6 +63,11 @@ def _recipe_section(recipe):
     return f"### {question}\n\n{text}\n\n```sql{option}\n{sql}\n```"
 
 
+def metrics_page():
+    rows = "".join(f"| `{name}` | {' | '.join(rest)} |\n" for name, *rest in list_metrics())
+    return with_ending(METRICS, f"| Metric | Kind | Unit | Definition |\n|---|---|---|---|\n{rows}")
+
+
 def commands(command=None, name="gadak"):
     """Every command that is not hidden, with its full name."""
     command = command or get_command(make_app())
@@ -94,5 +101,6 @@ def _section(name, command):
 if __name__ == "__main__":
     make_demo(DEMO_DB)
     DATA_MODEL.write_text(data_model(), "utf-8")
+    METRICS.write_text(metrics_page(), "utf-8")
     CLI.write_text(cli_page(), "utf-8")
     RECIPES.write_text(recipes_page(), "utf-8")

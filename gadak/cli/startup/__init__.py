@@ -23,6 +23,7 @@ COMMANDS = {
     "init": CLI_ONLY,
     "sync": CLI_ONLY,
     "import": CLI_ONLY,
+    "metric": WITH_TOOL,
     "sql": WITH_TOOL,
     "jql": WITH_TOOL,
     "recipe": WITH_TOOL,

@@ -1,0 +1,203 @@
+"""Give figures such as throughput, cycle time and WIP, by any field and over any period.
+
+With no metric, it lists them. For example:
+
+\b
+gadak metric throughput,cycle_time:p85 --by component --every quarter --since 2026-Q1
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from gadak.base.commands import Argument, Group, Option, command
+from gadak.base.errors import UsageError
+from gadak.base.key_lists import split_keys, split_words
+from gadak.cli.common import options
+from gadak.cli.common.messages import say
+from gadak.cli.common.reading import reading
+from gadak.metrics import answer
+from gadak.metrics.question import Question
+from gadak.metrics.registry import LIST_COLUMNS, METRICS, list_metrics
+from gadak.metrics.selection import Search, select
+from gadak.query.formats import escape_controls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gadak.cli.common.output import Output
+    from gadak.mcp.call import ToolCall
+    from gadak.query.lens import Lens
+    from gadak.query.reader import Reader
+
+
+def _question(**given: Any) -> Question:
+    lists = {name: given[name] or () for name in ("metrics", "by", "queues")}
+    return Question(**given | lists)
+
+
+_QUESTION = Group(
+    "question",
+    _question,
+    Argument(
+        "metrics",
+        type=list,
+        metavar="METRICS",
+        help="Names between commas, each perhaps with :p85, :mean or :story_points.",
+        tool_help="Such as throughput, cycle_time:p85 or wip:story_points. None gives the list.",
+    ),
+    Option(
+        "--by",
+        type=list,
+        metavar="A,B",
+        help="Break down by up to three fields or groups, such as type, epic or assignee.",
+    ),
+    Option(
+        "--every",
+        metavar="PERIOD",
+        help="One row for each day, week, month, quarter, year or sprint.",
+    ),
+    Option(
+        "--since",
+        metavar="TIME",
+        help="The start, such as 2026-03, 2026-Q1 or 13w. Default: 26 weeks before the end.",
+    ),
+    Option(
+        "--until",
+        metavar="TIME",
+        help="The first time left out: 2026-04 ends with March. Default: the last sync.",
+    ),
+    Option(
+        "--top",
+        type=int,
+        metavar="N",
+        help="Keep the N largest groups, and make one row of the rest.",
+    ),
+    Option(
+        "--from",
+        name="from_status",
+        metavar="STATUS",
+        help="cycle_time starts at the first entry into this status, category or column.",
+    ),
+    Option(
+        "--to",
+        name="to_status",
+        metavar="STATUS",
+        help="cycle_time ends at the last entry into this status, category or column.",
+    ),
+    Option(
+        "--queues",
+        type=list,
+        metavar="A,B",
+        help="In-progress statuses that flow_efficiency counts as waiting.",
+    ),
+    Option("--work-hours", type=bool, help="Give durations in working hours."),
+    Option("--compare", type=bool, help="Add each figure of the period before, and the change."),
+    Option("--issues", type=bool, help="List the issues behind the figures, with their values."),
+)
+_ISSUES = Group(
+    "issues_wanted",
+    dict,
+    options.PROJECTS,
+    Option(
+        "--epic",
+        name="epics",
+        type=list,
+        metavar="KEY",
+        help="Only this epic's issues. Repeat it, or use commas.",
+        tool_help="Only the issues of these epics, by key.",
+    ),
+    options.JQL,
+    options.FILTER,
+    options.BOARD,
+    Option(
+        "--level",
+        metavar="LEVEL",
+        help="Count epic, subtask or all issues, in place of the standard ones.",
+    ),
+)
+
+
+@command(
+    _QUESTION,
+    _ISSUES,
+    options.LENS.only("as_of"),
+    Option("--explain", type=bool, help="Print the SQL, and do not run it."),
+    options.DB,
+    options.OUTPUT,
+)
+def run(
+    question: Question,
+    issues_wanted: dict[str, Any],
+    lens: Lens,
+    explain: bool,
+    db: str | None,
+    output: Output,
+) -> None:
+    if _asks_for_the_list(question, issues_wanted, lens) and not explain:
+        output.write(LIST_COLUMNS, list_metrics())
+        return
+    if explain and output.file:
+        raise UsageError("--out writes rows. To save the SQL, redirect it: --explain > NAME.sql")
+    question.figures()  # so that a wrong name is reported even without a mirror
+    with reading(db, lens) as mirror:
+        question = with_issues(mirror, question, **issues_wanted)
+        if explain:
+            print(escape_controls(answer.explain(mirror, question)))
+            return
+        figures = answer.ask(mirror, question)
+        output.write(figures.names, figures.rows, mirror)
+    for note in figures.notes:
+        say(note)
+
+
+@run.tool
+def tool(
+    call: ToolCall, question: Question, issues_wanted: dict[str, Any], lens: Lens, explain: bool
+) -> str:
+    """Ask here first for any figure: how many, how long, how much, a trend, a comparison or a
+    breakdown. It applies the team's definitions, which hand-written SQL gets wrong: dropped work
+    is not delivered, and epics and sub-tasks do not count twice. Durations are in days, and are
+    medians unless you add :p85, :mean or :sum. Add :story_points to a count to sum points. `until`
+    is left out, so March is since 2026-03, until 2026-04. Without `since`, the period is the last
+    26 weeks and not all time. `issues` lists the issues behind a figure. Returns TSV; an empty
+    cell is unknown, not 0."""
+    if _asks_for_the_list(question, issues_wanted, lens):
+        return call.table(LIST_COLUMNS, list_metrics())
+    with call.mirror(lens) as mirror:
+        question = with_issues(mirror, question, **issues_wanted)
+        if explain:
+            return answer.explain(mirror, question)
+        figures = answer.ask(mirror, question)
+    units = ", ".join(f"{name} in {unit}" for name, unit in figures.units.items())
+    call.notes += [*figures.notes, f"Units: {units}."]
+    return call.table(figures.names, figures.rows)
+
+
+def more_tool_help() -> str:
+    return f"The metrics: {', '.join(METRICS)}."
+
+
+def _asks_for_the_list(question: Question, issues_wanted: dict[str, Any], lens: Lens) -> bool:
+    return question == Question(()) and not any(issues_wanted.values()) and not lens.rewinds
+
+
+def with_issues(
+    mirror: Reader,
+    question: Question,
+    *,
+    projects: list[str] | None,
+    epics: list[str] | None,
+    level: str | None,
+    **search: str | None,
+) -> Question:
+    """Return the question about the issues that these options choose."""
+    selection = select(
+        mirror,
+        projects=split_keys(projects or []),
+        epics=split_words(epics or []),
+        searches=[Search(**search)],
+        level=level,
+    )
+    return replace(question, selection=selection)
