@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 def _question(**given: Any) -> Question:
-    lists = {name: given[name] or () for name in ("metrics", "by", "queues")}
+    lists: dict[str, Any] = {name: given[name] or () for name in ("metrics", "by", "queues")}
     return Question(**given | lists)
 
 

@@ -47,6 +47,7 @@ _COMPUTED = {
     ),
     **dict.fromkeys(["issues", "issues_left", "committed", "added_later"], ColumnType.INTEGER),
     **dict.fromkeys(["points", "points_left", "seconds"], ColumnType.REAL),
+    **dict.fromkeys(["estimate", "estimate_left"], ColumnType.REAL),
 }
 _MAX_EXACT_INTEGER = 2**53  # in a column of reals
 
@@ -57,6 +58,8 @@ def expected_type(name: str, table: str | None = None) -> ColumnType | None:
         return ColumnType.INSTANT
     if name in _DAY_NAMES:
         return ColumnType.DAY
+    if table == "sprint_work" and not name.endswith(("_id", "unit")):
+        return ColumnType.REAL  # in `sprint_issues`, columns of the same names are flags
     declared = _declared_types()
     if known := declared.get((table, name)) or _COMPUTED.get(name) or declared.get((None, name)):
         return known

@@ -252,7 +252,7 @@ def test_a_project_with_history_keeps_its_zeros(site, mirror, ask):
         ("velocity:story_points", {}, "velocity:issues"),
         ("flow_efficiency:mean", {}, "takes nothing after a colon"),
         ("wip", {"by": "asignee"}, "Did you mean assignee?"),
-        ("wip", {"by": "team"}, "[groups.team]"),
+        ("wip", {"by": "squad"}, "[groups.squad]"),
         ("wip", {"by": "created"}, "use --every"),
         ("wip", {"by": "type,status,priority,epic"}, "up to 3"),
         ("wip", {"by": "column"}, "--board"),
