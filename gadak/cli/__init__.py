@@ -4,12 +4,11 @@
 """
 
 import io
-import os
 import sys
 
 from gadak.base.errors import GadakError, UsageError
 from gadak.cli import startup
-from gadak.cli.common.messages import say
+from gadak.cli.common.messages import discard_output, say
 from gadak.cli.startup import quick
 from gadak.cli.startup.profile import profile_from
 
@@ -36,8 +35,7 @@ def run(args: list[str]) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # The reader has what it wanted. Python would complain when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output(sys.stdout.fileno())  # the reader has what it wanted
         return 0
     except OSError as error:
         say(f"gadak: {error.filename or 'Cannot write the output'}: {error.strerror or error}.")

@@ -8,7 +8,7 @@ from gadak.base.commands import Argument, Commas, Option, command
 from gadak.base.errors import UsageError
 from gadak.cli.common import options
 from gadak.cli.common.messages import say
-from gadak.cli.common.output import answer
+from gadak.cli.common.output import FOUND_ROWS, answer
 from gadak.cli.common.reading import reading
 from gadak.jql.links import read_link
 from gadak.jql.parser import parse
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     Option("--check", type=bool, help="Only test the syntax. This needs no mirror."),
     options.LENS.only("as_of", "every", "since", "until"),
     options.OUTPUT,
+    options.FAIL_IF_ANY.but(help="Exit with 3 if an issue matches, for an alert or a gate."),
 )
 def run(
     query: str | None,
@@ -59,7 +60,10 @@ def run(
     check: bool,
     lens: Lens,
     output: Output,
-) -> None:
+    fail_if_any: bool,
+) -> int:
+    if fail_if_any and (check or explain):
+        raise UsageError("--check and --explain do not run the query, so leave out --fail-if-any.")
     if query == "-":
         query = sys.stdin.read()
         if not query.strip():
@@ -68,15 +72,16 @@ def run(
         if query is None or filter or board or explain:
             raise UsageError("--check takes a query alone. It does not open the mirror.")
         _check_syntax(query)
-        return
+        return 0
     listing = JqlListing(query, filter=filter, board=board, columns=columns, count=count)
     if not explain:
-        answer(listing, db=db, lens=lens, params={}, output=output)
-    elif lens.every:
+        found = answer(listing, db=db, lens=lens, params={}, output=output, is_count=count)
+        return FOUND_ROWS if found and fail_if_any else 0
+    if lens.every:
         raise UsageError("Each step of --every has its own SQL. Explain one, with --as-of.")
-    else:
-        with reading(db, lens) as mirror:
-            print(listing.explain(mirror))
+    with reading(db, lens) as mirror:
+        print(listing.explain(mirror))
+    return 0
 
 
 @run.tool

@@ -8,7 +8,7 @@ from __future__ import annotations
 from gadak.base.commands import Argument, Option, command
 from gadak.base.errors import UsageError
 from gadak.cli.common import options
-from gadak.cli.common.output import answer, read_params
+from gadak.cli.common.output import FOUND_ROWS, answer, read_params
 from gadak.query.formats import escape_controls
 from gadak.query.lens import Lens
 from gadak.recipes.library import LIST_COLUMNS, find_recipe, list_recipes, recipe_names
@@ -44,6 +44,7 @@ _SINCE = options.SINCE.but(
     options.DB,
     options.LENS.replacing(_SINCE).as_dict("lens_options"),
     options.OUTPUT,
+    options.FAIL_IF_ANY,
 )
 def run(
     name: str | None,
@@ -52,20 +53,24 @@ def run(
     db: str | None,
     lens_options: dict[str, Any],
     output: Output,
-) -> None:
+    fail_if_any: bool,
+) -> int:
     if name is None:
-        if show_sql or params or any(lens_options.values()):
+        if show_sql or fail_if_any or params or any(lens_options.values()):
             raise UsageError("Name a recipe to use these options. `gadak recipe` lists them.")
         output.write(LIST_COLUMNS, list_recipes())
-        return
+        return 0
     recipe = find_recipe(name)
     if show_sql:
         if output.file:
             raise UsageError("--out writes rows. To save the SQL, redirect it: --sql > NAME.sql")
+        if fail_if_any:
+            raise UsageError("--sql does not run the recipe, so leave out --fail-if-any.")
         print(escape_controls(recipe.sql), end="")
-        return
+        return 0
     lens, values = _lens_and_values(recipe, read_params(params), lens_options)
-    answer(recipe.sql, db=db, lens=lens, params=values, output=output)
+    found = answer(recipe.sql, db=db, lens=lens, params=values, output=output)
+    return FOUND_ROWS if found and fail_if_any else 0
 
 
 @run.tool

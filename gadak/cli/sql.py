@@ -7,7 +7,7 @@ import sys
 from gadak.base.commands import Argument, Option, command
 from gadak.base.errors import UsageError
 from gadak.cli.common import options
-from gadak.cli.common.output import answer, read_params
+from gadak.cli.common.output import FOUND_ROWS, answer, read_params
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     options.LENS,
     options.PARAMS,
     options.OUTPUT,
+    options.FAIL_IF_ANY,
 )
 def run(
     query: str | None,
@@ -36,8 +37,11 @@ def run(
     lens: Lens,
     params: list[str] | None,
     output: Output,
-) -> None:
-    answer(_statement(query, file), db=db, lens=lens, params=read_params(params), output=output)
+    fail_if_any: bool,
+) -> int:
+    statement = _statement(query, file)
+    found = answer(statement, db=db, lens=lens, params=read_params(params), output=output)
+    return FOUND_ROWS if found and fail_if_any else 0
 
 
 @run.tool

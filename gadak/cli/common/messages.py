@@ -1,13 +1,22 @@
 """Everything that is not data goes to stderr, through here."""
 
+import os
 import sys
 
 from gadak.query.formats import escape_controls
 
 
 def say(text: str) -> None:
-    # Messages quote Jira's text and servers' errors.
-    print(escape_controls(text), file=sys.stderr, flush=True)
+    try:
+        # Messages quote Jira's text and servers' errors.
+        print(escape_controls(text), file=sys.stderr, flush=True)
+    except BrokenPipeError:  # as after `2>&1 | head`, which must not change the exit code
+        discard_output(sys.stderr.fileno())
+
+
+def discard_output(descriptor: int) -> None:
+    """Drop what is still written to a closed pipe. Python would complain when it flushes."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def warn(text: str) -> None:

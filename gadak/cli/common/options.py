@@ -115,6 +115,12 @@ OUTPUT = Group(
         cli_only=True,
     ),
 )
+FAIL_IF_ANY = Option(
+    "--fail-if-any",
+    type=bool,
+    help="Exit with 3 if there is a row, for an alert or a gate.",
+    cli_only=True,
+)
 
 # Talking to a site.
 URL = Option("--url", metavar="URL", help="The Jira site. Default: $JIRA_URL, else the config.")

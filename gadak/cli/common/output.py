@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 
 from gadak.base.errors import UsageError
-from gadak.cli.common.messages import say
+from gadak.cli.common.messages import discard_output, say
 from gadak.cli.common.reading import reading
 from gadak.query import formats
 from gadak.query.run import Answer
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from gadak.query.lens import Lens
     from gadak.query.reader import Reader
     from gadak.query.run import Query
+
+FOUND_ROWS = 3  # the exit code of `--fail-if-any`
 
 
 class Output:
@@ -48,7 +50,11 @@ class Output:
 
     def write(self, names: Sequence[str], rows: formats.Rows, mirror: Reader | None = None) -> None:
         if self.file is None:
-            print_rows(names, rows, self._style, self._header, self._formulas)
+            try:
+                print_rows(names, rows, self._style, self._header, self._formulas)
+                sys.stdout.flush()
+            except BrokenPipeError:  # the command goes on, since its exit code may still matter
+                discard_output(sys.stdout.fileno())
             return
         from gadak.base.wording import counted
 
@@ -57,9 +63,18 @@ class Output:
 
 
 def answer(
-    query: Query, *, db: str | None, lens: Lens, params: Mapping[str, object], output: Output
-) -> None:
-    """Run a query through a lens, and write its rows."""
+    query: Query,
+    *,
+    db: str | None,
+    lens: Lens,
+    params: Mapping[str, object],
+    output: Output,
+    is_count: bool = False,
+) -> bool:
+    """Run a query through a lens, write its rows, and tell whether it found anything.
+
+    A query that `is_count` always has rows. It found something if one of them ends in more than 0.
+    """
     with reading(db, lens, only_for=query if isinstance(query, str) else None) as mirror:
         if lens.every:
             from gadak.cli.common.progress import LateProgress
@@ -67,17 +82,18 @@ def answer(
             with LateProgress() as progress:
                 result = Answer(mirror, query, params, progress)
                 # On a terminal, the rows have to wait until the progress bar has gone.
-                if sys.stdout.isatty():
-                    rows = list(result.rows)
+                waits = is_count or sys.stdout.isatty()
+                rows = list(result.rows) if waits else result.rows
+                if waits:
                     progress.close()
-                    output.write(result.names, rows, mirror)
-                else:
-                    output.write(result.names, result.rows, mirror)
+                output.write(result.names, rows, mirror)
         else:
             result = Answer(mirror, query, params)
-            output.write(result.names, result.rows, mirror)
+            rows = list(result.rows) if is_count else result.rows
+            output.write(result.names, rows, mirror)
         if result.is_empty and (reason := result.why_empty()):
             mirror.hint(reason)
+    return any(row[-1] for row in rows) if is_count else not result.is_empty
 
 
 def read_params(texts: Iterable[str] | None) -> dict[str, object]:
