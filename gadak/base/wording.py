@@ -30,8 +30,3 @@ def counted(count: int, nouns: str) -> str:
 def jql_string(text: str) -> str:
     """Write any text as a JQL string. Even a project key needs this: DO and IN are keywords."""
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\t", "\\t") + '"'
-
-
-def or_finished(sub_query: str) -> str:
-    """Widen a Kanban board's sub-query to the finished work that it hides, as after a release."""
-    return f"({sub_query}) OR statusCategory = 3"  # the id of Done, whose name sites translate

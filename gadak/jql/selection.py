@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gadak.base.errors import UsageError
-from gadak.base.wording import jql_string, or_finished
+from gadak.base.wording import jql_string
 from gadak.jql import names
 from gadak.jql.comparisons import NUMBER_IN_KEY
 from gadak.jql.compiler import IS_FINISHED, MAX_QUERY_NESTING, Compiler, saved_filter
@@ -129,8 +129,6 @@ class JqlSearch:
         else:
             condition = any_of([condition, IS_FINISHED])
         self._conditions.append(condition)
-        if not query.sort and query.condition:  # for the check against a scope that is this board
-            self._queries.append((origin, parse(or_finished(query.text), origin)))
 
     def _add_link(self, text: str) -> None:
         from urllib.parse import urlsplit

@@ -26,8 +26,8 @@ LIVE = {"NMB-1", "NMB-2", "OPS-1"}
         (["--filter", "{id}", "--project", "OPS"], {"OPS-1"}),
         (["--filter", "{url}/issues/?filter={id}"], LIVE),
         (["--jql", "{url}/issues/?jql=project%20%3D%20OPS"], {"OPS-1"}),
-        (["--board", "payments"], {"NMB-1"}),
-        (["--jql", "{url}/secure/RapidBoard.jspa?rapidView=1"], {"NMB-1"}),
+        (["--board", "payments"], {"NMB-1", "NMB-3"}),
+        (["--jql", "{url}/secure/RapidBoard.jspa?rapidView=1"], {"NMB-1", "NMB-3"}),
     ],
 )
 def test_a_filter_board_or_link_sets_the_scope(mirror, saved, args, keys):
@@ -108,6 +108,6 @@ def test_a_board_keeps_the_finished_work_that_its_sub_query_hides(mirror, site):
     board = site.board("NMB", "kanban")
     board.columns = {"New": ["10000"], "Done": [released.status.id]}
     mirror.sync("--board", "Payments")
-    assert mirror.keys() == {"NMB-1", released.key}
+    assert mirror.keys() == {"NMB-1", "NMB-3", released.key}
     result = mirror.run("sql", "--no-header", "--board", "Payments", "select count(*) from issues")
     assert result.lines == ["2"] and "scope" not in result.err

@@ -11,7 +11,7 @@ import orjson
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, TypeAdapter
 
 from gadak.base.errors import GadakError, UsageError
-from gadak.base.wording import did_you_mean, or_finished
+from gadak.base.wording import did_you_mean
 from gadak.model.catalog import (
     Board,
     BoardColumn,
@@ -475,5 +475,5 @@ def _board_conditions(board: Board, filters: Filters, agile: Agile) -> list[str 
         )
     status_ids = sorted({column.status_id for column in configuration.columns if column.status_id})
     on_the_board = f"status IN ({', '.join(status_ids)})" if status_ids else None
-    sub_query = all_of([configuration.sub_query])
-    return [saved.jql, sub_query and or_finished(sub_query), on_the_board]
+    # A Kanban board's sub-query is left out, since it hides released work, which figures need.
+    return [saved.jql, on_the_board]
