@@ -5,11 +5,11 @@ This is not in `query`, because an older mirror has to be upgraded first.
 
 from __future__ import annotations
 
+import os
 import sqlite3
 
 from gadak.base import mirror_file
 from gadak.base.errors import UsageError
-from gadak.maintain.config_edits import follow_config
 from gadak.query.lens import WHOLE_MIRROR, Lens
 from gadak.query.reader import Reader
 
@@ -60,7 +60,7 @@ def open_reader(
         db.execute("BEGIN")
         if not quiet:
             db.warn_if_stale()
-        follow_config(db)
+        _follow_config(db)
         db.look_through(lens, only_for)
     except BaseException as error:
         db.close()
@@ -68,6 +68,19 @@ def open_reader(
             raise db.failure(error) from error
         raise
     return db
+
+
+def _follow_config(db: Reader) -> None:
+    """Compare the mirror with the config that it was last derived with, or else the default one."""
+    query = "SELECT config_file, value FROM main.settings WHERE name = 'config_checksum'"
+    file, applied = db.execute(query).fetchone() or (None, None)
+    if not (file and os.path.isfile(file)):
+        file = mirror_file.default_config()
+    checksum = mirror_file.config_checksum(file)
+    if checksum is not None and str(checksum) != applied:
+        from gadak.maintain.config_edits import apply_edits  # slow, and seldom needed
+
+        apply_edits(db, file)
 
 
 def _attach(db: Reader, option: str, upgrade: Callable[[str], str]) -> None:

@@ -5,7 +5,6 @@ as if it were UTC. The zone's offsets and the holidays are worked out at sync ti
 a query needs neither a time zone database nor the `holidays` package.
 """
 
-import json
 import sqlite3
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -126,11 +125,10 @@ def _seconds_of_shift(shift: str) -> tuple[int, int]:
     return start, end
 
 
-def load_calendar(db: sqlite3.Connection) -> WorkCalendar:
-    stored = db.execute("SELECT value FROM main.settings WHERE name = 'calendar'").fetchone()
-    offsets = db.execute("SELECT since, first_day, seconds FROM main.zone_offsets ORDER BY since")
+def load_calendar(db: sqlite3.Connection, settings: CalendarSettings) -> WorkCalendar:
+    offsets = db.execute("SELECT since, first_day, seconds FROM zone_offsets ORDER BY since")
     return WorkCalendar(
-        CalendarSettings(**json.loads(stored[0])) if stored else CalendarSettings(),
+        settings,
         [ZoneOffset(*row) for row in offsets],
-        [day for (day,) in db.execute("SELECT day FROM main.calendar_holidays")],
+        [day for (day,) in db.execute("SELECT day FROM calendar_holidays")],
     )

@@ -10,19 +10,21 @@ from gadak.query.lens import WHOLE_MIRROR, stored_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from datetime import tzinfo
     from typing import Any
 
     from gadak.model.work_calendar import WorkCalendar
 
 
-def caveat_lines(db: sqlite3.Connection, asked: str, schema: str = "main") -> list[str]:
+def caveat_lines(
+    db: sqlite3.Connection, asked: str, schema: str = "main", settled: Sequence[str] = ()
+) -> list[str]:
     """Return one line for each caveat that bears on a table or column that `asked` names.
 
     `asked` is a query, or just the names that a command reads. Add `as_of` for the past.
     """
-    query = f'SELECT effect, bears_on FROM "{schema}".caveat_summary ORDER BY code'
+    query = f'SELECT code, effect, bears_on FROM "{schema}".caveat_summary ORDER BY code'
     if not (caveats := db.execute(query).fetchall()):
         return []
     # Without `re`, which takes longer to import than most queries take to run.
@@ -30,8 +32,8 @@ def caveat_lines(db: sqlite3.Connection, asked: str, schema: str = "main") -> li
     names = {"*", *words, *map(stored_name, words)}
     return [
         f"{effect} `gadak status` has the remedy."
-        for effect, bears_on in caveats
-        if not names.isdisjoint(bears_on.split())
+        for code, effect, bears_on in caveats
+        if code not in settled and not names.isdisjoint(bears_on.split())
     ]
 
 
@@ -50,10 +52,16 @@ class BaseReader(ReadOnlyConnection):
         self.function_error: str | None = None  # why one of gadak's SQL functions last failed
         self.warnings: list[str] = []  # so far, for a page that repeats them
         self.edited_settings: dict[str, Any] = {}  # from the config, in place of stored ones
+        self.edited_sources: dict[str, str] = {}  # what stands in for a table that they change
+        self.settled_caveats: list[str] = []  # the codes of those that they may have settled
         self._notify = notify
         self._notes: set[str] = set()
         self._calendar: WorkCalendar | None = None
         self._zone: tzinfo | None = None
+
+    def whole_table(self, name: str) -> str:
+        """Return what to read for all of a table or view as it is today, whatever the lens."""
+        return self.edited_sources.get(name) or 'main."' + name.replace('"', '""') + '"'
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -74,7 +82,8 @@ class BaseReader(ReadOnlyConnection):
 
     def show_caveats(self, names: str) -> None:
         """Warn of each caveat that bears on these tables and columns, or on the lens."""
-        for line in caveat_lines(self, f"{names} as_of" if self.lens.rewinds else names):
+        asked = f"{names} as_of" if self.lens.rewinds else names
+        for line in caveat_lines(self, asked, settled=self.settled_caveats):
             self.warn(line)
         for schema in self.attached:
             if schema.lower() in names.split():
@@ -84,9 +93,11 @@ class BaseReader(ReadOnlyConnection):
     def calendar(self) -> WorkCalendar:
         """Return the mirror's working calendar, which is read when it is first needed."""
         if self._calendar is None:
+            from gadak.model.settings import CalendarSettings
             from gadak.model.work_calendar import load_calendar
 
-            self._calendar = load_calendar(self)
+            settings = CalendarSettings(**self.setting("calendar") or {})
+            self._calendar = load_calendar(self, settings)
         return self._calendar
 
     def zone(self) -> tzinfo:

@@ -63,7 +63,7 @@ class Reader(BaseReader):
         self._unseal()
         for name in new:
             table = stored_name(name)
-            source = self.views.source_of(table) if self.views else f"main.{quoted(table)}"
+            source = self.views.source_of(table) if self.views else self.whole_table(table)
             self.execute(f"CREATE TEMP VIEW {quoted(name)} AS SELECT * FROM {source}")
         if self._is_sealed:
             self.seal()
@@ -98,10 +98,18 @@ class Reader(BaseReader):
     def _drop_views(self) -> None:
         if self.views or self._all_views:
             query = "SELECT type, name FROM temp.sqlite_master WHERE type IN ('view', 'table')"
+            kept = self.edited_sources.values()
             for kind, name in self.execute(query).fetchall():
-                self.execute(f'DROP {kind} temp."{name.replace(chr(34), chr(34) * 2)}"')
+                if name not in kept:
+                    self.execute(f'DROP {kind} temp."{name.replace(chr(34), chr(34) * 2)}"')
+            self.show_edited_tables()
         self.views = None
         self._all_views.clear()
+
+    def show_edited_tables(self) -> None:
+        """Hide each table that an edited setting changes behind what stands in for it."""
+        for name, source in self.edited_sources.items():
+            self.execute(f"CREATE TEMP VIEW {name} AS SELECT * FROM {source}")
 
     def _create_views(self, only_for: str | None) -> None:
         lens = self.lens

@@ -74,17 +74,6 @@ def _save_changed(
     insert(db, "blocked_history", ("item_id", *BlockedInterval._fields), rows)
 
 
-def save_flow_ids(db: sqlite3.Connection, rules: FlowRules) -> None:
-    """Store the ids by which `issue_flow` tells dropped work and the comments of bots."""
-    for table, ids in (
-        ("discarded_resolutions", rules.discarded_resolution_ids),
-        ("discarded_statuses", rules.discarded_status_ids),
-        ("bot_users", rules.bot_ids),
-    ):
-        db.execute(f"DELETE FROM {table}")
-        insert(db, table, ["id"], [(each,) for each in sorted(ids)])
-
-
 def _blocks(
     db: sqlite3.Connection, item_ids: list[str], rules: FlowRules
 ) -> dict[str, list[Block]]:

@@ -20,7 +20,6 @@ from gadak.model.settings import CalendarSettings, FlowSettings
 from gadak.sources.jira.convert import SOURCE_ID, Converter
 from gadak.sources.jira.fields import FieldMap
 from gadak.store import issues, sync_state
-from gadak.store.blocking import save_flow_ids
 from gadak.store.catalogs import CatalogStore
 from gadak.store.caveats import record_setting_caveats, refresh_caveats
 from gadak.store.database import delete_rows, transaction
@@ -28,7 +27,13 @@ from gadak.store.epics import find_type_levels
 from gadak.store.items import count_items, rebuild_index
 from gadak.store.loading import load_issues
 from gadak.store.salvage import payloads_without_issue
-from gadak.store.settings import save_calendar, save_settings, settings_in_force
+from gadak.store.settings import (
+    calendar_tables,
+    flow_tables,
+    save_settings,
+    save_tables,
+    settings_in_force,
+)
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
 RULES_VERSION = 3
@@ -96,7 +101,7 @@ class Rules:
     def apply(self) -> None:
         """Store the settings, and mark every issue as outdated if they change how issues read."""
         save_settings(self._db, self._configured)
-        save_calendar(self._db, CalendarSettings(**self.settings.calendar))
+        save_tables(self._db, calendar_tables(CalendarSettings(**self.settings.calendar)))
         self._map_fields()
 
     def _map_fields(self) -> None:
@@ -112,7 +117,7 @@ class Rules:
         unlisted = self.field_map.aliases.keys() - fields.keys()
         self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])
         self.catalogs.apply_settings(self.field_map.aliases)
-        save_flow_ids(self._db, self._flow_rules())
+        save_tables(self._db, flow_tables(self._flow_rules()))
         flow = FlowSettings(**settings.flow)
         # A change to the site's list of fields outdates only the issues that use those fields.
         reading = [

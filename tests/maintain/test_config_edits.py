@@ -34,6 +34,23 @@ def test_groups_apply_at_once_and_stay_with_the_mirror(mirror, configure, home):
     assert [*groups(mirror)["team"]] == ["Web", "Apps"]
 
 
+@pytest.mark.parametrize("lens", [[], ["--as-of", "now"], ["--jql", "project = NMB"]])
+def test_what_counts_as_dropped_and_the_calendar_apply_at_once(mirror, configure, lens):
+    def figures():
+        query = """select (select sum(discarded) from issue_flow),
+            (select count(delivered_at) from all_issue_flow), local_day('2026-03-01T20:00Z')"""
+        sql = mirror.run("sql", "--no-header", query, *lens)
+        trend = mirror.run("metric", "throughput,open", "--every=year", "--no-header", *lens)
+        assert "not yet in force" not in sql.err
+        return sql.out.split(), trend.out.split()[1]
+
+    mirror.sync()
+    assert figures() == (["1", "0", "2026-03-01"], "0")
+    configure('[flow]\ndiscarded_resolutions = []\n[calendar]\ntimezone = "Asia/Seoul"')
+    assert figures() == (["0", "1", "2026-03-02"], "1")
+    assert mirror.value("select sum(discarded) from issue_flow") == 1  # the file is unchanged
+
+
 def test_a_setting_that_takes_deriving_is_named_until_it_is_in_force(mirror, configure):
     mirror.sync()
     configure(

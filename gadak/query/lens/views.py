@@ -29,7 +29,7 @@ class LensViews:
             words |= set(map(stored_name, words))
             self.stored = [name for name in self.stored if name.lower() in words]
         # For each table that the lens shows, where its rows come from before JQL narrows them.
-        self._sources = {name: f"main.{quoted(name)}" for name in self.stored}
+        self._sources = {name: db.whole_table(name) for name in self.stored}
         self.rewound: list[str] = []
         self._copies_relatives = False
         if db.lens.rewinds:
@@ -39,7 +39,7 @@ class LensViews:
             self._copies_relatives = access.by_relative
             self.rewound = [name for name in self.stored if name in REWOUND]
             create_past_views(db, self.rewound, access)
-            self._sources = {name: f"main.{name}" for name in UNCHANGED}
+            self._sources = {name: db.whole_table(name) for name in UNCHANGED}
             self._sources |= {name: f"_past_{name}" for name in self.rewound}
         self._narrowed = [name for name in self._sources if db.lens.narrows and can_narrow(name)]
         self.refused = {name for name in self.stored if not self._can_show(name)}
@@ -84,7 +84,7 @@ class LensViews:
         """Return what to read for a table that is rewound, if the lens rewinds, but is whole."""
         if self._db.lens.rewinds:
             return self._sources.get(table, quoted(table + _REFUSED))
-        return f"main.{quoted(table)}"
+        return self._db.whole_table(table)
 
     def _can_show(self, name: str) -> bool:
         if name not in self._sources:
