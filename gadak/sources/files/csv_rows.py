@@ -14,7 +14,7 @@ MAX_LINES_ABOVE_HEADER = 50
 MAX_LINE_CHARACTERS = 64 * MIB
 # A spreadsheet may save all of its 1,048,576 rows, also the empty ones.
 MAX_LINES_BETWEEN_ROWS = 1_100_000
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _NOT_AN_EXPORT = (
     "it is not one of Jira's exports. gadak reads CSV with a header such as `Issue key`, XML, a"
     " site backup, and JSON from the REST API"
@@ -45,11 +45,11 @@ class Row(NamedTuple):
 def read_rows(open_bytes: Opener, encoding: str | None, warnings: list[str]) -> Iterator[Row]:
     """Yield the rows of issues. Empty rows are skipped, and so are notes below the last issue."""
     with open_bytes() as stream, as_text(stream, encoding) as text:
-        lines = _Lines(text)
+        lines = Lines(text)
         layout, separator = _find_header(lines)
         lines.end_of_last_row = lines.count
         note: Row | None = None
-        for line, cells in _records(lines, separator):
+        for line, cells in read_records(lines, separator):
             row = Row(layout, cells + [""] * (len(layout.headers) - len(cells)), line)
             if len(cells) < len(layout.headers) and not lines.last.endswith("\n"):
                 raise row.error("the file ends in the middle of this row. Export it again")
@@ -72,7 +72,7 @@ def read_rows(open_bytes: Opener, encoding: str | None, warnings: list[str]) -> 
             warnings.append(f"from line {note.line} on it has no issues, and that part is left out")
 
 
-class _Lines(Iterator[str]):
+class Lines(Iterator[str]):
     """The lines of a file. It counts them, and remembers the last."""
 
     def __init__(self, text: IO[str]) -> None:
@@ -103,7 +103,7 @@ class _Lines(Iterator[str]):
         return line
 
 
-def _find_header(lines: _Lines) -> tuple[Layout, str]:
+def _find_header(lines: Lines) -> tuple[Layout, str]:
     """Skip any title, and return the header with the separator that makes the most sense of it."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     for line in islice(lines, MAX_LINES_ABOVE_HEADER):
@@ -111,7 +111,7 @@ def _find_header(lines: _Lines) -> tuple[Layout, str]:
             separator: read_layout(
                 next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             )
-            for separator in _SEPARATORS
+            for separator in SEPARATORS
         }
         separator = max(layouts, key=lambda each: len(layouts[each].columns))
         layout = layouts[separator]
@@ -125,7 +125,7 @@ def _find_header(lines: _Lines) -> tuple[Layout, str]:
     raise BadFileError(_NOT_AN_EXPORT)
 
 
-def _records(lines: _Lines, separator: str) -> Iterator[tuple[int, list[str]]]:
+def read_records(lines: Lines, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the cells of each row that has any text, with the line that the row starts on."""
     start = lines.count + 1
     try:
