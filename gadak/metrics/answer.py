@@ -141,12 +141,14 @@ def _units(db: Reader, plan: Plan) -> dict[str, str]:
 def _estimate_unit(db: Reader, plan: Plan, figure: Figure) -> str:
     """Find what the sprints estimate in, and refuse to add up points and hours."""
     context = jql_context(db)
-    periods = [plan.whole, *filter(None, plan.earlier)]
-    since = context.bind(times.stamp(min(period.since for period in periods)))
+    starts = [period.since for period in (plan.whole, *plan.earlier) if period]
+    since = context.bind(times.stamp(min(starts)))
     until = context.bind(times.stamp(plan.whole.until))
-    query = f"""SELECT DISTINCT w.unit FROM issues_full i JOIN sprint_work w USING (item_id)
-        WHERE w.closed_at >= {since} AND w.closed_at < {until}
-            AND {plan.question.selection.condition(context)} ORDER BY 1"""
+    query = f"""SELECT DISTINCT u.unit FROM sprints s JOIN sprint_units u ON u.sprint_id = s.id
+        WHERE s.state = 'closed' AND coalesce(s.completed_at, s.end_at) >= {since}
+            AND coalesce(s.completed_at, s.end_at) < {until}
+            AND {periods.has_issues(plan.question.selection, context)}
+        ORDER BY 1"""
     units = [unit for (unit,) in db.execute(context.statement(query), context.params)]
     if len(units) > 1:
         problem = f"These sprints estimate in different units: {' and '.join(units)}."

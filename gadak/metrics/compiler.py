@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gadak.base.errors import UsageError
-from gadak.jql.context import TRUE, Context, json_array
+from gadak.jql.context import TRUE, Context, complement, json_array
 from gadak.metrics.dimensions import LIMITS, Dimension, Dimensions, label_of
 from gadak.metrics.past import SAMPLED, PastValues, sampled_table
 from gadak.metrics.periods import Period
@@ -172,7 +172,8 @@ class Compiler:
         identity = metric.name, figure.summed_field, figure.counts_issues
         if identity not in self._names:
             facts = metric.facts(self._terms)
-            facts = facts._replace(value="1") if figure.counts_issues else facts
+            if figure.counts_issues:
+                facts = facts._replace(value=f"iif({facts.value} IS NULL, NULL, 1)")
             summed = self._summed.get(figure.summed_field or "")
             name = self._add_table(f"{metric.name}_facts", self._facts(metric, facts, summed))
             if metric.parts and (key := self._own_key(metric)):
@@ -184,7 +185,7 @@ class Compiler:
         """Select the facts that lie within the periods and belong to the selected issues."""
         steps, selection = self._steps, self._question.selection
         is_level = metric.kind is Kind.LEVEL
-        past = PastValues(facts.at, facts.until or "NULL")
+        past = PastValues(steps.first, steps.last)
 
         def read(dimension: Dimension) -> str:
             return self._as_it_was(past, dimension) if is_level else dimension.value
@@ -200,6 +201,10 @@ class Compiler:
 
         limits = selection.field_limits(self.context, metric.level, lambda name: read(LIMITS[name]))
         conditions = [facts.where, *limits]
+        if facts.ends_with_the_work:
+            # Most of an old site's issues were finished long ago, which this tells at once.
+            is_over = f"i.resolved_at < {steps.first} AND i.resolved_at = i.status_changed_at"
+            conditions.insert(0, complement(is_over))
         if self._filter != TRUE and is_level and not self._plan.is_now:
             self._sampled_row(past)
         else:
@@ -209,8 +214,9 @@ class Compiler:
         at, until = facts.at, "NULL"
         if facts.until:
             end = f"coalesce({facts.until}, {NEVER})"
-            within = f"{at} <= {steps.last} AND {end} > {steps.first} AND {at} < {end}"
-            at, until = (past.since(), past.until()) if is_level else (at, end)
+            within = f"{at} <= {steps.last} AND {end} > {steps.first}"
+            at, until = (past.since(at), past.until(end)) if is_level else (at, end)
+            conditions.append(f"{at} < {until}")
         else:  # A sprint that is itself a period closes at that period's end.
             before = "<=" if self._is_by_sprint(metric) else "<"
             within = f"{at} >= {steps.first} AND {at} {before} {steps.last}"
@@ -222,8 +228,9 @@ class Compiler:
         # Two members of a list can have one name, as after a move to another project.
         lines = [
             f"SELECT {'DISTINCT ' if lists else ''}" + ",\n        ".join(columns),
-            f"FROM issues_full i {facts.join}".strip(),
+            "FROM issues_full i",
             *past.joins,
+            *filter(None, [facts.join]),
             *lists,
             "WHERE "
             + "\n        AND ".join([within, *(each for each in conditions if each != TRUE)]),
@@ -290,9 +297,11 @@ class Compiler:
         if self._question.issues and figure.statistic:
             figure = figure._replace(statistic="sum")  # of the issue's one value
         total = figure.aggregate(value, "f.whole")
+        # An issue has a row for each of its sprints, whether or not it counts in this figure.
+        counts = " AND count(f.value)" if metric.kind is Kind.SPRINT else ""
         return f"""SELECT {", ".join([str(number), "period", total, *self._groups])}
     FROM {source}
-    GROUP BY {", ".join(["period", *self._groups])} HAVING period IS NOT NULL"""
+    GROUP BY {", ".join(["period", *self._groups])} HAVING period IS NOT NULL{counts}"""
 
     def _level(self, facts: str, *, is_age: bool) -> tuple[str, str]:
         """Return a span's value at the end of a step `p`, and the rows that have that."""

@@ -21,10 +21,11 @@ SAMPLED = "sampled"
 
 
 class PastValues:
-    """Splits a span of the issue `i` wherever one of the values that were asked for changes."""
+    """Splits the life of the issue `i` wherever one of the values that were asked for changes."""
 
-    def __init__(self, since: str, until: str) -> None:
-        self._since, self._until = since, f"coalesce({until}, {NEVER})"
+    def __init__(self, first: str, last: str) -> None:
+        """Only the time from `first` to `last` matters."""
+        self._first, self._last = first, last
         self._rows: dict[tuple[str, str], str] = {}
         self.joins: list[str] = []
 
@@ -33,23 +34,26 @@ class PastValues:
         return f"iif({row}.item_id IS NULL, {today}, {timeline.value.replace('{h}', row)})"
 
     def row(self, table: str, only: str = "true", join: str = "JOIN") -> str:
-        """Join the table's intervals that overlap the span, and return the name of their row."""
+        """Join the table's intervals that overlap those so far, and return their row's name."""
         if (table, only) not in self._rows:
-            row = self._rows[table, only] = f"h{len(self._rows) + 1}"
+            row = f"h{len(self._rows) + 1}"
             self.joins.append(
                 f"{join} {table} {row} ON {row}.item_id = i.item_id AND {only.replace('{h}', row)}"
-                f"\n        AND {row}.valid_from < {self._until}"
-                f" AND coalesce({row}.valid_to, {NEVER}) > {self._since}"
+                f"\n        AND {row}.valid_from <= {self.until(self._last)}"
+                f" AND coalesce({row}.valid_to, {NEVER}) > {self.since(self._first)}"
             )
+            self._rows[table, only] = row
         return self._rows[table, only]
 
-    def since(self) -> str:
+    def since(self, start: str) -> str:
+        """Return when all the joined intervals and a span with this start have begun."""
         starts = (f"coalesce({row}.valid_from, '')" for row in self._rows.values())
-        return f"max({', '.join([self._since, 'i.created_at', *starts])})"
+        return f"max({', '.join([start, 'i.created_at', *starts])})"
 
-    def until(self) -> str:
+    def until(self, end: str) -> str:
+        """Return when the first of the joined intervals, or a span with this end, is over."""
         ends = [f"coalesce({row}.valid_to, {NEVER})" for row in self._rows.values()]
-        return f"min({', '.join([self._until, *ends])})" if ends else self._until
+        return f"min({', '.join([end, *ends])})" if ends else end
 
 
 def sampled_table(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.base.wording import did_you_mean
+from gadak.jql.context import Context
 from gadak.metrics.selection import Selection
 from gadak.query.freshness import synced_up_to
 from gadak.query.matches import jql_context
@@ -182,15 +183,20 @@ class _ClosedSprint(NamedTuple):
         return Period(min(since, until - _TICK), until, self.name, self.id)
 
 
+def has_issues(selection: Selection, context: Context) -> str:
+    """Return the condition that the sprint `s` ran with any of the selected issues."""
+    return f"""EXISTS (SELECT 1 FROM sprint_issues part CROSS JOIN issues_full i USING (item_id)
+        WHERE part.sprint_id = s.id AND (part.committed OR part.added_later)
+            AND {selection.condition(context)})"""
+
+
 def _closed_sprints(db: Reader, selection: Selection) -> list[_ClosedSprint]:
     """Return the sprints that ran with any of the issues, in the order in which they closed."""
     context = jql_context(db)
-    condition = selection.condition(context)
     query = f"""SELECT id, coalesce(name, id), board_id, start_at,
             coalesce(completed_at, end_at) AS closed_at
-        FROM sprints WHERE state = 'closed' AND start_at IS NOT NULL AND closed_at IS NOT NULL
-            AND id IN (SELECT s.sprint_id FROM sprint_issues s JOIN issues_full i USING (item_id)
-                WHERE (s.committed OR s.added_later) AND {condition})
+        FROM sprints s WHERE state = 'closed' AND start_at IS NOT NULL AND closed_at IS NOT NULL
+            AND {has_issues(selection, context)}
         ORDER BY closed_at, id"""
     return [_ClosedSprint(*row) for row in db.execute(context.statement(query), context.params)]
 

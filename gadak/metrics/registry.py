@@ -43,6 +43,7 @@ class Facts(NamedTuple):
     value: str = "1"  # for an age, the time from which it counts
     whole: str | None = None  # for a ratio, what `value` is a part of
     identity: str | None = None  # what tells one issue's facts apart, if `at` does not
+    ends_with_the_work: bool = True  # no such fact lies after the issue's last finish
 
 
 class Gap(NamedTuple):
@@ -77,8 +78,8 @@ NEVER = "'9999'"  # sorts after every time
 # A value such as a person is its name, this character and its id, so that namesakes stay apart.
 ID_SEPARATOR = "char(31)"
 
-_FLOW = "JOIN issue_flow f USING (item_id)"
-_STAYS = "JOIN status_spans s USING (item_id)"
+_FLOW = "JOIN issue_flow f ON f.item_id = i.item_id"
+_STAYS = "CROSS JOIN status_spans s ON s.item_id = i.item_id"
 _IS_DELIVERED = "f.delivered_at IS NOT NULL"
 _STATUS_OF_STAY = "coalesce(s.status, s.status_id)"
 
@@ -86,6 +87,10 @@ _STATUS_OF_STAY = "coalesce(s.status, s.status_id)"
 def named_id(name: str, id_: str) -> str:
     """Return the SQL of a value that groups by its id and shows its name."""
     return f"coalesce({name}, {id_}) || {ID_SEPARATOR} || coalesce({id_}, '')"
+
+
+def _created(join: str = "", value: str = "1") -> Facts:
+    return Facts(join, "i.created_at", value=value, ends_with_the_work=False)
 
 
 def _delivered(value: str = "1", whole: str | None = None) -> Facts:
@@ -110,7 +115,7 @@ def _in_progress(terms: Terms) -> Facts:
 
 def _blocked(terms: Terms) -> Facts:
     # From `counts_from` on, no other span of the issue covers the same time.
-    join = "JOIN blocked_history b USING (item_id)"
+    join = "JOIN blocked_history b ON b.item_id = i.item_id"
     spans = Facts(join, "b.counts_from", "b.valid_to", "b.counts_from IS NOT NULL")
     return _only_where_known(terms, spans)
 
@@ -144,8 +149,8 @@ def _whole_cycle(terms: Terms) -> str:
 
 def _cycle_by_status(terms: Terms, issues: str) -> str:
     length = _overlap(terms, ["s.entered_at", "f.started_at"], ["s.left_at", "f.finished_at"])
-    return f"""SELECT item_id, {_STATUS_OF_STAY}, total({length})
-    FROM {issues} CROSS {_FLOW} CROSS {_STAYS}
+    return f"""SELECT i.item_id, {_STATUS_OF_STAY}, total({length})
+    FROM {issues} i CROSS {_FLOW} {_STAYS}
     WHERE s.left_at > f.started_at AND s.entered_at < f.finished_at
     GROUP BY 1, 2"""
 
@@ -177,9 +182,9 @@ def _sprint_metric(name: str, definition: str) -> Metric:
     facts = Facts(
         "JOIN sprint_work w USING (item_id)",
         "w.closed_at",
-        where=f"w.{name} IS NOT NULL",
         value=f"w.{name}",
         identity="w.sprint_id",
+        ends_with_the_work=False,
     )
     sprint = named_id("(SELECT name FROM sprints WHERE id = w.sprint_id)", "w.sprint_id")
     return Metric(
@@ -196,7 +201,7 @@ def _sprint_metric(name: str, definition: str) -> Metric:
 def _gap_of_caveat(code: str, reason: str) -> Gap:
     """Define a gap that lasts for the whole life of each issue that has this caveat."""
     has_caveat = f"i.item_id IN (SELECT item_id FROM issue_caveats WHERE code = '{code}')"
-    return Gap([code], lambda _: Facts("", "i.created_at", "NULL", has_caveat), reason)
+    return Gap([code], lambda _: _created()._replace(until="NULL", where=has_caveat), reason)
 
 
 def _unknown_statuses(terms: Terms) -> Facts:
@@ -226,7 +231,7 @@ _METRICS = (
         Kind.EVENT,
         ISSUES,
         "Issues that were created.",
-        lambda _: Facts("", "i.created_at"),
+        lambda _: _created(),
     ),
     Metric(
         "started",
@@ -274,6 +279,7 @@ _METRICS = (
             "w.started_at",
             value="w.seconds / 3600.0",
             identity="w.id",
+            ends_with_the_work=False,
         ),
         gap=_NO_WORKLOGS,
         level="all",
@@ -322,9 +328,7 @@ _METRICS = (
         Kind.DURATION,
         DAYS,
         "From creation to the first public comment by another person, for issues created.",
-        lambda terms: Facts(
-            _FLOW, "i.created_at", value=terms.length("i.created_at", "f.responded_at")
-        ),
+        lambda terms: _created(_FLOW, terms.length("i.created_at", "f.responded_at")),
         statistic="median",
         gap=_gap_of_caveat("import_no_comments", "the imported files have no comments"),
     ),
