@@ -126,12 +126,13 @@ def _reads_only_the_end(question: Question, figures: Sequence[Figure]) -> bool:
 
 def _units(db: Reader, plan: Plan) -> dict[str, str]:
     units = {}
+    estimate_unit = None
     for figure in plan.figures:
         unit = figure.summed_field or figure.metric.unit
         if figure.counts_issues or figure.statistic == "count":
             unit = ISSUES
         elif figure.metric.kind is Kind.SPRINT:
-            unit = _estimate_unit(db, plan, figure)
+            unit = estimate_unit = estimate_unit or _estimate_unit(db, plan, figure)
         elif unit == DAYS and plan.question.work_hours:
             unit = "working hours"
         units[figure.name] = unit

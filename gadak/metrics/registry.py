@@ -177,6 +177,10 @@ def _age(terms: Terms) -> Facts:
     return _in_progress(terms)._replace(value=started_at)
 
 
+def _status_age(terms: Terms) -> Facts:
+    return _in_progress(terms)._replace(value=f"iif({terms.has_history}, s.entered_at, NULL)")
+
+
 def _sprint_metric(name: str, definition: str) -> Metric:
     """Define a metric whose value for an issue is the column of that name in `sprint_work`."""
     facts = Facts(
@@ -388,6 +392,15 @@ _METRICS = (
         DAYS,
         "The time since their start, of the issues in progress at the period's end.",
         _age,
+        statistic="median",
+        gap=NO_HISTORY,
+    ),
+    Metric(
+        "status_age",
+        Kind.LEVEL,
+        DAYS,
+        "The time since their last change of status, of the issues in progress at the end.",
+        _status_age,
         statistic="median",
         gap=NO_HISTORY,
     ),

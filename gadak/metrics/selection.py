@@ -100,6 +100,14 @@ class Selection(NamedTuple):
         boards = (find_board(db, each.board) for each in self.searches if each.board is not None)
         return next((board.id for board in boards if board), None)
 
+    def with_board_names(self, db: Reader) -> "Selection":
+        """Return the selection for a heading: a board given by its id or link has its name."""
+        searches = []
+        for search in self.searches:
+            board = None if search.board is None else find_board(db, search.board)
+            searches.append(search._replace(board=board.name) if board else search)
+        return self._replace(searches=searches)
+
     def names(self) -> list[str]:
         """Name each limit, for a heading."""
         names = [", ".join(self.projects)] if self.projects else []

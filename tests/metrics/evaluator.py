@@ -7,9 +7,10 @@ from statistics import mean, median
 
 from tests.metrics.histories import CATEGORIES
 
-LEVELS = ("open", "wip", "blocked", "age")
+LEVELS = ("open", "wip", "blocked", "age", "status_age")
 SPRINT_METRICS = ("committed", "added", "removed", "velocity", "carried_over")
-DURATIONS = ("cycle_time", "lead_time", "blocked_time", "time_in_status", "response_time", "age")
+DURATIONS = ("cycle_time", "lead_time", "blocked_time", "time_in_status", "response_time")
+DURATIONS += ("age", "status_age")
 DAY = timedelta(days=1)
 
 
@@ -69,6 +70,14 @@ class Evaluator:
             category = self.category(work, until)
             if metric == "age" and category == "inprogress":
                 yield (until - start) / DAY, {}
+            if metric == "status_age" and category == "inprogress":
+                moments = [time for time in self.moments(work) if time <= until]
+                moves = [
+                    time
+                    for before, time in pairwise(moments)
+                    if work.at(before)["status"] != work.at(time)["status"]
+                ]
+                yield (until - max([work.created, *moves])) / DAY, {}
             counts = {"open": category != "done", "wip": category == "inprogress"}
             if counts.get(metric) or (metric == "blocked" and self.is_blocked(work, until)):
                 yield 1, {}

@@ -72,16 +72,18 @@ def _history_columns() -> dict[str, str]:
     }
 
 
-def _sprint_values() -> dict[str, str]:
-    """Write the look-ups by which the sprint views find what the issue `w` had at some time."""
-
-    def estimate_at(time: str) -> str:
-        divisor = "CASE WHEN w.field IN ('original_estimate', 'remaining_estimate') THEN 3600"
-        return f"""CASE WHEN w.field IS NULL THEN 1 ELSE coalesce((
+def estimate_at(time: str) -> str:
+    """Write the estimate that the issue `w.item_id` had at a time, in the field `w.field`."""
+    divisor = "CASE WHEN w.field IN ('original_estimate', 'remaining_estimate') THEN 3600"
+    return f"""CASE WHEN w.field IS NULL THEN 1 ELSE coalesce((
         SELECT CAST(v.value AS REAL) FROM field_history v
         WHERE v.item_id = w.item_id AND v.field = w.field
             AND v.valid_from <= {time} AND (v.valid_to IS NULL OR v.valid_to > {time})
     ), 0) / {divisor} ELSE 1 END END"""
+
+
+def _sprint_values() -> dict[str, str]:
+    """Write the look-ups by which the sprint views find what the issue `w` had at some time."""
 
     def id_at_instant(field: str) -> str:
         # Where the history cannot tell the value of that time, the next known one stands for it.
