@@ -103,7 +103,9 @@ def test_every_metric_equals_the_plain_evaluator(site, mirror, configure, seed):
             for metric in METRICS:
                 own = {"logged_hours": ["author"]}.get(metric, [])
                 own += ["sprint"] * (metric in SPRINT_METRICS)
-                if not as_of and check(db, evaluator, metric, [], None, Selection(), None):
+                # One wide question, so that finding a value does not hang on the dice.
+                widest = Selection(level=None if metric in SPRINT_METRICS else "all")
+                if not as_of and check(db, evaluator, metric, [], None, widest, None):
                     have_values.add(metric)
                 for count in (1,) if as_of else (0, 1, 1, 2):
                     by = dice.sample(DIMENSIONS + own * 4, count)
