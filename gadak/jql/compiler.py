@@ -6,7 +6,6 @@ The SQL names its tables plainly, so it reads whichever instant the connection s
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from gadak.base import times
 from gadak.jql import comparisons, names
 from gadak.jql.context import FALSE, TRUE, Context, all_of, any_of, complement
 from gadak.jql.errors import JqlError, UnsupportedError
@@ -67,14 +66,9 @@ class Compiler:
 
     def is_not_archived(self) -> str:
         """Return the condition that leaves out archived issues, which Jira's search never finds."""
-        context = self.context
-        if not context.rows("SELECT 1 FROM main.archived_items LIMIT 1"):
+        if not self.context.rows("SELECT 1 FROM main.archived_items LIMIT 1"):
             return TRUE
-        archived = "SELECT item_id FROM archived_items"
-        if context.is_past:
-            now = context.bind(times.stamp(context.now))
-            archived += f" WHERE coalesce(archived_at, '') <= {now}"
-        is_listed = f"i.item_id NOT IN ({archived})"
+        is_listed = "i.item_id NOT IN (SELECT item_id FROM archived_items)"
         return is_listed if self.as_jira_lists else any_of([is_listed, IS_FINISHED])
 
     def condition(self, query: Query, origin: str = "JQL") -> str:

@@ -3,18 +3,39 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
+from enum import Enum, auto
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gadak.base.wording import close_matches
 from gadak.jql.errors import JqlError, advice_on_typography
 from gadak.jql.tree import JqlValue
 
 FALSE, TRUE = "0", "1"
+# Without `main.`, this goes by each sprint's state at the instant.
+SPRINTS_IN_STATE = "SELECT id FROM sprints WHERE state = ?"
 _MAX_LISTED = 8  # names that an error offers
 _MAX_PARAMETERS_IN_LIST = 50  # a longer list is bound as one JSON array
 _LINE_LENGTH = 90  # longer conditions are broken into lines, for readers of `--explain`
 _MAX_CHAIN = 100  # SQLite nests a chain of ANDs or ORs, and limits the depth
+
+
+class Relation(Enum):
+    """What another issue is to the issue at hand."""
+
+    PARENT = auto()
+    CHILD = auto()
+    LINK = auto()
+
+
+class Step(NamedTuple):
+    """A way in which a condition looks from an issue to others."""
+
+    relation: Relation
+    repeats: bool = False  # it goes on from those, as to a parent's parent
+
+
+ANCESTORS, DESCENDANTS = Step(Relation.PARENT, True), Step(Relation.CHILD, True)
 
 
 class Context:
@@ -29,14 +50,31 @@ class Context:
         warn: Callable[[str], None],
     ) -> None:
         self.is_past = as_of is not None
-        self.now = as_of or datetime.now(UTC)
+        self._now = as_of or datetime.now(UTC)
         self.who_am_i = who_am_i
         self.warn = warn
         self.params: dict[str, object] = {}
         self.subqueries: list[str] = []  # each is `NAME AS (...)`, and may read earlier ones
+        # What the SQL depends on beside the issue at hand. `gadak diff` has to watch all of it.
+        self.steps: list[Step] = []  # an outer function's come before an inner one's
+        self.reads_clock = self.reads_sprint_states = False
         self._db = db
         self._names_by_value: dict[tuple[type, object], str] = {}
         self._rows: dict[tuple[object, ...], list[Any]] = {}
+
+    @property
+    def now(self) -> datetime:
+        """The instant from which relative dates count."""
+        self.reads_clock = True
+        return self._now
+
+    def at(self, instant: datetime) -> "Context":
+        """Begin compiling the same query for another instant, without repeating the look-ups."""
+        other = object.__new__(Context)
+        vars(other).update(vars(self), _now=instant, _names_by_value={})
+        other.params, other.subqueries, other.steps = {}, [], []
+        other._rows = {key: rows for key, rows in self._rows.items() if key[0] != SPRINTS_IN_STATE}
+        return other
 
     def rows(self, query: str, *params: object) -> list[Any]:
         """Look something up in the mirror. Asking again costs nothing."""

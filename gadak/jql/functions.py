@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from gadak.base.wording import close_matches
 from gadak.jql import names
-from gadak.jql.context import Context, suggestion
+from gadak.jql.context import SPRINTS_IN_STATE, Context, suggestion
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.tree import FunctionCall, JqlValue
 
@@ -87,8 +87,8 @@ def _sprints_in(state: str) -> Callable[[Context, FunctionCall], list[str]]:
     def sprints(context: Context, call: FunctionCall) -> list[str]:
         arguments(call, 0, 0)
         _check_states(context, call, "sprints", "state")
-        # Without `main.`, this is each sprint's state at the instant.
-        return context.column("SELECT id FROM sprints WHERE state = ?", state)
+        context.reads_sprint_states = True
+        return context.column(SPRINTS_IN_STATE, state)
 
     return sprints
 

@@ -6,7 +6,17 @@ Each function gives a condition on the issue `i`. Those of ScriptRunner take a q
 from collections.abc import Callable, Sequence
 
 from gadak.jql import names
-from gadak.jql.context import TRUE, Context, SubqueryCompiler, all_of, any_of
+from gadak.jql.context import (
+    ANCESTORS,
+    DESCENDANTS,
+    TRUE,
+    Context,
+    Relation,
+    Step,
+    SubqueryCompiler,
+    all_of,
+    any_of,
+)
 from gadak.jql.dates import compare_with_span, whole_day_of
 from gadak.jql.errors import JqlError
 from gadak.jql.fields import JqlField
@@ -17,6 +27,7 @@ from gadak.model.issue_keys import is_issue_key
 
 _FAR_END = "l.type_id || ' ' || iif(l.direction = 'inward', 'outward', 'inward')"
 _MAX_ARGUMENTS = 100
+_PARENT, _CHILDREN, _LINKED = Step(Relation.PARENT), Step(Relation.CHILD), Step(Relation.LINK)
 
 
 def has_issue(
@@ -33,6 +44,8 @@ def has_issue(
     if field.name == "Epic Link":
         values = [key for value in values for key in _epics_named(context, value)]
     named = names.issues(context, values)
+    if calls and field.values.value != "i.key":
+        context.steps.append(_LINKED if field.name == "issueLink" else ANCESTORS)
     conditions = [_evaluate(compiler, call, field.name) for call in calls]
     if field.values.value == "i.key":
         return any_of([context.is_among("i.item_id", named.item_ids), *conditions])
@@ -83,8 +96,11 @@ def _linked_issues(compiler: SubqueryCompiler, call: FunctionCall) -> str:
 
 def _linked_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     jql, *phrases = arguments(call, 1, _MAX_ARGUMENTS)
-    sources = compiler.issues_of(jql, call.name)
     # On Data Center, ScriptRunner walks Epic Links under these two phrases.
+    steps = {"is epic of": ANCESTORS, "has epic": DESCENDANTS}
+    taken = [steps.get(each.text.lower(), _LINKED) for each in phrases] or [_LINKED]
+    compiler.context.steps += dict.fromkeys(taken)
+    sources = compiler.issues_of(jql, call.name)
     over_epics = {"is epic of": _in_epics(sources), "has epic": _are_epics_of(sources)}
     found = [over_epics[each.text.lower()] for each in phrases if each.text.lower() in over_epics]
     of_links = [each for each in phrases if each.text.lower() not in over_epics]
@@ -96,6 +112,7 @@ def _linked_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
 
 def _linked_issues_of_recursive(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     jql, *phrases = arguments(call, 1, _MAX_ARGUMENTS)
+    compiler.context.steps.append(Step(Relation.LINK, repeats=True))
     context, sources = compiler.context, compiler.issues_of(jql, call.name)
     step = (
         "SELECT l.target_key FROM {0} JOIN issues near ON near.key = {0}.key"
@@ -113,6 +130,7 @@ def _in_closure(context: Context, first_step: str, next_step: str) -> str:
 def _child_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     context = compiler.context
     keys = names.issues(context, arguments(call, 1, _MAX_ARGUMENTS)).keys
+    context.steps.append(ANCESTORS)
     below = context.is_among("ancestor_key", keys)
     return f"i.item_id IN (SELECT item_id FROM ancestors WHERE {below})"
 
@@ -120,6 +138,7 @@ def _child_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
 def _parent_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     context = compiler.context
     item_ids = names.issues(context, arguments(call, 1, _MAX_ARGUMENTS)).item_ids
+    context.steps.append(DESCENDANTS)
     above = context.is_among("item_id", item_ids)
     return f"i.key IN (SELECT ancestor_key FROM ancestors WHERE {above})"
 
@@ -140,13 +159,21 @@ def _are_epics_of(issues: str) -> str:
     return f"i.key IN (SELECT epic_key FROM {issues} WHERE hierarchy_level = 0)"
 
 
-def _over_query(condition: Callable[[str], str]) -> Callable[[SubqueryCompiler, FunctionCall], str]:
-    """Make a function whose one argument is a query."""
-    return lambda compiler, call: condition(compiler.issues_of(arguments(call, 1, 1)[0], call.name))
+def _over_query(
+    condition: Callable[[str], str], step: Step
+) -> Callable[[SubqueryCompiler, FunctionCall], str]:
+    """Make a function whose one argument is a query, which the issues at that step must match."""
+
+    def function(compiler: SubqueryCompiler, call: FunctionCall) -> str:
+        compiler.context.steps.append(step)
+        return condition(compiler.issues_of(arguments(call, 1, 1)[0], call.name))
+
+    return function
 
 
-def _has_subtasks(_: SubqueryCompiler, call: FunctionCall) -> str:
+def _has_subtasks(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     arguments(call, 0, 0)
+    compiler.context.steps.append(_CHILDREN)
     return _are_parents_of("issues")
 
 
@@ -201,10 +228,10 @@ _FUNCTIONS: dict[str, Callable[[SubqueryCompiler, FunctionCall], str]] = {
     "childIssuesOf": _child_issues_of,
     "portfolioChildIssuesOf": _child_issues_of,
     "parentIssuesOf": _parent_issues_of,
-    "subtasksOf": _over_query(_subtasks_of),
-    "parentsOf": _over_query(_are_parents_of),
-    "issuesInEpics": _over_query(_in_epics),
-    "epicsOf": _over_query(_are_epics_of),
+    "subtasksOf": _over_query(_subtasks_of, _PARENT),
+    "parentsOf": _over_query(_are_parents_of, _CHILDREN),
+    "issuesInEpics": _over_query(_in_epics, ANCESTORS),
+    "epicsOf": _over_query(_are_epics_of, DESCENDANTS),
     "hasSubtasks": _has_subtasks,
     "hasLinks": _has_links,
     "hasLinkType": _has_link_type,

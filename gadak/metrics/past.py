@@ -70,7 +70,7 @@ def sampled_table(
     intervals: list[list[Any]] = []
     current: dict[tuple[Any, ...], list[Any]] = {}
     values: Sequence[str] = ()
-    with _rewound(db, instants[0]) as limit:
+    with rewound(db, instants[0]) as limit:
         for instant in instants:
             db.move_to(min(instant, limit))
             then = jql_context(db)
@@ -98,7 +98,7 @@ def sampled_table(
 
 
 @contextmanager
-def _rewound(db: Reader, instant: str) -> Iterator[str]:
+def rewound(db: Reader, instant: str) -> Iterator[str]:
     """Let the reader show the past for a while. Yield the latest instant that it may show."""
     limit = db.instant or "9999"
     before = Lens(as_of=db.instant) if db.instant else db.lens

@@ -27,6 +27,7 @@ COMMANDS = {
     "sql": WITH_TOOL,
     "jql": WITH_TOOL,
     "recipe": WITH_TOOL,
+    "diff": WITH_TOOL,
     "search": WITH_TOOL,
     "similar": WITH_TOOL,
     "schema": WITH_TOOL,

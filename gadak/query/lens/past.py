@@ -404,7 +404,9 @@ def _intervals(db: BaseReader, table: str) -> str:
     columns = {name: name for name in column_types(db, table)}
     columns["valid_to"] = f"CASE WHEN valid_to <= {THEN} THEN valid_to END"
     columns |= {name: key_then(f"t.{name}") for name in _KEY_COLUMNS}
-    where = f"valid_from <= {THEN}"
+    # The plus keeps the limit out of the index search. After an IN on an earlier column of the
+    # index, SQLite 3.40 can let a row through that lies beyond the limit.
+    where = f"+valid_from <= {THEN}"
     columns["value"] = f"iif({_HOLDS_A_KEY}, {key_then('t.value')}, value)"
     if table == "field_history":
         where += f" AND NOT ({_NOT_YET_USED})"
