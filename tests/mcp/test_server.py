@@ -23,6 +23,7 @@ CALLS = {
     "status": {},
     "jql": {"query": "type = Bug", "columns": ["labels"], "as_of": "2026-03-01", "board": ""},
     "recipe": {"name": "mine", "as_of": ""},
+    "diff": {"since": "2026-10", "version": "2.12", "fields": ["duedate", "story_points"]},
     "similar": {"text": "nmb-12"},
     "forecast": {"items": 5, "projects": ["nmb"], "epic": ""},
 }
@@ -62,6 +63,8 @@ def test_every_tool_over_stdio(demo):
     assert got["jql"][1] == bugs.out and len(bugs.lines) > 1
     figures = demo.run("metric", "wip,throughput", "--by=type", "--project=nmb")
     assert got["metric"][1] == figures.out and figures.err.strip() in got["metric"][2]
+    diff = demo.run("diff", "--since=2026-10", "--version=2.12", "--fields=duedate,story_points")
+    assert got["diff"][1:] == (diff.out, diff.err.strip())
     assert got["similar"][1] + "\n" == demo.run("similar", "nmb-12", "--json").out
     assert got["forecast"][1] + "\n" == demo.run("forecast", "--items=5", "--project=nmb").out
     assert got["schema"][1] + "\n" == demo.run("schema").out
