@@ -1,16 +1,14 @@
 """From keys as someone typed them to the items that they name, or to the reason for none."""
 
-import csv
-import json
 import re
 import sqlite3
-from collections.abc import Iterable, Sequence
-from io import StringIO
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError
 from gadak.base.wording import close_matches
 from gadak.model.issue_keys import is_issue_key, split_issue_key
+from gadak.query.base_reader import BaseReader
 from gadak.text.mentions import find_mentions
 
 _WRAPPING = "\ufeff\"'`“”\u2018\u2019<>[]() \t\r\n"
@@ -40,14 +38,30 @@ def find_issue(db: sqlite3.Connection, typed: str) -> FoundItem | None:
     return FoundItem(*row) if row else None
 
 
-def find_item(db: sqlite3.Connection, typed: str) -> FoundItem:
-    """Find an item of any kind. Two that share a key can be told apart by their `items.id`."""
+def issue_url(db: BaseReader, key: str) -> str | None:
+    """Return the address of the issue with this key, unless attached mirrors have several."""
+    urls: set[str | None] = set()
+    for schema in ("main", *db.attached):
+        query = f"""
+            SELECT url FROM "{schema}".issue_keys k JOIN "{schema}".items i ON i.id = k.item_id
+            WHERE k.key = ?
+        """
+        urls.update(url for (url,) in db.execute(query, [key]))
+    return urls.pop() if len(urls) == 1 else None
+
+
+def items_named(db: sqlite3.Connection, typed: str) -> list[FoundItem]:
+    """Return the issue that has this key, or else the items of other kinds that have it."""
     if issue := find_issue(db, typed):
-        return issue
-    key = read_key(typed)
+        return [issue]
     query = """SELECT id, kind, key FROM main.items
         WHERE key IN (:key, upper(:key), lower(:key)) OR id = :key ORDER BY id"""
-    found = [FoundItem(*row) for row in db.execute(query, {"key": key})]
+    return [FoundItem(*row) for row in db.execute(query, {"key": read_key(typed)})]
+
+
+def find_item(db: sqlite3.Connection, typed: str) -> FoundItem:
+    """Find an item of any kind. Two that share a key can be told apart by their `items.id`."""
+    key, found = read_key(typed), items_named(db, typed)
     if not found:
         raise GadakError(why_unknown(db, key))
     if len(found) > 1:
@@ -125,75 +139,6 @@ class ListedIssue(NamedTuple):
 class KeyList(NamedTuple):
     issues: list[ListedIssue]
     warnings: list[str]  # together they name every key that is not an issue's
-
-
-def read_keys(text: str) -> list[str]:
-    """Read keys from a plain list, or from rows as gadak prints them: TSV, CSV or JSON lines."""
-    text = text.lstrip("\ufeff").strip()
-    try:
-        cells = _json_keys(text) or _key_column(text) or _listed_keys(text)
-    except csv.Error as error:
-        raise GadakError(f"Cannot read the keys as a table: {error}.") from error
-    keys = (read_key(word).upper() for cell in cells for word in _words(cell))
-    return [key for key in keys if key not in ("", "KEY", "KEYS")]  # a lone column has a header
-
-
-def _key_name(names: Iterable[str]) -> str | None:
-    """Choose the column of keys: `key`, or else the first like `Issue key` or `keys`."""
-    found = [
-        name for name in names if re.fullmatch(r"(\w+[ _])?keys?", name.strip(), re.IGNORECASE)
-    ]
-    return next((name for name in found if name.strip().lower() == "key"), next(iter(found), None))
-
-
-def _json_keys(text: str) -> list[str]:
-    if not text.startswith("{"):
-        return []
-    try:
-        rows = [json.loads(line) for line in text.split("\n") if line.strip()]
-        return [str(row[_key_name(row)] or "") for row in rows]
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise GadakError(
-            "Cannot read keys from this JSON. Each line must be one object with a `key`."
-        ) from error
-
-
-def _key_column(text: str) -> list[str]:
-    """Read the keys of a table that has a header and several columns."""
-    header = text.partition("\n")[0]
-    separator = next((mark for mark in "\t,;" if mark in header), None)
-    if not separator or any(map(_is_key, _words(header))):
-        return []
-    if separator == "\t":  # gadak's TSV has no quoting, so a cell may begin with a quote.
-        names, *rows = [line.split("\t") for line in text.split("\n")]
-    else:
-        names, *rows = csv.reader(StringIO(text, newline=""), delimiter=separator)
-    if not (name := _key_name(names)):
-        return []
-    column = names.index(name)
-    return [row[column] for row in rows if column < len(row)] or [""]
-
-
-def _listed_keys(text: str) -> list[str]:
-    """Read keys between any separators. In a row without a header, other cells are left out."""
-    keys = []
-    for line in text.split("\n"):
-        cells = line.split("\t") if "\t" in line else next(csv.reader([line.strip()]))
-        is_row = any(map(_is_key, cells))
-        for words in map(_words, cells):
-            # A lone word between commas is more likely a mistyped key than a summary.
-            may_be_mistyped = len(words) == 1 and "\t" not in line
-            if not is_row or may_be_mistyped or all(map(_is_key, words)):
-                keys += words
-    return keys
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\s,;]+", text)
-
-
-def _is_key(word: str) -> bool:
-    return is_issue_key(read_key(word))
 
 
 def list_issues(db: sqlite3.Connection, keys: Sequence[str]) -> KeyList:

@@ -2,14 +2,15 @@
 
 import tempfile
 from collections.abc import Sequence
+from datetime import tzinfo
 from pathlib import Path
 
 from gadak.query.keys import ListedIssue
 from gadak.report.document import fill
 
 
-def render(issues: Sequence[ListedIssue], notices: Sequence[str]) -> str:
-    return fill("key_list.html", issues=issues, notices=notices)
+def render(issues: Sequence[ListedIssue], notices: Sequence[str], zone: tzinfo) -> str:
+    return fill("key_list.html", issues=issues, notices=notices, zone=zone)
 
 
 def save(page: str) -> Path:

@@ -108,3 +108,17 @@ def test_an_sla_is_put_in_a_few_words(demo, dialect):
     shown = demo.run("issue", key).out
     assert f"time_to_first_response: breached, {hours:.1f} of 4 hours used" in shown
     assert "epochMillis" not in shown and "epochMillis" in demo.run("issue", key, "--full").out
+
+
+def test_several_keys_and_keys_in_text(demo, dialect):
+    one, other = (demo.run("issue", key).out for key in ("NMB-7", "NMB-3"))
+    both = f"{one}\n---\n\n{other}"
+    assert demo.run("issue", "NMB-7", "nmb-3", "NMB-7").out == both
+    assert demo.run("issue", "feature/nmb-7-retry").out == one
+    log = "1a2b3c4 NMB-7: read UTF-8\n5d6e7f8 fix(NMB-3): step-2\n"
+    piped = demo.run("issue", stdin=log)
+    assert (piped.code, piped.out) == (0, both) and "mirrored: UTF-8." in piped.err
+    assert len(demo.run("issue", "393217,NMB-3", "-", "--json", stdin=log).lines) == 3
+    partly = demo.run("issue", "NMB-99999", "NMB-7")
+    assert (partly.code, partly.out) == (1, one) and "NMB-99999" in partly.err
+    assert demo.run("issue", stdin="Fix a typo\n").code == 1

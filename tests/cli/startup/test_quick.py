@@ -50,7 +50,7 @@ def test_both_parsers_read_a_line_alike(line):
         ("sql select 1", "did not expect 1"),
         ("sql x --db", "--db needs a value"),
         ("sql x --json=no", "--json takes no value"),
-        ("issue", "needs KEY"),
+        ("views open", "needs --keys"),
         ("export parquet", "needs --out"),
         ("forecast --items 0", "1 or more"),
         ("forecast --items many", "a whole number"),

@@ -52,3 +52,14 @@ def test_a_column_may_hold_several_keys_a_row(demo, flags):
     result = demo.run("views", "open", "--keys", "-", stdin=demo.run("sql", query, *flags).out)
     found = re.findall(r'"key">(?:<a [^>]+>)?([A-Z]+-\d+)', page_of(result))
     assert (found, result.err) == (["NMB-7", "NMB-3", "NMB-2"], "")
+
+
+def test_days_are_those_of_the_calendar(demo):
+    demo.rows("delete from settings where name = 'calendar'")
+    demo.rows(
+        """insert into settings (name, value) values ('calendar', '{"timezone": "Asia/Seoul"}')"""
+    )
+    for table in ("items", "issue_rows"):
+        demo.rows(f"update {table} set updated_at = '2026-03-01T20:00:00.000Z'")
+    page = page_of(demo.run("views", "open", "--keys", "fix(NMB-1):"))
+    assert "Updated (Asia/Seoul)" in page and "2 Mar 2026" in page
