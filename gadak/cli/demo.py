@@ -49,7 +49,8 @@ def run(db: str | None, today: datetime | None) -> None:
         for question, query in SAMPLE_QUERIES.items():
             rows = mirror.execute(query)
             print(f"\n{question}\n")
-            write_table(sys.stdout, column_names(rows), rows)
+            if note := write_table(sys.stdout, column_names(rows), rows, mirror=mirror):
+                say(note)
     sys.stdout.flush()
     say("\nTry next:")
     for line in _COMMANDS_TO_TRY:

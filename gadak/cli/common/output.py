@@ -51,7 +51,7 @@ class Output:
     def write(self, names: Sequence[str], rows: formats.Rows, mirror: Reader | None = None) -> None:
         if self.file is None:
             try:
-                print_rows(names, rows, self._style, self._header, self._formulas)
+                print_rows(names, rows, self._style, self._header, self._formulas, mirror)
                 sys.stdout.flush()
             except BrokenPipeError:  # the command goes on, since its exit code may still matter
                 discard_output(sys.stdout.fileno())
@@ -107,6 +107,7 @@ def print_rows(
     style: str | None = None,
     header: bool = True,
     formulas: bool = False,
+    mirror: Reader | None = None,
 ) -> None:
     """Print rows as `json` or `csv`, or else as a table on a terminal and as TSV elsewhere."""
     out = sys.stdout
@@ -117,7 +118,8 @@ def print_rows(
     elif out.isatty() and names:
         from gadak.query.table import write_table
 
-        write_table(out, names, rows, header=header)
+        if note := write_table(out, names, rows, header=header, mirror=mirror):
+            say(note)
     else:
         formats.write_tsv(out, names if header else None, rows)
 
