@@ -10,12 +10,14 @@ import sqlite3
 
 from gadak.base import mirror_file
 from gadak.base.errors import UsageError
-from gadak.query.lens import WHOLE_MIRROR, Lens
+from gadak.query.lens import ALL, WHOLE_MIRROR, WORKBOOKS, Lens, is_spreadsheet
 from gadak.query.reader import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+_SPREADSHEETS = "_spreadsheets"  # the schema, in memory, that holds the attached CSV files
 
 
 def _upgrade_with_notes(notify: Callable[[str], None]) -> Callable[[str], str]:
@@ -84,16 +86,54 @@ def _follow_config(db: Reader) -> None:
 
 
 def _attach(db: Reader, option: str, upgrade: Callable[[str], str]) -> None:
-    """Attach the mirror of an `--attach NAME=PATH`, after the same checks as the first one."""
+    """Attach the file of an `--attach NAME=PATH`. A mirror gets the checks of the first one."""
     name, _, path = option.partition("=")
     if not (name.isidentifier() and path):
-        raise UsageError(f"--attach takes NAME=PATH, such as other=other.db, not {option}.")
-    if name.lower() in ("main", "temp", *map(str.lower, db.attached)):
+        raise UsageError(f"--attach takes NAME=PATH, such as people=people.csv, not {option}.")
+    if name.lower() in (
+        "main",
+        "temp",
+        _SPREADSHEETS,
+        *map(str.lower, (*db.attached, *db.spreadsheets)),
+    ):
         raise UsageError(f"The name {name} is taken. Give --attach another.")
-    if len(db.attached) == (most := db.getlimit(sqlite3.SQLITE_LIMIT_ATTACHED)):
-        raise UsageError(f"SQLite can attach {most} mirrors at most.")
+    schemas = len(db.attached) + (not is_spreadsheet(path))
+    schemas += bool(db.spreadsheets) or is_spreadsheet(path)
+    if schemas > (most := db.getlimit(sqlite3.SQLITE_LIMIT_ATTACHED)):
+        raise UsageError(f"SQLite can attach {most} mirrors at most, and CSV files count as one.")
+    if is_spreadsheet(path):
+        _attach_spreadsheet(db, name, path)
+        return
     other = open_reader(mirror_file.locate(path), WHOLE_MIRROR, lambda _: None, upgrade=upgrade)
     other.close()
     for warning in other.warnings:
         db.warn(f"In {name}: {warning}")
     db.attach(other, name)
+
+
+def _attach_spreadsheet(db: Reader, name: str, path: str) -> None:
+    """Copy a CSV file into a table. It is not in `temp`, which belongs to the lens."""
+    # These are slow to import, and most queries attach nothing.
+    from pathlib import Path
+
+    from gadak.query.lens.tables import quoted
+    from gadak.sources.files.spreadsheet import read_spreadsheet
+
+    is_reserved = name.lower().startswith((ALL, "_", "sqlite_"))
+    if is_reserved or name.lower() in db.stored_names("table", "view"):
+        raise UsageError(f"The name {name} is taken by the mirror. Give --attach another.")
+    if path.lower().endswith(WORKBOOKS):
+        raise UsageError(f"Cannot attach {path}, which is a workbook. Save the sheet as CSV UTF-8.")
+    columns, warnings = read_spreadsheet(Path(path).expanduser())
+    if not db.spreadsheets:
+        db.execute(f"ATTACH ':memory:' AS {_SPREADSHEETS}")
+    table = f"{_SPREADSHEETS}.{quoted(name)}"
+    declared = ", ".join(f"{quoted(column.name)} {column.type}" for column in columns)
+    db.execute("BEGIN")
+    db.execute(f"CREATE TABLE {table} ({declared})")
+    rows = zip(*(column.values for column in columns), strict=True)
+    db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
+    db.execute("COMMIT")
+    db.spreadsheets[name.lower()] = [column.name for column in columns]
+    for warning in warnings:
+        db.warn(f"In {name}: {warning}.")

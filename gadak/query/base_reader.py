@@ -49,6 +49,7 @@ class BaseReader(ReadOnlyConnection):
         self.instants: list[str] = []  # one for `--as-of`, and one per step for `--every`
         self.instant: str | None = None  # the one that the tables show; None for today
         self.attached: list[str] = []  # the names of other mirrors
+        self.spreadsheets: dict[str, list[str]] = {}  # the columns of each attached CSV file
         self.function_error: str | None = None  # why one of gadak's SQL functions last failed
         self.warnings: list[str] = []  # so far, for a page that repeats them
         self.edited_settings: dict[str, Any] = {}  # from the config, in place of stored ones

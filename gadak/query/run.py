@@ -30,8 +30,8 @@ def check_query(db: Reader, query: str, tokens: Sequence[Token], params: object)
 
         check_against_lens(db, db.views, query, tokens)
     db.show_caveats(" ".join(names))
-    # The hints look names up in the first mirror's catalogs, which another site does not share.
-    if not db.attached and any(token.code == "from" for token in tokens):
+    # The hints look names up in the first mirror's catalogs, which other files do not share.
+    if not (db.attached or db.spreadsheets) and any(token.code == "from" for token in tokens):
         from gadak.query.hints.filters import filter_hints
 
         by_name = params if isinstance(params, Mapping) else {}
@@ -100,6 +100,10 @@ class Answer:
             from gadak.query.hints.errors import explain_error
 
             cause = self._db.cause_of(error) or explain_error(self._db, self._sql, error)
+            if str(error).startswith("no such column"):
+                for name, columns in self._db.spreadsheets.items():
+                    listed = ", ".join(f'"{column}"' for column in columns)
+                    cause += f"\nThe columns of {name} are {listed}."
             raise GadakError(cause) from error
 
     def _steps(self) -> Iterator[str | None]:

@@ -66,7 +66,7 @@ LENS = Group(
         "--attach",
         type=list,
         metavar="NAME=PATH",
-        help="Also read this mirror, as NAME.issues and so on.",
+        help="Also read a CSV file as the table NAME, or a mirror as NAME.issues and so on.",
         cli_only=True,
     ),
     Option(

@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from datetime import date
 
 ALL = "all_"  # In front of a table's name, this gives the table rewound but not narrowed.
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")  # known only in order to give advice
+
+
+def is_spreadsheet(path: str) -> bool:
+    """Tell by its extension whether a file to attach is a spreadsheet, and not a mirror."""
+    return path.lower().endswith((".csv", ".tsv", ".txt", *WORKBOOKS))
 
 
 def stored_name(name: str) -> str:
@@ -44,9 +50,10 @@ class Lens:
             raise UsageError("With --every, --as-of and --until both give the end. Choose one.")
         self.as_of, self.every, self.since, self.until = as_of, every, since, until
         self.jql, self.filter, self.board = jql, filter, board
-        self.attach = attach or ()  # other mirrors, each as NAME=PATH
-        if attach and (self.rewinds or self.narrows):
-            name = attach[0].partition("=")[0]
+        self.attach = attach or ()  # other mirrors and CSV files, each as NAME=PATH
+        mirrors = [each for each in self.attach if not is_spreadsheet(each)]
+        if mirrors and (self.rewinds or self.narrows):
+            name = mirrors[0].partition("=")[0]
             raise UsageError(
                 f"The tables of {name} would not be rewound or narrowed, so --attach cannot go with"
                 " --as-of, --every, --jql, --filter or --board. Query each mirror in turn."

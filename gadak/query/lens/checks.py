@@ -164,6 +164,8 @@ def _lost_column_named(
             columns = list(column_types(db, stored_name(table)))
             columns += [_STAR_COLUMN] if table in lost else []
             empty.execute(f"CREATE TABLE {table} ({', '.join(map(quoted, columns))})")
+        for table, columns in db.spreadsheets.items():
+            empty.execute(f"CREATE TABLE {quoted(table)} ({', '.join(map(quoted, columns))})")
         for function in ("median", "percentile", "nearest_rank", "work_hours", "local_day"):
             empty.create_function(function, -1, max)
         empty.set_authorizer(count)
