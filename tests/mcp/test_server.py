@@ -112,6 +112,7 @@ def test_as_of(demo):
         ("status", {"verbose": True}, "It takes no arguments."),
         ("issue", {}, "needs the argument key: Such as NMB-12"),
         ("issue", {"key": "NMB-99999"}, "NMB-99999"),
+        ("issue", {"key": [f"NMB-{n}" for n in range(1, 13)]}, "Ask for up to 10"),
         ("schema", {"table": "coments"}, "Did you mean comments?"),
     ],
 )
@@ -153,6 +154,12 @@ def test_the_other_tools_are_capped_too(demo):
     demo.rows("update items set body_text = ? where key = 'NMB-12'", "결제 " * 20_000)
     _, text, notes = ask(demo.path, "issue", key="NMB-12", full=True)
     assert len(text.encode()) <= limits.BYTES and "first 40,000 of" in notes
+
+
+def test_several_issues_come_in_one_answer(demo):
+    failed, text, notes = ask(demo.path, "issue", key="fix/nmb-7 and NMB-3, not NMB-99999")
+    assert not failed and text + "\n" == demo.run("issue", "NMB-7", "NMB-3").out
+    assert "NMB-99999" in notes
 
 
 def test_hints_and_warnings_reach_the_model(demo):
