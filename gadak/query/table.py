@@ -26,7 +26,7 @@ MAX_NAMED_COLUMNS = 12  # of those that are left out
 READABLE_SUMMARY = 28  # other text is shortened only when the summary is down to this
 SHORTEST_SUMMARY = 14
 SHORTEST_TEXT = 8
-SHORTEST_NAME = 6
+SQUEEZED_TEXT = 6
 LONGEST_IDENTIFIER = 34  # a shorter one stays whole, since it is there to be copied
 LONGEST_LABEL = 20  # up to this, a text stays long enough to tell it from the others
 
@@ -87,6 +87,7 @@ class _Column:
         self.has_times = any(isinstance(value, str) and _STAMP.fullmatch(value) for value in values)
         kinds = {type(value) for value in values if value is not None}
         self.is_numeric = bool(kinds) and kinds <= {int, float}
+        self._is_atomic = self.is_numeric or all(map(_USELESS_IF_CUT.fullmatch, self.cells))
         self.is_summary = name.lower() in _SUMMARIES
         self.wraps = name in _EXPLANATIONS
         self.longest = max(map(cell_len, self.cells), default=0)
@@ -95,13 +96,16 @@ class _Column:
         self.name_parts = re.findall(r"[^_ ]*[_ ]|[^_ ]+", self.name)
         name_width = min(max(map(cell_len, self.name_parts), default=1), LONGEST_LABEL)
         self.uncut_width = max(self.longest, name_width)
-        cells_width = min(self._shortest_cells(), self.longest)
+        shortest = self._shortest_cells()
+        cells_width = min(shortest, self.longest)
         self.least_width = max(cells_width, name_width)
-        self.broken_name_width = max(cells_width, min(name_width, SHORTEST_NAME))
+        if shortest == SHORTEST_TEXT and not self._is_atomic:
+            cells_width = min(cells_width, SQUEEZED_TEXT)
+        self.squeezed_width = max(cells_width, min(name_width, SQUEEZED_TEXT))
         self.distinct_width = self._distinct_width()
 
     def _shortest_cells(self) -> int:
-        if self.is_numeric or all(map(_USELESS_IF_CUT.fullmatch, self.cells)):
+        if self._is_atomic:
             return self.longest
         if _IDENTIFIER.fullmatch(self.name):
             return LONGEST_IDENTIFIER
@@ -177,12 +181,12 @@ def _wrapped(text: str, width: int) -> list[str]:
 def _fit(columns: list[_Column], width: int) -> tuple[list[_Column], int]:
     """Give each column its width. Return the columns that fit, and the gap between them."""
     shown = list(columns)
-    # A name is broken within its words only if that makes room for all the columns.
+    # Names are broken within words, and texts squeezed, only if that makes room for all the columns.
     if not _fits([each.least_width for each in shown], width) and _fits(
-        [each.broken_name_width for each in shown], width
+        [each.squeezed_width for each in shown], width
     ):
         for column in shown:
-            column.least_width = column.broken_name_width
+            column.least_width = column.squeezed_width
     # Empty columns go first, and then those on the right. The first column and a summary stay.
     spare = sorted(columns[1:], key=lambda column: (not column.is_summary, not column.longest))
     while spare and not _fits([column.least_width for column in shown], width):

@@ -62,6 +62,11 @@ def test_a_name_is_broken_before_a_column_is_left_out(shown):
     assert lines[-1].split() == ["a" * 24, "1", "2"] and shown.note == ""
 
 
+def test_text_is_squeezed_before_a_column_is_left_out(shown):
+    lines = shown(["key", *"abcd"], [("NMB-1234", *["In Progress"] * 4)] * 2)
+    assert lines[-1] == "NMB-1234" + " In Pro…" * 4 and "No room" not in shown.note
+
+
 def test_a_lone_row_and_an_explanation_are_shown_whole(shown):
     for names, rows in (["key", "body"], 1), (["name", "definition"], 2):
         lines = shown(names, [("a", LONG)] * rows)
