@@ -11,6 +11,7 @@ from gadak.base.errors import GadakError, UsageError
 from gadak.base.temporary import atomic_write, temporary_folder
 from gadak.export.column_types import TypedRows, expected_type, typed_rows
 from gadak.query import formats
+from gadak.query.keys import issue_url
 from gadak.query.reader import Reader
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class ResultFile:
     ) -> None:
         from gadak.export.workbook import MAX_LINKS, Workbook, within_limits
 
-        url_of = lru_cache(10_000)(lambda key: _issue_url(mirror, key) if mirror else None)
+        url_of = lru_cache(10_000)(lambda key: issue_url(mirror, key) if mirror else None)
         with (
             self._typed(names, within_limits(names, rows, header=self._header)) as typed,
             temporary_folder() as scratch,
@@ -97,15 +98,3 @@ class ResultFile:
                 formats.write_tsv(file, header, rows, formulas=self._formulas)
             else:
                 formats.write_json(file, names, rows)
-
-
-def _issue_url(db: Reader, key: str) -> str | None:
-    """Return the address of the issue with this key, unless attached mirrors have several."""
-    urls: set[str | None] = set()
-    for schema in ("main", *db.attached):
-        query = f"""
-            SELECT url FROM "{schema}".issue_keys k JOIN "{schema}".items i ON i.id = k.item_id
-            WHERE k.key = ?
-        """
-        urls.update(url for (url,) in db.execute(query, [key]))
-    return urls.pop() if len(urls) == 1 else None
