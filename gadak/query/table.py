@@ -181,7 +181,7 @@ def _wrapped(text: str, width: int) -> list[str]:
 def _fit(columns: list[_Column], width: int) -> tuple[list[_Column], int]:
     """Give each column its width. Return the columns that fit, and the gap between them."""
     shown = list(columns)
-    # Names are broken within words, and texts squeezed, only if that makes room for all the columns.
+    # Names are broken within words, and texts squeezed, only if all the columns then fit.
     if not _fits([each.least_width for each in shown], width) and _fits(
         [each.squeezed_width for each in shown], width
     ):
