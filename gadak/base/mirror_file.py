@@ -14,6 +14,7 @@ VERSION = 3
 MIN_SQLITE = (3, 40)
 DEMO_SITE = "the demo"  # its `sync_state.site`
 IMPORTED_SITE = "imported files"  # the `sync_state.site` of a mirror that `gadak import` made
+EXPORTED_SITE = "an export"  # that of one that `gadak export mirror` made
 _PERMISSIONS = "the permissions of the file, its folder and any -shm or -wal file beside it"
 
 

@@ -21,7 +21,7 @@ from gadak.sync.base import Options, Outcome
 from gadak.sync.forget import forget
 from gadak.sync.registry import Request, choose, source_named
 from gadak.sync.scope import ScopeFlags
-from gadak.sync.upgrade import dry_run_mirror, writable_mirror
+from gadak.sync.upgrade import check_syncable, dry_run_mirror, writable_mirror
 
 
 @command(
@@ -106,6 +106,7 @@ def run(
     request = Request(config, url, user, scope)
     how = Options(full=full, allow_removal=allow_removal, dry_run=dry_run)
     syncer = _Syncer(request, how, mirror_file.locate(db), quiet=quiet, as_json=as_json)
+    check_syncable(syncer.path)
     if to_forget is not None:
         syncer.forget(to_forget)
         return 0

@@ -6,9 +6,10 @@ never dropped or changed to fit a type: at worst its column is text.
 
 import marshal
 import re
+import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
@@ -19,7 +20,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import orjson
 
-from gadak.model.schema import Column, documented_tables
+from gadak.model.schema import documented_tables, schema_script
 
 if TYPE_CHECKING:
     from gadak.query.formats import Rows
@@ -38,17 +39,8 @@ class ColumnType(Enum):
 
 _INSTANT_NAMES = ("at", "as_of", "valid_from", "valid_to", "watermark", "resolution_date")
 _DAY_NAMES = ("day", "duedate", "start_date", "release_date")
-_DECLARED = {"TEXT": ColumnType.TEXT, "INTEGER": ColumnType.INTEGER, "REAL": ColumnType.REAL}
-# Views declare no types, so these are for their computed columns.
-_COMPUTED = {
-    **dict.fromkeys(["summary", "description_text"], ColumnType.TEXT),
-    **dict.fromkeys(
-        ["known", "passed", "discarded", "breached", "paused", "depth"], ColumnType.INTEGER
-    ),
-    **dict.fromkeys(["issues", "issues_left", "committed", "added_later"], ColumnType.INTEGER),
-    **dict.fromkeys(["points", "points_left", "seconds"], ColumnType.REAL),
-    **dict.fromkeys(["estimate", "estimate_left"], ColumnType.REAL),
-}
+# By the names that SQLite gives to affinities.
+_DECLARED = {"TEXT": ColumnType.TEXT, "INT": ColumnType.INTEGER, "REAL": ColumnType.REAL}
 _MAX_EXACT_INTEGER = 2**53  # in a column of reals
 
 
@@ -58,10 +50,8 @@ def expected_type(name: str, table: str | None = None) -> ColumnType | None:
         return ColumnType.INSTANT
     if name in _DAY_NAMES:
         return ColumnType.DAY
-    if table == "sprint_work" and not name.endswith(("_id", "unit")):
-        return ColumnType.REAL  # in `sprint_issues`, columns of the same names are flags
     declared = _declared_types()
-    if known := declared.get((table, name)) or _COMPUTED.get(name) or declared.get((None, name)):
+    if known := declared.get((table, name)) or declared.get((None, name)):
         return known
     if name.endswith("_days"):
         return ColumnType.REAL
@@ -72,21 +62,27 @@ def expected_type(name: str, table: str | None = None) -> ColumnType | None:
 def _declared_types() -> dict[tuple[str | None, str], ColumnType]:
     """Return the types by table and column. Under None is that of a name's first table.
 
-    Internal tables come last. They give the types of the views that are built on them.
+    A view's column has the type of the column that it selects, or of its CAST. Any other is text.
     """
+    tables = sorted(documented_tables(), key=lambda table: table.is_view)
+    lists = {
+        column.name
+        for table in tables
+        for column in table.columns
+        if column.meaning.startswith("JSON array")
+    }
     types: dict[tuple[str | None, str], ColumnType] = {}
-    for table in documented_tables():
-        for column in table.columns:
-            if declared := _declared_type(column):
-                types[table.name, column.name] = declared
-                types.setdefault((None, column.name), declared)
+    with closing(sqlite3.connect(":memory:")) as blank:
+        blank.executescript(schema_script())
+        for table in tables:
+            # SQLite 3.40 tells the type of a CAST only for a table that is made from the view.
+            blank.execute(f"CREATE TEMP TABLE _{table.name} AS SELECT * FROM {table.name} LIMIT 0")
+            for _, name, affinity, *_ in blank.execute(f"PRAGMA table_info(_{table.name})"):
+                declared = _DECLARED.get(affinity, ColumnType.TEXT)
+                is_list = name in lists and declared is ColumnType.TEXT
+                types[table.name, name] = ColumnType.LIST if is_list else declared
+                types.setdefault((None, name), types[table.name, name])
     return types
-
-
-def _declared_type(column: Column) -> ColumnType | None:
-    if column.meaning.startswith("JSON array"):
-        return ColumnType.LIST
-    return _DECLARED.get(column.type)
 
 
 class TypeFinder:
@@ -157,6 +153,24 @@ CELLS_IN_A_BATCH = 200_000
 Batch = list[Sequence[Any]]  # the values of some rows, column by column
 
 
+def batches_of(rows: "Rows", width: int) -> Iterator[Batch]:
+    """Turn rows of so many columns into batches."""
+    rest, rows_in_a_batch = iter(rows), max(CELLS_IN_A_BATCH // max(width, 1), 1)
+    while some_rows := list(islice(rest, rows_in_a_batch)):
+        yield list(zip(*some_rows, strict=True))
+
+
+def fitting_types(
+    expected: Sequence[ColumnType | None], batches: Iterable[Batch]
+) -> list[ColumnType]:
+    """Return for each column a type that holds all its values: the expected one, if that does."""
+    finders = [TypeFinder(each) for each in expected]
+    for batch in batches:
+        for finder, values in zip(finders, batch, strict=True):
+            finder.see(values)
+    return [finder.result() for finder in finders]
+
+
 @dataclass
 class TypedRows:
     names: Sequence[str]
@@ -176,14 +190,14 @@ def typed_rows(
     names: Sequence[str], expected: Sequence[ColumnType | None], rows: "Rows", folder: Path
 ) -> Iterator[TypedRows]:
     """Read all rows into a temporary file in `folder`. The last row can still change a type."""
-    finders = [TypeFinder(each) for each in expected]
-    rest, rows_in_a_batch = iter(rows), CELLS_IN_A_BATCH // max(len(names), 1)
-    count, sizes = 0, []
+    counts, sizes = [], []
     with tempfile.TemporaryFile(dir=folder) as file:
-        while some_rows := list(islice(rest, rows_in_a_batch)):
-            columns = list(zip(*some_rows, strict=True))
-            for finder, values in zip(finders, columns, strict=True):
-                finder.see(values)
-            sizes.append(file.write(marshal.dumps(columns)))
-            count += len(some_rows)
-        yield TypedRows(names, [finder.result() for finder in finders], count, file, sizes)
+
+        def stored_batches() -> Iterator[Batch]:
+            for batch in batches_of(rows, len(names)):
+                sizes.append(file.write(marshal.dumps(batch)))
+                counts.append(len(batch[0]))
+                yield batch
+
+        types = fitting_types(expected, stored_batches())
+        yield TypedRows(names, types, sum(counts), file, sizes)

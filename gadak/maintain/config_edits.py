@@ -14,6 +14,7 @@ from gadak.config.file import load_config
 from gadak.derive.flow_rules import flow_rules
 from gadak.model.schema import documented_tables
 from gadak.model.settings import CalendarSettings, ConfiguredSettings, FlowSettings, Settings
+from gadak.query.freshness import is_export
 from gadak.query.lens.tables import view_query
 from gadak.query.reader import Reader
 from gadak.store.loading import load_catalog
@@ -26,7 +27,8 @@ _FLOW_AT_ONCE = {"discarded_resolutions": "unplaced_resolution", "bots": "likely
 
 def apply_edits(db: Reader, file: str) -> None:
     """Let the reader follow the config, and warn of the settings that it cannot follow."""
-
+    if is_export(db):  # It keeps the settings of its original, whoever reads it.
+        return
     try:
         edited = settings_in_force(db, load_config(file).mirror_settings())
     except GadakError as error:

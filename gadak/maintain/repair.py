@@ -26,6 +26,7 @@ from gadak.store.items import rebuild_index
 from gadak.store.own_objects import format_of, own_things_in, set_aside
 from gadak.store.upgrade import match_schema
 from gadak.sync.issues import Rules
+from gadak.sync.upgrade import refuse_export
 
 # No sync needs the rows of these, so losing some is no reason to fetch everything again.
 _RECORDS = ("sync_runs", "deleted_items", "_sqlite_migrations")
@@ -71,6 +72,8 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
     with closing(sqlite3.connect(draft, isolation_level=None)) as new:
         set_page_size(new)
         spoilt = salvage.copy_file(damaged, new)
+        if ("table", "sync_state") in format_of(new):
+            refuse_export(new)
         left_behind = own_things_in(new, spoilt)
         made = format_of(new)
         incomplete = sorted(each.name for each in spoilt if ("table", each.name) in made)

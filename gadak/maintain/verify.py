@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError, UsageError
-from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
+from gadak.base.mirror_file import DEMO_SITE, EXPORTED_SITE, IMPORTED_SITE
 from gadak.base.progress import Progress
 from gadak.jql.errors import JqlError
 from gadak.jql.links import PastedLink, read_link
@@ -56,6 +56,9 @@ def verify(
     sites = {each.site for each in states.values()}
     if DEMO_SITE in sites:
         progress.note("The demo has no site to compare with, so only the file was checked.")
+        sources = []
+    elif EXPORTED_SITE in sites:
+        progress.note("An export has no site to compare with, so only the file was checked.")
         sources = []
     elif IMPORTED_SITE in sites:
         progress.note("Imported issues have no site to compare with.")
@@ -175,7 +178,7 @@ def _run_in_mirror(
 
 def _open_site(mirror: Reader, request: Request) -> JiraSource:
     synced = sync_state.load_state(mirror, JiraSource.id)
-    if not (synced and synced.scope) or synced.site in (DEMO_SITE, IMPORTED_SITE):
+    if not (synced and synced.scope) or synced.site in (DEMO_SITE, IMPORTED_SITE, EXPORTED_SITE):
         raise GadakError("This mirror was not synced from a Jira site, so it has none to ask.")
     source = open_jira(request, synced.scope)
     try:

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
+from gadak.base.mirror_file import DEMO_SITE, EXPORTED_SITE, IMPORTED_SITE
 
 STALE_AFTER_DAYS = 1
 
@@ -17,6 +17,7 @@ _HAS_OUTDATED = "SELECT EXISTS (SELECT 1 FROM outdated_issues)"
 _REMEDY_WITHOUT_SITE = {
     IMPORTED_SITE: "Import all of its files again.",
     DEMO_SITE: "Run `gadak demo` to make it again.",
+    EXPORTED_SITE: "Ask for a new export.",
 }
 
 
@@ -36,17 +37,23 @@ def is_demo(db: sqlite3.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM main.sync_state WHERE site = ?", [DEMO_SITE]).fetchone())
 
 
+def is_export(db: sqlite3.Connection) -> bool:
+    """Tell whether `gadak export mirror` made this mirror."""
+    query = "SELECT 1 FROM main.sync_state WHERE site = ?"
+    return bool(db.execute(query, [EXPORTED_SITE]).fetchone())
+
+
 def ended_before(db: sqlite3.Connection, now: str) -> str | None:
-    """Return the last instant of the demo or of imported files, if that is long before `now`.
+    """Return the last instant of the demo, an import or an export, if that is long before `now`.
 
     No sync moves these on, so they get no warning that they are stale.
     """
     query = """
         SELECT (SELECT watermark FROM main.sync_state
-                WHERE source_id = 'jira' AND site IN (?, ?)
+                WHERE source_id = 'jira' AND site IN (?, ?, ?)
                   AND julianday(?) - julianday(watermark) > ?)
     """
-    values = [DEMO_SITE, IMPORTED_SITE, now, STALE_AFTER_DAYS]
+    values = [DEMO_SITE, IMPORTED_SITE, EXPORTED_SITE, now, STALE_AFTER_DAYS]
     end: str | None = db.execute(query, values).fetchone()[0]
     return end
 
@@ -66,7 +73,9 @@ def warning(db: sqlite3.Connection) -> str | None:
             )
         if remedy := _REMEDY_WITHOUT_SITE.get(site):
             if unfinished:
-                return f"The mirror is incomplete: a repair may have lost rows. {remedy}"
+                is_copy = site == EXPORTED_SITE
+                cause = "so was its original" if is_copy else "a repair may have lost rows"
+                return f"The mirror is incomplete: {cause}. {remedy}"
             continue  # No sync moves these on, so they are never stale.
         if unfinished:
             line = (

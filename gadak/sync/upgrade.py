@@ -7,15 +7,17 @@ changed, a temporary copy is upgraded in its place.
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from gadak.base import mirror_file
+from gadak.base.errors import GadakError
 from gadak.base.files import make_private_file
 from gadak.base.progress import Progress
 from gadak.base.temporary import lasting_folder, temporary_folder
 from gadak.query.connection import ReadOnlyConnection, is_outdated
+from gadak.query.freshness import is_export
 from gadak.store.connection import MirrorBusyError, open_mirror
 from gadak.store.database import empty_log, transaction
 from gadak.store.own_objects import move_own_columns, set_aside
@@ -42,6 +44,7 @@ def readable_mirror(path: str, progress: Progress) -> str:
 def writable_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection]:
     """Open the mirror for writing, after creating or upgrading it if need be."""
     with open_mirror(path) as db:
+        refuse_export(db)
         if mirror_file.read_version(db, path) < mirror_file.VERSION:
             progress.note(f"Upgrading {path} to format {mirror_file.VERSION}. This happens once.")
             _upgrade(db, progress)
@@ -50,6 +53,26 @@ def writable_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connectio
         for note in notes:
             progress.note(note)
         yield db
+
+
+def refuse_export(db: sqlite3.Connection) -> None:
+    """Refuse to change an exported mirror. Deriving it again would silently change its figures."""
+    if is_export(db):
+        raise GadakError(
+            "This mirror was made by `gadak export mirror`, and can only be read. It has no site,"
+            " and its figures rest on what was left out, so it cannot be synced, added to, derived"
+            " again, repaired or upgraded. Ask for a new export, or give another file with --db."
+        )
+
+
+def check_syncable(path: str) -> None:
+    """Refuse an exported mirror before a sync asks for a site. Opening reports other faults."""
+    try:
+        db = ReadOnlyConnection(path)
+    except GadakError:
+        return
+    with closing(db), suppress(sqlite3.Error):
+        refuse_export(db)
 
 
 @contextmanager
@@ -117,4 +140,5 @@ def _upgrade_copy(path: str, copy: str, progress: Progress) -> None:
         except sqlite3.Error as error:
             raise mirror_file.explain(error, copy) or error from error
     with open_mirror(copy) as db:
+        refuse_export(db)
         _upgrade(db, progress)

@@ -80,6 +80,23 @@ def test_custom_fields_have_real_types(mirror, site):
     assert {alias: row[alias] for alias in fields} == {a: read for a, (*_, read) in fields.items()}
 
 
+def test_tables_chooses_files_and_quiet_says_nothing(demo):
+    result = demo.run("export", "parquet", "--out", "out", "--tables", "sprints,links", "--quiet")
+    assert (result.code, result.err) == (0, "")
+    assert sorted(file.stem for file in Path("out").iterdir()) == ["links", "sprints"]
+    assert "sprints" in demo.run("export", "parquet", "--out", "out", "--tables", "sprint").err
+    wide = export(demo, "--tables", "issues_wide", folder="wide")["issues_wide"]
+    assert [name for name in wide.column_names if name.startswith("customfield_")] == []
+
+
+def test_a_value_that_does_not_fit_its_type_is_kept(demo):
+    demo.rows("update versions set release_date = 'soon'")
+    demo.rows("update statuses set position = 1.5")
+    tables = export(demo, "--tables", "versions,statuses")
+    assert tables["versions"].to_pylist()[0]["release_date"] == "soon"
+    assert tables["statuses"].to_pylist()[0]["position"] == 1.5
+
+
 def test_datasette_finds_the_search_index_of_items(demo):
     """This is the pattern that it looks for."""
     query = "select name from sqlite_master where rootpage = 0 and sql like ?"

@@ -43,6 +43,7 @@ COMMANDS = {
     "views open": CLI_ONLY,
     "export tsv": CLI_ONLY,
     "export parquet": CLI_ONLY,
+    "export mirror": CLI_ONLY,
     "events ingest": CLI_ONLY,
     "events show": CLI_ONLY,
     "events status": CLI_ONLY,

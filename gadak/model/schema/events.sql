@@ -36,7 +36,7 @@ SELECT
     identity AS identity,                   -- such as `pkg:maven/com.example/shop@1.1.0`
     built_at AS built_at,                   -- the time of that event
     confidence_levels AS confidence_levels, -- JSON object: the latest value of each name
-    (SELECT min(coalesce(value, '') = 'SUCCESS') FROM json_each(confidence_levels)) AS passed -- 1 if all of them are `SUCCESS`, else 0; NULL if it has none
+    CAST((SELECT min(coalesce(value, '') = 'SUCCESS') FROM json_each(confidence_levels)) AS INTEGER) AS passed -- 1 if all of them are `SUCCESS`, else 0; NULL if it has none
 FROM (
     SELECT a.id AS artifact_id, a.name AS identity, a.at AS built_at, (
         SELECT json_group_object(name, value) FROM (

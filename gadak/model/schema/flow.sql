@@ -8,7 +8,7 @@ SELECT
     coalesce(s.category, 'unknown') AS status_category, -- as in `issues`
     h.valid_from AS entered_at, -- when the stay began
     h.valid_to AS left_at,      -- when it ended; NULL while it lasts
-    max(0, round((julianday(coalesce(h.valid_to, 'now')) - julianday(h.valid_from)) * 86400, 3)) AS seconds -- its length; so far, if it lasts
+    CAST(max(0, round((julianday(coalesce(h.valid_to, 'now')) - julianday(h.valid_from)) * 86400, 3)) AS REAL) AS seconds -- its length; so far, if it lasts
 FROM field_values h
 LEFT JOIN issues i ON i.item_id = h.item_id
 LEFT JOIN statuses s ON s.id = h.value_id
@@ -21,13 +21,13 @@ SELECT
     i.key AS key,                 -- its key
     d.started_at AS started_at,   -- its first entry into an in-progress status
     d.finished_at AS finished_at, -- the start of its present unbroken stay in done
-    julianday(d.finished_at) - julianday(d.started_at) AS cycle_days, -- from start to finish
-    julianday(d.finished_at) - julianday(i.created_at) AS lead_days,  -- from creation to finish
-    CASE WHEN d.finished_at IS NULL THEN julianday('now') - julianday(d.started_at) END AS age_days, -- since the start; NULL unless started and unfinished
-    CASE WHEN d.started_at IS NOT NULL THEN (
+    CAST(julianday(d.finished_at) - julianday(d.started_at) AS REAL) AS cycle_days, -- from start to finish
+    CAST(julianday(d.finished_at) - julianday(i.created_at) AS REAL) AS lead_days,  -- from creation to finish
+    CAST(CASE WHEN d.finished_at IS NULL THEN julianday('now') - julianday(d.started_at) END AS REAL) AS age_days, -- since the start; NULL unless started and unfinished
+    CAST(CASE WHEN d.started_at IS NOT NULL THEN (
         SELECT total(max(0, julianday(coalesce(b.valid_to, 'now')) - julianday(max(b.counts_from, d.started_at))))
         FROM blocked_history b WHERE b.item_id = d.item_id
-    ) END AS blocked_days, -- how long it was blocked since the start, with overlaps counted once; NULL unless started
+    ) END AS REAL) AS blocked_days, -- how long it was blocked since the start, with overlaps counted once; NULL unless started
     CAST(i.status_category = 'done' AND $is_dropped AS INTEGER) AS discarded, -- 1 if it is done but was dropped, as with Duplicate or Cancelled
     CAST(CASE WHEN d.finished_at IS NOT NULL AND NOT $is_dropped THEN d.finished_at END AS TEXT) AS delivered_at, -- `finished_at`, unless it is discarded
     CAST((
@@ -48,7 +48,7 @@ SELECT
     b.blocker_key AS blocker_key, -- the blocking issue; NULL unless the cause is a link
     b.valid_from AS entered_at,   -- when the span began
     b.valid_to AS left_at,        -- when it ended; NULL while it lasts
-    max(0, round((julianday(coalesce(b.valid_to, 'now')) - julianday(b.valid_from)) * 86400, 3)) AS seconds -- its length; so far, if it lasts
+    CAST(max(0, round((julianday(coalesce(b.valid_to, 'now')) - julianday(b.valid_from)) * 86400, 3)) AS REAL) AS seconds -- its length; so far, if it lasts
 FROM blocked_history b
 LEFT JOIN issues i ON i.item_id = b.item_id;
 
@@ -120,7 +120,7 @@ WITH RECURSIVE children AS MATERIALIZED (
 SELECT
     item_id AS item_id,           -- the issue
     ancestor_key AS ancestor_key, -- an issue above it, which need not be in the mirror
-    depth AS depth                -- 1 for the parent, 2 for the grandparent, and so on
+    CAST(depth AS INTEGER) AS depth -- 1 for the parent, 2 for the grandparent, and so on
 FROM chain;
 
 -- Internal: the rows of `blocked_spans`.
