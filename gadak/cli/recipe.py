@@ -5,25 +5,41 @@ Your own go in $GADAK_HOME/recipes/NAME.sql.
 
 from __future__ import annotations
 
+import sys
+
 from gadak.base.commands import Argument, Option, command
 from gadak.base.errors import UsageError
 from gadak.cli.common import options
+from gadak.cli.common.messages import say
 from gadak.cli.common.output import FOUND_ROWS, answer, read_params
 from gadak.query.formats import escape_controls
-from gadak.query.lens import Lens
 from gadak.recipes.library import LIST_COLUMNS, find_recipe, list_recipes, recipe_names
+from gadak.recipes.running import Request, run_recipe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from gadak.cli.common.output import Output
     from gadak.mcp.call import ToolCall
-    from gadak.recipes.library import Recipe
+    from gadak.query.run import Answer
 
 _SINCE = options.SINCE.but(
-    help="The first time for --every, or else the parameter since.",
+    help="The start of the recipe's period, or the first time for --every.",
     tool_help="Such as 13w (ago): where `every` or the recipe's period begins.",
+)
+_UNTIL = Option(
+    "--until",
+    metavar="TIME",
+    help="The first time left out of the recipe's period, or the last time for --every.",
+    tool_help="The first time left out of the recipe's period: 2026-04 ends with March.",
+)
+_EVERY = Option(
+    "--every",
+    metavar="STEP",
+    help="Run it for each day, week, month, quarter or year from --since.",
+    tool_help="For a trend: day, week, month, quarter or year, from `since` on.",
 )
 
 
@@ -42,7 +58,8 @@ _SINCE = options.SINCE.but(
         help="Print the recipe's SQL, to start one of your own from.",
     ),
     options.DB,
-    options.LENS.replacing(_SINCE).as_dict("lens_options"),
+    options.PROJECTS,
+    options.LENS.replacing(_SINCE).replacing(_UNTIL).replacing(_EVERY).as_dict("lens_options"),
     options.OUTPUT,
     options.FAIL_IF_ANY,
 )
@@ -51,14 +68,17 @@ def run(
     params: list[str] | None,
     show_sql: bool,
     db: str | None,
+    projects: list[str] | None,
     lens_options: dict[str, Any],
     output: Output,
     fail_if_any: bool,
 ) -> int:
     if name is None:
-        if show_sql or fail_if_any or params or any(lens_options.values()):
+        if show_sql or fail_if_any or params or projects or any(lens_options.values()):
             raise UsageError("Name a recipe to use these options. `gadak recipe` lists them.")
         output.write(LIST_COLUMNS, list_recipes())
+        if sys.stdout.isatty():
+            say("The everyday ones come first. `gadak metric` gives any figure by any field.")
         return 0
     recipe = find_recipe(name)
     if show_sql:
@@ -68,31 +88,33 @@ def run(
             raise UsageError("--sql does not run the recipe, so leave out --fail-if-any.")
         print(escape_controls(recipe.sql), end="")
         return 0
-    lens, values = _lens_and_values(recipe, read_params(params), lens_options)
-    found = answer(recipe.sql, db=db, lens=lens, params=values, output=output)
+    request = Request(recipe, read_params(params), projects=projects, **lens_options)
+    runner = _runner(request)
+    found = answer(recipe.sql, db=db, lens=request.lens, params={}, output=output, run=runner)
     return FOUND_ROWS if found and fail_if_any else 0
 
 
 @run.tool
 def tool(
-    call: ToolCall, name: str | None, params: dict[str, object] | None, lens_options: dict[str, Any]
+    call: ToolCall,
+    name: str | None,
+    params: dict[str, object] | None,
+    projects: list[str] | None,
+    lens_options: dict[str, Any],
 ) -> str:
     """Answer a common question with a ready-made query, as TSV. `mine` is the user's open work,
-    and `standup` what happened since the last working day. Narrow any of them with `jql`."""
+    and `standup` what happened since the last working day. Narrow any of them with `jql`.
+    For a figure by another field, call `metric`."""
     if name is None:
         return call.table(LIST_COLUMNS, list_recipes())
-    recipe = find_recipe(name)
-    return call.rows(recipe.sql, *_lens_and_values(recipe, params or {}, lens_options))
+    request = Request(find_recipe(name), params, projects=projects, **lens_options)
+    return call.rows(request.recipe.sql, request.lens, {}, _runner(request))
 
 
 def more_tool_help() -> str:
     return f"The names: {', '.join(recipe_names())}."
 
 
-def _lens_and_values(
-    recipe: Recipe, params: dict[str, object], lens_options: dict[str, Any]
-) -> tuple[Lens, dict[str, object]]:
-    """Return the lens and the parameters' values. `--since` may belong to either."""
-    period = {name: lens_options[name] for name in ("since", "until", "every")}
-    values, since = recipe.arguments(params, **period)
-    return Lens(**{**lens_options, "since": since}), values
+def _runner(request: Request) -> Callable[..., Answer]:
+    """Return what runs the request in place of `Answer`."""
+    return lambda db, _sql, _params, progress=None: run_recipe(db, request, progress)

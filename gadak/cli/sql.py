@@ -11,9 +11,12 @@ from gadak.cli.common.output import FOUND_ROWS, answer, read_params
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from gadak.cli.common.output import Output
     from gadak.mcp.call import ToolCall
     from gadak.query.lens import Lens
+    from gadak.query.run import Answer
 
 
 @command(
@@ -40,7 +43,8 @@ def run(
     fail_if_any: bool,
 ) -> int:
     statement = _statement(query, file)
-    found = answer(statement, db=db, lens=lens, params=read_params(params), output=output)
+    values, runner = read_params(params), _runner(statement)
+    found = answer(statement, db=db, lens=lens, params=values, output=output, run=runner)
     return FOUND_ROWS if found and fail_if_any else 0
 
 
@@ -55,7 +59,16 @@ def tool(call: ToolCall, query: str, lens: Lens) -> str:
     status_category is 'new', 'inprogress' or 'done'. The user is assignee_id = :me.
     median(x) and percentile(x, 85) exist. Returns TSV with a header; NULL is empty. Long
     results are cut and say so: aggregate, and name only the columns you need."""
-    return call.rows(query, lens, {})
+    return call.rows(query, lens, {}, _runner(query))
+
+
+def _runner(statement: str) -> Callable[..., Answer] | None:
+    """Return what runs a statement that declares tables of figures, as a recipe may."""
+    if "= gadak metric" not in statement:
+        return None
+    from gadak.recipes.running import run_query  # It is slow to import.
+
+    return run_query
 
 
 def _statement(query: str | None, file: str | None) -> str:

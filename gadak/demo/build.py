@@ -44,7 +44,8 @@ SAMPLE_QUERIES = {
     """,
     "Where does the time go?": """
         SELECT status, count(*) AS stays, round(avg(seconds) / 86400, 1) AS "mean days"
-        FROM status_spans WHERE status_category != 'done' GROUP BY status_id ORDER BY 3 DESC
+        FROM status_spans WHERE status_category != 'done'
+        AND item_id IN (SELECT item_id FROM standard_issues) GROUP BY status_id ORDER BY 3 DESC
     """,
     "Who has written about idempotency?": """
         SELECT items.key, items.title FROM items_fts JOIN items ON items.rowid = items_fts.rowid
@@ -52,8 +53,8 @@ SAMPLE_QUERIES = {
     """,
 }
 _FINISHED = """
-    SELECT key, url, resolved_at FROM issues_full
-    WHERE project_key = 'NMB' AND hierarchy_level = 0 AND resolved_at IS NOT NULL
+    SELECT key, url, resolved_at FROM standard_issues
+    WHERE project_key = 'NMB' AND resolved_at IS NOT NULL
     ORDER BY resolved_at DESC, key LIMIT ?
 """
 

@@ -1,7 +1,7 @@
 """One call of a tool. It opens the mirror afresh, so it sees the latest sync."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import compress
 from threading import Event
@@ -37,12 +37,22 @@ class ToolCall:
         db.set_progress_handler(self.stop.is_set, 1_000)
         limits.limit_memory(db)
 
-    def rows(self, query: Query, lens: Lens, params: Mapping[str, object]) -> str:
-        """Run a query through a lens, and return as many of its rows as fit, as TSV."""
-        with self.mirror(lens, only_for=query if isinstance(query, str) else None) as db:
+    def rows(
+        self,
+        query: Query,
+        lens: Lens,
+        params: Mapping[str, object],
+        run: Callable[..., Answer] | None = None,
+    ) -> str:
+        """Run a query through a lens, and return as many of its rows as fit, as TSV.
+
+        `run` stands in for `Answer`, and may read any table.
+        """
+        only_for = query if isinstance(query, str) and run is None else None
+        with self.mirror(lens, only_for) as db:
             limits.limit_values(db)
             try:
-                result = Answer(db, query, params)
+                result = (run or Answer)(db, query, params)
                 names, rows = result.names, result.rows
                 if "raw" in names and not result.mentions("raw"):
                     self.notes.append("cut: * leaves out the column raw here. Name it to see it.")

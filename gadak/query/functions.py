@@ -14,12 +14,19 @@ def add_functions(db: BaseReader) -> None:
     db.create_aggregate("median", 1, lambda: Percentile(db, "median"))  # type: ignore[arg-type,return-value]
     db.create_aggregate("percentile", 2, lambda: Percentile(db, "percentile"))  # type: ignore[arg-type,return-value]
     db.create_aggregate("nearest_rank", 2, lambda: NearestRank(db, "nearest_rank"))  # type: ignore[arg-type,return-value]
+    db.create_aggregate("reachable", 2, _reachable)  # type: ignore[arg-type]
     db.create_function("work_hours", 2, lambda *span: _work_hours(db, *span), deterministic=True)
     db.create_function("local_day", 1, lambda time: _local_day(db, time), deterministic=True)
     # The SQL that JQL is compiled to uses these.
     db.create_function("casefold", 1, _casefold, deterministic=True)
     db.create_function("jql_match", 2, lambda *given: _jql_match(db, *given), deterministic=True)
     db.create_function("plain_text", 1, _plain_text, deterministic=True)
+
+
+def _reachable() -> object:
+    from gadak.query.graph import Reachable
+
+    return Reachable()
 
 
 def _casefold(text: object) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gadak.base import times
 from gadak.base.errors import UsageError
-from gadak.jql.context import Context
+from gadak.jql.context import Context, all_of
 from gadak.jql.names import Entry, one_entry
 from gadak.jql.selection import DEFAULT_COLUMNS, JqlSearch, as_value
 
@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 def store_matches(db: BaseReader, table: str) -> int:
     """Fill a temporary table with the `item_id` of each match at the instant, and count them."""
     context = jql_context(db)
-    query = JqlSearch(context, db.lens.jql, db.lens.filter, db.lens.board).ids()
+    search = db.lens.jql, db.lens.filter, db.lens.board
+    conditions = [context.is_among("i.project_key", db.lens.projects)] if db.lens.projects else []
+    if search != (None, None, None):
+        conditions.append(JqlSearch(context, *search).condition())
+    query = context.statement(f"SELECT i.item_id FROM issues_full i WHERE {all_of(conditions)}")
     db.show_caveats(query)
     db.execute(f"DELETE FROM {table}")
     return db.execute(f"INSERT OR IGNORE INTO {table} {query}", context.params).rowcount

@@ -72,7 +72,7 @@ def with_declared(
         if value == "":
             value = None
         elif parameter.kind == "TIME":
-            value = _read_time(db, str(value), given.get("as_of"))
+            value = read_time(db, str(value), given.get("as_of"))
         elif parameter.kind == "SPRINT":
             value = _find_sprint(db, str(value))
         if isinstance(default, int | float) and not parameter.kind:
@@ -105,7 +105,7 @@ def _number(name: str, value: object) -> object:
     return number
 
 
-def _read_time(db: BaseReader, text: str, as_of: object) -> str:
+def read_time(db: BaseReader, text: str, as_of: object) -> str:
     """Read a time as `--as-of` does, but counting back from `:as_of`."""
     now = times.read_instant(str(as_of or db.instant or "now"), times.now(), db.zone())
     if end := ended_before(db, times.stamp(now)):

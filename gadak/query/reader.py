@@ -14,7 +14,7 @@ from gadak.query.tokens import tokenize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
     from gadak.query.lens.views import LensViews
@@ -65,6 +65,22 @@ class Reader(BaseReader):
             table = stored_name(name)
             source = self.views.source_of(table) if self.views else self.whole_table(table)
             self.execute(f"CREATE TEMP VIEW {quoted(name)} AS SELECT * FROM {source}")
+        if self._is_sealed:
+            self.seal()
+
+    def put_table(self, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Show rows as a temporary table, which a change of lens may drop."""
+        from gadak.query.lens.tables import UNCHANGED, can_narrow, quoted
+
+        if can_narrow(name.lower()) or name.lower() in UNCHANGED:
+            raise GadakError(f"{name} is one of gadak's tables. Choose another name.")
+        self._unseal()
+        query = "SELECT type FROM temp.sqlite_master WHERE name = ? COLLATE NOCASE"
+        for (kind,) in self.execute(query, [name]).fetchall():
+            self.execute(f"DROP {kind} temp.{quoted(name)}")
+        self.execute(f"CREATE TEMP TABLE {quoted(name)} ({', '.join(map(quoted, columns))})")
+        marks = ", ".join("?" * len(columns))
+        self.executemany(f"INSERT INTO temp.{quoted(name)} VALUES ({marks})", rows)
         if self._is_sealed:
             self.seal()
 
@@ -141,6 +157,7 @@ class Reader(BaseReader):
 
     def seal(self) -> None:
         """Refuse everything but reading. Call this before running a user's SQL."""
+        self.set_authorizer(None)  # A reader that is sealed already would refuse the pragma.
         self.execute("PRAGMA query_only = ON")
         views = self.stored_names("view")
 

@@ -147,7 +147,8 @@ TIPS = [
     "Lists are JSON arrays: SELECT i.key FROM issues i, json_each(i.labels) l WHERE l.value = 'x'",
     "Full text: SELECT key, items.title FROM items_fts('retry OR \"time out\"') f"
     " JOIN items ON items.rowid = f.rowid ORDER BY rank LIMIT 10",
-    "Count finished work by issue_flow.finished_at. resolution_date is Jira's Resolved date.",
+    "For a figure, ask `metric` first. In SQL, count standard_issues by issue_flow.delivered_at,"
+    " and sprints by sprint_work. resolution_date is Jira's Resolved date.",
     "The user is :me, as in assignee_id = :me. Extra functions: median(x), percentile(x, 85),"
     " work_hours(from, to), local_day(time).",
     "The past: --as-of 2026-03-01 (or 30d) runs the same query as at that time; write :as_of for"

@@ -1,10 +1,11 @@
-"""Named queries: those that ship in `recipes/`, and the user's own in `$GADAK_HOME/recipes`.
+"""Named queries: those that ship in `sql/`, and the user's own in `$GADAK_HOME/recipes`.
 
-A recipe is a file of SQL. Its opening comments say what it answers, and declare its parameters.
+A recipe is a file of SQL. Its opening comments say what it answers, and declare its parameters and
+any tables of figures. The folders of `sql/` are the topics, and their numbers give the order.
 """
 
-import tomllib
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -20,13 +21,23 @@ LIST_COLUMNS = ("name", "question", "parameters")
 
 _SHIPPED = Path(__file__).with_name("sql")
 
+PLACEHOLDER = re.compile(r"\{(\w+)\}")  # a parameter within a metric question
 
-class Topic(NamedTuple):
-    """A section of docs/RECIPES.md."""
+# A question goes on in the comment lines below it that are indented by three spaces or more.
+_FIGURE_TABLE = re.compile(
+    r"^[ \t]*--[ \t]*(?P<name>\w+)(?:[ \t]*\((?P<columns>.*?)\))? = gadak metric\b"
+    r"(?P<question>.*(?:\n[ \t]*--[ ]{3}.*)*)",
+    re.MULTILINE,
+)
 
-    title: str
-    about: str
-    recipes: list[str]  # their names
+
+class FigureTable(NamedTuple):
+    """A table that holds the answer to a question of `gadak metric`."""
+
+    name: str
+    columns: list[str]  # empty for the metric's own names
+    question: str  # the arguments of `gadak metric`
+    has_last_day: bool  # whether the query reads this further column of a trend
 
 
 class Recipe(NamedTuple):
@@ -35,8 +46,9 @@ class Recipe(NamedTuple):
 
     @property
     def description(self) -> list[str]:
-        """The lines of the opening comment, less the parameters. The first is the question."""
-        lines = takewhile(lambda line: line.startswith("--"), map(str.strip, self.sql.splitlines()))
+        """The lines of the opening comment, less the declarations. The first is the question."""
+        stripped = map(str.strip, _FIGURE_TABLE.sub("--", self.sql).splitlines())
+        lines = takewhile(lambda line: line.startswith("--"), stripped)
         texts = (line.lstrip("-").strip() for line in lines if not DECLARATION.match(line))
         return [text for text in texts if text]
 
@@ -44,48 +56,68 @@ class Recipe(NamedTuple):
     def parameters(self) -> list[Parameter]:
         return declared_parameters(self.sql)
 
-    def arguments(
-        self,
-        given: Mapping[str, object],
-        *,
-        since: str | None,
-        until: str | None,
-        every: str | None,
-    ) -> tuple[dict[str, object], str | None]:
-        """Check the given values, and return them with what is left of `--since` for the lens.
+    @property
+    def figure_tables(self) -> list[FigureTable]:
+        if "= gadak metric" not in self.sql:
+            return []
+        return [
+            FigureTable(
+                name=found["name"],
+                columns=re.findall(r"\w+", found["columns"] or ""),
+                question=re.sub(r"\n[ \t]*--", " ", found["question"]),
+                has_last_day=any(token.name == "last_day" for token in tokenize(self.sql)),
+            )
+            for found in _FIGURE_TABLE.finditer(self.sql)
+        ]
 
-        Without `--every`, `--since` can only mean the recipe's own parameter of that name.
-        """
+    @property
+    def statement(self) -> str:
+        """The SQL to run. A metric question with no SELECT below it is shown as it is."""
+        if self._is_only_a_question:
+            return f'{self.sql}\nSELECT * FROM "{self.figure_tables[-1].name}"'
+        return self.sql
+
+    @property
+    def _is_only_a_question(self) -> bool:
+        return bool(self.figure_tables) and not tokenize(self.sql)
+
+    @property
+    def used_names(self) -> set[str]:
+        """The parameters that have an effect."""
         used = {token.value for token in tokenize(self.sql) if token.kind == PARAMETER}
-        for name in given:
-            # SQLite would ignore it, though it may have been meant as a filter.
+        for table in self.figure_tables:
+            used.update(PLACEHOLDER.findall(table.question))
+            if self._is_only_a_question or any(each.name == "since" for each in self.parameters):
+                used |= {"since", "until"}
+        return used
+
+    @property
+    def has_period(self) -> bool:
+        return "since" in self.used_names
+
+    @property
+    def takes_until(self) -> bool:
+        return "until" in self.used_names
+
+    def check_parameters(self, names: Iterable[str]) -> None:
+        """Refuse a name that SQLite would ignore, though it may have been meant as a filter."""
+        used = self.used_names
+        for name in names:
             if name not in used and name != "as_of":
                 takes = ", ".join(sorted(used - {"as_of"})) or "none"
                 raise UsageError(
                     f"The recipe {self.name} has no parameter {name}; it takes {takes}."
-                    " To ask about some issues only, use --jql."
+                    " To ask about some issues only, use --project or --jql."
                 )
-        if every:
-            return dict(given), since
-        if until:
-            raise UsageError(
-                f"To end the recipe {self.name} on a past day, give --as-of in place of --until."
-            )
-        if since and "since" not in used:
-            raise UsageError(
-                f"The recipe {self.name} covers no period, so --since needs --every day, week or"
-                " month. For one past day, give --as-of."
-            )
-        return ({**given, "since": since} if since else dict(given)), None
 
 
-def topics() -> list[Topic]:
-    listed = tomllib.loads((_SHIPPED / "topics.toml").read_text("utf-8"))["topics"]
-    return [Topic(**topic) for topic in listed]
-
-
-def shipped_recipe(name: str) -> Recipe:
-    return _read(name, _SHIPPED / f"{name}.sql")
+def shipped_recipes() -> dict[str, list[Recipe]]:
+    """Return the recipes that ship, by the title of their topic."""
+    topics: dict[str, list[Recipe]] = {}
+    for file in _shipped_files():
+        title = file.parent.name.partition("-")[2].replace("-", " ").capitalize()
+        topics.setdefault(title, []).append(_read(file.stem, file))
+    return topics
 
 
 def recipe_names() -> list[str]:
@@ -115,8 +147,12 @@ def list_recipes() -> list[tuple[str, str, str]]:
     return rows
 
 
+def _shipped_files() -> list[Path]:
+    return sorted(_SHIPPED.glob("*/*.sql"), key=lambda file: (file.parent.name, file.stem))
+
+
 def _files() -> dict[str, Path]:
-    files = {name: _SHIPPED / f"{name}.sql" for topic in topics() for name in topic.recipes}
+    files = {file.stem: file for file in _shipped_files()}
     for file in sorted(Path(mirror_file.home(), "recipes").glob("*")):
         if file.suffix.lower() == ".sql" and not file.name.startswith("."):
             files[_plain_name(file.name)] = file

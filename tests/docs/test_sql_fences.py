@@ -13,7 +13,9 @@ from tests.support.generated import DEMO_DAY, DEMO_DB
 from tests.support.mirror import gadak
 
 FENCES = all_fences()
-NEEDS_GADAK = re.compile(r"\b(median|percentile|nearest_rank|work_hours|local_day)\(|[ (]:[a-z]")
+NEEDS_GADAK = re.compile(
+    r"\b(median|percentile|nearest_rank|work_hours|local_day)\(|[ (]:[a-z]|\ball_|gadak metric"
+)
 PLAIN_FENCES = [fence for fence in FENCES if not NEEDS_GADAK.search(fence.sql)]
 NOW = re.compile("'now'", re.IGNORECASE)
 

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from gadak import GadakError, connect
+from gadak import GadakError
 from gadak.base.mirror_file import DEMO_SITE, IMPORTED_SITE
+from gadak.maintain.opening import open_reader
+from gadak.query.lens import Lens
 from gadak.recipes import library
+from gadak.recipes.running import run_query
 from tests.derive.payloads import DOING, NEW, at, change, payload
 from tests.support.generated import DEMO_DAY, RECIPES, recipes_page
 from tests.support.mirror import gadak
@@ -39,10 +42,11 @@ def dialect():
 
 def test_the_list_needs_no_mirror_and_has_every_file():
     listed = [json.loads(line) for line in gadak("recipe", "--json").lines]
-    files = Path(library.__file__).with_name("sql").glob("*.sql")
+    files = Path(library.__file__).with_name("sql").rglob("*.sql")
     assert sorted(row["name"] for row in listed) == sorted(file.stem for file in files)
     assert all(row["question"].endswith("?") for row in listed)
-    assert listed[1]["parameters"] == "since=last working day"
+    everyday = {row["name"]: row["parameters"] for row in listed[:12]}
+    assert everyday["standup"] == "since=last working day, until="
 
 
 def test_the_page_is_made_from_the_recipes():
@@ -67,7 +71,7 @@ def test_a_users_recipe_wins_and_a_bad_file_hides_no_other(demo, own):
     assert rows(demo, "mine") == [{"n": 3, "t": None}]
     assert rows(demo, "mine", "--param", "n=4", "--param", "t=x'y") == [{"n": 5, "t": "x'y"}]
     listed = gadak("recipe").lines
-    assert listed[1] == "mine\tOurs?\tn=2, t=, unused"
+    assert "mine\tOurs?\tn=2, t=, unused" in listed[:13]
     assert "not UTF-8" in listed[-1]
 
 
@@ -78,11 +82,13 @@ def test_a_users_recipe_wins_and_a_bad_file_hides_no_other(demo, own):
         (["../config"], 2, "`gadak recipe` lists them"),
         (["mine", "--sql", "--out", "mine.csv"], 2, "--sql > NAME.sql"),
         (["--sql"], 2, "Name a recipe"),
-        (["velocity", "--param", "project=NMB"], 2, "no parameter project; it takes sprints"),
+        (["velocity", "--param", "project=NMB"], 2, "no parameter project; it takes since"),
         (["velocity", "--param", "sprints=ten"], 2, "takes a number"),
         (["velocity", "--param", "sprints=2.5"], 1, "take whole numbers"),
-        (["velocity", "--since", "30d"], 2, "covers no period, so --since needs --every"),
-        (["cycle-time", "--since", "30d", "--until", "7d"], 2, "--as-of in place of --until"),
+        (["load", "--since", "30d"], 2, "covers no period, so --since needs --every"),
+        (["waits", "--since", "7d", "--until", "30d"], 2, "--since must be before --until"),
+        (["waits", "--every", "month"], 2, "--every needs a start"),
+        (["mine", "--project", "NBM"], 1, "no issues in project NBM"),
         (["standup", "--param", "since=soon"], 2, "soon is not a time"),
         (["burndown", "--param", "sprint=NMB Sprnt 30"], 1, "Did you mean NMB Sprint 30?"),
         (["needs-key"], 2, "--param key=VALUE"),
@@ -97,11 +103,11 @@ def test_a_mistake_is_named(demo, own, args, code, message):
 
 
 def test_every_recipe_runs_through_both_lenses_or_is_refused_by_name(demo):
-    refused = []
-    with closing(connect(demo.path, as_of="2026-10-01", jql="project = APP")) as db:
+    refused, lens = [], Lens(as_of="2026-10-01", jql="project = APP")
+    with closing(open_reader(str(demo.path), lens, print)) as db:
         for name in library.recipe_names():
             try:
-                rows = db.execute(library.find_recipe(name).sql).fetchall()
+                rows = list(run_query(db, library.find_recipe(name).sql, {}).rows)
             except GadakError as error:
                 assert "Under --as-of" in str(error)
                 refused.append(name)
@@ -109,9 +115,9 @@ def test_every_recipe_runs_through_both_lenses_or_is_refused_by_name(demo):
                 assert "SUP-" not in str([tuple(row) for row in rows]), name
     assert refused == [
         "not-in-a-build",
-        "wiki-mentions",
-        "unlinked-mentions",
         "dashboards",
+        "unlinked-mentions",
+        "wiki-mentions",
         "missing-projects",
     ]
 
@@ -173,6 +179,7 @@ def test_standup_reaches_back_over_the_weekend_and_holidays(site, mirror, config
 def test_sprint_review_and_velocity(site, mirror, configure):
     configure('[flow]\ndiscarded_resolutions = ["Duplicate"]')
     sprint = site.sprint("NMB", "Sprint 1")
+    site.board("NMB").estimation_field = site.fields["Story Points"].id
     old, done, discarded, removed, _carried = (
         site.create("NMB", "work", story_points=points, sprints=sprint)
         for points in (1, 2, 4, 8, 16)
@@ -187,18 +194,18 @@ def test_sprint_review_and_velocity(site, mirror, configure):
     site.complete_sprint(sprint)
     mirror.sync()
     assert columns(rows(mirror, "sprint-review"), "what", "issues", "points") == [
-        ("committed", 5, 31),
+        ("committed", 4, 30),
         ("added", 1, 32),
         ("removed", 1, 8),
-        ("finished", 4, 39),
+        ("finished", 2, 34),
         ("carried over", 1, 16),
+        ("discarded", 1, None),
     ]
     assert columns(rows(mirror, "velocity"), "velocity", "issues_finished") == [(34, 2)]
     weeks = rows(mirror, "throughput", "--as-of", "2026-01-06", "--since", "2025-12-22")
     assert columns(weeks, "week", "finished") == [
         ("2025-12-22", 0),
         ("2025-12-29", 3),
-        ("2026-01-05", 0),
     ]
 
 
@@ -214,7 +221,7 @@ def test_flow_efficiency_takes_blocks_and_queues_out_once(site, mirror):
     mirror.sync()
     asked = ["flow-efficiency", "--since", "2026"]
     assert columns(rows(mirror, *asked), "percent") == [(60,)]
-    assert columns(rows(mirror, *asked, "--param", "queues=QA, in review"), "percent") == [(10,)]
+    assert columns(rows(mirror, *asked, "--param", "queues=in review"), "percent") == [(10,)]
 
 
 def test_blocker_chains_survive_a_diamond_and_a_cycle(site, mirror):

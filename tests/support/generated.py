@@ -8,7 +8,7 @@ from typer.main import get_command
 from gadak.cli.startup.typer_app import make_app
 from gadak.metrics.registry import list_metrics
 from gadak.model.schema import documented_tables
-from gadak.recipes.library import shipped_recipe, topics
+from gadak.recipes.library import shipped_recipes
 from tests.support.mirror import gadak
 
 ROOT = Path(__file__).parents[2]
@@ -49,9 +49,8 @@ _MIN_ROWS = {"blocker-cycles": 0, "unknown-statuses": 0, "missing-projects": 0, 
 
 def recipes_page():
     sections = []
-    for topic in topics():
-        sections.append(f"## {topic.title}\n\n{topic.about}".strip())
-        sections += [_recipe_section(shipped_recipe(name)) for name in topic.recipes]
+    for title, recipes in shipped_recipes().items():
+        sections += [f"## {title}", *map(_recipe_section, recipes)]
     return with_ending(RECIPES, "\n\n".join(sections) + "\n")
 
 

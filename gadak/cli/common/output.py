@@ -15,7 +15,7 @@ from gadak.query.run import Answer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
 
     from gadak.query.lens import Lens
     from gadak.query.reader import Reader
@@ -70,17 +70,21 @@ def answer(
     params: Mapping[str, object],
     output: Output,
     is_count: bool = False,
+    run: Callable[..., Answer] | None = None,
 ) -> bool:
     """Run a query through a lens, write its rows, and tell whether it found anything.
 
     A query that `is_count` always has rows. It found something if one of them ends in more than 0.
+    `run` stands in for `Answer`, and may read any table.
     """
-    with reading(db, lens, only_for=query if isinstance(query, str) else None) as mirror:
+    only_for = query if isinstance(query, str) and run is None else None
+    run = run or Answer
+    with reading(db, lens, only_for=only_for) as mirror:
         if lens.every:
             from gadak.cli.common.progress import LateProgress
 
             with LateProgress() as progress:
-                result = Answer(mirror, query, params, progress)
+                result = run(mirror, query, params, progress)
                 # On a terminal, the rows have to wait until the progress bar has gone.
                 waits = is_count or sys.stdout.isatty()
                 rows = list(result.rows) if waits else result.rows
@@ -88,7 +92,7 @@ def answer(
                     progress.close()
                 output.write(result.names, rows, mirror)
         else:
-            result = Answer(mirror, query, params)
+            result = run(mirror, query, params)
             rows = list(result.rows) if is_count else result.rows
             output.write(result.names, rows, mirror)
         if result.is_empty and (reason := result.why_empty()):

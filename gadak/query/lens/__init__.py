@@ -41,6 +41,7 @@ class Lens:
         filter: str | None = None,
         board: str | None = None,
         attach: Sequence[str] | None = None,
+        projects: Sequence[str] = (),
     ) -> None:
         if every is None and (since is not None or until is not None):
             raise UsageError("--since and --until need --every, as in --every week.")
@@ -50,6 +51,7 @@ class Lens:
             raise UsageError("With --every, --as-of and --until both give the end. Choose one.")
         self.as_of, self.every, self.since, self.until = as_of, every, since, until
         self.jql, self.filter, self.board = jql, filter, board
+        self.projects = projects  # their keys
         self.attach = attach or ()  # other mirrors and CSV files, each as NAME=PATH
         mirrors = [each for each in self.attach if not is_spreadsheet(each)]
         if mirrors and (self.rewinds or self.narrows):
@@ -66,12 +68,24 @@ class Lens:
 
     @property
     def narrows(self) -> bool:
-        """Whether the tables show only the issues that match some JQL."""
-        return self.jql is not None or self.filter is not None or self.board is not None
+        """Whether the tables show only the issues of some projects, or that match JQL."""
+        return bool(self.projects) or (self.jql, self.filter, self.board) != (None, None, None)
+
+    def at(self, instant: str) -> Lens:
+        """Return the lens that shows the same issues at one instant."""
+        return Lens(
+            as_of=instant,
+            jql=self.jql,
+            filter=self.filter,
+            board=self.board,
+            attach=self.attach,
+            projects=self.projects,
+        )
 
     def names(self) -> list[str]:
         """Name what narrows the tables, for a heading."""
         given = {"Board": self.board, "Filter": self.filter, "JQL": self.jql}
+        given["Projects"] = ", ".join(self.projects) or None
         return [f"{kind}: {text}" for kind, text in given.items() if text is not None]
 
 

@@ -22,6 +22,7 @@ from gadak.query.tokens import QUOTED_NAME, TEXT, Token, strictly_quoted
 _CLOCK_KEYWORDS = {"current_date", "current_time", "current_timestamp"}
 # With no time as an argument, these read the clock.
 _TIME_FUNCTIONS = {"date", "time", "datetime", "julianday", "unixepoch"}
+_OWN_FUNCTIONS = ("median", "percentile", "nearest_rank", "reachable", "work_hours", "local_day")
 _AFTER_TABLE = "on|using|where|join|inner|cross|left|right|full|natural|group|order|limit"
 _ALIAS = rf"( as)?( (?!(?:{_AFTER_TABLE}) )(?P<alias>\w+))?(?= )"
 
@@ -166,7 +167,7 @@ def _lost_column_named(
             empty.execute(f"CREATE TABLE {table} ({', '.join(map(quoted, columns))})")
         for table, columns in db.spreadsheets.items():
             empty.execute(f"CREATE TABLE {quoted(table)} ({', '.join(map(quoted, columns))})")
-        for function in ("median", "percentile", "nearest_rank", "work_hours", "local_day"):
+        for function in _OWN_FUNCTIONS:
             empty.create_function(function, -1, max)
         empty.set_authorizer(count)
         try:

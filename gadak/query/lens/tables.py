@@ -12,6 +12,7 @@ UNCHANGED = (
     *("caveats", "caveat_summary", "settings", "sync_state", "sync_runs", "deleted_items"),
     *("outdated_issues", "discarded_resolutions", "calendar_holidays", "zone_offsets"),
     *("discarded_statuses", "bot_users", "sprint_units"),
+    "issue_caveats",  # though JQL narrows it
 )
 # Views that add up issues, and so have to be computed again from the matching ones.
 _TOTALS = ("sprint_days",)

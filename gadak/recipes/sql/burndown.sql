@@ -1,8 +1,0 @@
--- How did the sprint burn down?
--- Its scope and what was left of it at the end of each day. For a burn-up, take what is left from
--- the scope.
--- :sprint SPRINT = latest -- a name or id; by default the one that runs, or else the last
-SELECT s.name AS sprint, day, issues, issues_left, points, points_left
-FROM sprint_days JOIN sprints s ON s.id = sprint_id
-WHERE sprint_id = :sprint
-ORDER BY day;
