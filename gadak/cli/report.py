@@ -10,8 +10,7 @@ from gadak.base.key_lists import split_keys, split_words
 from gadak.cli.common import options
 from gadak.cli.common.reading import reading
 from gadak.config.file import load_config
-from gadak.forecast.predict import predict_open_work
-from gadak.metrics.selection import check_epics_have_issues, select
+from gadak.metrics.selection import Search, check_epics_have_issues, select
 from gadak.query.lens import Lens
 from gadak.report.document import render, save
 
@@ -61,18 +60,15 @@ def run(
     stale_days = load_config(config_file).stale_days
     if path.resolve() == Path(mirror_file.locate(db)).resolve():
         raise UsageError(f"{path} is the mirror. Give --out a name such as report.html.")
-    with reading(db, lens) as mirror:
-        keys = split_keys(projects or [])
-        selection = select(mirror, projects=keys, epics=split_words(epics or []))
-        check_epics_have_issues(mirror, selection)
-        page = render(
+    with reading(db) as mirror:
+        selection = select(
             mirror,
-            selection,
-            since=since,
-            until=until,
-            stale_days=stale_days,
-            forecast=predict_open_work,
+            projects=split_keys(projects or []),
+            epics=split_words(epics or []),
+            searches=[Search(lens.jql, lens.filter, lens.board)],
         )
+        check_epics_have_issues(mirror, selection)
+        page = render(mirror, selection, since=since, until=until, stale_days=stale_days)
     if out == "-":
         print(page)
     else:

@@ -40,10 +40,13 @@ class Figures(NamedTuple):
         return with_values(self.sql, self.params)
 
 
-def ask(db: Reader, question: Question, cut: Sequence[Period] | None = None) -> Figures:
+def ask(
+    db: Reader, question: Question, cut: Sequence[Period] | None = None, *, quiet: bool = False
+) -> Figures:
     """Answer a question. The reader may be rewound, but JQL belongs in the question's selection.
 
-    `cut` gives the periods outright, in place of `since`, `until` and the unit of `every`.
+    `cut` gives the periods outright, in place of `since`, `until` and the unit of `every`. `quiet`
+    is for a caller that says itself why a figure is unknown or 0.
     """
     plan = _plan(db, question, cut)
     compiler = Compiler(db, plan)
@@ -63,9 +66,10 @@ def ask(db: Reader, question: Question, cut: Sequence[Period] | None = None) -> 
         column = names.index(name)
         if not rows or any(row[column] is None for row in rows):
             unknown[name] = reason
-            db.warn(f"{name} is unknown where {reason}.")
+            if not quiet:
+                db.warn(f"{name} is unknown where {reason}.")
     columns = [names.index(figure.name) for figure in plan.figures]
-    if not any(row[column] for row in rows for column in columns):
+    if not quiet and not any(row[column] for row in rows for column in columns):
         _hint_at_other_levels(db, plan)
     return Figures(names, rows, plan, units, unknown, [] if cut else _notes(plan), sql, params)
 

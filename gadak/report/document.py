@@ -1,47 +1,123 @@
 """The report as one HTML file that needs nothing else, and the templates in `page/`."""
 
-import base64
-import hashlib
-from collections.abc import Callable
-from datetime import date, datetime, time, timedelta, tzinfo
+import json
+from datetime import datetime, tzinfo
 from importlib.resources import files
-from math import ceil
 from pathlib import Path
-
-import jinja2
+from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import GadakError
+from gadak.base.mirror_file import IMPORTED_SITE
 from gadak.base.temporary import atomic_write
-from gadak.base.times import read_zone
+from gadak.charts.html import templates
+from gadak.charts.model import day_text
+from gadak.metrics.periods import Period, choose_period, minute
 from gadak.metrics.selection import Selection
 from gadak.model.scope import describe_scope
-from gadak.query.freshness import is_demo
-from gadak.query.matches import find_board
+from gadak.query.freshness import is_demo, synced_up_to
 from gadak.query.reader import Reader
-from gadak.report.period import ReportPeriod, choose_period, read_extent, read_origin
-from gadak.report.queries import CATEGORY_BANDS, Bands, Chart, board_bands, read_charts
+from gadak.query.status import scope_text
+from gadak.report import flow_cards, issue_cards, sprint_cards
+from gadak.report.card import Card
+from gadak.report.forecast_card import forecast
+from gadak.report.headlines import Totals, amount
+from gadak.report.sources import Sources
+
+# Longer SQL has lists of the issues that matched some JQL on past days. The page has the command
+# that prints it instead.
+MAX_SQL_LENGTH = 30_000
+MAX_NAMED_STATUSES = 5
+
+_REMEDY = " `gadak status` has the remedy."
+
+
+class Report(NamedTuple):
+    period: Period
+    totals: Totals
+    cards: list[Card]
+
+
+def read_report(
+    db: Reader, selection: Selection, *, since: str | None, until: str | None, stale_days: float
+) -> Report:
+    """Work out every figure. `since` and `until` are as they were typed."""
+    sources = Sources(db, selection, choose_period(db, selection, since, until))
+    totals, trend = Totals(sources, stale_days), flow_cards.read_trend(sources)
+    cards = [
+        flow_cards.cumulative_flow(sources, totals, trend),
+        flow_cards.created_and_delivered(sources, trend),
+        issue_cards.durations(sources, totals),
+        issue_cards.ageing(sources, totals),
+        flow_cards.time_in_status(sources, totals),
+        flow_cards.blocked_time(sources, totals),
+        sprint_cards.commitment(sources),
+        sprint_cards.burndown(sources),
+        flow_cards.reopens(sources, totals),
+        forecast(sources),
+    ]
+    return Report(sources.period, totals, cards)
+
+
+def render(
+    db: Reader, selection: Selection, *, since: str | None, until: str | None, stale_days: float
+) -> str:
+    """Make the page."""
+    names = selection.with_board_names(db).names()
+    [(first_created, has_links)] = selection.query(db, "min(i.created_at), max(i.url IS NOT NULL)")
+    if names and first_created is None:
+        db.warn(f"No standard issue matches {' with '.join(names)}, so the report is empty.")
+    period, totals, cards = read_report(
+        db, selection, since=since, until=until, stale_days=stale_days
+    )
+    [(site,)] = db.execute("SELECT (SELECT site FROM main.sync_state WHERE source_id = 'jira')")
+    scope, synced_at = scope_text(db), synced_up_to(db)
+    first_issue = times.parse(first_created).astimezone(db.zone()) if first_created else None
+    return fill(
+        "report.html",
+        subject=" · ".join(names) or ("All projects" if scope == describe_scope("{}") else scope),
+        period=period,
+        zone=db.zone(),
+        scope=scope,
+        site=site,
+        synced_at=synced_at and times.parse(synced_at).astimezone(db.zone()),
+        is_imported=site == IMPORTED_SITE,
+        is_demo=is_demo(db),
+        lacks_links=has_links == 0,
+        caveats=_caveats(db, selection),
+        has_remedy=any(line.endswith(_REMEDY) for line in db.warnings),
+        totals=totals,
+        headlines=totals.headlines(),
+        first_issue=first_issue,
+        cards=cards,
+        max_sql_length=MAX_SQL_LENGTH,
+    )
+
+
+def _caveats(db: Reader, selection: Selection) -> list[str]:
+    """Return the warnings so far, and what a status with no category does to this report."""
+    lines = [line.removesuffix(_REMEDY) for line in db.warnings]
+    query = "SELECT effect FROM caveat_summary WHERE code = 'status_without_category'"
+    if not (found := db.execute(query).fetchone()) or found[0] not in lines:
+        return lines
+    columns = """DISTINCT (SELECT json_group_array(DISTINCT coalesce(status, status_id))
+        FROM status_spans s
+        WHERE s.item_id = i.item_id AND s.status_category = 'unknown' AND status_id IS NOT NULL)"""
+    names = sorted({name for (each,) in selection.query(db, columns) for name in json.loads(each)})
+    if names:
+        more = " and others" if len(names) > MAX_NAMED_STATUSES else ""
+        lines[lines.index(found[0])] += (
+            f" Here that is {', '.join(names[:MAX_NAMED_STATUSES])}{more}. Such work is drawn as"
+            " Status unknown in the cumulative flow, and may be missing from Delivered, Cycle time,"
+            " Ageing, the sprints and Reopens."
+        )
+    return lines
 
 
 def fill(template: str, **values: object) -> str:
     """Render a template. Every value is escaped, unless the template marks it as safe."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gadak.report", "page"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        digest=_digest,
-        day=_day,
-        date=_date,
-        moment=_moment,
-        last_moment=_last_moment,
-        number=_number,
-        counted=_counted,
-    )
-    environment.tests.update(web_address=_is_web_address)
+    environment = templates("gadak.report")
+    environment.filters.update(day=_day, moment=_moment, span=_span, counted=_counted)
     return environment.get_template(template).render(asset=_asset, **values)
 
 
@@ -49,124 +125,24 @@ def _asset(name: str) -> str:
     return files("gadak.report").joinpath(name).read_text("utf-8")
 
 
-def _is_web_address(url: str | None) -> bool:
-    # A mirror may come from someone else, so a `javascript:` address must not become a link.
-    return (url or "").lower().startswith(("https://", "http://"))
-
-
-def _digest(text: str) -> str:
-    """The hash by which the page's security policy allows one script or style sheet."""
-    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
 def _day(stamp: str, zone: tzinfo) -> str:
-    return _date(times.parse(stamp).astimezone(zone))
-
-
-def _date(day: date) -> str:
-    return f"{day.day} {day:%b %Y}"
+    return day_text(times.parse(stamp).astimezone(zone))
 
 
 def _moment(at: datetime) -> str:
-    """A day, with the time unless that is midnight."""
-    return _date(at) + f", {at:%H:%M}".removesuffix(", 00:00")
+    """Write a day, with the time unless that is midnight."""
+    return day_text(at) + f", {at:%H:%M}".removesuffix(", 00:00")
 
 
-def _last_moment(end: datetime) -> str:
-    """The end of a period. One that ends at midnight is named by the last day that it includes."""
-    if end.time() == time.min:
-        return _moment(end - timedelta(days=1))
-    return _moment(end)
-
-
-def _number(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0")
+def _span(period: Period) -> str:
+    """Name a period's ends. One that ends at midnight is named by the last day that it includes."""
+    ends_at_midnight = ":" not in minute(period.until)
+    end = day_text(period.last_day) if ends_at_midnight else _moment(period.until)
+    return f"{_moment(period.since)} to {end}"
 
 
 def _counted(value: float, noun: str) -> str:
-    number = _number(value)
-    return f"1 {noun}" if number == "1" else f"{number} {noun}s"
-
-
-AXIS_DATES = 6
-
-
-def render(
-    db: Reader,
-    selection: Selection,
-    *,
-    since: str | None,
-    until: str | None,
-    stale_days: float,
-    forecast: Callable[[Reader, Selection], object],
-) -> str:
-    """Make the page. `since` and `until` are as they were typed.
-
-    `forecast` is handed in, since one feature does not import another. `forecast.html` shows what
-    it returns, or the GadakError that it raises.
-    """
-    zone = read_zone(db.calendar().timezone)
-    now = times.now()
-    origin, extent = read_origin(db), read_extent(db, selection)
-    period = choose_period(
-        db,
-        selection,
-        extent,
-        since=None if since is None else times.read_instant(since, now, zone),
-        until=None if until is None else times.read_instant(until, now, zone),
-        known_until=(origin.synced_at or now).astimezone(zone),
-    )
-    names = [*selection.names(), *db.lens.names()]
-    if names and not extent:
-        db.warn(f"No standard issue matches {' with '.join(names)}, so the report is empty.")
-    board = None if db.lens.board is None else find_board(db, db.lens.board)
-    bands = board_bands(db, board.id) if board else CATEGORY_BANDS
-    charts = read_charts(db, selection, period, bands, stale_days)
-    db.show_caveats(" ".join(chart.sql for chart in charts.values()))
-    try:
-        outlook, no_forecast = forecast(db, selection), None
-    except GadakError as error:
-        outlook, no_forecast = None, str(error)
-    return fill(
-        "report.html",
-        subject=" · ".join(names) or _whole_mirror(origin.scope),
-        origin=origin,
-        demo=is_demo(db),
-        warnings=db.warnings,
-        period=period,
-        zone=zone,
-        stale_days=stale_days,
-        charts=charts,
-        on_board=bands is not CATEGORY_BANDS,
-        forecast=outlook,
-        no_forecast=no_forecast,
-        extent=extent,
-        narrowed=db.lens.narrows,
-        script_data=_script_data(db, period, bands, charts),
-    )
-
-
-def _whole_mirror(scope: str) -> str:
-    """The heading of a report that has no filter of its own."""
-    return "All projects" if scope == describe_scope("{}") else scope
-
-
-def _script_data(
-    db: Reader, period: ReportPeriod, bands: Bands, charts: dict[str, Chart]
-) -> dict[str, object]:
-    """What `report.js` draws from."""
-    ticks = period.edges(ceil(period.days / AXIS_DATES))[:-1]
-    edges = [*ticks, *period.edges(period.flow_days), *period.edges(period.bar_days)]
-    sprint_end = next((row["end_at"] for row in charts["burndown"].rows), None)
-    return {
-        "rows": {name: chart.rows for name, chart in charts.items()},
-        "since": period.since.isoformat(),
-        "until": period.until.isoformat(),
-        "ticks": [times.stamp(tick) for tick in ticks],
-        "days": {times.stamp(edge): edge.date().isoformat() for edge in edges},
-        "sprint_end": db.calendar().day_of(sprint_end),
-        "bands": [band._asdict() for band in bands.members],
-    }
+    return amount(value, f"{noun}s")
 
 
 def save(path: Path, page: str) -> None:

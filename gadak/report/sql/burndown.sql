@@ -1,17 +1,15 @@
-sprint AS MATERIALIZED (
-    -- The sprint with any of the issues that ran when the period ended, or else the last to close.
-    SELECT id, name, end_at,
-           min(iif(state = 'closed', coalesce(completed_at, end_at), :until), :until) AS ran_until
-    FROM sprints
-    WHERE state IN ('active', 'closed') AND start_at < :until AND ran_until >= :since
-      AND EXISTS (SELECT 1 FROM sprint_issues s CROSS JOIN scope USING (item_id)
-                  WHERE s.sprint_id = sprints.id AND (committed OR added_later))
-    ORDER BY ran_until DESC, start_at DESC, id
-    LIMIT 1
-)
-SELECT day, issues, points, issues_left, points_left,
-       coalesce(name, id) AS sprint, end_at, ran_until = :until AS running, count(*) OVER () AS total
-FROM sprint CROSS JOIN sprint_days ON sprint_id = id
-WHERE day <= :last_day
+-- The work in a sprint at the end of each day, as in `sprint_days`, but only of the chosen issues.
+SELECT day, count(w.item_id) AS issues, count(w.item_id) FILTER (WHERE NOT finished) AS issues_left,
+    total(estimate) AS estimate, total(estimate) FILTER (WHERE NOT finished) AS estimate_left
+FROM (SELECT value ->> 0 AS day FROM json_each($days))
+LEFT JOIN (
+    SELECT day, w.item_id, finished, $estimate AS estimate
+    FROM (
+        SELECT h.*, (SELECT field FROM sprint_units WHERE sprint_id = $sprint) AS field
+        FROM sprint_history h CROSS JOIN issues_full i USING (item_id)
+        WHERE h.sprint_id = $sprint AND h.in_scope AND $is_chosen LIMIT -1
+    ) w CROSS JOIN (SELECT value ->> 0 AS day, value ->> 1 AS instant FROM json_each($days))
+    WHERE w.valid_from <= instant AND (w.valid_to IS NULL OR w.valid_to > instant)
+) w USING (day)
+GROUP BY day
 ORDER BY day
-LIMIT :max_rows;
