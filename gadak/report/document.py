@@ -4,7 +4,6 @@ import json
 from datetime import datetime, tzinfo
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import GadakError
@@ -32,19 +31,9 @@ MAX_NAMED_STATUSES = 5
 _REMEDY = " `gadak status` has the remedy."
 
 
-class Report(NamedTuple):
-    period: Period
-    totals: Totals
-    cards: list[Card]
-
-
-def read_report(
-    db: Reader, selection: Selection, *, since: str | None, until: str | None, stale_days: float
-) -> Report:
-    """Work out every figure. `since` and `until` are as they were typed."""
-    sources = Sources(db, selection, choose_period(db, selection, since, until))
-    totals, trend = Totals(sources, stale_days), flow_cards.read_trend(sources)
-    cards = [
+def _cards(sources: Sources, totals: Totals) -> list[Card]:
+    trend = flow_cards.read_trend(sources)
+    return [
         flow_cards.cumulative_flow(sources, totals, trend),
         flow_cards.created_and_delivered(sources, trend),
         issue_cards.durations(sources, totals),
@@ -56,20 +45,20 @@ def read_report(
         flow_cards.reopens(sources, totals),
         forecast(sources),
     ]
-    return Report(sources.period, totals, cards)
 
 
 def render(
     db: Reader, selection: Selection, *, since: str | None, until: str | None, stale_days: float
 ) -> str:
-    """Make the page."""
+    """Make the page. `since` and `until` are as they were typed."""
     names = selection.with_board_names(db).names()
     [(first_created, has_links)] = selection.query(db, "min(i.created_at), max(i.url IS NOT NULL)")
     if names and first_created is None:
         db.warn(f"No standard issue matches {' with '.join(names)}, so the report is empty.")
-    period, totals, cards = read_report(
-        db, selection, since=since, until=until, stale_days=stale_days
-    )
+    period = choose_period(db, selection, since, until)
+    sources = Sources(db, selection, period)
+    totals = Totals(sources, stale_days)
+    headlines, cards = totals.headlines(), _cards(sources, totals)
     [(site,)] = db.execute("SELECT (SELECT site FROM main.sync_state WHERE source_id = 'jira')")
     scope, synced_at = scope_text(db), synced_up_to(db)
     first_issue = times.parse(first_created).astimezone(db.zone()) if first_created else None
@@ -87,7 +76,7 @@ def render(
         caveats=_caveats(db, selection),
         has_remedy=any(line.endswith(_REMEDY) for line in db.warnings),
         totals=totals,
-        headlines=totals.headlines(),
+        headlines=headlines,
         first_issue=first_issue,
         cards=cards,
         max_sql_length=MAX_SQL_LENGTH,

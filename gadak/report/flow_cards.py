@@ -130,8 +130,8 @@ def time_in_status(sources: Sources, totals: Totals) -> Card:
     axis = Axis([row["status"] or "Status unknown" for row in shown])
     panel = Panel("Mean days per issue", series, shows_values=True)
     return card._replace(
-        caption="Where delivered issues spent their time from start to finish. The statuses add up"
-        f" to the mean cycle time of {mean}.",
+        caption="Where delivered issues spent their time from start to finish, with any stay in"
+        f" done before a reopen. The statuses add up to the mean cycle time of {mean}.",
         chart=Chart(card.title, axis, [panel], is_horizontal=True),
         cut=cut_note("Showing the {} of {} statuses that held the most time.", shown, rows),
     )

@@ -17,7 +17,9 @@ def forecast(sources: Sources) -> Card:
     except GadakError as error:
         return Card("forecast", "Forecast", str(error))
     if not (sample := outlook.sample):
-        return Card("forecast", "Forecast", "Nothing to forecast: all of these issues are finished.")
+        return Card(
+            "forecast", "Forecast", "Nothing to forecast: all of these issues are finished."
+        )
     caption = (
         f"When the {amount(outlook.items or 0, 'open issues')} will be finished, counting from"
         f" {day_text(outlook.start)}, whatever the report's period. Simulated from the"

@@ -100,7 +100,7 @@ class Totals:
         if before:
             ages = self._sources.ask("status_age", self.period_before, issues=True)
             before = self._count_stale(before, ages)
-        note = f"no move for over {amount(self.stale_days, 'days')}"
+        note = f"idle over {amount(self.stale_days, 'days')}"
         return Headline("Stale in progress", now, before, note)
 
     def _count_stale(self, wip: int | None, ages: Source) -> int | None:

@@ -1,4 +1,4 @@
-"""The cards that have a dot for each issue: how long finished work took, and how old the rest is."""
+"""The cards with a dot for each issue: how long finished work took, and how old the rest is."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -148,9 +148,9 @@ def ageing(sources: Sources, totals: Totals) -> Card:
     columns = [
         Column("Oldest", "key"),
         Column("Summary", "text"),
-        Column(kind.capitalize(), "optional"),
-        Column("Days since last move", "number optional"),
-        Column("Age in days"),
+        Column(kind.capitalize(), "key optional"),
+        Column("Days idle", "number optional"),
+        Column("Days old"),
     ]
     cells = [
         [

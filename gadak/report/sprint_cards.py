@@ -11,7 +11,7 @@ from gadak.query.matches import jql_context
 from gadak.report.card import Card, cut_note, day_axis, unknown
 from gadak.report.sources import Sources
 
-MAX_SPRINTS = 12
+MAX_SPRINTS = 20
 MAX_DAYS = 120
 
 _TICK = timedelta(milliseconds=1)
@@ -101,16 +101,18 @@ def burndown(sources: Sources) -> Card:
     ]
     planned = 0
     if sprint["end_at"]:
-        planned = (times.parse(sprint["end_at"]).astimezone(start.tzinfo).date() - start.date()).days
+        planned = (
+            times.parse(sprint["end_at"]).astimezone(start.tzinfo).date() - start.date()
+        ).days
     if 0 < planned < MAX_DAYS:
-        pace = [whole[0] * (1 - day / planned) for day in range(planned + 1)]
+        pace = [left[0] * (1 - day / planned) for day in range(planned + 1)]
         series.append(Series("Even pace", Mark.LINE, "ink", pace, is_dashed=True))
     count = max(len(each.values) for each in series)
     axis = day_axis([start.date() + timedelta(day) for day in range(count)], days[0])
     state = "running at the period's end" if is_running else "the last to close"
     caption = (
-        f"{sprint['name']}, {state}. How much of the report's issues was in it, and how much was"
-        " left, at the end of each day."
+        f"{sprint['name']}, {state}. What was in it and what was left at the end of each day,"
+        " counting only this report's issues."
     )
     cut = f"Showing the first {MAX_DAYS} days." if days[-1].until < last else ""
     chart = Chart("Burndown", axis, [Panel(unit, series)])

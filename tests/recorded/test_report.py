@@ -4,13 +4,14 @@ from tests.report.pages import Page
 from tests.support.browser import CHARTS, chromium, opened
 
 SITES = {
-    "server-redhat": ["Each dot leads to its issue", "Median cycle time"],
+    "server-redhat": ["Days from start to finish", "Median cycle time"],
     "server-apache": [
         "No status history came with 1,147 issues",
-        "Time in status These issues came without status history",
-        "Reopens by epic These issues came without status history",
+        "Median lead time",
+        "Time in status Unknown, because the issues have no status history",
+        "Reopens by epic Unknown, because the issues have no status history",
     ],
-    "cloud-merico": ["Statuses with no category occur in 30 issues"],
+    "cloud-merico": ["no category occur in 30 issues", "Here that is", "Resolved"],
 }
 
 
@@ -22,8 +23,8 @@ def test_each_sites_report_is_drawn_and_shows_its_doubts(real_mirror):
         assert [sentence for sentence in sentences if sentence not in pages[name].text] == []
     [doubt] = pages["server-redhat"].err.splitlines()
     assert "blocked by an issue outside the mirror" in doubt
-    resolved = pages["server-apache"].rows("throughput", "resolved")
-    assert sum(count for (count,) in resolved) == 1147 - 162  # less Duplicate and the like
+    delivered = pages["server-apache"].series("throughput")["Delivered"]
+    assert sum(delivered) == 1147 - 162  # less Duplicate and the like
 
     with chromium() as browser:
         for page in pages.values():

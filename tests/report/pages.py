@@ -12,17 +12,44 @@ class Page:
         result = mirror.run("report", "--out", "-", *args)
         assert result.code == 0, result.err
         self.html, self.err = result.out, result.err
-        self.data = json.loads(re.search(r'id="data">(.*?)</script>', self.html)[1])
-        body = self.html.split("<body>")[1].split("<script")[0]
-        self.text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
-        sections = re.findall(
-            r'<section id="(\w+)"(?:(?!</section>).)*<pre>(.*?)</pre>', body, re.DOTALL
-        )
-        self.sql = {name: html.unescape(sql) for name, sql in sections}
-        self.period = (self.data["since"][:10], self.data["until"][:10])
+        body = self.html.split("<body>")[1].split("<script>")[0]
+        self.text = text_of(body)
+        self.headlines = {
+            label: text_of(rest)
+            for label, rest in re.findall(r"<dt>(.*?)</dt>(.*?)</div>", body, re.DOTALL)
+        }
+        self.cards = dict(re.findall(r'<section id="(\w+)"[^>]*>(.*?)</section>', body, re.DOTALL))
+        self.cards["headlines"] = body.split('id="headlines">')[1].split("<main>")[0]
+        self.period = text_of(re.search("<strong>(.*?)</strong>", body)[1])
 
-    def rows(self, chart, columns):
-        return [tuple(row[name] for name in columns.split()) for row in self.data["rows"][chart]]
+    def says(self, card):
+        return text_of(self.cards[card])
+
+    def panel(self, card):
+        """What the script draws from."""
+        return json.loads(re.search(r'application/json">(.*?)</script>', self.cards[card])[1])
+
+    def series(self, card):
+        return {series["name"]: series["values"] for series in self.panel(card)["series"]}
+
+    def table(self, card):
+        rows = re.findall(r"<tr>(.*?)</tr>", self.cards[card], re.DOTALL)[1:]
+        return [
+            [text_of(cell) for cell in re.findall(r"<td.*?</td>", row, re.DOTALL)] for row in rows
+        ]
+
+    def keys(self, card):
+        return [row[0] for row in self.table(card)]
+
+    def checks(self, card):
+        """The pairs of a command, which may be empty, and its SQL."""
+        pattern = r'(?:<pre class="command">([^<]*)</pre>\s*)?<pre class="sql">([^<]*)</pre>'
+        return [tuple(map(html.unescape, pair)) for pair in re.findall(pattern, self.cards[card])]
+
+
+def text_of(markup):
+    shown = re.sub(r"<(script|details|noscript)\b.*?</\1>", " ", markup, flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", shown)).split())
 
 
 def play_march(site, summary="Work", sprint="One"):

@@ -11,7 +11,7 @@ def test_an_empty_mirror_gets_sentences_and_no_charts(site, mirror):
     site.project("NMB")
     mirror.sync()
     page = Page(mirror)
-    assert "<canvas" not in page.html and page.html.count('class="empty"') == 10
+    assert "<canvas" not in page.html and page.html.count('class="blank"') == 10
     assert "No issue was reopened in this period." in page.text and "invented" not in page.text
 
 
@@ -23,7 +23,9 @@ def test_the_heading_names_the_mirrors_scope_and_the_filter(site, mirror):
     assert page.text.startswith(
         "Flow report: JQL: key = NMB-4 1 Mar 2024 to 28 Mar 2024 (UTC) Mirror: projects NMB"
     )
-    assert page.rows("cycle", "key") == [("NMB-4",)]
+    assert page.keys("cycle") == ["NMB-4"]
+    board = site.board("NMB")
+    assert Page(mirror, "--board", board.id).text.startswith(f"Flow report: Board: {board.name} ")
     nothing = Page(mirror, "--jql", "key = NMB-1")
     assert "No standard issue matches JQL: key = NMB-1" in nothing.err
 
@@ -36,17 +38,35 @@ def test_without_history_the_page_has_the_caveat_and_claims_no_zero(site, mirror
     page = Page(mirror, *MARCH)
     caveat = "No status history came with 1 issue"
     assert caveat in page.err and page.text.index(caveat) < page.text.index("Created 1")
-    assert page.rows("throughput", "resolved").index((1,)) == 8
-    assert page.rows("flow", "unknown done")[8:10] == [(1, 0), (0, 1)]
-    assert page.rows("statuses", "status") == []
-    assert "No issue was reopened" not in page.text and "Reopens 0" not in page.text
-    assert "Reopens by epic These issues came without status history" in page.text
-    assert "Time in status These issues came without" in page.text
+    assert page.series("throughput")["Delivered"].index(1) == 8
+    assert page.series("flow")["Open"][6:8] == [1, 0]
+    assert page.headlines["Median lead time"] == "7 days 85% within 7 days"
+    assert page.table("cycle") == [["NMB-1", "Imported", "9 Mar 2024", "7"]]
+    why = "the issues have no status history"
+    assert page.headlines["Reopens"] == f"\N{EN DASH} unknown: {why}"
+    for card in ("reopens", "statuses", "blocked"):
+        assert page.says(card).endswith(f"Unknown, because {why}.")
+    midway = Page(mirror, "--since", "2024-03-01", "--until", "2024-03-05")
+    for label in ("In progress", "Stale in progress", "Median cycle time"):
+        assert midway.headlines[label] == f"\N{EN DASH} unknown: {why}"
+    assert midway.says("ageing").endswith(f"Unknown, because {why}.")
     assert caveat in mirror.run("forecast", "--items", 1).err
 
-    site.create("NMB", "Logged", at="2024-03-02").transition("Done", at="2024-03-09")
-    mirror.sync()
-    assert "reopened in this period. That leaves out 1 issue without" in Page(mirror, *MARCH).text
+
+def test_a_page_of_imported_files_says_so_and_why_it_has_no_links(dialect, mirror, tmp_path):
+    export = tmp_path / "issues.csv"
+    export.write_text(
+        "Summary,Issue key,Issue id,Issue Type,Status,Status Category,Created,Updated,Resolved\n"
+        "One,APP-1,1,Task,Done,Done,2024-03-01 09:00,2024-03-05 09:00,2024-03-05 09:00\n"
+        "Two,APP-2,2,Task,Doing,In Progress,2024-03-01 09:00,2024-03-02 09:00,\n"
+    )
+    assert mirror.run("import", export).code == 0
+    page = Page(mirror)
+    assert "From imported files" in page.text and "synced" not in page.text
+    assert "Keys are not links" in page.text
+    assert page.headlines["Median lead time"].startswith("4 days")
+    assert page.headlines["In progress"].startswith("1 ")
+    assert "unknown" in page.headlines["Stale in progress"] and "Unknown" in page.says("ageing")
 
 
 def test_the_forecast_is_that_of_the_command(dialect, demo):

@@ -102,7 +102,7 @@ function heightOf(panel, width) {
   if (!panel.is_horizontal) return 0;
   const lines = Math.max(1, ...panel.ticks.map(([, text]) => wrap(text, 0.38 * width).length));
   const bars = new Set(panel.series.map((series, number) => series.stack ?? number)).size;
-  const least = panel.series.some(({ mark }) => mark === "dots") ? 50 : 10 + 15 * bars;
+  const least = panel.series.some(({ mark }) => mark === "dots") ? Math.max(50, 150 / panel.ticks.length) : 10 + 15 * bars;
   return 90 + panel.ticks.length * Math.max(least, lines * LINE_HEIGHT + 8);
 }
 
