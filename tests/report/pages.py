@@ -75,6 +75,7 @@ def play_march(site, summary="Work", sprint="One"):
     create("03-10", ("In Progress", "03-11"), ("Done", "03-15"), project="OPS")
     create("03-10", ("Done", "03-12"), project="OPS")
     late.link("Blocks", "NMB-5", at="2024-03-26")
+    site.board("NMB").estimation_field = site.fields["Story Points"].id
     site.start_sprint(sprint, at="2024-03-03")
     site.complete_sprint(sprint, at="2024-03-17")
     return epic

@@ -93,7 +93,9 @@ def test_the_page_the_command_and_the_pasted_sql_have_one_number(dialect, demo, 
     assert shown == [number_text(value) for value in asked.values()]
     assert page.series("flow")["Delivered in the period"][-1] == asked["throughput"]
     assert sum(page.series("throughput")["Created"]) == asked["created"]
-    assert sum(map(len, page.series("ageing").values())) == len(answers["ageing"]) == asked["wip"]
+    assert (
+        page.cards["ageing"].count('class="dot"') == len(answers.get("ageing", ())) == asked["wip"]
+    )
     assert page.series("cycle")["Issue"] == [
         round(row["cycle_time"], 2) for row in answers["cycle"]
     ]
@@ -143,12 +145,15 @@ def test_a_cut_card_says_so_and_its_figures_count_everything(march, monkeypatch)
     assert page.checks("flow") == [] and "--explain" in page.cards["flow"]
 
 
-def test_long_periods_have_weekly_bars_and_unestimated_sprints_count_issues(march):
-    march.rows("update field_values set value = null where field = 'story_points'")
-    page = Page(march, "--since", "2024-02-01", "--until", "2024-03-20")
-    assert page.series("throughput")["Created"] == [1, 0, 0, 1, 3, 2, 0, 0]
+def test_long_periods_have_weekly_bars_and_unestimated_sprints_count_issues(site, mirror):
+    play_march(site)
+    for _ in range(4):
+        site.create("NMB", "Unestimated", at="2024-03-02", sprints=["One"])
+    mirror.sync()
+    page = Page(mirror, "--since", "2024-02-01", "--until", "2024-03-20")
+    assert page.series("throughput")["Created"] == [1, 0, 0, 1, 7, 2, 0, 0]
     assert page.panel("throughput")["cut_short"] == [0, 7]
-    assert page.series("sprints") == {"Committed": [3], "Added later": [1], "Delivered": [2]}
+    assert page.series("sprints") == {"Committed": [7], "Added later": [1], "Delivered": [2]}
     assert page.panel("sprints")["unit"] == page.panel("burndown")["unit"] == "Issues"
 
 
