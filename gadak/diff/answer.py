@@ -261,7 +261,7 @@ def _say_what_is_unknown(
     [(count,)] = db.execute(query, context.params)
     if count:
         db.warn(
-            f"The mirror lacks the history of {counted(count, 'issues')} that may have changed in"
-            " the period. Only their creation and a dated finish can be seen. What else came, left,"
-            " was reopened or changed among them is unknown, and is missing from the totals."
+            f"The mirror lacks some or all history of {counted(count, 'issues')} that may have"
+            " changed in the period. Their creation and any dated finish are known. What else came,"
+            " left, was reopened or changed among them may be missing from the rows and totals."
         )
