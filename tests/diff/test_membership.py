@@ -34,6 +34,7 @@ QUERIES = [
     "issue in updatedBy(Cy)",
     "updated >= -2d",
     "created >= startOfWeek()",
+    "created <= -3d AND created >= -4d",
 ]
 
 
