@@ -27,6 +27,7 @@ ROWS: dict[str, Callable[[Bench, Namespace], Iterator[Line]]] = {
     "group-by": reading.group_by,
     "as-of": reading.as_of,
     "every": reading.every,
+    "diff": reading.diff,
     "recipes": reading.recipes,
     "report": reading.report,
     "export": reading.export,

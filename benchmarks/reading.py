@@ -60,6 +60,14 @@ def every(bench: Bench, args: Namespace) -> Iterator[Line]:
     yield _relative(Line("GROUP BY status, a year of `--every week`", year), once, "one `--as-of`")
 
 
+def diff(bench: Bench, args: Namespace) -> Iterator[Line]:
+    bench.fill()
+    (day,) = bench.ours.row("SELECT date(max(created_at), '-30 days') FROM items")
+    for jql in ("statusCategory != Done", "sprint in openSprints()"):
+        cost = _ours_alone(bench, "diff", "--since", day, "--jql", jql)
+        yield Line(f"`gadak diff` of 30 days, `{jql}`", cost)
+
+
 def report(bench: Bench, args: Namespace) -> Iterator[Line]:
     def run(version: Installation) -> Cost:
         return version.run("report", "--out", str(version.folder / "report.html"))

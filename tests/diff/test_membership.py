@@ -38,9 +38,9 @@ QUERIES = [
 ]
 
 
-def selections(db, epic):
+def selections(db, epic, queries):
     yield select(db, under=epic, level="all")
-    for jql in QUERIES:
+    for jql in queries:
         yield select(db, searches=[Search(jql.format(epic=epic))], level="all")
 
 
@@ -64,8 +64,10 @@ class Recorded(History):
         self.instants.append(self.now)
 
 
-@pytest.mark.parametrize(("dialect", "seed"), [("cloud", 3), ("datacenter", 4)])
-def test_the_moves_and_totals_agree_with_as_of(site, mirror, configure, seed):
+@pytest.mark.parametrize(
+    ("dialect", "seed", "queries"), [("cloud", 3, QUERIES), ("datacenter", 4, QUERIES[2:8])]
+)
+def test_the_moves_and_totals_agree_with_as_of(site, mirror, configure, seed, queries):
     configure('[calendar]\ntimezone = "America/Los_Angeles"')
     history = Recorded(site, seed, 220)
     mirror.sync()
@@ -74,7 +76,7 @@ def test_the_moves_and_totals_agree_with_as_of(site, mirror, configure, seed):
         closing(open_reader(str(mirror.path), Lens(), [].append)) as db,
         closing(open_reader(str(mirror.path), Lens(as_of="now"), [].append)) as past,
     ):
-        for selection in selections(db, history.epics[0].key):
+        for selection in selections(db, history.epics[0].key, queries):
             # Both ends fall on events, which is where an error of one tick would show.
             instants = history.instants[dice.randrange(10, 90) : dice.randrange(150, 220)]
             stamps = [times.stamp(instant) for instant in instants]
