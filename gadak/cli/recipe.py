@@ -89,8 +89,8 @@ def run(
         print(escape_controls(recipe.sql), end="")
         return 0
     request = Request(recipe, read_params(params), projects=projects, **lens_options)
-    runner = _runner(request)
-    found = answer(recipe.sql, db=db, lens=request.lens, params={}, output=output, run=runner)
+    lens, values, runner = request.lens, request.params, _runner(request)
+    found = answer(recipe.sql, db=db, lens=lens, params=values, output=output, run=runner)
     return FOUND_ROWS if found and fail_if_any else 0
 
 
@@ -108,13 +108,15 @@ def tool(
     if name is None:
         return call.table(LIST_COLUMNS, list_recipes())
     request = Request(find_recipe(name), params, projects=projects, **lens_options)
-    return call.rows(request.recipe.sql, request.lens, {}, _runner(request))
+    return call.rows(request.recipe.sql, request.lens, request.params, _runner(request))
 
 
 def more_tool_help() -> str:
     return f"The names: {', '.join(recipe_names())}."
 
 
-def _runner(request: Request) -> Callable[..., Answer]:
-    """Return what runs the request in place of `Answer`."""
+def _runner(request: Request) -> Callable[..., Answer] | None:
+    """Return what runs the request, unless `Answer` does, for which a lens makes fewer views."""
+    if request.is_plain_sql:
+        return None
     return lambda db, _sql, _params, progress=None: run_recipe(db, request, progress)

@@ -55,6 +55,12 @@ class Request:
             lens_options |= {"every": every, "since": since, "until": until}
         self.lens = Lens(projects=split_keys(projects or []), **lens_options)
 
+    @property
+    def is_plain_sql(self) -> bool:
+        """Whether running the recipe's SQL through `lens` with `params` is all that it takes."""
+        has_options = self.every is not None or self.since or self.until or self.lens.projects
+        return not (has_options or self.recipe.figure_tables)
+
 
 def run_recipe(db: Reader, request: Request, progress: Progress | None = None) -> Answer:
     """Return a recipe's `names` and `rows`. This replaces the reader's lens."""

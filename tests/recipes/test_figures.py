@@ -140,7 +140,17 @@ def test_a_bad_question_is_named(demo, sql, message):
 
 
 @pytest.mark.parametrize(
-    "name", ["epics", "epic-cost", "ageing", "unblock-first", "top-blockers", "unlinked-mentions"]
+    "name",
+    [
+        "not-in-a-build",
+        "dashboards",
+        "epics",
+        "epic-cost",
+        "ageing",
+        "unblock-first",
+        "top-blockers",
+        "unlinked-mentions",
+    ],
 )
 def test_a_lens_chooses_the_rows_and_does_not_change_them(demo, name):
     asked = ["recipe", name, "--param=as_of=2026-12-01"]
@@ -197,6 +207,17 @@ def test_without_history_an_epic_is_not_called_stuck(demo):
     found = [row for row in records(demo, "recipe", "epics") if row["issues"]]
     assert found and all(row["idle_days"] is None and row["trouble"] != "stuck" for row in found)
     assert records(demo, "recipe", "reopens-by-component") == []
+
+
+def test_without_history_a_block_has_no_start(site, mirror):
+    blocker, blocked = (site.create("NMB", "work") for _ in range(2))
+    blocker.link("Blocks", blocked)
+    mirror.sync()
+    mirror.rows("insert into issue_caveats select item_id, 'import_no_history', '' from issues")
+    assert records(mirror, "recipe", "blocked")[0]["since"]
+    mirror.rows("update blocked_history set valid_from = (select max(created_at) from issues)")
+    [row] = records(mirror, "recipe", "blocked")
+    assert (row["since"], row["days"]) == (None, None)
 
 
 def test_a_long_chain_is_counted_in_full_and_listed_in_part():

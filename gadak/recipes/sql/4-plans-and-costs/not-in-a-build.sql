@@ -3,9 +3,10 @@
 -- names. It walks back from all passing builds at once, which is far quicker than asking
 -- `issue_artifacts` about each issue. An issue that a later passing build took out is listed too.
 WITH RECURSIVE passing (id) AS (
-    SELECT artifact_id FROM artifacts WHERE passed
+    SELECT artifact_id FROM all_artifacts WHERE passed
     UNION
-    SELECT target FROM passing CROSS JOIN event_links ON event_id = passing.id WHERE holds IS NOT NULL
+    SELECT target FROM passing CROSS JOIN all_event_links ON event_id = passing.id
+    WHERE holds IS NOT NULL
 ), latest AS (
     SELECT issue_key, claim, max(at || event_id) FROM issue_claims
     WHERE subject_id IN (SELECT id FROM passing) GROUP BY issue_key
