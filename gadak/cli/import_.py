@@ -14,6 +14,8 @@ from gadak.cli.common.messages import say, warn
 from gadak.cli.common.progress import progress
 from gadak.config.file import load_config
 from gadak.query.formats import json_line
+from gadak.sources.files.csv_columns import read_renames
+from gadak.sources.files.date_names import read_language
 from gadak.sources.files.formats import list_files
 from gadak.sources.files.records import ReadOptions
 from gadak.store.database import LineSpool
@@ -35,6 +37,18 @@ from gadak.sync.importing import ImportOutcome
         type=("dmy", "mdy"),
         help="Whether 03/11/2025 has the day or the month first.",
     ),
+    Option(
+        "--column",
+        name="columns",
+        type=list,
+        metavar="HEADER=ENGLISH",
+        help="The English header of a CSV column that gadak does not know. Repeat it.",
+    ),
+    Option(
+        "--language",
+        metavar="CODE",
+        help="The language of the months in dates, such as pl. Default: that of the headers.",
+    ),
     Option("--encoding", metavar="NAME", help="The files' encoding. Default: UTF-8."),
     options.URL.but(help="The site, for links to issues. It is never called."),
     options.JSON,
@@ -45,6 +59,8 @@ def run(
     files: list[str],
     timezone: str | None,
     date_order: Literal["dmy", "mdy"] | None,
+    columns: list[str] | None,
+    language: str | None,
     encoding: str | None,
     url: str | None,
     as_json: bool,
@@ -62,6 +78,8 @@ def run(
             zone=zone,
             date_order=date_order,
             encoding=encoding,
+            language=read_language(language) if language else None,
+            renames=read_renames(columns or ()),
         )
         outcome = importing.import_files(path, paths, read_options, url=url, config=config)
     _report(outcome, path)

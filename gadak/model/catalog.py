@@ -8,6 +8,8 @@ CategoryOf = Callable[[str | None], str | None]  # such as `Catalog.category`
 
 # The values of `hierarchy_level` that have a name. A site may have more levels above epics.
 LEVELS = {"subtask": -1, "standard": 0, "epic": 1}
+# The `site_category` of a status that no imported file gives one, and whose issues are resolved.
+DONE_BY_RESOLUTIONS = "resolved"
 
 
 class Status(NamedTuple):

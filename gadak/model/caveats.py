@@ -110,6 +110,13 @@ CAVEAT_KINDS = {
         " sprint_days comments worklogs changelog activity as_of delivered_at responded_at"
         " sprint_work",
     ),
+    "import_inferred_done": CaveatKind(
+        "The imported files give no category for {details}. Most work there is resolved, so it"
+        " counts as done, which affects {issues}.",
+        "If one is not done, give its id from the table `statuses` another category under"
+        " [statuses] in the config, and run `gadak rederive`.",
+        "status_category finished_at delivered_at",
+    ),
     "import_no_created": CaveatKind(
         "The imported files have no time of creation for {issues}. Their earliest known time"
         " stands in, so their ages and lead times are too short.",

@@ -15,6 +15,7 @@ import orjson
 from gadak.base.mirror_file import IMPORTED_SITE
 from gadak.derive.people import People
 from gadak.model.catalog import (
+    DONE_BY_RESOLUTIONS,
     ROW_TYPES,
     Board,
     BoardColumn,
@@ -192,7 +193,8 @@ class CatalogStore:
     def _with_settings(self, row: Any) -> Any:
         """Return the row with the category, level or start that is in force."""
         if isinstance(row, Status):
-            given = None if row.site_category == "unknown" else row.site_category
+            special = {"unknown": None, DONE_BY_RESOLUTIONS: "done"}
+            given = special.get(row.site_category or "", row.site_category)
             return row._replace(category=self._status_categories.get(row.id) or given)
         if isinstance(row, IssueType):
             level = (row.hierarchy_level or 0) if row.site_level is None else row.site_level

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import orjson
 
+from gadak.model.catalog import DONE_BY_RESOLUTIONS
 from gadak.model.records import UNKNOWN_VISIBILITY
-from gadak.sources.files.records import Format, IssueCopy
+from gadak.sources.files.records import CSV_ID_PREFIX, Format, IssueCopy
 from gadak.store.database import MEMBERS, array, column
 
 # Whether the mirror has all of the imported issue `issue_id`. A repair that lost rows either
@@ -34,7 +35,7 @@ class CopyStore:
     def copies(self, issue_id: str) -> list[IssueCopy]:
         """Return those of an issue's copies that can be read, the richest first."""
         query = "SELECT copy FROM imported_copies WHERE issue_id = ? ORDER BY format DESC"
-        return [copy for packed in column(self._db, query, issue_id) if (copy := _unpack(packed))]
+        return [copy for packed in column(self._db, query, issue_id) for copy in _unpack(packed)]
 
     def id_with_key(self, key: str) -> str | None:
         copied = "SELECT issue_id FROM imported_copies WHERE key = ?"
@@ -50,8 +51,9 @@ class CopyStore:
             self._db, "SELECT DISTINCT key FROM imported_copies WHERE epic_name = ?", name
         )
 
-    def save(self, issue_id: str, copy: IssueCopy, epic_name: str | None) -> None:
-        row = [issue_id, copy.format.value, copy.key, epic_name, _pack(copy)]
+    def save(self, issue_id: str, copies: Sequence[IssueCopy], epic_name: str | None) -> None:
+        """Replace an issue's copies of one format. The latest comes last."""
+        row = [issue_id, copies[-1].format.value, copies[-1].key, epic_name, _pack(copies)]
         self._db.execute("REPLACE INTO imported_copies VALUES (?, ?, ?, ?, ?)", row)
         self._db.execute("INSERT OR IGNORE INTO to_merge VALUES (?)", [issue_id])
 
@@ -71,6 +73,14 @@ class CopyStore:
             SELECT issue_id FROM imported_issues, json_each(doubts) WHERE value = ?
         """
         self._db.execute(query, [up_to.value if up_to else 0, doubt])
+
+    def merge_children_again(self) -> None:
+        """Also merge the children of the issues to merge, since a file says little of a parent."""
+        self._db.execute("""
+            INSERT OR IGNORE INTO to_merge
+            SELECT external_id FROM issue_rows JOIN items ON items.id = item_id
+            WHERE parent_key IN (SELECT key FROM to_merge JOIN imported_copies USING (issue_id))
+        """)
 
     def count_to_merge(self) -> int:
         return int(column(self._db, "SELECT count(*) FROM to_merge")[0])
@@ -131,6 +141,32 @@ def count_with_unranked_priority(db: sqlite3.Connection) -> int:
     return int(column(db, query)[0])
 
 
+def statuses_of_resolved_work(db: sqlite3.Connection) -> set[str]:
+    """Return the statuses with more issues that have a date of resolution than unresolved ones."""
+    query = """
+        SELECT status_id FROM issue_rows GROUP BY status_id
+        HAVING count(resolution_date) > sum(resolution_date IS NULL AND resolution_id IS NULL)
+    """
+    return set(column(db, query))
+
+
+def count_in_statuses_taken_as_done(db: sqlite3.Connection) -> dict[str, int]:
+    """Count the issues in each status, by name, that is done only by their resolutions."""
+    query = """
+        SELECT coalesce(name, id), count(*) FROM statuses JOIN issue_rows ON status_id = id
+        WHERE site_category = ? AND category = 'done' GROUP BY 1
+    """
+    return dict(db.execute(query, [DONE_BY_RESOLUTIONS]))
+
+
+def delete_unused_statuses(db: sqlite3.Connection, ids: Sequence[str]) -> None:
+    query = f"""
+        DELETE FROM statuses WHERE id IN {MEMBERS}
+        AND NOT EXISTS (SELECT 1 FROM issue_rows WHERE status_id = statuses.id)
+    """
+    db.execute(query, [array(ids)])
+
+
 def latest_update(db: sqlite3.Connection) -> str | None:
     latest: str | None = column(db, "SELECT max(updated_at) FROM issues")[0]
     return latest
@@ -171,32 +207,37 @@ def claim_for_imports(db: sqlite3.Connection, source_id: str, site: str, scope: 
     db.execute(query, [source_id, site, scope])
 
 
-def mark_worklogs_unknown(db: sqlite3.Connection) -> None:
-    """Mark the worklogs in the copies that an earlier release read without their visibility.
+def mark_visibility_unknown(db: sqlite3.Connection) -> None:
+    """Mark the worklogs and comments that an earlier release imported without their visibility.
 
     Their issues lose their digests, so that importing the same files again writes them again.
     """
-    with_worklogs = (
-        "issue_id IN (SELECT external_id FROM items JOIN worklogs ON item_id = items.id)"
-    )
-    db.execute(f"UPDATE imported_issues SET digest = NULL WHERE {with_worklogs}")
-    query = f"SELECT rowid FROM imported_copies WHERE format IN (?, ?) AND {with_worklogs}"
+    query = "UPDATE comments SET visibility_type = ? WHERE id GLOB ?"
+    db.execute(query, [UNKNOWN_VISIBILITY, f"{CSV_ID_PREFIX}*"])
+    affected = f"""issue_id IN (SELECT external_id FROM items WHERE id IN (
+        SELECT item_id FROM worklogs
+        UNION SELECT item_id FROM comments WHERE visibility_type = '{UNKNOWN_VISIBILITY}'))"""
+    db.execute(f"UPDATE imported_issues SET digest = NULL WHERE {affected}")
+    query = f"SELECT rowid FROM imported_copies WHERE format IN (?, ?) AND {affected}"
     for rowid in column(db, query, Format.CSV.value, Format.BACKUP.value):
-        copy = _unpack(column(db, "SELECT copy FROM imported_copies WHERE rowid = ?", rowid)[0])
-        if not copy:
-            continue
-        for worklog in copy.fields.get("worklog", {}).get("worklogs", ()):
-            worklog["visibility"] = {"type": UNKNOWN_VISIBILITY}
-        db.execute("UPDATE imported_copies SET copy = ? WHERE rowid = ?", [_pack(copy), rowid])
+        copies = _unpack(column(db, "SELECT copy FROM imported_copies WHERE rowid = ?", rowid)[0])
+        for copy in copies:
+            records = list(copy.fields.get("worklog", {}).get("worklogs", ()))
+            if copy.format is Format.CSV:
+                records += copy.fields.get("comment", {}).get("comments", ())
+            for record in records:
+                record["visibility"] = {"type": UNKNOWN_VISIBILITY}
+        db.execute("UPDATE imported_copies SET copy = ? WHERE rowid = ?", [_pack(copies), rowid])
 
 
-def _pack(copy: IssueCopy) -> bytes:
-    return zlib.compress(orjson.dumps(copy), level=1)
+def _pack(copies: Sequence[IssueCopy]) -> bytes:
+    return zlib.compress(orjson.dumps(copies), level=1)
 
 
-def _unpack(packed: bytes) -> IssueCopy | None:
+def _unpack(packed: bytes) -> list[IssueCopy]:
     try:
         stored = orjson.loads(zlib.decompress(packed))
     except zlib.error:
-        return None  # SQLite cannot tell damage inside a value, so a repair keeps it.
-    return IssueCopy(**stored | {"format": Format(stored["format"])})
+        return []  # SQLite cannot tell damage inside a value, so a repair keeps it.
+    listed = stored if isinstance(stored, list) else [stored]  # format 2 had just one
+    return [IssueCopy(**each | {"format": Format(each["format"])}) for each in listed]

@@ -157,7 +157,7 @@ def format_3(db: Database) -> None:
     if _format_at_start(db) == 2:
         _join_payloads(db.conn)
         _split_caveat_subjects(db.conn)
-        imports.mark_worklogs_unknown(db.conn)
+        imports.mark_visibility_unknown(db.conn)
 
 
 def _format_at_start(db: Database) -> int:

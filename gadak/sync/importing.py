@@ -4,11 +4,12 @@ An import is one transaction, so a bad file leaves the mirror as it was.
 """
 
 import hashlib
+import math
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -17,19 +18,19 @@ from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
 from gadak.config.addresses import site_url
 from gadak.config.file import Config
-from gadak.model.catalog import ROW_TYPES, Catalog
+from gadak.model.catalog import DONE_BY_RESOLUTIONS, ROW_TYPES, Catalog
 from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.model.issue_keys import is_issue_key
 from gadak.model.records import Issue
 from gadak.sources.files import records
 from gadak.sources.files.formats import naming_file, read_file
 from gadak.sources.files.merging import (
+    add_copy,
     are_different_issues,
     epoch_seconds,
-    merge_formats,
-    merge_reimport,
+    merge_copies,
 )
-from gadak.sources.files.real_ids import RealIds, collect_entries
+from gadak.sources.files.real_ids import RealIds, collect_entries, settle_statuses
 from gadak.sources.files.records import (
     BadFileError,
     FileFacts,
@@ -58,12 +59,15 @@ _MISSING_PARTS = "import_missing_parts"
 UNKNOWN_PARENT = "import_unknown_parent"
 _ANOTHER_SITE = "so the files seem to be of two sites. Give each site a mirror of its own with --db"
 
+_State = tuple[str, Format, str | None]  # an issue's id, and the format and `updated` of a copy
+
 
 class Collector:
     """Takes the issues of one file."""
 
-    def __init__(self, store: CopyStore, facts: FileFacts) -> None:
+    def __init__(self, store: CopyStore, facts: FileFacts, states_read: set[_State]) -> None:
         self._store = store
+        self._states_read = states_read  # in all files of this import so far
         self._facts = facts
         self._editable_ids: set[str] = set()  # those seen so far, if people edit this format
         self.replaced_ids: list[str] = []  # invented ids of issues whose real id has now come
@@ -74,13 +78,15 @@ class Collector:
         if copy.format <= Format.XML:
             self._editable_ids.add(issue_id)
         collect_entries(copy, self._facts.catalog)
-        for stored in self._store.copies(issue_id):
-            if stored.format == copy.format:
-                copy = merge_reimport(stored, copy)
+        stored = [each for each in self._store.copies(issue_id) if each.format == copy.format]
+        state = issue_id, copy.format, copy.updated_as_written
         try:
-            self._store.save(issue_id, copy, _epic_name(copy, self._facts.catalog))
+            copies = add_copy(stored, copy, is_rereading=state not in self._states_read)
+            names = [_epic_name(each, self._facts.catalog) for each in reversed(copies)]
+            self._store.save(issue_id, copies, next(filter(None, names), None))
         except orjson.JSONEncodeError as error:
             raise BadFileError(f"{copy.key} has a value that cannot be stored ({error})") from error
+        self._states_read.add(state)
 
     def _identify(self, copy: IssueCopy) -> str:
         """Return the issue's id. A file without ids can still be matched by the key."""
@@ -138,7 +144,7 @@ class Assembler:
             if copy.format <= Format.XML:
                 self._complete_parent(copy)
                 self._complete_epic_link(copy)
-        merged = merge_formats(copies)
+        merged = merge_copies(copies)
         doubts = _lacks(merged) + _missing_fields(merged) + _fill_required_fields(merged)
         if self._drop_unknown_parents(merged):
             doubts.append(UNKNOWN_PARENT)
@@ -154,7 +160,7 @@ class Assembler:
             return
         for each in parent_copies:
             self._real_ids.apply(each)
-        known = merge_formats(parent_copies)
+        known = merge_copies(parent_copies)
         parent["key"] = known.key
         if copy.format is Format.CSV:
             # Without its type, any parent would be taken for an epic.
@@ -172,7 +178,7 @@ class Assembler:
                 copy.fields[field_id] = keys[0]
 
     def _drop_unknown_parents(self, merged: IssueCopy) -> bool:
-        """Clear a parent or an epic whose key no file gives. Tell whether there was one."""
+        """Clear a parent or an epic whose key no file gives. Tell whether none is left."""
         fields = merged.fields
         unknown = [
             field_id
@@ -182,7 +188,10 @@ class Assembler:
         if isinstance(fields.get("parent"), dict) and "key" not in fields["parent"]:
             unknown.append("parent")
         fields.update(dict.fromkeys(unknown))
-        return bool(unknown)
+        # An epic may stand in for an unknown parent, but not for that of a sub-task.
+        is_subtask = isinstance(kind := fields.get("issuetype"), dict) and kind.get("subtask")
+        others = ["parent"] if is_subtask and "parent" in unknown else ["parent", *self._epic_links]
+        return bool(unknown) and not any(map(fields.get, others))
 
 
 def _lists_subtask(parent: IssueCopy, key: str) -> bool:
@@ -283,6 +292,9 @@ class _Import:
         self._exported_at = watermark if watermark > (imports.latest_change(db) or "") else ""
         self._latest_update = epoch_seconds(imports.latest_update(db)) or 0
         self._search_total = 0
+        self._states_read: set[_State] = set()
+        # By table and id: the last update in the latest file of this import that has that entry.
+        self._entry_times: dict[tuple[str, str], float] = {}
         self._brings_real_ids = False
         self._outcome = ImportOutcome()
 
@@ -306,7 +318,7 @@ class _Import:
 
     def _read(self, path: Path, options: ReadOptions) -> None:
         facts = FileFacts()
-        collector = Collector(self._store, facts)
+        collector = Collector(self._store, facts, self._states_read)
         count, latest = 0, 0.0
         for copy in read_file(path, options, facts):
             collector.add(copy)
@@ -319,6 +331,8 @@ class _Import:
         self._brings_real_ids |= has_lists and not count
         for warning in facts.warnings:
             self._progress.note(f"warning: {path}: {warning}.")
+        for note in facts.notes:
+            self._progress.note(f"{path}: {note}.")
         self._check_site(facts.site_url)
         if facts.account_zone:
             sync_state.update_state(self._db, SOURCE_ID, account_zone=facts.account_zone)
@@ -346,18 +360,27 @@ class _Import:
     def _store_catalog(self, catalog: Catalog, latest: float | None) -> None:
         """Take a file's statuses, sprints and the like. An older file only fills in gaps."""
         store = self._writer.catalogs
-        is_older = latest is not None and latest < self._latest_update
-        self._latest_update = max(self._latest_update, latest or 0)
+        time = math.inf if latest is None else latest  # a saved list has no time, and always wins
         for table in ROW_TYPES:
-            known, rows = store.catalog.table(table), catalog.table(table)
-            newer = [known[row_id] for row_id in rows if row_id in known] if is_older else []
-            store.update(table, rows.values())
+            known, newer = store.catalog.table(table), []
+            for row_id in catalog.table(table):
+                known_time = self._entry_times.get((table, row_id), self._latest_update)
+                if row_id not in known or time >= known_time:
+                    self._entry_times[table, row_id] = time
+                else:
+                    newer.append(_without_inference(known[row_id]))
+            store.update(table, catalog.table(table).values())
             store.update(table, newer)
 
     def _write_issues(self) -> int:
         """Merge, convert and store each issue that may have changed. Return how many did."""
         catalog = self._writer.catalogs.catalog
-        superseded = RealIds(catalog).superseded()
+        settled = settle_statuses(catalog)
+        # A name that gets a second category changes the status of issues from earlier files.
+        self._brings_real_ids |= any(status.site_category is None for status in settled)
+        self._writer.catalogs.put("statuses", settled)
+        real_ids = RealIds(catalog)
+        superseded = real_ids.superseded()
         imports.delete_catalog_rows(self._db, superseded)
         for table, ids in superseded.items():
             for row_id in ids:
@@ -373,14 +396,28 @@ class _Import:
         self._store.merge_again(
             up_to=Format.XML if self._brings_real_ids else None, doubt=UNKNOWN_PARENT
         )
+        self._store.merge_children_again()
         assembler = Assembler(self._store, catalog)
         self._progress.start("Importing issues", self._store.count_to_merge())
         written = 0
         for digests in self._store.batches_to_merge(BATCH_SIZE):
             written += self._write_batch(digests, assembler, field_map, now)
             self._progress.advance(len(digests))
+        self._infer_done_statuses()
         self._writer.finish()
+        imports.delete_unused_statuses(self._db, real_ids.shared_status_names)
         return written
+
+    def _infer_done_statuses(self) -> None:
+        """Take a status without a category as done, if most of its issues are resolved."""
+        store, resolved = self._writer.catalogs, imports.statuses_of_resolved_work(self._db)
+        rows = []
+        for status in store.catalog.statuses.values():
+            if status.site_category in (None, "unknown") and status.id in resolved:
+                rows.append(status._replace(site_category=DONE_BY_RESOLUTIONS))
+            elif status.id not in resolved:
+                rows.append(_without_inference(status))
+        store.put("statuses", rows)
 
     def _write_batch(
         self, digests: dict[str, str | None], assembler: Assembler, field_map: FieldMap, now: str
@@ -391,6 +428,7 @@ class _Import:
             if not (assembled := assembler.assemble(issue_id)):
                 continue
             payload, doubts = assembled
+            self._note_subtask_type(payload)
             text = orjson.dumps([self._site, payload], option=orjson.OPT_SORT_KEYS)
             digest: str | None = hashlib.sha256(text).hexdigest()[:16]
             if digest != former_digest:
@@ -400,9 +438,26 @@ class _Import:
                     digest, doubts = None, [_UNREADABLE]
             outcomes.append(imports.ImportedIssue(issue_id, digest, doubts))
         if issues:
-            self._writer.write(issues, converter.seen, now)
+            self._writer.write(issues, self._only_what_is_new(converter.seen), now)
         self._store.save_outcomes(outcomes)
         return len(issues)
+
+    def _note_subtask_type(self, payload: Payload) -> None:
+        """Mark a type as that of sub-tasks, which just one of its issues may show."""
+        match payload["fields"].get("issuetype"):
+            case {"id": str(type_id), "subtask": True}:
+                store = self._writer.catalogs
+                if known := store.catalog.issue_types.get(type_id):
+                    store.put("issue_types", [known._replace(site_level=-1)])
+
+    def _only_what_is_new(self, seen: Catalog) -> Catalog:
+        """Keep the issues of a batch from undoing what the latest file says about an entry."""
+        for table in ROW_TYPES:
+            known, rows = self._writer.catalogs.catalog.table(table), seen.table(table)
+            for row_id in rows.keys() & known.keys():
+                given = {k: v for k, v in known[row_id]._asdict().items() if v is not None}
+                rows[row_id] = rows[row_id]._replace(**given)
+        return seen
 
     def _convert(self, converter: Converter, payload: Payload) -> Issue | None:
         """Return the issue, or note why it cannot be read."""
@@ -440,11 +495,19 @@ class _Import:
                     set_source_caveat(db, SOURCE_ID, code, issues=counts[code])
         for field_id in counts.keys() & OPTIONAL_FIELDS.keys():
             set_source_caveat(db, SOURCE_ID, MISSING_FIELDS, subject=field_id)
+        for name, count in imports.count_in_statuses_taken_as_done(db).items():
+            set_source_caveat(db, SOURCE_ID, "import_inferred_done", subject=name, issues=count)
         missing = search_total - self._outcome.total
         if missing > 0:
             set_source_caveat(db, SOURCE_ID, _MISSING_PARTS, issues=missing)
         sync_state.update_state(db, SOURCE_ID, search_total=search_total if missing > 0 else None)
         self._outcome.new_caveats = refresh_caveats(db)
+
+
+def _without_inference(row: Any) -> Any:
+    """Return a catalog's row as the files gave it."""
+    is_inferred = getattr(row, "site_category", None) == DONE_BY_RESOLUTIONS
+    return row._replace(site_category=None) if is_inferred else row
 
 
 def _claim_mirror(db: sqlite3.Connection) -> sync_state.State:

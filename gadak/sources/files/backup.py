@@ -167,6 +167,9 @@ class BackupCatalogs:
             case "Status" if row.get("statuscategory") in _CATEGORY_KEYS:
                 return {"statusCategory": {"key": _CATEGORY_KEYS[row["statuscategory"]]}}
             case "IssueType":
+                level = row.get("hierarchy_level") or row.get("hierarchyLevel") or ""  # on Cloud
+                if re.fullmatch(r"-?\d\d?", level):
+                    return {"subtask": int(level) < 0, "hierarchyLevel": int(level)}
                 return {"subtask": row.get("style") == SUBTASK_STYLE}
             case "IssueLinkType":
                 phrases = {direction: row.get(direction) for direction in ("inward", "outward")}
@@ -272,6 +275,8 @@ class PayloadBuilder:
             ]
         fields |= self._custom_fields(rows, project_key)
         fields |= self._relations(issue["id"], rows["IssueLink"])
+        for association in rows["IssueParentAssociation"]:  # on Cloud
+            fields["parent"] = self._parent(association.get("parentId")) or fields["parent"]
         histories = [self._history_entry(group) for group in rows["ChangeGroup"]]
         return {
             "id": issue["id"],
@@ -375,14 +380,23 @@ class PayloadBuilder:
             elif style == SUBTASK_STYLE and is_source:
                 fields["subtasks"].append(stub)
             elif style == SUBTASK_STYLE:
-                issue_type = self._catalogs.entry("IssueType", other.get("type"))
-                fields["parent"] = {**stub, "fields": {"issuetype": issue_type}}
+                fields["parent"] = self._parent(other["id"])
             elif style == _EPIC_STYLE and not is_source:
                 if self._epic_link_ids:
                     fields[self._epic_link_ids[0]] = key
                 elif not fields["parent"]:
                     fields["parent"] = stub
         return fields
+
+    def _parent(self, parent_id: str | None) -> Payload | None:
+        """Look up a parent. One that the backup lacks has only its id, and becomes a caveat."""
+        if not parent_id:
+            return None
+        parent = self._tables.issue_stub(parent_id)
+        if not (parent and (key := self.key(parent))):
+            return {"id": parent_id}
+        issue_type = self._catalogs.entry("IssueType", parent.get("type"))
+        return {"id": parent_id, "key": key, "fields": {"issuetype": issue_type}}
 
     def _custom_fields(self, rows: Rows, project_key: str) -> Payload:
         texts: defaultdict[str, list[str]] = defaultdict(list)
@@ -470,5 +484,6 @@ def read_backup(
                 updated_as_written=issue.get("updated"),
                 zone_is_assumed=zone.is_assumed,
                 has_all_fields=True,
+                absent_lists_are_empty=True,
                 history_is_current=True,
             )

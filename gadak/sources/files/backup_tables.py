@@ -27,6 +27,7 @@ _ISSUE_COLUMNS = {
     "CustomFieldValue": ("issue",),
     "FileAttachment": ("issue",),
     "IssueLink": ("source", "destination"),
+    "IssueParentAssociation": ("issueId",),
     "Label": ("issue",),
     "NodeAssociation": ("sourceNodeId",),
     "Worklog": ("issue",),

@@ -1,124 +1,149 @@
-"""Which column of a CSV export is which. Headers follow the language of whoever exported it."""
+"""Which column of a CSV export is which. Headers follow the language of whoever exported it.
+
+The words themselves are in `languages.toml`.
+"""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
 
+from gadak.base.errors import UsageError
+from gadak.base.wording import close_matches
 from gadak.text.folding import fold_accents_and_case
 
-# For each column, its headers between bars: English first, then Spanish, French, Portuguese,
-# German and Korean. They are compared without case or accents.
-_HEADERS = {
-    "key": "issue key|work item key|key|clave de incidencia|cle de ticket|cle de demande"
-    "|chave da item|chave do item|vorgangsschlussel|이슈 키",
-    "id": "issue id|work item id|id de la incidencia|id de ticket|id da item|id do item"
-    "|vorgangs-id|이슈 id",
-    "summary": "summary|resumen|resume|resumo|zusammenfassung|요약",
-    "issuetype": "issue type|work type|tipo de incidencia|type de ticket|type de demande"
-    "|tipo de item|vorgangstyp|이슈 유형",
-    "status": "status|estado|etat|상태",
-    "category": "status category|categoria de estado|categorie d'etat|categoria do status"
-    "|statuskategorie|상태 범주",
-    "statuscategorychangedate": "status category changed",
-    "project": "project name|space name|nombre del proyecto|nom du projet|nome do projeto"
-    "|projektname|프로젝트 이름",
-    "priority": "priority|prioridad|priorite|prioridade|prioritat|우선 순위|우선순위",
-    "resolution": "resolution|resolucion|resolucao|losung|해결|해결책",
-    "assignee": "assignee|persona asignada|responsable|personne assignee|responsavel"
-    "|zugewiesene person|bearbeiter|담당자",
-    "assignee id": "assignee id|id de la persona asignada|id de la personne assignee"
-    "|id do responsavel",
-    "reporter": "reporter|informador|rapporteur|relator|autor|보고자",
-    "reporter id": "reporter id|id del informador|id du rapporteur|id do relator",
-    "creator": "creator|creador|createur|criador|ersteller|만든 사람",
-    "creator id": "creator id|id del creador|id du createur|id do criador",
-    "created": "created|creada|creation|criado|erstellt|만듦|생성일",
-    "updated": "updated|actualizada|mise a jour|atualizado(a)|atualizado|aktualisiert"
-    "|업데이트|변경일",
-    "resolutiondate": "resolved|resuelta|resolu|resolue|resolvido|erledigt|해결됨|해결일",
-    "duedate": "due date|fecha de vencimiento|date d'echeance|echeance|data limite"
-    "|falligkeitsdatum|기한",
-    "description": "description|descripcion|descriptif|descricao|beschreibung|설명",
-    "environment": "environment|entorno|environnement|ambiente|umgebung|환경",
-    "labels": "labels|etiquetas|etiquettes|stichworter|레이블",
-    "components": "components|component/s|componentes|composants|komponenten|컴포넌트|구성 요소",
-    "fixVersions": "fix versions|fix version/s|versiones corregidas|versions corrigees"
-    "|versoes corrigidas|losungsversionen|수정 버전",
-    "versions": "affects versions|affects version/s|versiones afectadas|versions affectees"
-    "|versoes afetadas|betrifft versionen",
-    "security": "security level|nivel de seguridad|niveau de securite|nivel de seguranca"
-    "|sicherheitsstufe",
-    "votes": "votes|votos|stimmen",
-    "watchers": "watchers|observadores|observateurs|beobachter",
-    "watchers id": "watchers id",
-    "timeoriginalestimate": "original estimate|estimacion original|estimation originale"
-    "|estimativa original|ursprungliche schatzung",
-    "timeestimate": "remaining estimate|estimacion restante|estimation restante"
-    "|estimativa restante|verbleibende schatzung",
-    "timespent": "time spent|tiempo trabajado|temps consacre|tempo gasto|benotigte zeit",
-    "comment": "comment|comentario|commentaire|kommentar|댓글",
-    "worklog": "log work|journal de travail|arbeit protokollieren",
-    "attachment": "attachment|archivo adjunto|piece jointe|anexo|anhang|첨부 파일",
-    "parent": "parent|principal|ubergeordnet|상위 항목",
-    "parent key": "parent key|clave principal",
-    "parent id": "parent id",  # Server's, which only sub-tasks have
-}
-_COLUMNS = {header: column for column, headers in _HEADERS.items() for header in headers.split("|")}
-# These have the name of a link type or of a custom field in brackets.
-_PREFIXES = {
-    "inward": "inward issue link|inward work item link|enlace a la incidencia interna"
-    "|lien du ticket entrant",
-    "outward": "outward issue link|outward work item link|enlace de incidencia saliente"
-    "|lien de ticket sortant",
-    "custom": "custom field|campo personalizado|champs personnalises|champ personnalise"
-    "|benutzerdefinierte felder|benutzerdefiniertes feld|사용자정의 필드|사용자 지정 필드",
-}
-_PREFIX_KINDS = {prefix: kind for kind, texts in _PREFIXES.items() for prefix in texts.split("|")}
+ENGLISH = "en"
+# So many headers show a language even where the key's header stayed English, as in old exports.
+_HEADERS_THAT_SHOW_A_LANGUAGE = 6
+# These are custom fields in Jira, although their headers do not say so.
+_CUSTOM_FIELDS = ("sprint", "satisfaction")
+_WITH_BRACKETS = ("inward", "outward", "custom")
 _WITH_NAME = re.compile(r"(?P<prefix>[^(]+)\((?P<name>.+)\)", re.DOTALL)
 _WIDE_BRACKETS = str.maketrans(
     "\N{FULLWIDTH LEFT PARENTHESIS}\N{FULLWIDTH RIGHT PARENTHESIS}", "()"
 )
-# These repeat other columns, or are about the project or the person who exported the file.
-# A spreadsheet may turn the sigma of a total into an S or a question mark.
-_NOT_NEEDED = re.compile(
-    r"(project|space) .*|last viewed|work ratio|parent summary|.* id"
-    r"|[\N{GREEK SMALL LETTER SIGMA}s?] .*|"
-)
+
+Renames = Mapping[str, str]  # the English header that `--column` gives for each folded header
 
 
 class Layout(NamedTuple):
     """Where each column is. A list repeats its header, so every column has a list of positions."""
 
     headers: Sequence[str]
+    language: str
     columns: dict[str, list[int]]
     links: dict[tuple[str, str], list[int]]  # by direction and the link type's name
     custom: dict[str, list[int]]  # by the field's name
-    unknown: list[str]
+    unknown: list[int]
 
 
-def read_layout(headers: Sequence[str]) -> Layout:
-    layout = Layout(headers, {}, {}, {}, [])
+@cache
+def languages() -> dict[str, Any]:
+    """Return the table of each language, by its code."""
+    return tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))
+
+
+def english_header(column: str) -> str:
+    return str(languages()[ENGLISH]["headers"][column][0])
+
+
+def meaning_of_value(cell: str) -> str | None:
+    """Return the key of the status category that a cell names, or `unset` for `Unassigned` etc."""
+    return _meanings("values").get(_fold(cell))
+
+
+def read_renames(options: Iterable[str]) -> Renames:
+    """Read the values of `--column`, each of which is `HEADER=English header`."""
+    renames = {}
+    for option in options:
+        header, _, english = (part.strip() for part in option.rpartition("="))
+        if not header:
+            raise UsageError(f'--column takes "HEADER=English header", and not "{option}".')
+        if not _identify(english, ENGLISH)[0]:
+            known = [english_header(column) for column in languages()[ENGLISH]["headers"]]
+            choices = ", ".join(close_matches(english, known) or known[:-1])
+            raise UsageError(
+                f'--column: "{english}" is not a header that gadak knows, such as {choices}. For a'
+                f' field of your own, give "{header}=Custom field ({english or header})".'
+            )
+        renames[_fold(header)] = english
+    return renames
+
+
+def read_layout(headers: Sequence[str], renames: Renames) -> Layout:
+    present = set(headers)
+    # pandas numbers a repeated header, as in `Labels.1`.
+    headers = [
+        base[1] if (base := re.fullmatch(r"(.+)\.\d+", header)) and base[1] in present else header
+        for header in headers
+    ]
+    layout = Layout(headers, _language_of(headers), {}, {}, {}, [])
     for position, header in enumerate(headers):
-        folded = _fold_header(header)
-        with_name = _WITH_NAME.fullmatch(header.strip().translate(_WIDE_BRACKETS))
-        if folded in _COLUMNS:
-            layout.columns.setdefault(_COLUMNS[folded], []).append(position)
-        elif folded == "sprint":
-            layout.custom.setdefault("Sprint", []).append(position)
-        elif with_name and (kind := _PREFIX_KINDS.get(_fold_header(with_name["prefix"]))):
-            name = with_name["name"].strip()
-            if kind == "custom":
-                layout.custom.setdefault(name, []).append(position)
-            else:
-                layout.links.setdefault((kind, name), []).append(position)
-        elif (base := re.fullmatch(r"(.+)\.\d+", header.strip())) and base[1] in headers:
-            # pandas numbers a repeated header, as in `Labels.1`.
-            return read_layout([re.sub(r"\.\d+$", "", each) for each in headers])
-        elif not _NOT_NEEDED.fullmatch(folded) and header not in layout.unknown:
-            layout.unknown.append(header)
+        column, name = _identify(_renamed(header, renames), layout.language)
+        if column in _CUSTOM_FIELDS:
+            layout.custom.setdefault(english_header(column), []).append(position)
+        elif column == "custom" and name:
+            layout.custom.setdefault(name, []).append(position)
+        elif column and name:
+            layout.links.setdefault((column, name), []).append(position)
+        elif column and column not in _WITH_BRACKETS:
+            layout.columns.setdefault(column, []).append(position)
+        else:
+            layout.unknown.append(position)
     return layout
 
 
-def _fold_header(header: str) -> str:
-    plain = header.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return fold_accents_and_case(plain.strip('\ufeff"'))
+def _renamed(header: str, renames: Renames) -> str:
+    """Apply `--column` to a whole header, or else to its part before the brackets."""
+    if english := renames.get(_fold(header)):
+        return english
+    prefix, name = _split(header)
+    return f"{english} ({name})" if name and (english := renames.get(_fold(prefix))) else header
+
+
+def _identify(header: str, language: str) -> tuple[str | None, str]:
+    """Return the column that a header stands for, and the name that it has in brackets."""
+    prefix, name = _split(header)
+    for columns in (_meanings("headers", language), _meanings("headers")):
+        if column := columns.get(_fold(header)):
+            return column, ""
+        if name and (column := columns.get(_fold(prefix))) in _WITH_BRACKETS:
+            return column, name
+    return None, ""
+
+
+def _split(header: str) -> tuple[str, str]:
+    parts = _WITH_NAME.fullmatch(header.strip().translate(_WIDE_BRACKETS))
+    return (parts["prefix"], parts["name"].strip()) if parts else (header, "")
+
+
+def _language_of(headers: Sequence[str]) -> str:
+    """Tell the headers' language. A few shared words do not, since related languages have them."""
+    foreign = set(map(_fold, headers)) - _meanings("headers", ENGLISH).keys()
+    found = {
+        code: {column for header in foreign if (column := _meanings("headers", code).get(header))}
+        for code in languages()
+    }
+    best = max(found, key=lambda code: ("key" in found[code], len(found[code])))
+    is_sure = "key" in found[best] or len(found[best]) >= _HEADERS_THAT_SHOW_A_LANGUAGE
+    return best if is_sure else ENGLISH
+
+
+@cache
+def _meanings(part: str, language: str | None = None) -> dict[str, str]:
+    """Return what each folded word means, in one language or in any."""
+    return {
+        _fold(word): meaning
+        for code in ([language] if language else languages())
+        for meaning, words in languages()[code][part].items()
+        for word in words
+    }
+
+
+def _fold(word: str) -> str:
+    plain = word.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    folded = fold_accents_and_case(plain.strip('\ufeff"'))
+    # A spreadsheet may turn the sigma of a total into an S or a question mark.
+    return "\N{GREEK SMALL LETTER SIGMA}" + folded[1:] if folded[:2] in ("s ", "? ") else folded

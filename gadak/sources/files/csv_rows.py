@@ -6,8 +6,8 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from gadak.model.issue_keys import is_issue_key
-from gadak.sources.files.csv_columns import Layout, read_layout
-from gadak.sources.files.records import BadFileError
+from gadak.sources.files.csv_columns import Layout, Renames, english_header, read_layout
+from gadak.sources.files.records import BadFileError, ReadOptions
 from gadak.sources.files.streams import MIB, Opener, as_text
 
 MAX_LINES_ABOVE_HEADER = 50
@@ -15,6 +15,8 @@ MAX_LINE_CHARACTERS = 64 * MIB
 # A spreadsheet may save all of its 1,048,576 rows, also the empty ones.
 MAX_LINES_BETWEEN_ROWS = 1_100_000
 SEPARATORS = ",;\t|"
+_NEEDED_COLUMNS = ("key", "summary", "issuetype", "status", "created", "updated")
+_MAX_HEADERS_SHOWN = 40
 _NOT_AN_EXPORT = (
     "it is not one of Jira's exports. gadak reads CSV with a header such as `Issue key`, XML, a"
     " site backup, and JSON from the REST API"
@@ -42,11 +44,11 @@ class Row(NamedTuple):
         return BadFileError(f"line {self.line}: {cause}")
 
 
-def read_rows(open_bytes: Opener, encoding: str | None, warnings: list[str]) -> Iterator[Row]:
+def read_rows(open_bytes: Opener, options: ReadOptions, warnings: list[str]) -> Iterator[Row]:
     """Yield the rows of issues. Empty rows are skipped, and so are notes below the last issue."""
-    with open_bytes() as stream, as_text(stream, encoding) as text:
+    with open_bytes() as stream, as_text(stream, options.encoding) as text:
         lines = Lines(text)
-        layout, separator = _find_header(lines)
+        layout, separator = _find_header(lines, options.renames)
         lines.end_of_last_row = lines.count
         note: Row | None = None
         for line, cells in read_records(lines, separator):
@@ -62,7 +64,7 @@ def read_rows(open_bytes: Opener, encoding: str | None, warnings: list[str]) -> 
                         " A spreadsheet may have split them. Import the file as Jira wrote it"
                     )
                 yield row
-            elif "key" in (another := read_layout(cells)).columns:
+            elif "key" in (another := read_layout(cells, options.renames)).columns:
                 layout = another  # the parts of an export were joined, each with its header
             elif sum(map(bool, cells)) <= 2:
                 note = note or row
@@ -103,26 +105,57 @@ class Lines(Iterator[str]):
         return line
 
 
-def _find_header(lines: Lines) -> tuple[Layout, str]:
+def _find_header(lines: Lines, renames: Renames) -> tuple[Layout, str]:
     """Skip any title, and return the header with the separator that makes the most sense of it."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
+    skipped = []
     for line in islice(lines, MAX_LINES_ABOVE_HEADER):
-        layouts = {
-            separator: read_layout(
-                next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            )
-            for separator in SEPARATORS
-        }
+        layouts = {each: read_layout(_cells(line, each), renames) for each in SEPARATORS}
         separator = max(layouts, key=lambda each: len(layouts[each].columns))
         layout = layouts[separator]
         if len(layout.columns) >= 2 and "key" in layout.columns:
             return layout, separator
-        if len(layout.columns) >= 4:
+        if len(layout.columns) >= max(4, len(layout.unknown)):
             raise BadFileError(
                 f"line {lines.count}: the header has no `Issue key` column. Export the issues again"
-                " with their keys, or give the column of keys that name"
+                ' with their keys, or name the column of keys with --column "HEADER=Issue key"'
             )
-    raise BadFileError(_NOT_AN_EXPORT)
+        skipped.append(line)
+    raise _why_no_header(skipped, renames)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
+
+
+def _why_no_header(lines: list[str], renames: Renames) -> BadFileError:
+    """Tell an export in a language that gadak does not know, by its issue keys, from other text."""
+    for separator in SEPARATORS:
+        headers: list[str] = []
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            keys = [n for n, cell in enumerate(cells[: len(headers)]) if is_issue_key(cell.strip())]
+            if keys and len(headers) > 1:
+                return _unknown_headers(read_layout(headers, renames), headers[keys[0]])
+            if sum(map(bool, cells)) > sum(map(bool, headers)):
+                headers = [cell.strip() for cell in cells]
+    return BadFileError(_NOT_AN_EXPORT)
+
+
+def _unknown_headers(layout: Layout, above_keys: str) -> BadFileError:
+    needed = [english_header(column) for column in _NEEDED_COLUMNS]
+    options = [
+        f'--column "{above_keys if column == "key" else "HEADER"}={english_header(column)}"'
+        for column in _NEEDED_COLUMNS
+        if column not in layout.columns
+    ]
+    unknown = list(dict.fromkeys(layout.headers[position][:60] for position in layout.unknown))
+    more = ", ..." if len(unknown) > _MAX_HEADERS_SHOWN else ""
+    return BadFileError(
+        f"its headers are not known: {', '.join(unknown[:_MAX_HEADERS_SHOWN])}{more}. gadak needs"
+        f" {', '.join(needed)}. Export the issues again with English as the language of your Jira"
+        f" profile, or put the file's headers in place of HEADER here: {' '.join(options)}"
+    )
 
 
 def read_records(lines: Lines, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -77,7 +77,7 @@ def _read_xml(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[Is
     open_bytes = partial(open_file, path)
     match read_root(open_bytes, options.encoding).tag:
         case "rss":
-            return read_rss(open_bytes, options.encoding, facts)
+            return read_rss(open_bytes, options, facts)
         case "entity-engine-xml":
             beside = path.with_name(ACTIVE_OBJECTS)
             open_active_objects = partial(open_file, beside) if beside.is_file() else None

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -11,14 +12,22 @@ from gadak.config.addresses import is_gateway
 from gadak.model.catalog import Field
 from gadak.model.issue_keys import is_issue_key
 from gadak.sources.files.json_values import read_values
-from gadak.sources.files.records import BadFileError, FileFacts, Format, IssueCopy, Payload
+from gadak.sources.files.records import (
+    KNOWN_TYPES,
+    BadFileError,
+    FileFacts,
+    Format,
+    IssueCopy,
+    Payload,
+    custom_field_named,
+)
 from gadak.sources.files.streams import Opener, as_text
 from gadak.sources.http.client import loads
 from gadak.sources.jira import entries, payloads
 
 # Each takes some time, and a small gzip file can hold millions of them.
 MAX_VALUES_WITHOUT_ISSUE = 500_000
-SPRINT_TYPE = "com.pyxis.greenhopper.jira:gh-sprint"
+SPRINT_TYPE = KNOWN_TYPES["sprint"]
 
 _API_ADDRESS = re.compile(r"(?P<site>https?://.+?)/rest/(?:api|agile)/[^/]+/(?P<resource>\w+)")
 # The catalog of each of the site's lists, by the word in the address of their entries.
@@ -96,6 +105,7 @@ def _copy(issue: Payload, facts: FileFacts) -> IssueCopy:
         if field_id.startswith("customfield_") and entries.looks_like_sprints(value):
             known = facts.catalog.fields.get(field_id) or Field(field_id, "Sprint", custom=True)
             facts.catalog.fields[field_id] = known._replace(type=SPRINT_TYPE)
+    _read_agile_fields(issue, facts)
     if "subtasks" in fields:
         fields.setdefault("parent", None)  # Jira leaves it out where there is none
     payload = {"id": issue.get("id"), "key": key, "fields": fields}
@@ -105,6 +115,45 @@ def _copy(issue: Payload, facts: FileFacts) -> IssueCopy:
     return IssueCopy(
         Format.REST, payload, str(fields.get("updated")), history_is_current=has_history
     )
+
+
+def _read_agile_fields(issue: Payload, facts: FileFacts) -> None:
+    """Move what the Agile API adds to an issue's fields into the custom fields that hold it."""
+    fields, found = issue["fields"], {}
+    if "epic" in fields:
+        epic = fields.pop("epic")
+        found["Epic Link"] = epic.get("key") or epic.get("name") if isinstance(epic, dict) else epic
+    if "flagged" in fields:
+        found["Flagged"] = [{"value": "Impediment"}] if fields.pop("flagged") else None
+    if "sprint" in fields or "closedSprints" in fields:
+        current, closed = fields.pop("sprint", None), fields.pop("closedSprints", None)
+        sprints = sorted(closed if isinstance(closed, list) else [], key=_start_of_sprint)
+        if not any(map(entries.looks_like_sprints, fields.values())):
+            found["Sprint"] = [*sprints, current] if current and current not in sprints else sprints
+    for name, value in found.items():
+        field_type = KNOWN_TYPES[name.lower()]
+        # Cloud's changelog has the field's real id, under which its history is looked for.
+        if field_id := _logged_field_id(issue, name):
+            facts.catalog.fields.setdefault(
+                field_id, Field(field_id, name, custom=True, type=field_type)
+            )
+        else:
+            field_id = custom_field_named(name, field_type, facts.catalog)
+        fields[field_id] = fields.get(field_id) or value
+
+
+def _start_of_sprint(sprint: Any) -> str:
+    return str(sprint.get("startDate") or "") if isinstance(sprint, dict) else ""
+
+
+def _logged_field_id(issue: Payload, name: str) -> str | None:
+    # A changelog of another shape is reported when the issue is converted.
+    with suppress(KeyError, TypeError, AttributeError):
+        for entry in issue["changelog"]["histories"]:
+            for item in entry["items"]:
+                if item.get("field") == name and item.get("fieldId"):
+                    return str(item["fieldId"])
+    return None
 
 
 def _note_field_names(reply: Payload, facts: FileFacts) -> None:

@@ -1,19 +1,21 @@
 """Merging the copies of one issue that come from several files.
 
-The copy with the later `updated` wins. What it lacks is taken from the other, and where both say
-the same thing, the richer format's way of saying it is kept.
+The copies are put in the order of their `updated`, and each is laid over those before it. What it
+lacks is kept from them, and where both say the same thing, the richer format's way of saying it is
+kept. The mirror stores the copies apart, so the order in which they came makes no difference.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import reduce
-from operator import attrgetter
 from typing import Any, NamedTuple
 
+import orjson
+
 from gadak.base import times
-from gadak.sources.files.records import Format, IssueCopy, Payload
+from gadak.sources.files.records import CSV_ID_PREFIX, Format, IssueCopy, Payload
 from gadak.sources.jira.payloads import utc
 from gadak.sources.jira.values import plain
 from gadak.text.folding import fold_accents_and_case
@@ -23,6 +25,7 @@ _PRECISION = {Format.CSV: 60.0, Format.XML: 1.0, Format.REST: 0.001, Format.BACK
 # Time zones differ by whole quarters of an hour, and by no more than this.
 _QUARTER_HOUR = 15 * 60
 _MAX_ZONE_SECONDS = 26 * 3600
+_SUMMER_TIME_SECONDS = 3600
 
 
 class _RecordList(NamedTuple):
@@ -41,20 +44,63 @@ _CHANGELOG = _RecordList("histories", "created")
 _TIMES = ("updated", "resolutiondate", "statuscategorychangedate")
 
 
-def merge_formats(copies: Sequence[IssueCopy]) -> IssueCopy:
-    """Merge an issue's copies, which are of different formats. Their order does not matter."""
-    return reduce(_merge, sorted(copies, key=attrgetter("format"), reverse=True))
+# Jira leaves these out of an export where they are empty, as it does with custom lists.
+_OMITTED_IF_EMPTY = ("labels", "components", "fixVersions", "versions", "issuelinks", "parent")
+# Every format shows these alike, so copies that differ in one are of different states.
+_SIGNS_OF_STATE = ("status", "resolution", "summary", "priority", "issuetype", "labels")
 
 
-def merge_reimport(stored: IssueCopy, new: IssueCopy) -> IssueCopy:
-    """Merge two copies of one format."""
-    if new.updated_as_written != stored.updated_as_written:
-        return _merge(new, stored)
-    # It is the same state of the issue. It may be read again to correct --timezone or
-    # --date-order, so the times are not compared.
-    if new.zone_is_assumed and not stored.zone_is_assumed:
-        return _Merger(stored, new, is_tie=True).merged()
-    return _Merger(new, stored, is_tie=True).merged()
+class _Dated(NamedTuple):
+    """A copy, with its `updated` in seconds as far as its zone can be worked out."""
+
+    time: float
+    margin: float  # by how much an unknown zone may still have moved it
+    copy: IssueCopy
+
+
+def merge_copies(copies: Sequence[IssueCopy]) -> IssueCopy:
+    """Merge all copies of an issue. Their order does not matter."""
+    if len(copies) == 1:
+        return copies[0]
+    ranked = sorted(copies, key=_rank, reverse=True)
+    dated = _in_order_of_time(ranked)
+    states: list[list[_Dated]] = []
+    for each in dated:
+        if states and any(_is_same_state(each, other) for other in states[-1]):
+            states[-1].append(each)
+        else:
+            states.append([each])
+    merged_states = [
+        reduce(_merge_tie, sorted((each.copy for each in state), key=_rank, reverse=True))
+        for state in states
+    ]
+    # A copy without `updated` cannot show that it is the later one, so it only fills gaps.
+    rest = [copy for copy in ranked if _updated(copy) is None]
+    merged = reduce(_merge_tie, rest, reduce(_merge_later, merged_states) if dated else rest.pop(0))
+    if len(states) > 1 and _may_be_swapped(states[-2], states[-1]):
+        return replace(merged, zone_is_assumed=True)
+    return merged
+
+
+def add_copy(stored: Sequence[IssueCopy], new: IssueCopy, *, is_rereading: bool) -> list[IssueCopy]:
+    """Return the copies of one format that are worth keeping, with the latest last.
+
+    `is_rereading` says that any stored copy with the same `updated` is from an earlier import.
+    The new one then corrects it, as after a change of --timezone or --date-order.
+    """
+    if not stored:
+        return [new]
+    copies = []
+    for old in stored:
+        if old.updated_as_written != new.updated_as_written:
+            copies.append(old)
+        elif old.zone_is_assumed != new.zone_is_assumed or not is_rereading:
+            new = _merge_tie(*sorted((old, new), key=_rank, reverse=True))
+        else:
+            new = _merge_tie(new, old)
+    copies.append(new)
+    needed = [old for old in copies if not any(_replaces(other, old) for other in copies)]
+    return sorted(needed, key=lambda copy: (_updated(copy) or 0, _rank(copy)))
 
 
 def are_different_issues(one: IssueCopy, other: IssueCopy) -> bool:
@@ -74,26 +120,107 @@ def epoch_seconds(time: Any) -> float | None:
     return moment.timestamp()
 
 
-def _merge(first: IssueCopy, second: IssueCopy) -> IssueCopy:
-    """Merge two copies. `first` is of the same format or a richer one, and wins a tie."""
-    first_time, second_time = (epoch_seconds(c.fields.get("updated")) for c in (first, second))
-    if first_time is None or second_time is None:
-        # A copy without `updated` cannot show that it is the later one.
-        winner, loser = (second, first) if second_time is not None else (first, second)
-        return _Merger(winner, loser, is_tie=True).merged()
-    if _is_same_instant(first_time, second_time, first, second):
-        return _Merger(first, second, is_tie=True).merged()
-    winner, loser = (first, second) if first_time > second_time else (second, first)
-    return _Merger(winner, loser, is_tie=False).merged()
+def _updated(copy: IssueCopy) -> float | None:
+    return epoch_seconds(copy.fields.get("updated"))
+
+
+def _rank(copy: IssueCopy) -> tuple[Format, bool, bytes]:
+    """Rank copies of one state. Their content decides last, so that their order never does."""
+    content = orjson.dumps(copy.payload, option=orjson.OPT_SORT_KEYS)
+    return copy.format, not copy.zone_is_assumed, content
+
+
+def _in_order_of_time(ranked: Sequence[IssueCopy]) -> list[_Dated]:
+    """Sort the copies that have an `updated`.
+
+    An issue's `created` never changes, so it shows how far apart the zones of two copies are.
+    """
+    reference = min(ranked, key=lambda copy: (not copy.fields.get("created"), copy.zone_is_assumed))
+    reference_created = epoch_seconds(reference.fields.get("created"))
+    dated = []
+    for copy in ranked:
+        if (time := _updated(copy)) is None:
+            continue
+        margin, shift = 0, 0
+        if copy.zone_is_assumed:
+            created = epoch_seconds(copy.fields.get("created"))
+            if (
+                created
+                and reference_created
+                and abs(created - reference_created) < _MAX_ZONE_SECONDS
+            ):
+                shift = round((created - reference_created) / _QUARTER_HOUR) * _QUARTER_HOUR
+                margin = _SUMMER_TIME_SECONDS
+            else:
+                margin = _MAX_ZONE_SECONDS
+        dated.append(_Dated(time - shift, margin, copy))
+    return sorted(dated, key=lambda each: each.time)
+
+
+def _is_same_state(one: _Dated, other: _Dated) -> bool:
+    first, second = one.copy, other.copy
+    if abs(one.time - other.time) < _precision(first, second):
+        return True
+    return (
+        _is_within_margin(one, other)
+        and _is_same_instant(one.time, other.time, first, second)
+        and not _disagree(first, second)
+    )
+
+
+def _may_be_swapped(earlier: Sequence[_Dated], later: Sequence[_Dated]) -> bool:
+    """Tell whether an unknown zone leaves it open which of two states is the later."""
+    return all(_is_within_margin(one, other) for one in earlier for other in later)
+
+
+def _is_within_margin(one: _Dated, other: _Dated) -> bool:
+    margin = max(one.margin, other.margin)
+    return margin > 0 and abs(one.time - other.time) < margin + _precision(one.copy, other.copy)
+
+
+def _disagree(first: IssueCopy, second: IssueCopy) -> bool:
+    return any(
+        _comparable(first.fields[name] or None) != _comparable(second.fields[name] or None)
+        for name in _SIGNS_OF_STATE
+        if name in first.fields and name in second.fields
+    )
+
+
+def _merge_tie(preferred: IssueCopy, other: IssueCopy) -> IssueCopy:
+    return _Merger(preferred, other, is_tie=True).merged()
+
+
+def _merge_later(earlier: IssueCopy, later: IssueCopy) -> IssueCopy:
+    return _Merger(later, earlier, is_tie=False).merged()
+
+
+def _replaces(new: IssueCopy, old: IssueCopy) -> bool:
+    """Tell whether a copy is later than another of its format, and leaves nothing of that one."""
+    new_time, old_time = _updated(new), _updated(old)
+    if new_time is None or old_time is None or new_time <= old_time:
+        return False
+    if new.zone_is_assumed or old.zone_is_assumed:
+        # Only the same `created` shows that both are in one zone.
+        if new.fields.get("created") != old.fields.get("created"):
+            return False
+        if new.zone_is_assumed != old.zone_is_assumed:
+            return False
+    merged = _merge_later(old, new)
+    return (merged.payload, merged.has_all_fields) == (new.payload, new.has_all_fields) and (
+        new.absent_lists_are_empty or set(old.link_columns) <= set(new.link_columns)
+    )
+
+
+def _precision(first: IssueCopy, second: IssueCopy) -> float:
+    return max(_PRECISION[first.format], _PRECISION[second.format]) - 0.0005
 
 
 def _is_same_instant(one: float, other: float, first: IssueCopy, second: IssueCopy) -> bool:
     """Compare times from two copies, allowing for the cruder format and for an unknown zone."""
-    precision = max(_PRECISION[first.format], _PRECISION[second.format])
     distance = abs(one - other)
     if _zones_may_differ(first, second) and distance < _MAX_ZONE_SECONDS:
         distance = abs(distance - round(distance / _QUARTER_HOUR) * _QUARTER_HOUR)
-    return distance < precision - 0.0005
+    return distance < _precision(first, second)
 
 
 def _zones_may_differ(first: IssueCopy, second: IssueCopy) -> bool:
@@ -115,7 +242,7 @@ class _Merger:
         for name, value in loser.fields.items():
             if name in winner.fields:
                 fields[name] = self._field(name, winner.fields[name], value)
-            elif name in _RECORD_LISTS or not self._absent_means_cleared():
+            elif not self._absent_means_cleared(name, value):
                 fields[name] = value
         payload = {**loser.payload, **winner.payload, "fields": fields}
         if "changelog" in winner.payload and "changelog" in loser.payload:
@@ -126,15 +253,26 @@ class _Merger:
             format=max(winner.format, loser.format),
             payload=payload,
             has_all_fields=winner.has_all_fields or loser.has_all_fields,
+            absent_lists_are_empty=winner.absent_lists_are_empty
+            or (self._is_tie and loser.absent_lists_are_empty),
             history_is_current=winner.history_is_current
             or (self._is_tie and loser.history_is_current),
             link_columns=sorted({*winner.link_columns, *loser.link_columns}),
         )
 
-    def _absent_means_cleared(self) -> bool:
-        """Tell whether an absent custom field is empty, as in a backup or a full XML export."""
-        is_full = self._winner.has_all_fields and self._winner.format in (Format.XML, Format.BACKUP)
-        return is_full and not self._winner_is_poorer and not self._is_tie
+    def _absent_means_cleared(self, name: str, lost: Any) -> bool:
+        """Tell whether a field that the winner lacks is empty, and not just left out of it."""
+        winner = self._winner
+        if self._is_tie:
+            return False
+        if name in _RECORD_LISTS:
+            is_exported = name != "worklog" or winner.format is not Format.XML
+            return winner.absent_lists_are_empty and is_exported and not self._winner_is_poorer
+        is_custom_list = name.startswith("customfield_") and isinstance(lost, list)
+        if winner.absent_lists_are_empty and (name in _OMITTED_IF_EMPTY or is_custom_list):
+            return True
+        is_full = winner.has_all_fields and winner.format in (Format.XML, Format.BACKUP)
+        return is_full and not self._winner_is_poorer and name != "creator"  # XML has no creator
 
     def _field(self, name: str, won: Any, lost: Any) -> Any:
         if not lost or won == lost:
@@ -165,13 +303,19 @@ class _Merger:
 
     def _all_records(self, shape: _RecordList, won: Any, lost: Any) -> Any:
         """Keep every record of both lists. One that both have is taken from the richer."""
+        if self._winner_is_poorer and not self._is_tie:
+            lost = _without_csv_records(shape, lost)  # the winner has those that are still there
         preferred, other = (lost, won) if self._winner_is_poorer else (won, lost)
         records = list(_records(shape, preferred))
-        unmatched = Counter(self._identity(shape, record) for record in records)
+        ids = {str(record.get("id")) for record in records}
+        # CSV has no ids, so a record of one is matched to one of another format by its minute.
+        unmatched = Counter((_is_from_csv(each), self._minute(shape, each)) for each in records)
         for record in _records(shape, other):
-            identity = self._identity(shape, record)
-            if unmatched[identity]:
-                unmatched[identity] -= 1
+            counterpart = not _is_from_csv(record), self._minute(shape, record)
+            if str(record.get("id")) in ids:
+                continue
+            if unmatched[counterpart]:
+                unmatched[counterpart] -= 1
             else:
                 records.append(record)
         if len(records) == len(_records(shape, preferred)):
@@ -183,10 +327,7 @@ class _Merger:
             "total": max(_total(shape, won), _total(shape, lost), len(records)),
         }
 
-    def _identity(self, shape: _RecordList, record: Payload) -> Hashable:
-        """Return what two copies of a record share: its id or, since CSV has none, its minute."""
-        if (self._winner.format is Format.CSV) == (self._loser.format is Format.CSV):
-            return str(record.get("id"))
+    def _minute(self, shape: _RecordList, record: Payload) -> float:
         minute = (epoch_seconds(record.get(shape.time)) or 0) // 60
         return minute % 15 if _zones_may_differ(self._winner, self._loser) else minute
 
@@ -196,7 +337,8 @@ class _Merger:
         kept = []
         for link in _records(_RecordList(None, ""), lost):
             column, _ = identity = _link_identity(link)
-            if added.pop(identity, None) or column not in self._winner.link_columns:
+            is_listed = self._winner.absent_lists_are_empty and not self._is_tie
+            if added.pop(identity, None) or not (is_listed or column in self._winner.link_columns):
                 kept.append(link)
         return [*kept, *added.values()]
 
@@ -212,6 +354,17 @@ def _with_details(won: Any, lost: Any) -> Any:
 def _records(shape: _RecordList, field: Any) -> list[Payload]:
     records = field.get(shape.key) if shape.key and isinstance(field, dict) else field
     return [each for each in records if isinstance(each, dict)] if isinstance(records, list) else []
+
+
+def _is_from_csv(record: Payload) -> bool:
+    return str(record.get("id")).startswith(CSV_ID_PREFIX)
+
+
+def _without_csv_records(shape: _RecordList, field: Any) -> Any:
+    records = [record for record in _records(shape, field) if not _is_from_csv(record)]
+    if len(records) == len(_records(shape, field)):
+        return field
+    return {shape.key: records} if shape.key else records
 
 
 def _total(shape: _RecordList, field: Any) -> int:

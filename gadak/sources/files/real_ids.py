@@ -1,13 +1,15 @@
 """Replacing invented ids with Jira's own, where another file has given those.
 
-So a status that one file has by name and another by id is one status in the mirror.
+So a status that one file has by name and another by id is one status in the mirror. Statuses of
+one name in different categories stay apart.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
-from gadak.model.catalog import Catalog, Field
+from gadak.model.catalog import Catalog, Field, Status
 from gadak.model.fields import BUILT_IN, custom_field
 from gadak.model.records import Value
 from gadak.sources.files.records import (
@@ -23,6 +25,7 @@ from gadak.sources.jira.values import plain
 
 _TABLES = (*entries.ROW_MAKERS, "versions")
 _CATALOG_FIELDS = {spec.jira_id: spec.catalog for spec in BUILT_IN if spec.catalog in _TABLES}
+_CATEGORIES = ("new", "inprogress", "done")
 _PEOPLE = ("assignee", "reporter", "creator")
 
 
@@ -40,20 +43,72 @@ def collect_entries(copy: IssueCopy, catalog: Catalog) -> None:
             if isinstance(entry, str):
                 sprint = entries.sprint_in_field(entry)
                 rows.setdefault(sprint.id, sprint)
+            elif table == "statuses" and copy.format is Format.CSV:
+                status = _apart(entries.status(entry))
+                rows[status.id] = status
             elif str(entry.get("id")) not in rows:
                 checked = payloads.NAMED.validate_python(entry)
                 if table == "versions":
                     rows[checked["id"]] = entries.version(checked, copy.project_key)
                 else:
                     rows[checked["id"]] = entries.ROW_MAKERS[table](checked)
+            elif table == "issue_types" and entry.get("subtask"):
+                rows[str(entry["id"])] = rows[str(entry["id"])]._replace(site_level=-1)
             elif table == "link_types":
                 # XML gives the phrase of one direction at a time.
                 phrases = {end: entry[end] for end in ("inward", "outward") if entry.get(end)}
                 rows[str(entry["id"])] = rows[str(entry["id"])]._replace(**phrases)
-    for role in _PEOPLE:
-        if person := copy.fields.get(role):
-            with suppress(ValueError):
-                entries.person(catalog, payloads.PERSON.validate_python(person))
+    authors = _authors(copy) if copy.format > Format.XML else ()  # the others give them no names
+    for person in filter(None, chain(map(copy.fields.get, _PEOPLE), authors)):
+        with suppress(ValueError):
+            entries.person(catalog, payloads.PERSON.validate_python(person))
+
+
+def _authors(copy: IssueCopy) -> Iterator[Any]:
+    for page, key in (
+        (copy.fields.get("comment"), "comments"),
+        (copy.fields.get("worklog"), "worklogs"),
+        (copy.fields, "attachment"),
+        (copy.payload.get("changelog"), "histories"),
+    ):
+        for record in _objects(page.get(key) if isinstance(page, dict) else page):
+            yield record.get("author")
+
+
+def _apart(status: Status) -> Status:
+    """Give a status an id that is made from its category too, if it has one."""
+    if status.site_category not in _CATEGORIES:
+        return status
+    return status._replace(id=invent_id("statuses", status.name or "", status.site_category))
+
+
+def _statuses_by_name(catalog: Catalog) -> dict[str, list[Status]]:
+    """Group the statuses by the id that their name alone gives."""
+    namesakes: dict[str, list[Status]] = {}
+    for status in catalog.statuses.values():
+        if status.name:
+            namesakes.setdefault(invent_id("statuses", status.name), []).append(status)
+    return namesakes
+
+
+def _categories(statuses: list[Status]) -> set[str | None]:
+    return {status.site_category for status in statuses if status.site_category in _CATEGORIES}
+
+
+def settle_statuses(catalog: Catalog) -> list[Status]:
+    """Return the rows to store for the statuses that have only names.
+
+    A status has the id of its name alone, unless that name occurs in several categories. Then each
+    category has its own id, and the name's is left for rows that give no category.
+    """
+    rows = []
+    for name_id, namesakes in _statuses_by_name(catalog).items():
+        categorized = [s for s in namesakes if is_invented(s.id) and s.site_category in _CATEGORIES]
+        if len(_categories(namesakes)) == 1:
+            rows += [status._replace(id=name_id) for status in categorized[:1]]
+        elif (plain := catalog.statuses.get(name_id)) and plain in categorized:
+            rows += [_apart(plain), plain._replace(site_category=None)]
+    return rows
 
 
 class RealIds:
@@ -67,6 +122,24 @@ class RealIds:
             for user in catalog.users.values()
             if user.login and user.login != user.id
         }
+        self.shared_status_names: list[str] = []  # as the ids that those names give
+        for name_id, namesakes in _statuses_by_name(catalog).items():
+            self._map_statuses(name_id, namesakes)
+
+    def _map_statuses(self, name_id: str, namesakes: list[Status]) -> None:
+        ids, categories = self._real_ids["statuses"], _categories(namesakes)
+        if len(categories) > 1:
+            self.shared_status_names.append(name_id)
+            ids.pop(name_id, None)
+        for category in categories:
+            own_id = invent_id("statuses", namesakes[0].name or "", category)
+            real = [
+                s.id for s in namesakes if s.site_category == category and not is_invented(s.id)
+            ]
+            if len(categories) == 1:
+                ids[own_id] = ids.get(name_id, name_id)
+            elif len(real) == 1:
+                ids[own_id] = real[0]
 
     def superseded(self) -> dict[str, list[str]]:
         """Return, by table, the invented rows of the catalog that now have a real one."""
@@ -77,12 +150,18 @@ class RealIds:
 
     def apply(self, copy: IssueCopy) -> None:
         """Change the copy's payload to use the real ids, as far as they are known."""
-        if copy.format > Format.XML:
-            return
         fields = copy.fields
         for field_id in fields.keys() & self._real_ids["fields"].keys():
             real = self._catalog.fields[self._real_ids["fields"][field_id]]
-            fields[real.id] = _reshaped(fields.pop(field_id), real, copy.project_key)
+            value = fields.pop(field_id)
+            if copy.format > Format.XML:  # it is from the Agile API, and has the right shape
+                fields[real.id] = fields.get(real.id) or value
+            else:
+                fields[real.id] = _reshaped(value, real, copy.project_key)
+        if copy.format > Format.XML:
+            return
+        if (status := fields.get("status")) and status["id"] in self.shared_status_names:
+            status["id"] = _apart(entries.status(status)).id
         for table, entry in _entries(fields, self._catalog):
             if isinstance(entry, dict) and (real_id := self._real_ids[table].get(entry["id"])):
                 entry["id"] = real_id

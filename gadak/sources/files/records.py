@@ -3,16 +3,17 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from enum import IntEnum
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
 
 from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
-from gadak.model.catalog import Catalog
+from gadak.model.catalog import Catalog, Field
 from gadak.model.fields import FieldSpec, Kind
 from gadak.model.issue_keys import split_issue_key
 from gadak.model.records import Value, number_text
@@ -21,15 +22,31 @@ from gadak.text.folding import fold_accents_and_case
 Payload = dict[str, Any]  # an issue, or a part of one, in the shape of Jira's REST API
 DateOrder = Literal["dmy", "mdy"]
 
+CSV_ID_PREFIX = "csv-"  # of the ids that comments, worklogs and attachments get in a CSV file
+
 # Jira's ids have far fewer digits. These are digits too, so that `[statuses]` can name them.
 _INVENTED = re.compile(r"(customfield_)?9\d{14}")
 _ACCOUNT_ID = re.compile(r"[0-9a-f]{24}|(\w+:)*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
+_AGILE = "com.pyxis.greenhopper.jira:"
+STANDARD_TYPE = "com.atlassian.jira.plugin.system.customfieldtypes:"
+# The types of the fields that Jira Software brings, by their names.
+KNOWN_TYPES = {
+    "sprint": _AGILE + "gh-sprint",
+    "epic link": _AGILE + "gh-epic-link",
+    "epic name": _AGILE + "gh-epic-label",
+    "rank": _AGILE + "gh-lexo-rank",
+    "story point estimate": _AGILE + "jsw-story-points",
+    "story points": STANDARD_TYPE + "float",
+    "flagged": STANDARD_TYPE + "multicheckboxes",
+    "parent link": "com.atlassian.jpo:jpo-custom-field-parent",
+}
+
 # CSV and XML give no hierarchy levels. These are the names that Jira ships its own types with.
-_EPIC_TYPES = {"epic", "epica", "epico", "epopee", "에픽", "エピック"}
+_EPIC_TYPES = {"epic", "epica", "epico", "epopee", "epik", "에픽", "エピック"}
 _SUBTASK_TYPES = {
     *("sub-task", "subtask", "subtarea", "sub-tarea", "sous-tache", "subtarefa", "sub-tarefa"),
-    *("unteraufgabe", "하위 작업", "부작업", "サブタスク"),
+    *("unteraufgabe", "podzadanie", "하위 작업", "부작업", "サブタスク"),
 }
 
 
@@ -59,6 +76,9 @@ class IssueCopy:
     updated_as_written: str | None = None
     zone_is_assumed: bool = False
     has_all_fields: bool = False  # whether it was exported with all fields, and not a selection
+    # Jira leaves a list out of an export where it is empty. So that is what its absence means,
+    # unless someone chose the fields or gadak did not know them all.
+    absent_lists_are_empty: bool = False
     history_is_current: bool = False  # whether it has a changelog that reaches its `updated`
     # A CSV file has a column only for some kinds of link, each given as `outward blocks`.
     link_columns: list[str] = field(default_factory=list)
@@ -87,6 +107,7 @@ class FileFacts:
     account_zone: str | None = None  # of whoever exported it, in which JQL reads its dates
     total: int = 0  # how many issues the search found, of which the file may hold just a part
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # these call for no action
 
 
 class Spool(Protocol):
@@ -105,6 +126,8 @@ class ReadOptions(NamedTuple):
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
     encoding: str | None = None
+    language: str | None = None  # of the words in dates
+    renames: Mapping[str, str] = MappingProxyType({})  # from `--column`
 
 
 @lru_cache(maxsize=4096)
@@ -118,6 +141,13 @@ def invent_id(table: str, name: str, project_key: str | None = None) -> str:
     digest = hashlib.sha256(unicodedata.normalize("NFC", text).encode()).digest()
     number = f"9{int.from_bytes(digest[:8]) % 10**14:014}"
     return f"customfield_{number}" if table == "fields" else number
+
+
+def custom_field_named(name: str, field_type: str | None, catalog: Catalog) -> str:
+    """Add a custom field that a file knows only by name to the file's catalog. Return its id."""
+    field_id = invent_id("fields", name)
+    catalog.fields[field_id] = Field(field_id, name, custom=True, type=field_type)
+    return field_id
 
 
 def is_invented(entry_id: str) -> bool:

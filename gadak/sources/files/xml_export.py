@@ -13,12 +13,16 @@ from gadak.model.fields import Kind, custom_field
 from gadak.model.issue_keys import is_issue_key, split_issue_key
 from gadak.model.records import Value
 from gadak.sources.files import records
+from gadak.sources.files.csv_columns import ENGLISH
+from gadak.sources.files.date_names import DateNames, UnclearDateError, find_language
+from gadak.sources.files.dates import read_date
 from gadak.sources.files.records import (
     BadFileError,
     FileFacts,
     Format,
     IssueCopy,
     Payload,
+    ReadOptions,
     shape_custom_value,
 )
 from gadak.sources.files.streams import Opener
@@ -26,6 +30,7 @@ from gadak.sources.files.xml_records import read_records
 from gadak.text.confluence import flatten_storage
 
 _NOBODY = "-1"  # the id of "Unassigned" and "Unresolved"
+_WEEKDAY_AND_ZONE_NAME = re.compile(r"^[^\d,][^,]*, *| \([^()]*\)$")
 # Elements, and the fields that they fill.
 _TIMES = {"created": "created", "updated": "updated", "resolved": "resolutiondate"}
 _CHOICES = {
@@ -50,21 +55,24 @@ _OMITTED_IF_UNSET = (
 )
 
 
-def read_rss(open_bytes: Opener, encoding: str | None, facts: FileFacts) -> Iterator[IssueCopy]:
+def read_rss(open_bytes: Opener, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
     def is_wanted(depth: int, tag: str, _attributes: dict[str, str]) -> bool:
-        return depth == 3 and tag in ("item", "issue")
+        return depth == 3 and tag in ("item", "issue", "language")
 
-    for element, line in read_records(open_bytes, encoding, is_wanted):
+    names = DateNames(options.language or ENGLISH)
+    for element, line in read_records(open_bytes, options.encoding, is_wanted):
         try:
             if element.tag == "issue":
                 facts.total = _count(element.get("total"))
+            elif element.tag == "language":
+                names = DateNames(options.language or find_language(_name(element)) or ENGLISH)
             else:
-                yield _read_item(element, facts)
-        except ValueError as error:
+                yield _read_item(element, facts, names)
+        except (ValueError, UnclearDateError) as error:
             raise BadFileError(f"line {line}: {error}") from error
 
 
-def _read_item(item: Element, facts: FileFacts) -> IssueCopy:
+def _read_item(item: Element, facts: FileFacts, names: DateNames) -> IssueCopy:
     key_element = item.find("key")
     if key_element is None or not is_issue_key(key := _name(key_element)):
         raise ValueError("the item has no issue key, so this is not an export of issues")
@@ -76,15 +84,23 @@ def _read_item(item: Element, facts: FileFacts) -> IssueCopy:
     fields: Payload = dict.fromkeys(_OMITTED_IF_UNSET) if has_all_fields else {}
     fields["project"] = {**records.named("projects", project_key), "key": project_key}
     for element in item:
-        _read_element(element, fields, project_key, facts)
+        _read_element(element, fields, project_key, facts, names)
     category = item.find("statusCategory")
     if category is not None and fields.get("status"):
         fields["status"]["statusCategory"] = {"key": category.get("key")}
     payload = {"id": key_element.get("id"), "key": key, "fields": fields}
-    return IssueCopy(Format.XML, payload, fields.get("updated"), has_all_fields=has_all_fields)
+    return IssueCopy(
+        Format.XML,
+        payload,
+        fields.get("updated"),
+        has_all_fields=has_all_fields,
+        absent_lists_are_empty=has_all_fields,
+    )
 
 
-def _read_element(element: Element, fields: Payload, project_key: str, facts: FileFacts) -> None:
+def _read_element(
+    element: Element, fields: Payload, project_key: str, facts: FileFacts, names: DateNames
+) -> None:
     """Put what one child of an item says into `fields`."""
     match tag := element.tag:
         case "summary":
@@ -96,7 +112,7 @@ def _read_element(element: Element, fields: Payload, project_key: str, facts: Fi
         case "assignee" | "reporter":
             fields[tag] = _person(element)
         case "due":
-            fields["duedate"] = (_time(_name(element)) or "")[:10] or None
+            fields["duedate"] = (_time(_name(element), names) or "")[:10] or None
         case "votes":
             fields[tag] = {"votes": _count(_name(element))}
         case "watches":
@@ -110,15 +126,15 @@ def _read_element(element: Element, fields: Payload, project_key: str, facts: Fi
         case "subtasks":
             fields[tag] = [_issue_stub(subtask) for subtask in element]
         case "comments":
-            fields["comment"] = {"comments": [_comment(comment) for comment in element]}
+            fields["comment"] = {"comments": [_comment(comment, names) for comment in element]}
         case "attachments":
-            fields["attachment"] = [_attachment(attachment) for attachment in element]
+            fields["attachment"] = [_attachment(attachment, names) for attachment in element]
         case "issuelinks":
             fields[tag] = [link for link_type in element for link in _links(link_type)]
         case "customfields":
-            fields.update(_custom_field(field, project_key, facts) for field in element)
+            fields.update(_custom_field(field, project_key, facts, names) for field in element)
         case _ if tag in _TIMES:
-            fields[_TIMES[tag]] = _time(_name(element))
+            fields[_TIMES[tag]] = _time(_name(element), names)
         case _ if tag in _CHOICES:
             fields[_CHOICES[tag]] = _choice(element, _TABLES[_CHOICES[tag]])
         case _ if tag in _DURATIONS:
@@ -147,14 +163,17 @@ def _count(text: str | None) -> int:
     return int(text or 0)
 
 
-def _time(text: str | None) -> str | None:
+def _time(text: str | None, names: DateNames) -> str | None:
     """Rewrite `Tue, 11 Feb 2025 17:02:43 -0500` in ISO 8601, with the same day and offset."""
     if not text:
         return None
     try:
         moment = parsedate_to_datetime(text)
     except (ValueError, OverflowError):
-        raise ValueError(f'"{text}" is not a time as Jira writes it in XML') from None
+        # Some sites translate the weekday and the month.
+        if not (translated := read_date(_WEEKDAY_AND_ZONE_NAME.sub("", text), "dmy", names)):
+            raise ValueError(f'"{text}" is not a time as Jira writes it in XML') from None
+        moment = translated
     return moment.replace(tzinfo=moment.tzinfo or UTC).isoformat()
 
 
@@ -192,11 +211,11 @@ def _issue_stub(element: Element) -> Payload:
     return {"id": element.get("id") or records.invent_id("issues", key), "key": key}
 
 
-def _comment(comment: Element) -> Payload:
+def _comment(comment: Element, names: DateNames) -> Payload:
     payload: Payload = {
         "id": comment.get("id"),
         "author": records.user(comment.get("author")),
-        "created": _time(comment.get("created")),
+        "created": _time(comment.get("created"), names),
         "body": _rich_text(comment),
     }
     for attribute, kind in (("rolelevel", "role"), ("grouplevel", "group"), ("level", "group")):
@@ -205,13 +224,13 @@ def _comment(comment: Element) -> Payload:
     return payload
 
 
-def _attachment(attachment: Element) -> Payload:
+def _attachment(attachment: Element, names: DateNames) -> Payload:
     return {
         "id": attachment.get("id"),
         "filename": attachment.get("name"),
         "size": _count(size) if (size := attachment.get("size")) else None,
         "author": records.user(attachment.get("author")),
-        "created": _time(attachment.get("created")),
+        "created": _time(attachment.get("created"), names),
     }
 
 
@@ -226,7 +245,9 @@ def _links(link_type: Element) -> Iterator[Payload]:
                 yield {"type": entry, f"{direction}Issue": {"key": _name(target)}}
 
 
-def _custom_field(element: Element, project_key: str, facts: FileFacts) -> tuple[str, Any]:
+def _custom_field(
+    element: Element, project_key: str, facts: FileFacts, names: DateNames
+) -> tuple[str, Any]:
     name = _name(element.find("customfieldname"))
     field_id = element.get("id") or records.invent_id("fields", name)
     facts.catalog.fields[field_id] = Field(field_id, name, custom=True, type=element.get("key"))
@@ -239,7 +260,7 @@ def _custom_field(element: Element, project_key: str, facts: FileFacts) -> tuple
         text = _name(each)
         if spec.kind in (Kind.DATE, Kind.DATETIME):
             with suppress(ValueError):  # an app may write its dates in its own way
-                text = _time(text) or text
+                text = _time(text, names) or text
         value_id = (
             each.get("id") or each.get("key") or each.get("accountid") or each.get("username")
         )

@@ -122,8 +122,8 @@ EXTERNAL = '<!DOCTYPE rss [<!ENTITY a SYSTEM "other.txt">]><rss>&a;</rss>'
         (CLEAN.replace("</reporter>", "</r>"), "line 12: the XML is damaged at column"),
         (CLEAN.encode("cp1252"), "If its text is not UTF-8, give --encoding"),
         (
-            CLEAN.replace("Mon, 2 Mar", "Lun, 2 Ene"),
-            'line 3: "Lun, 2 Ene 2026 18:00:30 +0900" is not a time',
+            CLEAN.replace("Mon, 2 Mar", "Mon, 32 Mar"),
+            'line 3: "Mon, 32 Mar 2026 18:00:30 +0900" is not a time',
         ),
         (ENTITY, "it has a DOCTYPE"),
         (EXTERNAL, "it has a DOCTYPE"),

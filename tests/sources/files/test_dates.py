@@ -1,6 +1,6 @@
 import pytest
 
-from gadak.sources.files.csv_dates import read_date, read_day_number
+from gadak.sources.files.dates import read_date, read_day_number
 
 
 @pytest.mark.parametrize(
