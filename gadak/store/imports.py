@@ -142,10 +142,21 @@ def count_with_unranked_priority(db: sqlite3.Connection) -> int:
 
 
 def statuses_of_resolved_work(db: sqlite3.Connection) -> set[str]:
-    """Return the statuses with more issues that have a date of resolution than unresolved ones."""
+    """Return the statuses that hold more resolved issues than unresolved ones.
+
+    Jira may keep the date of a resolution that was cleared. So the date counts alone only where
+    the files leave the resolution out.
+    """
     query = """
-        SELECT status_id FROM issue_rows GROUP BY status_id
-        HAVING count(resolution_date) > sum(resolution_date IS NULL AND resolution_id IS NULL)
+        SELECT status_id FROM (
+            SELECT status_id, resolution_date, resolution_id IS NOT NULL OR (
+                resolution_date IS NOT NULL AND EXISTS (
+                    SELECT 1 FROM imported_issues, json_each(doubts)
+                    WHERE issue_id = substr(item_id, length('jira:') + 1) AND value = 'resolution')
+            ) AS is_resolved
+            FROM issue_rows)
+        GROUP BY status_id
+        HAVING sum(is_resolved AND resolution_date IS NOT NULL) > sum(NOT is_resolved)
     """
     return set(column(db, query))
 

@@ -30,7 +30,7 @@ from gadak.sources.files.merging import (
     epoch_seconds,
     merge_copies,
 )
-from gadak.sources.files.real_ids import RealIds, collect_entries, settle_statuses
+from gadak.sources.files.real_ids import LatestNames, RealIds, collect_entries, settle_statuses
 from gadak.sources.files.records import (
     BadFileError,
     FileFacts,
@@ -319,12 +319,16 @@ class _Import:
     def _read(self, path: Path, options: ReadOptions) -> None:
         facts = FileFacts()
         collector = Collector(self._store, facts, self._states_read)
+        names = LatestNames(facts.catalog)
         count, latest = 0, 0.0
         for copy in read_file(path, options, facts):
             collector.add(copy)
             self._brings_real_ids |= copy.format > Format.CSV
-            latest = max(latest, epoch_seconds(copy.fields.get("updated")) or 0)
+            updated = epoch_seconds(copy.fields.get("updated")) or 0
+            names.add(copy, updated)
+            latest = max(latest, updated)
             count += 1
+        names.rename()
         has_lists = any(facts.catalog.table(table) for table in ROW_TYPES)
         if not (count or has_lists):
             facts.warnings.append("it holds no issues")

@@ -3,7 +3,7 @@ CREATE TABLE statuses (
     id            TEXT PRIMARY KEY, -- Jira's id
     name          TEXT,             -- display name
     position      INTEGER,          -- place in the site's list, from 1; NULL if it is not listed
-    site_category TEXT,             -- the category that the site gave
+    site_category TEXT,             -- the category that the site gave; `resolved` where an import took it as done
     category      TEXT              -- the one in force, after `[statuses]` in the config; NULL if unknown
 );
 

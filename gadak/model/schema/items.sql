@@ -28,7 +28,7 @@ CREATE TABLE comments (
     author_id        TEXT,          -- id in `users`
     created_at       TEXT NOT NULL, -- when it was written
     updated_at       TEXT NOT NULL, -- when it was last edited
-    visibility_type  TEXT,          -- `role` or `group` if restricted; else NULL
+    visibility_type  TEXT,          -- `role` or `group` if restricted, NULL if not; `unknown` if a CSV file left that out
     visibility_value TEXT,          -- which role or group
     jsd_public       INTEGER,       -- 0 for an internal service-desk note; NULL if the site does not say
     body_text        TEXT NOT NULL, -- plain text

@@ -275,8 +275,8 @@ class PayloadBuilder:
             ]
         fields |= self._custom_fields(rows, project_key)
         fields |= self._relations(issue["id"], rows["IssueLink"])
-        for association in rows["IssueParentAssociation"]:  # on Cloud
-            fields["parent"] = self._parent(association.get("parentId")) or fields["parent"]
+        for row in rows["IssueParentAssociation"]:  # on Cloud
+            fields["parent"] = self._parent(row.get("parentId")) or fields["parent"]
         histories = [self._history_entry(group) for group in rows["ChangeGroup"]]
         return {
             "id": issue["id"],

@@ -124,10 +124,10 @@ def _updated(copy: IssueCopy) -> float | None:
     return epoch_seconds(copy.fields.get("updated"))
 
 
-def _rank(copy: IssueCopy) -> tuple[Format, bool, bytes]:
+def _rank(copy: IssueCopy) -> tuple[Format, bool, int, bytes]:
     """Rank copies of one state. Their content decides last, so that their order never does."""
     content = orjson.dumps(copy.payload, option=orjson.OPT_SORT_KEYS)
-    return copy.format, not copy.zone_is_assumed, content
+    return copy.format, not copy.zone_is_assumed, len(copy.fields), content
 
 
 def _in_order_of_time(ranked: Sequence[IssueCopy]) -> list[_Dated]:

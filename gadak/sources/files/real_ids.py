@@ -75,6 +75,37 @@ def _authors(copy: IssueCopy) -> Iterator[Any]:
             yield record.get("author")
 
 
+class LatestNames:
+    """Finds the name that each entry has in the latest issue of a file, whatever their order.
+
+    A file that a tool collected over time may have an entry under its old name and its new one.
+    """
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._latest: dict[tuple[str, str], tuple[float, str]] = {}  # by table and id
+
+    def add(self, copy: IssueCopy, updated: float) -> None:
+        for table, entry in _entries(copy.fields, self._catalog):
+            if isinstance(entry, dict):
+                self._note(table, entry.get("id"), entry.get("name"), updated)
+        for person in _objects([copy.fields.get(role) for role in _PEOPLE]):
+            person_id = person.get("accountId") or person.get("key") or person.get("name")
+            self._note("users", person_id, person.get("displayName"), updated)
+
+    def _note(self, table: str, entry_id: Any, name: Any, updated: float) -> None:
+        if name and isinstance(name, str):
+            key, sighting = (table, str(entry_id)), (updated, name)
+            self._latest[key] = max(sighting, self._latest.get(key, sighting))
+
+    def rename(self) -> None:
+        """Put those names into the file's catalog. An entry of a saved list keeps its own."""
+        for (table, entry_id), (_, name) in self._latest.items():
+            rows = self._catalog.table(table)
+            if entry_id in rows and not getattr(rows[entry_id], "position", None):
+                rows[entry_id] = rows[entry_id]._replace(name=name)
+
+
 def _apart(status: Status) -> Status:
     """Give a status an id that is made from its category too, if it has one."""
     if status.site_category not in _CATEGORIES:

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gadak.base.errors import GadakError
-from gadak.sources.files.csv_dates import read_date
 from gadak.sources.files.csv_rows import MAX_LINES_ABOVE_HEADER, SEPARATORS, Lines, read_records
+from gadak.sources.files.date_names import UnclearDateError
+from gadak.sources.files.dates import read_date
 from gadak.sources.files.records import BadFileError, DateOrder
 from gadak.sources.files.streams import MIB, as_text
 
@@ -247,7 +248,11 @@ def _iso_dates(cells: _Cells, order: DateOrder) -> dict[str, str]:
         return {}
     moments: dict[str, datetime] = {}
     for text in cells.lines:
-        if not (moment := read_date(text, order) if _DATE_LIKE.fullmatch(text) else None):
+        try:
+            moment = read_date(text, order) if _DATE_LIKE.fullmatch(text) else None
+        except UnclearDateError:
+            return {}  # languages disagree on its month, so the column stays text
+        if not moment:
             return {}
         moments[text] = moment
     are_days = all(moment.timetz() == time.min for moment in moments.values())

@@ -125,6 +125,20 @@ def test_a_person_has_the_name_in_the_latest_file():
         assert imported(*files, db=f"{number}.db").column("select name from users") == ["Ann Lee"]
 
 
+def test_an_entry_has_the_name_in_the_latest_issue_of_a_file():
+    old = rest_issue(priority={"id": "1", "name": "Urgent"})
+    later = {"updated": "2026-03-09T09:00:00.000+0000", "priority": {"id": "1", "name": "Top"}}
+    for number, issues in enumerate(permutations([old, rest_issue("PAY-2", "102", **later)])):
+        mirror = imported(json_file(issues), db=f"{number}.db")
+        assert mirror.column("select priority from issues") == ["Top", "Top"]
+
+
+@pytest.mark.parametrize(("resolution", "category"), [(None, "done"), ("", "unknown")])
+def test_the_date_of_a_cleared_resolution_makes_no_status_done(resolution, category):
+    mirror = imported(csv_issue(Resolution=resolution, Resolved="04/Mar/26 9:00 AM"))
+    assert mirror.issue("PAY-1")["status_category"] == category
+
+
 @pytest.mark.parametrize("orphan_id", ["100", "109"])
 def test_one_listed_subtask_shows_the_level_of_its_type(orphan_id):
     orphan = rss_item('<parent id="1">PAY-9</parent>', "PAY-3", orphan_id, "Deeltaak")
@@ -185,7 +199,8 @@ def test_a_status_without_a_category_is_done_while_most_of_its_issues_are_resolv
     resolved = {"Resolution": "Fixed", "Resolved": "04/Mar/26 9:00 AM"}
     mirror = imported(csv_issue(Status="Closed", **resolved), other(2, **resolved))
     imported(other(3, Resolved=""))
-    assert mirror.column("select status_category from issues order by key") == ["done", None, None]
+    categories = mirror.column("select status_category from issues order by key")
+    assert categories == ["done", "unknown", "unknown"]
     assert mirror.column("select lead_days from issue_flow order by key") == [2, None, None]
     assert caveats(mirror)["import_inferred_done"] == 1
     imported(other(4, Status="Closed", Updated="03/Mar/26 9:00", **{"Status Category": "To Do"}))
