@@ -96,7 +96,7 @@ def run_query(
     recipe, values = Recipe("", sql), dict(params)
     if not recipe.figure_tables:
         return Answer(db, sql, params, progress)
-    steps: list[Step] = [(None, db.lens.at(db.instant) if db.instant else db.lens, values)]
+    steps: list[Step] = [(None, db.lens, values)]
     if db.lens.every:
         steps = [(instant, db.lens.at(instant), values) for instant in db.instants]
     return _SteppedAnswer(db, recipe, steps, progress)

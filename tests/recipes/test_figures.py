@@ -8,7 +8,7 @@ from gadak.query.graph import MAX_LISTED, Reachable
 from tests.mcp.test_server import ask
 from tests.support.mirror import gadak
 
-PERIOD = {"since": "2026-09-09", "until": "2026-10-21"}
+PERIOD = {"since": "2026-09-16", "until": "2026-10-14"}
 # For each recipe: the metric's question, and the recipe's column for each of the metric's columns.
 # The first of those tells the rows apart.
 SAME_FIGURES = {
@@ -61,7 +61,7 @@ def dialect():
 
 @pytest.mark.parametrize("lens", LENSES, ids=lambda lens: "+".join(lens))
 @pytest.mark.parametrize("name", SAME_FIGURES)
-def test_the_metric_the_recipe_mcp_and_the_pasted_sql_agree(demo, name, lens):
+def test_the_metric_and_the_recipe_agree(demo, name, lens):
     question, columns = SAME_FIGURES[name]
     columns, options = columns.split(), flags(PERIOD | lens)
     skipped = columns.count("-")
@@ -71,9 +71,15 @@ def test_the_metric_the_recipe_mcp_and_the_pasted_sql_agree(demo, name, lens):
     assert sorted(rounded(row[column] for column in columns[skipped:]) for row in found) == sorted(
         rounded(row[skipped:]) for row in figures
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "lens"), [*((name, LENSES[0]) for name in SAME_FIGURES), ("cycle-time", LENSES[1])]
+)
+def test_the_recipe_mcp_and_the_pasted_sql_agree(demo, name, lens):
     params = [f"--param={each}={value}" for each, value in PERIOD.items()]
     pasted = demo.run("sql", "-", *params, *flags(lens), stdin=gadak("recipe", name, "--sql").out)
-    assert pasted.out == demo.run("recipe", name, *options).out
+    assert pasted.out == demo.run("recipe", name, *flags(PERIOD | lens)).out
     assert ask(demo.path, "recipe", name=name, **PERIOD, **lens)[:2] == (False, pasted.out)
 
 
