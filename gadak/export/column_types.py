@@ -153,11 +153,15 @@ CELLS_IN_A_BATCH = 200_000
 Batch = list[Sequence[Any]]  # the values of some rows, column by column
 
 
-def batches_of(rows: "Rows", width: int) -> Iterator[Batch]:
-    """Turn rows of so many columns into batches."""
+def row_batches(rows: "Rows", width: int) -> Iterator[list[Sequence[Any]]]:
+    """Yield rows of so many columns, some at a time."""
     rest, rows_in_a_batch = iter(rows), max(CELLS_IN_A_BATCH // max(width, 1), 1)
     while some_rows := list(islice(rest, rows_in_a_batch)):
-        yield list(zip(*some_rows, strict=True))
+        yield some_rows
+
+
+def batches_of(rows: "Rows", width: int) -> Iterator[Batch]:
+    return (list(zip(*some_rows, strict=True)) for some_rows in row_batches(rows, width))
 
 
 def fitting_types(

@@ -1,9 +1,9 @@
 """`gadak export parquet`: a folder with one file for each public table and view."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -12,8 +12,13 @@ from gadak.base.errors import GadakError, UsageError
 from gadak.base.progress import Progress
 from gadak.base.temporary import atomic_write
 from gadak.base.wording import did_you_mean
-from gadak.export.column_types import Batch, ColumnType, expected_type, fitting_types
-from gadak.export.parquet_file import UnfitValueError, write_batches
+from gadak.export.column_types import Batch, ColumnType, expected_type, fitting_types, row_batches
+from gadak.export.parquet_file import (
+    UnfitValueError,
+    arrays_of_columns,
+    arrays_of_rows,
+    write_arrays,
+)
 from gadak.export.sharing.outgoing import Outgoing
 from gadak.model.fields import FieldSpec, Kind, custom_field
 from gadak.model.schema import documented_tables
@@ -51,48 +56,38 @@ def chosen_tables(typed: Sequence[str]) -> list[str]:
 
 class TableToExport(NamedTuple):
     names: Sequence[str]
-    types: Sequence[ColumnType]
-    batches: Callable[[], Iterator[Batch]]  # each call reads the table from its start
+    types: Sequence[ColumnType]  # as the schema has them
+    query: str
+    # In `issues_wide`, the last column is `custom`, which is spread out into these.
+    fields: Sequence[FieldSpec] | None = None
 
 
 def _plain_table(outgoing: Outgoing, table: str) -> TableToExport:
     names = outgoing.columns(table)
-    types = [expected_type(name, table) or ColumnType.TEXT for name in names]
-    return TableToExport(names, types, lambda: outgoing.batches(table, names))
+    return TableToExport(names, _types(table, names), outgoing.query(table, names))
+
+
+def _types(table: str, names: Sequence[str]) -> list[ColumnType]:
+    return [expected_type(name, table) or ColumnType.TEXT for name in names]
 
 
 def _issues_wide(outgoing: Outgoing) -> TableToExport:
-    """Give each issue with its summary, its flow figures and a column for each custom field."""
+    """Select each issue with its summary, its flow figures and its custom fields."""
     of_issue = [name for name in outgoing.columns("issues_full") if name not in _NOT_IN_WIDE]
     of_flow = [name for name in outgoing.columns("issue_flow") if name not in of_issue]
     of_issue.sort(key=lambda name: name not in ("item_id", "key", "summary"))
-    names = [*of_issue, *of_flow]
-    types = [expected_type(name, "issues_full") or ColumnType.TEXT for name in of_issue]
-    types += [expected_type(name, "issue_flow") or ColumnType.TEXT for name in of_flow]
+    types = [*_types("issues_full", of_issue), *_types("issue_flow", of_flow), ColumnType.TEXT]
     columns = [*(f'i."{name}"' for name in of_issue), *(f'f."{name}"' for name in of_flow)]
     query = f"""SELECT {", ".join(columns)}, i.custom
         FROM ({outgoing.query("issues_full", [*of_issue, "custom"])}) i
         LEFT JOIN issue_flow f ON f.item_id = i.item_id"""
-    fields = _custom_fields(outgoing)
+    return TableToExport([*of_issue, *of_flow, "custom"], types, query, _custom_fields(outgoing))
 
-    def spread(customs: Sequence[str | None]) -> Batch:
-        objects = [orjson.loads(custom or "{}") for custom in customs]
-        return [[_cell(field, each.get(field.alias)) for each in objects] for field in fields]
 
-    def batches() -> Iterator[Batch]:
-        for *built_in, customs in outgoing.masked(query, [*types, ColumnType.TEXT]):
-            yield [*built_in, *spread(customs)]
-
-    # The schema does not know a site's own fields, so their values are looked at first.
-    custom_types = fitting_types(
-        [
-            ColumnType.LIST if f.many else _TYPES_BY_KIND.get(f.kind, ColumnType.TEXT)
-            for f in fields
-        ],
-        (spread(customs) for [customs] in outgoing.batches("issues", ["custom"])),
-    )
-    custom_names = [field.jira_id if field.alias in names else str(field.alias) for field in fields]
-    return TableToExport([*names, *custom_names], [*types, *custom_types], batches)
+def _spread(fields: Sequence[FieldSpec], customs: Sequence[str | None]) -> Batch:
+    """Turn values of `custom` into a column for each field."""
+    objects = [orjson.loads(custom or "{}") for custom in customs]
+    return [[_cell(field, each.get(field.alias)) for each in objects] for field in fields]
 
 
 def _custom_fields(outgoing: Outgoing) -> list[FieldSpec]:
@@ -146,7 +141,7 @@ def export_folder(
             for name in tables:
                 draft = drafts.enter_context(atomic_write(folder / f"{name}.parquet"))
                 table = _issues_wide(outgoing) if name == WIDE else _plain_table(outgoing, name)
-                result.rows[name] = _write(draft, table)
+                result.rows[name] = _write(draft, outgoing, table)
                 progress.advance(1)
         for name in result.left_out:  # An earlier export's file would pass for a part of this one.
             (folder / f"{name}.parquet").unlink(missing_ok=True)
@@ -155,9 +150,36 @@ def export_folder(
     return result
 
 
-def _write(path: Path, table: TableToExport) -> int:
+def _write(path: Path, outgoing: Outgoing, table: TableToExport) -> int:
+    """Write a table with the schema's types or, if a value does not fit, with wider ones."""
+    query, types = table.query, table.types
+    rows = row_batches(outgoing.db.execute(query), len(types))
     try:
-        return write_batches(path, table.names, table.types, table.batches())
+        arrays = (arrays_of_rows(some, types, outgoing.masks) for some in rows)
+        return _write_arrays(path, outgoing, table, arrays)
     except UnfitValueError:  # This is rare, so only then is the table read twice more.
-        types = fitting_types(table.types, table.batches())
-        return write_batches(path, table.names, types, table.batches())
+        wider = fitting_types(types, outgoing.masked(query, types))
+        arrays = (arrays_of_columns(batch, wider) for batch in outgoing.masked(query, types))
+        return _write_arrays(path, outgoing, table._replace(types=wider), arrays)
+
+
+def _write_arrays(
+    path: Path, outgoing: Outgoing, table: TableToExport, batches: Iterator[list[Any]]
+) -> int:
+    if (fields := table.fields) is None:
+        return write_arrays(path, table.names, table.types, batches)
+    # The schema does not know a site's own fields, so their values are looked at first.
+    types = fitting_types(
+        [_expected_type(field) for field in fields],
+        (_spread(fields, customs) for [customs] in outgoing.batches("issues", ["custom"])),
+    )
+    names = [field.jira_id if field.alias in table.names else str(field.alias) for field in fields]
+    spread = (
+        [*built_in, *arrays_of_columns(_spread(fields, customs.to_pylist()), types)]
+        for *built_in, customs in batches
+    )
+    return write_arrays(path, [*table.names[:-1], *names], [*table.types[:-1], *types], spread)
+
+
+def _expected_type(field: FieldSpec) -> ColumnType | None:
+    return ColumnType.LIST if field.many else _TYPES_BY_KIND.get(field.kind, ColumnType.TEXT)

@@ -43,7 +43,10 @@ class Masks:
 
     def column(self, values: Sequence[str | None]) -> Sequence[str | None]:
         """Mask a column's values. Most columns have nothing to mask, and are searched as one."""
-        whole = "\n".join(filter(None, values))
+        try:
+            whole = "\n".join(filter(None, values))
+        except TypeError:  # SQLite lets any column hold a number.
+            return [self.text(value) if isinstance(value, str) else value for value in values]
         for sign in self._signs:
             # One character is far quicker to find than several.
             if sign[0] in whole and sign in whole:
@@ -51,6 +54,11 @@ class Masks:
         if self._outside_keys and _KEY.search(whole):
             values = [value and _KEY.sub(self._key, value) for value in values]
         return values
+
+    def may_change(self, utf8: bytes) -> bool:
+        """Tell quickly whether some text may have anything to mask."""
+        signs = [sign.encode() for sign in self._signs]
+        return bool(self._outside_keys) or any(s[:1] in utf8 and s in utf8 for s in signs)
 
     def text(self, text: str) -> str:
         return self.column([text])[0] or ""
