@@ -146,7 +146,7 @@ def test_an_anonymized_mirror_has_its_rows_but_no_text_and_no_person(planted, mo
         query = f"select count(*) from {table}"
         assert copy.value(query) == planted.value(query)
     assert not [each for each in planted.column("select id from users") if f"'{each}'" in text]
-    query = """select count(*) from issues join users on id = assignee_id and name = assignee
+    query = """select count(*) from issues join users u on u.id = assignee_id and name = assignee
         join worklogs w using (item_id) where w.author_id = assignee_id"""
     assert copy.value(query) == 1
 
