@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import jinja2
 
-from gadak.charts.model import COLORS, Chart, Panel, day_text, number_text
+from gadak.charts.model import COLORS, Chart, Panel, Shown, day_text, number_text
 
 
 def templates(*packages: str) -> jinja2.Environment:
@@ -29,9 +29,9 @@ def templates(*packages: str) -> jinja2.Environment:
     return environment
 
 
-def chart_page(chart: Chart) -> str:
-    """Return one HTML file that shows a chart and needs nothing else."""
-    return templates().get_template("chart_page.html").render(chart=chart)
+def chart_page(shown: Shown) -> str:
+    """Return one HTML file that shows a chart, a table or headlines, and needs nothing else."""
+    return templates().get_template("chart_page.html").render(shown=shown)
 
 
 def is_web_address(url: str | None) -> bool:

@@ -138,6 +138,49 @@ class Chart:
         return (-0.5, last + 0.5) if needs_room else (0, last)
 
 
+Cell = Sequence[tuple[str, str | None]]  # one text or several keys, each with where it leads
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    names: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    numeric: Collection[int]  # the columns that are aligned to the right
+    subtitle: str = ""
+    notes: Sequence[str] = ()
+
+
+class Headline(NamedTuple):
+    label: str
+    value: str
+    unit: str
+    change: str  # against the period before; empty if that is not known
+
+
+@dataclass(frozen=True)
+class Headlines:
+    """A few figures that have no breakdown, and so need no chart."""
+
+    title: str
+    headlines: Sequence[Headline]
+    subtitle: str = ""
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Text:
+    """An answer in lines of text, as a forecast is."""
+
+    title: str
+    text: str
+    subtitle: str = ""
+    notes: Sequence[str] = ()
+
+
+Shown = Chart | Table | Headlines | Text
+
+
 def number_text(value: float | None) -> str:
     """Write a figure to one decimal, or to two digits if that would make it look like 0."""
     if value is None:

@@ -73,8 +73,18 @@ def run(
     fail_if_any: bool,
 ) -> int:
     with reading(db, lens) as mirror:
-        diff = compare(mirror, selection_of(mirror, **issues_wanted), since, until, fields or ())
-        output.write(diff.names, diff.rows, mirror)
+        selection = selection_of(mirror, **issues_wanted)
+        diff = compare(mirror, selection, since, until, fields or ())
+        output.write(
+            diff.names,
+            diff.rows,
+            mirror,
+            title="What changed",
+            selection=selection,
+            period=diff.period,
+            notes=[str(diff.totals)],
+            counted_by="change",
+        )
     for note in diff.notes:
         say(note)
     return FOUND_ROWS if diff.rows and fail_if_any else 0

@@ -75,7 +75,15 @@ def run(
         return 0
     listing = JqlListing(query, filter=filter, board=board, columns=columns, count=count)
     if not explain:
-        found = answer(listing, db=db, lens=lens, params={}, output=output, is_count=count)
+        found = answer(
+            listing,
+            db=db,
+            lens=lens,
+            params={},
+            output=output,
+            is_count=count,
+            search=(query, filter, board),
+        )
         return FOUND_ROWS if found and fail_if_any else 0
     if lens.every:
         raise UsageError("Each step of --every has its own SQL. Explain one, with --as-of.")

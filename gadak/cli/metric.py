@@ -147,7 +147,7 @@ def run(
             print(escape_controls(answer.explain(mirror, question)))
             return
         figures = answer.ask(mirror, question)
-        output.write(figures.names, figures.rows, mirror)
+        output.write(figures.names, figures.rows, mirror, figures=figures)
     for note in figures.notes:
         say(note)
 

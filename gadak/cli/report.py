@@ -1,29 +1,44 @@
-"""Write flow charts to one HTML file that needs no network."""
+"""Write flow charts to one HTML file that needs no network.
+
+With PAGE, it makes a page of your own from Markdown. To start from one that comes with gadak:
+
+\b
+gadak report weekly-status --markdown > team.md
+"""
 
 import os
 from pathlib import Path
 
 from gadak.base import mirror_file
-from gadak.base.commands import Option, command
+from gadak.base.commands import Argument, Option, command
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys, split_words
 from gadak.cli.common import options
+from gadak.cli.common.fences import fill_page
 from gadak.cli.common.reading import reading
 from gadak.config.file import load_config
 from gadak.metrics.selection import Search, check_epics_have_issues, select
+from gadak.query.formats import escape_controls
 from gadak.query.lens import Lens
 from gadak.report.document import render, save
+from gadak.report.own_page import find_page
 
 REPORT_FILE = "gadak-report.html"
 
 
 @command(
+    Argument(
+        "page_name",
+        metavar="PAGE",
+        help="A Markdown file with `gadak` fences, or weekly-status or quarterly-review.",
+    ),
     Option(
         "--out",
-        default=REPORT_FILE,
         metavar="FILE",
-        help="The file to write, a folder ending in /, or - for stdout.",
+        help="The file to write, a folder ending in /, or - for stdout."
+        f" Default: {REPORT_FILE}, or the page's name with .html.",
     ),
+    Option("--markdown", type=bool, help="Print the page's Markdown, to start your own from."),
     options.PROJECTS,
     Option(
         "--epic",
@@ -45,7 +60,9 @@ REPORT_FILE = "gadak-report.html"
     options.CONFIG_FILE,
 )
 def run(
-    out: str,
+    page_name: str | None,
+    out: str | None,
+    markdown: bool,
     projects: list[str] | None,
     epics: list[str] | None,
     lens: Lens,
@@ -54,12 +71,14 @@ def run(
     db: str | None,
     config_file: str | None,
 ) -> None:
-    path = Path(out).expanduser()
-    if out.endswith(("/", os.sep)):
-        path /= REPORT_FILE
+    own_page = None if page_name is None else find_page(page_name)
+    if markdown:
+        if own_page is None or out:
+            raise UsageError("Write it like this: gadak report weekly-status --markdown > team.md")
+        print(escape_controls(own_page.markdown), end="")
+        return
+    path = _path_to_write(out, page_name, db)
     stale_days = load_config(config_file).stale_days
-    if path.resolve() == Path(mirror_file.locate(db)).resolve():
-        raise UsageError(f"{path} is the mirror. Give --out a name such as report.html.")
     with reading(db) as mirror:
         selection = select(
             mirror,
@@ -68,9 +87,23 @@ def run(
             searches=[Search(lens.jql, lens.filter, lens.board)],
         )
         check_epics_have_issues(mirror, selection)
-        page = render(mirror, selection, since=since, until=until, stale_days=stale_days)
+        if own_page is None:
+            page = render(mirror, selection, since=since, until=until, stale_days=stale_days)
+        else:
+            page = fill_page(own_page, mirror, selection, db=db, since=since, until=until)
     if out == "-":
         print(page)
     else:
         save(path, page)
         print(path)
+
+
+def _path_to_write(out: str | None, page_name: str | None, db: str | None) -> Path:
+    name = REPORT_FILE if page_name is None else f"{Path(page_name).stem}.html"
+    path = Path(name if out is None else out).expanduser()
+    if out and out.endswith(("/", os.sep)):
+        path /= name
+    for what, read in (("mirror", mirror_file.locate(db)), ("page", page_name)):
+        if read and path.resolve() == Path(read).expanduser().resolve():
+            raise UsageError(f"{path} is the {what}. Give --out a name such as report.html.")
+    return path

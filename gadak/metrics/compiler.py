@@ -54,6 +54,10 @@ class Compiler:
         self.reasons: dict[str, str] = {}  # why a figure may be NULL, by its name
         self._check_own_dimensions()
 
+    def overlapping(self) -> list[str]:
+        """Name the dimensions of which an issue can have several values, as components."""
+        return [name for name, by in zip(self._plan.by, self._by, strict=True) if by.is_list]
+
     def answer(self) -> str:
         """Return the statement whose rows are the answer."""
         plan, question = self._plan, self._question

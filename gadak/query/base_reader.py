@@ -52,6 +52,7 @@ class BaseReader(ReadOnlyConnection):
         self.spreadsheets: dict[str, list[str]] = {}  # the columns of each attached CSV file
         self.function_error: str | None = None  # why one of gadak's SQL functions last failed
         self.warnings: list[str] = []  # so far, for a page that repeats them
+        self.hints: list[str] = []  # the same
         self.edited_settings: dict[str, Any] = {}  # from the config, in place of stored ones
         self.edited_sources: dict[str, str] = {}  # what stands in for a table that they change
         self.settled_caveats: list[str] = []  # the codes of those that they may have settled
@@ -70,6 +71,8 @@ class BaseReader(ReadOnlyConnection):
         self._note(f"warning: {text}")
 
     def hint(self, text: str) -> None:
+        if text not in self.hints:
+            self.hints.append(text)
         self._note(f"hint: {text}")
 
     def _note(self, line: str) -> None:

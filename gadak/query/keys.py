@@ -38,6 +38,14 @@ def find_issue(db: sqlite3.Connection, typed: str) -> FoundItem | None:
     return FoundItem(*row) if row else None
 
 
+def keys_in_cell(value: object) -> list[str]:
+    """Return the keys in a cell that holds nothing else, between any commas or spaces."""
+    if not isinstance(value, str) or "-" not in value:
+        return []
+    words = value.replace(",", " ").split()
+    return words if all(map(is_issue_key, words)) else []
+
+
 def issue_url(db: BaseReader, key: str) -> str | None:
     """Return the address of the issue with this key, unless attached mirrors have several."""
     urls: set[str | None] = set()

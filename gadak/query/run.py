@@ -77,6 +77,7 @@ class Answer:
         self._sql = query if isinstance(query, str) else ""
         self._tokens = tokenize(self._sql)
         self.names: list[str] = []
+        self.params = params  # with their defaults; under `--every`, those of the first step
         db.seal()
         rows = self._read_rows()
         first = next(rows, None)  # which also finds the names
@@ -87,6 +88,7 @@ class Answer:
         try:
             if isinstance(self._query, str):
                 params = with_known_params(self._db, self._sql, self._tokens, self._params)
+                self.params = params
                 check_query(self._db, self._sql, self._tokens, params)
             for step in self._steps():
                 cursor = self._run()

@@ -111,9 +111,17 @@ OUTPUT = Group(
     Option(
         "--out",
         metavar="FILE",
-        help="Write a file: .xlsx, .parquet, .csv, .tsv or .jsonl.",
+        help="Write a file: .xlsx, .parquet, .csv, .tsv, .jsonl, .md, or a chart as .png, .svg"
+        " or .html.",
         cli_only=True,
     ),
+    Option(
+        "--chart",
+        type=("line", "bar", "area", "table"),
+        help="The kind of chart for --out. Default: the one that fits the result.",
+        cli_only=True,
+    ),
+    Option("--title", metavar="TEXT", help="The chart's title.", cli_only=True),
 )
 FAIL_IF_ANY = Option(
     "--fail-if-any",

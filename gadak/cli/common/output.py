@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 
 from gadak.base.errors import UsageError
-from gadak.cli.common.messages import discard_output, say
+from gadak.cli.common.messages import discard_output, say, warn
 from gadak.cli.common.reading import reading
 from gadak.query import formats
 from gadak.query.run import Answer
@@ -16,6 +16,7 @@ from gadak.query.run import Answer
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Any
 
     from gadak.query.lens import Lens
     from gadak.query.reader import Reader
@@ -25,7 +26,10 @@ FOUND_ROWS = 3  # the exit code of `--fail-if-any`
 
 
 class Output:
-    """The options that say how rows are written."""
+    """The options that say how rows are written. Every reading command gives its rows to `write`.
+
+    A page of one's own runs the same commands, with a subclass that keeps the rows instead.
+    """
 
     def __init__(
         self,
@@ -35,6 +39,8 @@ class Output:
         no_header: bool = False,
         allow_formulas: bool = False,
         out: str | None = None,
+        chart: str | None = None,
+        title: str | None = None,
     ) -> None:
         if as_json and as_csv:
             raise UsageError("Choose one of --json and --csv.")
@@ -47,8 +53,26 @@ class Output:
             self.file = ResultFile(
                 out, style=self._style, header=self._header, formulas=self._formulas
             )
+        self._chart, self._title = chart, title
+        if (chart or title) and not (self.file and self.file.is_chart):
+            raise UsageError("--chart and --title need --out with a .png, .svg or .html file.")
 
-    def write(self, names: Sequence[str], rows: formats.Rows, mirror: Reader | None = None) -> None:
+    def write(
+        self,
+        names: Sequence[str],
+        rows: formats.Rows,
+        mirror: Reader | None = None,
+        **about: Any,
+    ) -> None:
+        """Write the rows. `about` has the fields of `charts.result.About`, which a chart needs."""
+        if self.file and self.file.is_chart:
+            from gadak.charts.result import About, gather
+
+            result = gather(names, rows, mirror, About(**about))
+            if warning := self.file.draw(result, self._chart, self._title):
+                warn(warning)
+            say(f"Wrote {self.file.path}.")
+            return
         if self.file is None:
             try:
                 print_rows(names, rows, self._style, self._header, self._formulas, mirror)
@@ -61,6 +85,10 @@ class Output:
         count = self.file.write(names, rows, mirror)
         say(f"Wrote {counted(count, 'rows')} to {self.file.path}.")
 
+    def write_text(self, title: str, text: str, mirror: Reader) -> None:
+        """Write an answer that is not rows. The title is for a page."""
+        print(text)
+
 
 def answer(
     query: Query,
@@ -71,6 +99,7 @@ def answer(
     output: Output,
     is_count: bool = False,
     run: Callable[..., Answer] | None = None,
+    **about: Any,
 ) -> bool:
     """Run a query through a lens, write its rows, and tell whether it found anything.
 
@@ -90,11 +119,11 @@ def answer(
                 rows = list(result.rows) if waits else result.rows
                 if waits:
                     progress.close()
-                output.write(result.names, rows, mirror)
+                output.write(result.names, rows, mirror, params=result.params, **about)
         else:
             result = run(mirror, query, params)
             rows = list(result.rows) if is_count else result.rows
-            output.write(result.names, rows, mirror)
+            output.write(result.names, rows, mirror, params=result.params, **about)
         if result.is_empty and (reason := result.why_empty()):
             mirror.hint(reason)
     return any(row[-1] for row in rows) if is_count else not result.is_empty

@@ -1,0 +1,126 @@
+"""A page of one's own: Markdown in which each `gadak` fence gives way to its command's answer."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from gadak.base import times
+from gadak.base.errors import GadakError
+from gadak.base.files import read_text
+from gadak.charts.html import templates
+from gadak.charts.model import Shown
+from gadak.charts.result import DEMO_NOTE, period_text
+from gadak.metrics.periods import Period, choose_period
+from gadak.metrics.selection import Selection
+from gadak.query.reader import Reader
+
+_SHIPPED = files("gadak.report") / "pages"
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[ \t]*length[ \t]*:(.*)\n)---[ \t]*\n", re.IGNORECASE)
+# Outside quotes, a shell drops a comment and joins a line that ends in a backslash to the next.
+_NOT_WORDS = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*'|\\[^\n])|\\\n|(?<!\S)#[^\n]*""", re.DOTALL)
+
+
+class Fence(NamedTuple):
+    line: int
+    text: str
+
+    def words(self) -> list[str]:
+        """Split the command as a POSIX shell would, with nothing expanded."""
+        try:
+            words = shlex.split(_NOT_WORDS.sub(lambda found: found[1] or " ", self.text))
+        except ValueError:
+            raise GadakError("A quote is not closed, or the command ends in a backslash.") from None
+        return words[1:] if words[:1] == ["gadak"] else words
+
+
+class Page:
+    def __init__(self, name: str, markdown: str) -> None:
+        self.name, self.markdown = name, markdown
+        self.length: str | None = None  # of its period, if `--since` is not given
+        text = markdown.replace("\r\n", "\n")
+        if front := _FRONT_MATTER.match(text):
+            self.length = front[1].strip()
+            if times.parse_length(self.length) is None:
+                raise GadakError(f"{name}, line 2: length takes a length such as 1w or 90d.")
+            text = "\n" * front[0].count("\n") + text[front.end() :]
+        # Raw HTML stays text, and an image would have to be loaded from somewhere.
+        self._parser = MarkdownIt("js-default").disable("image")
+        self._tokens = self._parser.parse(text)
+        self._fences = [token for token in self._tokens if _is_command(token)]
+
+    def fences(self) -> list[Fence]:
+        return [Fence(token.map[0] + 1, token.content) for token in self._fences if token.map]
+
+    def period(
+        self, db: Reader, selection: Selection, since: str | None, until: str | None
+    ) -> Period:
+        """Return the report's period, which without `since` has the page's own length."""
+        period = choose_period(db, selection, since, until)
+        if since is not None or self.length is None:
+            return period
+        start = times.read_instant(self.length, period.until, db.zone())
+        return period._replace(since=times.midnight(start.astimezone(db.zone())))
+
+    def render(self, answers: Sequence[Shown], period: Period, scope: Sequence[str]) -> str:
+        """Return the page as HTML. There is an answer for each fence."""
+        counts = Counter(note for answer in answers for note in answer.notes)
+        common = [n for n, count in counts.items() if n == DEMO_NOTE or count == len(answers) > 1]
+        environment = templates("gadak.report")
+        section = environment.get_template("own_section.html")
+        sections = {
+            id(token): section.render(
+                shown=replace(answer, notes=[note for note in answer.notes if note not in common]),
+                command=token.content.strip(),
+            )
+            for token, answer in zip(self._fences, answers, strict=True)
+        }
+        tokens = [
+            Token("html_block", "", 0, content=sections[id(token)])
+            if id(token) in sections
+            else _aligned_by_class(token)
+            for token in self._tokens
+        ]
+        has_title = bool(tokens) and tokens[0].tag == "h1"
+        words = (child.content for child in tokens[1].children or ()) if has_title else ()
+        return environment.get_template("own_page.html").render(
+            title="".join(words) or Path(self.name).stem,
+            subtitle=" · ".join([period_text(period), *scope]),
+            notices=common,
+            body=self._parser.renderer.render(tokens[3 * has_title :], self._parser.options, {}),
+        )
+
+
+def _is_command(token: Token) -> bool:
+    return token.type == "fence" and token.info.lower().split()[:1] == ["gadak"]
+
+
+def _aligned_by_class(token: Token) -> Token:
+    """Replace the style of a table's cell, which the page's security policy would refuse."""
+    if style := token.attrs.get("style"):
+        return token.copy(attrs={"class": str(style).removeprefix("text-align:")})
+    return token
+
+
+def shipped_names() -> list[str]:
+    return sorted(file.name.removesuffix(".md") for file in _SHIPPED.iterdir())
+
+
+def find_page(name: str) -> Page:
+    """Read a Markdown file, or else the page of this name that comes with gadak."""
+    path = Path(name).expanduser()
+    if path.is_file():
+        return Page(name, read_text(path))
+    if name in shipped_names():
+        return Page(name, (_SHIPPED / f"{name}.md").read_text("utf-8"))
+    raise GadakError(
+        f"There is no file {name}. Give a Markdown file, or a page that comes with gadak:"
+        f" {' or '.join(shipped_names())}."
+    )
