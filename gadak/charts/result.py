@@ -114,9 +114,8 @@ def period_text(period: Period) -> str:
 
 
 def _scope(db: Reader, about: About) -> list[str]:
-    own = Selection(
-        searches=[Search(*about.search or (db.lens.jql, db.lens.filter, db.lens.board))]
-    )
+    search = Search(*about.search or (db.lens.jql, db.lens.filter, db.lens.board))
+    own = Selection(db.lens.projects, searches=[search])
     selection = about.figures.plan.question.selection if about.figures else about.selection or own
     level = [f"Level: {selection.level}"] if selection.level else []
     return [*selection.with_board_names(db).names(), *level, *about.scope]

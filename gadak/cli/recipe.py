@@ -89,8 +89,17 @@ def run(
         print(escape_controls(recipe.sql), end="")
         return 0
     request = Request(recipe, read_params(params), projects=projects, **lens_options)
-    lens, values, runner = request.lens, request.params, _runner(request)
-    found = answer(recipe.sql, db=db, lens=lens, params=values, output=output, run=runner)
+    found = answer(
+        recipe.sql,
+        db=db,
+        lens=request.lens,
+        params=request.params,
+        output=output,
+        run=_runner(request),
+        title=next(iter(recipe.description), ""),
+        scope=params or (),
+        has_period=recipe.has_period,
+    )
     return FOUND_ROWS if found and fail_if_any else 0
 
 

@@ -5,7 +5,7 @@ disagree.
 """
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import replace
 from typing import Any
@@ -23,12 +23,11 @@ from gadak.jql.links import read_link
 from gadak.jql.parser import parse
 from gadak.metrics.periods import Period, known_until
 from gadak.metrics.selection import Search, Selection
-from gadak.query.formats import Rows
 from gadak.query.reader import Reader
 from gadak.recipes.library import find_recipe
 from gadak.report.own_page import Fence, Page
 
-COMMANDS = ("metric", "sql", "jql", "recipe", "diff", "forecast")
+COMMANDS = ("metric", "sql", "jql", "recipe", "diff")
 # These print something other than the answer. Options that touch files are all `cli_only`.
 _OTHER_OUTPUTS = (
     "as_json",
@@ -51,7 +50,11 @@ class _KeptOutput(Output):
         self.shown: Shown | None = None
 
     def write(
-        self, names: Sequence[str], rows: Rows, mirror: Reader | None = None, **about: Any
+        self,
+        names: Sequence[str],
+        rows: Iterable[Sequence[Any]],
+        mirror: Reader | None = None,
+        **about: Any,
     ) -> None:
         result = gather(names, rows, mirror, About(**about))
         self.shown = for_page(result, self._chart, self._title)
