@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from gadak.base.commands import Group, Option, command
+from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
 from gadak.cli.common import options
+from gadak.cli.common.progress import progress
 from gadak.cli.common.reading import reading
 from gadak.forecast import output
-from gadak.forecast.predict import Question, predict
-from gadak.forecast.sample import DEFAULT_DAYS
+from gadak.forecast.backtest import backtest
+from gadak.forecast.history import DEFAULT_DAYS
+from gadak.forecast.predict import ForecastRequest, predict
+from gadak.metrics.selection import Search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,13 +22,14 @@ if TYPE_CHECKING:
     from gadak.query.lens import Lens
 
 
-def _question(projects: list[str] | None, **others: Any) -> Question:
-    return Question(projects=split_keys(projects or []), **others)
+def _request(projects: list[str] | None, **others: Any) -> ForecastRequest:
+    search = Search(*(others.pop(name) for name in Search._fields))
+    return ForecastRequest(projects=split_keys(projects or []), search=search, **others)
 
 
-_QUESTION = Group(
-    "question",
-    _question,
+_REQUEST = Group(
+    "request",
+    _request,
     Option("--epic", metavar="KEY", help="This epic's open issues.", tool_help="An epic's key."),
     Option(
         "--under",
@@ -53,9 +58,10 @@ _QUESTION = Group(
         tool_help="A date: how many by then, and the chance that all are.",
     ),
     options.PROJECTS.but(
-        help="Sample this project's pace. Repeat it, or use commas.",
-        tool_help="Whose pace to sample.",
+        help="This project's open issues, or with --items or --by its pace. Repeat it, or use commas.",
+        tool_help="Their open issues, or with `items` or `by` their pace.",
     ),
+    *options.LENS.only("jql", "filter", "board").options,
     Option(
         "--days",
         type=int,
@@ -64,20 +70,49 @@ _QUESTION = Group(
         metavar="N",
         help="Days of history to sample.",
     ),
-    Option("--seed", type=int, default=0, metavar="N", help="Seed of the random draws."),
+    Option(
+        "--seed", type=int, default=0, metavar="N", help="No effect: nothing is drawn at random."
+    ),
 )
 
 
-@command(_QUESTION, options.LENS.only("jql", "filter", "board", "as_of"), options.JSON, options.DB)
-def run(question: Question, lens: Lens, as_json: bool, db: str | None) -> None:
+@command(
+    _REQUEST,
+    options.LENS.only("as_of"),
+    Option(
+        "--backtest",
+        name="is_backtest",
+        type=bool,
+        help="Show how often forecasts would have held in this mirror's past.",
+    ),
+    options.JSON,
+    options.DB,
+)
+def run(
+    request: ForecastRequest, lens: Lens, is_backtest: bool, as_json: bool, db: str | None
+) -> None:
+    if is_backtest:
+        _run_backtest(request, lens, as_json, db)
+        return
     with reading(db, lens) as mirror:
-        found = predict(mirror, question)
+        found = predict(mirror, request)
     print(output.as_json(found) if as_json else output.as_text(found))
 
 
+def _run_backtest(request: ForecastRequest, lens: Lens, as_json: bool, db: str | None) -> None:
+    if request != ForecastRequest(projects=request.projects, days=request.days, seed=request.seed):
+        raise UsageError(
+            "--backtest asks its own questions. It takes only --project, --days and --as-of."
+        )
+    with reading(db, lens) as mirror, progress() as shown:
+        scores = backtest(mirror, request.projects, request.days, shown)
+    print(output.scores_as_json(scores) if as_json else output.scores_as_text(scores))
+
+
 @run.tool
-def tool(call: ToolCall, question: Question, lens: Lens) -> str:
-    """When will it be done? Gives dates at 50, 85 and 95% confidence, from recent throughput,
-    for the open issues of an epic, an initiative, a version or some JQL, or for `items`."""
+def tool(call: ToolCall, request: ForecastRequest, lens: Lens) -> str:
+    """When will it be done? Gives dates at 50, 85 and 95% confidence, for most and for all of
+    the open issues of an epic, an initiative, a version, a project or some JQL, or for the next
+    `items`. Where old issues linger there is no date for all: say so, and give what is said."""
     with call.mirror(lens) as mirror:
-        return output.as_text(predict(mirror, question))
+        return output.as_text(predict(mirror, request))

@@ -1,30 +1,35 @@
-"""Turn a question into dates, or into the reason why there are none. See docs/FORECAST.md."""
+"""Turn a request into dates, or into the reason why there are none. See docs/FORECAST.md."""
 
+import json
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from heapq import nsmallest
 from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import GadakError, UsageError
 from gadak.base.times import read_zone
-from gadak.forecast import simulate
-from gadak.forecast.sample import (
-    DEFAULT_DAYS,
-    TABLES_READ,
-    Sample,
-    count_work,
-    require_enough,
-    sample_share,
-    sample_team,
+from gadak.forecast import history, rates
+from gadak.forecast.chances import (
+    HORIZON_DAYS,
+    HORIZON_YEARS,
+    PERCENTS,
+    NextIssues,
+    OpenIssues,
+    Outlook,
 )
-from gadak.forecast.simulate import HORIZON_DAYS, HORIZON_YEARS, PERCENTS, Simulation
-from gadak.metrics.selection import Selection, select
+from gadak.forecast.history import DEFAULT_DAYS, Member, Sample
+from gadak.metrics.selection import Search, Selection, select
 from gadak.query.freshness import synced_up_to
 from gadak.query.reader import Reader
 
+MOST_PERCENT = 80  # of the issues
+SOON_DAYS = 90
+MAX_UNLIKELY = 5
 
-class Question(NamedTuple):
-    """The options of `gadak forecast`, as they were typed. The lens is the reader's."""
+
+class ForecastRequest(NamedTuple):
+    """The options of `gadak forecast`, as they were typed. `--as-of` is the reader's."""
 
     items: int | None = None
     epic: str | None = None
@@ -32,12 +37,13 @@ class Question(NamedTuple):
     version: str | None = None
     by: str | None = None
     projects: Sequence[str] = ()
+    search: Search = Search()
     days: int = DEFAULT_DAYS
-    seed: int = 0
+    seed: int = 0  # only shown in JSON, since nothing is drawn at random
 
 
 class FinishDate(NamedTuple):
-    percent: int  # of the trials had ended by then
+    percent: int  # the confidence
     days: int | None  # None, like `day`, beyond the horizon
     day: date | None
 
@@ -51,111 +57,93 @@ class Deadline(NamedTuple):
     chance: float | None  # that all are finished; None if no amount of work was given
 
 
+class UnlikelyIssue(NamedTuple):
+    key: str
+    summary: str
+    age_days: int
+    chance: float  # that it is finished within the horizon
+
+
 class Forecast(NamedTuple):
+    request: ForecastRequest
     selection: Selection
-    lens_names: list[str]  # the JQL, filter and board that narrow the selection
-    selected: int | None  # how many issues are selected, open or not; None for a plain number
+    members: list[Member]  # the issues of the selection, open or not
+    selected: int | None  # how many those are; None if the forecast is for any issues among them
     items: int | None  # the issues to finish; None if only a deadline was given
-    start: date  # the day of the last sync, or of `--as-of`; the first simulated day follows it
+    now: datetime  # the last sync or `--as-of`, in the calendar's zone
     is_past: bool
-    seed: int
-    sample: Sample | None = None  # None if there is nothing to finish
-    dates: tuple[FinishDate, ...] = ()
+    sample: Sample | None = None  # None, like `outlook`, if there is nothing to finish
+    outlook: Outlook | None = None
+    most: tuple[FinishDate, ...] = ()  # for `most_of(items)`
+    dates: tuple[FinishDate, ...] = ()  # for all
     deadline: Deadline | None = None
+    soon: Deadline | None = None  # given for selected issues
+    unlikely: tuple[UnlikelyIssue, ...] = ()  # given if they have no date for all at 85%
+
+    @property
+    def start(self) -> date:
+        """The day that the forecast counts from. Its first day is the next one."""
+        return self.now.date()
 
 
-def predict(db: Reader, question: Question) -> Forecast:
-    """Forecast the open issues of an epic, a version or the lens, or else a number of issues."""
-    names_issues = any(
-        name is not None for name in (question.epic, question.under, question.version)
-    )
-    if names_issues and question.items is not None:
+def most_of(items: int) -> int:
+    """Return how many issues make up most of so many, rounded up."""
+    return -(-items * MOST_PERCENT // 100)
+
+
+def predict(db: Reader, request: ForecastRequest) -> Forecast:
+    """Forecast the open issues of an epic, a version, a search or a project, or else any issues."""
+    names_issues = any(name is not None for name in (request.epic, request.under, request.version))
+    if names_issues and request.items is not None:
         raise UsageError("Give exactly one of --items N and --epic, --under or --version.")
-    is_selected = names_issues or (db.lens.narrows and question.items is None)
-    if not is_selected and question.items is None and question.by is None:
+    is_narrowed = names_issues or request.search != Search()
+    if not (is_narrowed or request.projects or request.items or request.by):
         raise UsageError(
-            "Say what to forecast, with exactly one of --items N and --epic, --under, --version or"
-            " --jql. --by DATE alone tells how many issues will be finished by then."
+            "Say what to forecast, with exactly one of --items N and --epic, --under, --version,"
+            " --jql or --project. --by DATE alone tells how many issues will be delivered by then."
         )
     selection = select(
         db,
-        projects=question.projects,
-        epics=[] if question.epic is None else [question.epic],
-        under=question.under,
-        version=question.version,
+        projects=request.projects,
+        epics=[] if request.epic is None else [request.epic],
+        under=request.under,
+        version=request.version,
+        searches=[request.search],
     )
-    # The projects say whose pace is sampled. They do not limit the work.
-    return _forecast(db, question, selection._replace(projects=()) if is_selected else None)
+    if request.items or (request.by and not is_narrowed):
+        return _next_issues(db, request, selection)
+    # Beside another limit, the projects only choose between versions of one name.
+    return _open_issues(db, request, selection._replace(projects=()) if is_narrowed else selection)
 
 
 def predict_open_work(db: Reader, selection: Selection) -> Forecast:
-    """Forecast every open issue of a selection, at the pace of its projects."""
-    return _forecast(db, Question(), selection)
+    """Forecast every open issue of a selection."""
+    return _open_issues(db, ForecastRequest(), selection)
 
 
-def _forecast(db: Reader, question: Question, selection: Selection | None) -> Forecast:
-    now = _start(db)
-    deadline_day = None if question.by is None else _read_deadline(question.by, now)
-    db.show_caveats(TABLES_READ)
-    forecast = Forecast(
-        selection=selection or Selection(),
-        lens_names=db.lens.names(),
-        selected=None,
-        items=question.items,
-        start=now.date(),
-        is_past=db.lens.rewinds,
-        seed=question.seed,
-    )
-    if selection is None:
-        sample = sample_team(db, list(question.projects), now, question.days)
-    else:
-        work = count_work(db, selection)
-        if not work.issues:
-            name = " with ".join([*selection.names(), *db.lens.names()]) or "The mirror"
-            raise GadakError(
-                f"{name} has no issues to count (epics and sub-tasks are left out)."
-                " `gadak forecast --items N` takes an estimate."
-            )
-        forecast = forecast._replace(selected=work.issues, items=work.open)
-        if not work.open:
-            return forecast
-        team = work._replace(projects=list(question.projects) or work.projects)
-        sample = sample_share(db, selection, team, now, question.days)
-    require_enough(sample, question.days, forecast.items)
-    return _simulate(forecast, sample, deadline_day)
-
-
-def _start(db: Reader) -> datetime:
-    """The latest instant that the mirror shows, in the calendar's zone."""
+def start_of(db: Reader) -> datetime:
+    """Return the latest instant that the mirror shows, in the calendar's zone."""
     if not (synced := synced_up_to(db)):
         raise GadakError("No sync of Jira has finished, so there is no history. Run `gadak sync`.")
     latest = times.parse(min(synced, db.instant or synced))
     return latest.astimezone(read_zone(db.calendar().timezone))
 
 
-def _read_deadline(typed: str, now: datetime) -> date:
-    assert now.tzinfo
-    day = times.read_instant(typed, times.now(), now.tzinfo).astimezone(now.tzinfo).date()
-    if not 0 < (day - now.date()).days <= HORIZON_DAYS:
-        raise UsageError(
-            f"--by {typed} is {day}. Give a date after {now.date()}, where the forecast starts,"
-            f" and within {HORIZON_YEARS} years of it."
-        )
-    return day
+def _begin(db: Reader, request: ForecastRequest, selection: Selection) -> Forecast:
+    now = start_of(db)
+    _deadline_days(request, now)  # A wrong date is reported before any other refusal.
+    db.show_caveats(history.TABLES_READ)
+    members = history.read_members(db, selection)
+    return Forecast(request, selection, members, None, request.items, now, db.lens.rewinds)
 
 
-def _simulate(forecast: Forecast, sample: Sample, deadline_day: date | None) -> Forecast:
-    simulation = Simulation(sample.daily, own=sample.own, seed=forecast.seed)
-    durations = simulation.durations(forecast.items) if forecast.items else []
-    dates = []
-    for percent in PERCENTS if durations else ():
-        days = simulate.days_within(durations, percent)
-        dates.append(FinishDate(percent, days, forecast.start + timedelta(days) if days else None))
-    forecast = forecast._replace(sample=sample, dates=tuple(dates))
-    if deadline_day:
-        return forecast._replace(deadline=_by(deadline_day, forecast, simulation, durations))
-    if dates[0].days is None:
-        pace = f"{sample.own or sum(sample.daily):,} in {len(sample.daily):,} days"
+def _next_issues(db: Reader, request: ForecastRequest, selection: Selection) -> Forecast:
+    forecast = _begin(db, request, selection)
+    sample = history.sample_of(forecast.members, list(request.projects), forecast.now, request.days)
+    history.require_enough(sample, request.days)
+    forecast = _answer(forecast, sample, NextIssues(sample.daily))
+    if not forecast.deadline and forecast.dates[0].days is None:
+        pace = f"{sum(sample.daily):,} in {len(sample.daily):,} days"
         raise GadakError(
             f"At the recent pace of {pace}, this takes more than {HORIZON_YEARS} years,"
             " which is too far to forecast. Ask about fewer issues with --items, or add --by DATE."
@@ -163,14 +151,86 @@ def _simulate(forecast: Forecast, sample: Sample, deadline_day: date | None) -> 
     return forecast
 
 
-def _by(day: date, forecast: Forecast, simulation: Simulation, durations: list[int]) -> Deadline:
-    days = (day - forecast.start).days
-    finishes = simulation.finishes(days)
-    counts = {percent: simulate.at_least(finishes, percent) for percent in PERCENTS}
-    if not (items := forecast.items):
-        return Deadline(day, days, counts, None)
-    # Whether all are finished is read from the trials that gave the dates, so the two agree.
-    chance = simulate.chance_within(durations, days)
-    for percent, count in counts.items():
-        counts[percent] = items if chance >= percent / 100 else min(count, items - 1)
-    return Deadline(day, days, counts, chance)
+def _open_issues(db: Reader, request: ForecastRequest, selection: Selection) -> Forecast:
+    forecast = _begin(db, request, selection)
+    members, now = forecast.members, forecast.now
+    if not members:
+        name = " with ".join([*selection.names(), *db.lens.names()]) or "The mirror"
+        raise GadakError(
+            f"{name} has no issues to count (epics and sub-tasks are left out)."
+            " `gadak forecast --items N` takes an estimate."
+        )
+    still_open = [member for member in members if member.is_open]
+    forecast = forecast._replace(selected=len(members), items=len(still_open))
+    if not still_open:
+        return forecast
+    projects = sorted({member.project for member in members})
+    sample = history.sample_projects(db, projects, now, request.days)
+    history.require_enough(sample, request.days)
+    own = history.count_by_day((member.delivered_at for member in members), sample.first_day, now)
+    sample = sample._replace(
+        own=sum(count for day, count in own.items() if sample.first_day <= day <= sample.last_day)
+    )
+    prospects = rates.prospects(db, {member.project for member in still_open}, now, request.days)
+    outlook = OpenIssues(prospects[member.key] for member in still_open)
+    forecast = _answer(forecast, sample, outlook)
+    forecast = forecast._replace(soon=_by(forecast, outlook, SOON_DAYS))
+    if forecast.dates[PERCENTS.index(85)].day:
+        return forecast
+    return forecast._replace(unlikely=_least_likely(db, still_open, prospects, now))
+
+
+def _deadline_days(request: ForecastRequest, now: datetime) -> int | None:
+    if request.by is None:
+        return None
+    assert now.tzinfo
+    day = times.read_instant(request.by, times.now(), now.tzinfo).astimezone(now.tzinfo).date()
+    if not 0 < (days := (day - now.date()).days) <= HORIZON_DAYS:
+        raise UsageError(
+            f"--by {request.by} is {day}. Give a date after {now.date()}, where the forecast"
+            f" starts, and within {HORIZON_YEARS} years of it."
+        )
+    return days
+
+
+def _answer(forecast: Forecast, sample: Sample, outlook: Outlook) -> Forecast:
+    def dates_for(count: int) -> tuple[FinishDate, ...]:
+        spans = {percent: outlook.days_for(count, percent) for percent in PERCENTS}
+        return tuple(
+            FinishDate(percent, days, forecast.start + timedelta(days) if days else None)
+            for percent, days in spans.items()
+        )
+
+    forecast = forecast._replace(sample=sample, outlook=outlook)
+    if items := forecast.items:
+        forecast = forecast._replace(most=dates_for(most_of(items)), dates=dates_for(items))
+    if days := _deadline_days(forecast.request, forecast.now):
+        forecast = forecast._replace(deadline=_by(forecast, outlook, days))
+    return forecast
+
+
+def _by(forecast: Forecast, outlook: Outlook, days: int) -> Deadline:
+    items = forecast.items
+    counts = {percent: outlook.at_least(days, percent, items) for percent in PERCENTS}
+    chance = round(outlook.chance(items, days), 4) if items else None
+    return Deadline(forecast.start + timedelta(days), days, counts, chance)
+
+
+def _least_likely(
+    db: Reader, members: list[Member], prospects: dict[str, rates.Prospect], now: datetime
+) -> tuple[UnlikelyIssue, ...]:
+    def rank(member: Member) -> tuple[float, str, str]:
+        return prospects[member.key].hazard(HORIZON_DAYS), member.created_at, member.key
+
+    least = nsmallest(MAX_UNLIKELY, members, key=rank)
+    query = "SELECT key, summary FROM issues_full WHERE key IN (SELECT value FROM json_each(?))"
+    summaries = dict(db.execute(query, [json.dumps([member.key for member in least])]).fetchall())
+    return tuple(
+        UnlikelyIssue(
+            key=member.key,
+            summary=summaries[member.key],
+            age_days=(now - times.parse(member.created_at)).days,
+            chance=round(OpenIssues([prospects[member.key]]).chance(1, HORIZON_DAYS), 4),
+        )
+        for member in least
+    )

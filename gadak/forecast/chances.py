@@ -1,0 +1,138 @@
+"""The chance that so many issues are finished within so many days. It knows nothing of the mirror.
+
+Both kinds of outlook are formulas, so the same inputs always give the same answer.
+"""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from math import exp, expm1, log, log1p, sqrt
+from statistics import NormalDist, fmean, pvariance
+
+from gadak.forecast.rates import Prospect
+
+PERCENTS = (50, 85, 95)
+HORIZON_YEARS = 3
+HORIZON_DAYS = 365 * HORIZON_YEARS
+
+# How far the pace to come strays from the sampled one: the standard deviation of its logarithm.
+PACE_SPREAD = 0.4
+
+_NORMAL = NormalDist()
+# The scenarios run from a very slow future to a very fast one, in standard deviations.
+SCENARIOS = [step / 6 for step in range(-18, 19)]
+_WEIGHTS = [_NORMAL.pdf(each) / sum(map(_NORMAL.pdf, SCENARIOS)) for each in SCENARIOS]
+_MAX_EXACT = 20  # More issues than this are counted with a normal approximation.
+_STEPS = 50  # Issues whose hazards are within one part in so many are computed together.
+
+
+class Outlook(ABC):
+    """What may be finished in the days to come."""
+
+    @abstractmethod
+    def chance(self, count: int, days: int) -> float:
+        """Return the chance that at least `count` issues are finished within `days`."""
+
+    def days_for(self, count: int, percent: int) -> int | None:
+        """Return the days that `count` issues take with that confidence; None past the horizon."""
+
+        def is_enough(days: int) -> bool:
+            return self.chance(count, days) >= percent / 100
+
+        if not is_enough(HORIZON_DAYS):
+            return None
+        return bisect_left(range(HORIZON_DAYS), True, lo=1, key=is_enough)
+
+    def at_least(self, days: int, percent: int, limit: int | None = None) -> int:
+        """Return how many issues, up to `limit`, are finished within `days` with that confidence."""
+
+        def is_too_many(count: int) -> bool:
+            return (limit is not None and count > limit) or self.chance(count, days) < percent / 100
+
+        too_many = 1
+        while not is_too_many(too_many):
+            too_many *= 2
+        return bisect_left(range(too_many), True, lo=too_many // 2 + 1, key=is_too_many) - 1
+
+
+class NextIssues(Outlook):
+    """Any issues at all, delivered at about the pace of `daily`, the deliveries of each past day."""
+
+    def __init__(self, daily: Sequence[int]) -> None:
+        self._pace = fmean(daily)
+        # Whole weeks are compared, so that weekends do not look like uneven work.
+        weeks = [sum(daily[end - 7 : end]) for end in range(len(daily), 6, -7)]
+        self._clumping = max(1.0, pvariance(weeks) / (7 * self._pace))
+        self._variance = PACE_SPREAD**2 + log1p(self._clumping / sum(daily))
+
+    def chance(self, count: int, days: int) -> float:
+        spread = sqrt(self._variance + log1p(self._clumping / count))
+        return _NORMAL.cdf((log(self._pace * days) - log(count)) / spread)
+
+
+class OpenIssues(Outlook):
+    """Particular issues, each with a prospect of its own.
+
+    One scenario holds for all of them, and within it they finish independently. So adding an issue
+    can never make the date for all of them earlier.
+    """
+
+    def __init__(self, prospects: Iterable[Prospect]) -> None:
+        self._prospects = Counter(prospects)
+        self._tallies = cache(self._tally_scenarios)
+
+    def chance(self, count: int, days: int) -> float:
+        tallies = zip(_WEIGHTS, self._tallies(days), strict=True)
+        return sum(weight * tally.chance(count) for weight, tally in tallies)
+
+    def _tally_scenarios(self, days: int) -> list["_Tally"]:
+        alike: Counter[tuple[int, float]] = Counter()
+        for prospect, count in self._prospects.items():
+            alike[round(log(prospect.hazard(days)) * _STEPS), prospect.spread] += count
+        rows = [(step / _STEPS, spread, count) for (step, spread), count in alike.items()]
+        return [
+            _Tally([(-expm1(-exp(hazard + spread * z)), count) for hazard, spread, count in rows])
+            for z in SCENARIOS
+        ]
+
+
+class _Tally:
+    """How many of some independent issues finish, given each chance and how many issues have it."""
+
+    def __init__(self, chances: list[tuple[float, int]]) -> None:
+        self._size, self._all = 0, 1.0
+        self._mean = self._variance = self._third_moment = 0.0
+        for chance, count in chances:
+            variance = count * chance * (1 - chance)
+            self._size += count
+            self._all *= chance**count
+            self._mean += count * chance
+            self._variance += variance
+            self._third_moment += variance * (1 - 2 * chance)
+        self._exactly = _exact_distribution(chances) if self._size <= _MAX_EXACT else None
+
+    def chance(self, count: int) -> float:
+        """Return the chance that at least `count` finish."""
+        if count == self._size:
+            return self._all
+        if self._exactly:
+            return sum(self._exactly[count:])
+        if self._variance < 1e-9:
+            return float(self._mean > count - 0.5)
+        score = (count - 0.5 - self._mean) / sqrt(self._variance)
+        # The second term corrects for skew, which matters when nearly none or nearly all finish.
+        skew = self._third_moment / self._variance**1.5
+        fewer = _NORMAL.cdf(score) + skew * (1 - score**2) * _NORMAL.pdf(score) / 6
+        return min(1.0, max(self._all, 1 - fewer))
+
+
+def _exact_distribution(chances: list[tuple[float, int]]) -> list[float]:
+    """Return the chance that exactly 0, 1, 2 and so on finish."""
+    exactly = [1.0]
+    for chance, count in chances:
+        for _ in range(count):
+            pairs = zip([*exactly, 0.0], [0.0, *exactly], strict=True)
+            exactly = [same * (1 - chance) + one_fewer * chance for same, one_fewer in pairs]
+    return exactly
