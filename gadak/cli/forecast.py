@@ -58,7 +58,7 @@ _REQUEST = Group(
         tool_help="A date: how many by then, and the chance that all are.",
     ),
     options.PROJECTS.but(
-        help="This project's open issues, or with --items or --by its pace. Repeat it, or use commas.",
+        help="Its open issues; with --items or --by, its pace. Repeat it, or use commas.",
         tool_help="Their open issues, or with `items` or `by` their pace.",
     ),
     *options.LENS.only("jql", "filter", "board").options,

@@ -46,7 +46,7 @@ class Outlook(ABC):
         return bisect_left(range(HORIZON_DAYS), True, lo=1, key=is_enough)
 
     def at_least(self, days: int, percent: int, limit: int | None = None) -> int:
-        """Return how many issues, up to `limit`, are finished within `days` with that confidence."""
+        """Return how many issues, up to `limit`, finish within `days` with that confidence."""
 
         def is_too_many(count: int) -> bool:
             return (limit is not None and count > limit) or self.chance(count, days) < percent / 100
@@ -58,7 +58,7 @@ class Outlook(ABC):
 
 
 class NextIssues(Outlook):
-    """Any issues at all, delivered at about the pace of `daily`, the deliveries of each past day."""
+    """Any issues at all, delivered at about the pace of `daily`, each past day's deliveries."""
 
     def __init__(self, daily: Sequence[int]) -> None:
         self._pace = fmean(daily)

@@ -10,14 +10,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import accumulate, pairwise
-from math import exp, floor, inf, log, log1p, sqrt
+from math import exp, floor, inf, log1p, sqrt
 from typing import NamedTuple
 
 from gadak.forecast.history import MAX_DAYS, Issue, project_age, read_issues
 from gadak.query.reader import Reader
 
 AGE_BANDS = (0, 3, 7, 15, 30, 60, 120, 240, 480, 960, 1920)  # the first day of each
-AGE_DECAY = 0.3  # A band that the project is too young to have reached has this share of the last.
+MIN_AGE_DECAY = 0.3  # Beyond the project's age, a band keeps at least this share of the one before.
 PRIOR = 3.0  # The assumption that a band or a group is like its project weighs so many finishes.
 SPREAD = 0.6  # how far a well-known hazard strays: the standard deviation of its logarithm
 GROUP_DAYS = 180  # A group stays faster or slower than its project for so long.
@@ -89,7 +89,7 @@ class Rates:
         return found
 
     def _fit(self, stage: int) -> Curve | None:
-        """Fit the hazard by the time since a stage was reached. None if too few finished from it."""
+        """Fit the hazard by the time since a stage was reached. None if too few finished."""
         since = -CURVE_SPANS * self._days
         finishes, waited = [0.0] * len(AGE_BANDS), [0.0] * len(AGE_BANDS)
         ends = (*AGE_BANDS[1:], inf)
@@ -107,10 +107,16 @@ class Rates:
             return None
         # The additions keep this above zero where nothing was finished.
         overall = (sum(finishes) + 0.5) / (sum(waited) + self._days)
-        hazards: list[float] = []
-        for age, count, days in zip(AGE_BANDS, finishes, waited, strict=True):
-            assumed = overall if age <= self._age else hazards[-1] * AGE_DECAY
-            hazards.append((count + PRIOR) / (days + PRIOR / assumed))
+        bands = zip(AGE_BANDS, finishes, waited, strict=True)
+        hazards = [
+            (count + PRIOR) / (days + PRIOR / overall)
+            for age, count, days in bands
+            if age <= self._age
+        ]
+        # No issue can be older than the project. If age has slowed them so far, that goes on.
+        decay = max(MIN_AGE_DECAY, hazards[-1] / max(hazards))
+        while len(hazards) < len(AGE_BANDS):
+            hazards.append(hazards[-1] * decay)
         return Curve(hazards)
 
     def _stages(self, issue: Issue) -> list[tuple[Curve, float]]:
