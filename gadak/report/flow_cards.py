@@ -74,7 +74,8 @@ def _column_bands(sources: Sources) -> list[tuple[str | None, str, str]]:
     """Return the value, name and colour of each column of the board, from the last to the first."""
     query = """SELECT c.name, max(s.category = 'inprogress')
         FROM board_columns c LEFT JOIN statuses s ON s.id = c.status_id
-        WHERE c.board_id = ? GROUP BY c.name ORDER BY min(c.position) DESC"""
+        WHERE c.board_id = ? AND s.category IS NOT 'done'
+        GROUP BY c.name ORDER BY min(c.position) DESC"""
     working, waiting = cycle(["blue", "sky", "indigo", "orange"]), cycle(["grey", "sand", "ink"])
     bands: list[tuple[str | None, str, str]] = [
         (name, name, next(working if is_in_progress else waiting))
@@ -123,8 +124,12 @@ def time_in_status(sources: Sources, totals: Totals) -> Card:
         reason = totals.why_unknown("cycle_time")
         return card._replace(caption=unknown(reason)) if reason else card
     shown = rows[:MAX_BARS]
-    series = [Series("This period", Mark.BAR, "blue", [row["time_in_status"] for row in shown])]
-    if any(before := [row["time_in_status_before"] for row in shown]):
+    now, before = (
+        [row[name] and round(row[name], 2) for row in shown]
+        for name in ("time_in_status", "time_in_status_before")
+    )
+    series = [Series("This period" if any(before) else "", Mark.BAR, "blue", now)]
+    if any(before):
         series.append(Series("The period before", Mark.BAR, "grey", before))
     mean = amount(sum(row["time_in_status"] for row in rows), "days")
     axis = Axis([row["status"] or "Status unknown" for row in shown])
@@ -151,8 +156,7 @@ def blocked_time(sources: Sources, totals: Totals) -> Card:
     days = amount(sum(row["days_blocked"] or 0 for row in rows), "days")
     caption = (
         f"{amount(len(rows), 'issues')} spent {days} blocked within the period, started or not."
-        f" At its end, {still:,} still {'was' if still == 1 else 'were'}. Causes that overlap count"
-        " once."
+        f" Causes that overlap count once. Still blocked at the period's end: {still:,}."
     )
     if reason:
         caption = (
@@ -162,7 +166,7 @@ def blocked_time(sources: Sources, totals: Totals) -> Card:
     columns = [
         Column("Issue", "key"),
         Column("Summary", "text"),
-        Column("Blocked by", "optional"),
+        Column("Blocked by", "causes optional"),
         Column("Days blocked"),
     ]
     cells = [

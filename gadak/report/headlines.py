@@ -30,7 +30,7 @@ class Headline(NamedTuple):
         if self.value is None:
             return ""
         if self.before is None:
-            return "no figure for the period before"
+            return "no earlier figure"
         # From the figures as they are shown, so that the three numbers add up.
         change = round(round(self.value, 1) - round(self.before, 1), 1)
         if not change:

@@ -41,13 +41,13 @@ def test_each_cards_numbers(march):
         ["NMB-5", "Work", "In Progress", "20", "20 stale"],
     ]
     assert page.panel("statuses")["labels"] == ["In Progress", "Done", "Reopened"]
-    assert page.series("statuses")["This period"] == pytest.approx([8 / 3, 6 / 3, 2 / 3])
+    assert page.series("statuses") == {"": [2.67, 2, 0.67]}
     assert page.series("sprints") == {"Committed": [16], "Added later": [2], "Delivered": [8]}
     assert page.series("reopens") == {"": [1]}
     assert page.headlines == {
         "Created": "5 ▲ 4, from 1 issues in the period",
         "Delivered": "4 ▲ 3, from 1 issues in the period",
-        "Median cycle time": "4 days no figure for the period before 85% within 10 days",
+        "Median cycle time": "4 days no earlier figure 85% within 10 days",
         "In progress": "2 ▲ 2, from 0 at the period's end",
         "Stale in progress": "1 ▲ 1, from 0 idle over 14 days",
         "Reopens": "1 as in the period before moves out of done",
