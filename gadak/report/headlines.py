@@ -6,10 +6,8 @@ from gadak.charts.model import number_text
 from gadak.metrics.periods import Period, period_before
 from gadak.report.sources import Row, Source, Sources
 
-_METRICS = (
-    "created,started,throughput,discarded,cycle_time,cycle_time:p85,cycle_time:count,wip,reopened"
-)
-_LEAD_TIMES = "lead_time,lead_time:p85,lead_time:count"
+_METRICS = "created,throughput,discarded,cycle_time,cycle_time:p85,wip,reopened"
+_LEAD_TIMES = "lead_time,lead_time:p85"
 
 
 class Headline(NamedTuple):
@@ -46,7 +44,11 @@ class Totals:
         self._sources, self.stale_days = sources, stale_days
         self.sources = [sources.ask(_METRICS, compare=True)]
         self.figures: Row = self.sources[0].rows[0]
-        self.has_history = self.figures["started"] is not None
+        # A count that needs history is NULL only if it would be 0 and some issue has no history.
+        self.has_history = (
+            self.figures["reopened"] is not None
+            or sources.ask("started").rows[0]["started"] is not None
+        )
         # Lead time needs no history, so it stands in where no cycle time is known.
         self.duration = "cycle_time"
         if self.figures["cycle_time"] is None and self.figures["throughput"] != 0:
