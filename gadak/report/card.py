@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from math import ceil
 from typing import NamedTuple
 
-from gadak.charts.model import Axis, Chart, day_text, spaced_ticks
+from gadak.charts.model import Axis, Chart, Tick, day_text, spaced_ticks
 from gadak.metrics.periods import Period
 from gadak.report.sources import Source
 
 MAX_TICKS = 7
-YEAR = timedelta(days=365)
 
 
 class Column(NamedTuple):
@@ -53,15 +53,22 @@ def cut_note(text: str, shown: Sequence[object], rows: Sequence[object]) -> str:
     return text.format(f"{len(shown):,}", f"{len(rows):,}") if len(shown) < len(rows) else ""
 
 
-def tick_text(day: date, whole: Period) -> str:
-    return f"{day:%b %Y}" if whole.until - whole.since > YEAR else f"{day.day} {day:%b}"
-
-
 def days_text(period: Period) -> str:
     first, last = day_text(period.since.date()), day_text(period.last_day)
     return first if first == last else f"{first} to {last}"
 
 
-def day_axis(days: Sequence[date], whole: Period) -> Axis:
-    ticks = spaced_ticks([tick_text(day, whole) for day in days], MAX_TICKS)
-    return Axis([day_text(day) for day in days], ticks)
+def day_axis(days: Sequence[date]) -> Axis:
+    """Make an axis with a position for each of these days."""
+    texts = [_tick_text(day, (days[-1] - days[0]).days) for day in days]
+    return Axis([day_text(day) for day in days], spaced_ticks(texts, MAX_TICKS))
+
+
+def day_ticks(first: date, length: float) -> list[Tick]:
+    """Return the ticks of an axis whose positions are the days since `first`."""
+    offsets = range(0, ceil(length), ceil(length / (MAX_TICKS - 1)))
+    return [Tick(offset, _tick_text(first + timedelta(offset), length)) for offset in offsets]
+
+
+def _tick_text(day: date, days_on_axis: float) -> str:
+    return f"{day:%b %Y}" if days_on_axis > 365 else f"{day.day} {day:%b}"

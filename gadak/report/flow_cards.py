@@ -66,7 +66,7 @@ def cumulative_flow(sources: Sources, totals: Totals, trend: Source) -> Card:
         caption += (
             " A status is unknown where it has no category, or where no history tells what it was."
         )
-    axis = day_axis([period.last_day for period in periods], sources.period)
+    axis = day_axis([period.last_day for period in periods])
     return card._replace(caption=caption, chart=Chart(card.title, axis, [Panel("Issues", series)]))
 
 
@@ -109,7 +109,7 @@ def created_and_delivered(sources: Sources, trend: Source) -> Card:
     if reason:
         caption += f" A bar is missing where {reason}."
     axis = replace(
-        day_axis([period.since.date() for period in periods], sources.period),
+        day_axis([period.since.date() for period in periods]),
         labels=[days_text(period) for period in periods],
         cut_short=cut_short,
     )

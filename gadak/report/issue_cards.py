@@ -5,9 +5,9 @@ from datetime import timedelta
 from math import ceil
 
 from gadak.base import times
-from gadak.charts.model import Axis, Chart, Mark, Panel, Rule, Series, Tick, day_text, number_text
+from gadak.charts.model import Axis, Chart, Mark, Panel, Rule, Series, day_text, number_text
 from gadak.query.matches import jql_context
-from gadak.report.card import MAX_TICKS, Card, Cell, Column, Table, cut_note, tick_text, unknown
+from gadak.report.card import Card, Cell, Column, Table, cut_note, day_ticks, unknown
 from gadak.report.headlines import Totals, amount
 from gadak.report.sources import Row, Source, Sources
 
@@ -54,8 +54,7 @@ def durations(sources: Sources, totals: Totals) -> Card:
         Rule(f"85th percentile: {amount(slow, 'days')}", slow),
     ]
     length = (period.until - period.since) / _DAY
-    steps = range(0, ceil(length), ceil(length / (MAX_TICKS - 1)))
-    ticks = [Tick(step, tick_text(period.since + step * _DAY, period)) for step in steps]
+    ticks = day_ticks(period.since.date(), length)
     panel = _days_panel("Days", [dots], rules, rows[0][name], slow)
 
     start = "start" if name == "cycle_time" else "creation"

@@ -108,7 +108,7 @@ def burndown(sources: Sources) -> Card:
         pace = [left[0] * (1 - day / planned) for day in range(planned + 1)]
         series.append(Series("Even pace", Mark.LINE, "ink", pace, is_dashed=True))
     count = max(len(each.values) for each in series)
-    axis = day_axis([start.date() + timedelta(day) for day in range(count)], days[0])
+    axis = day_axis([start.date() + timedelta(day) for day in range(count)])
     state = "running at the period's end" if is_running else "the last to close"
     caption = (
         f"{sprint['name']}, {state}. What was in it and what was left at the end of each day,"
