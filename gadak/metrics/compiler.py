@@ -189,7 +189,8 @@ class Compiler:
         """Select the facts that lie within the periods and belong to the selected issues."""
         steps, selection = self._steps, self._question.selection
         is_level = metric.kind is Kind.LEVEL
-        past = PastValues(steps.first, steps.last)
+        first = steps.first_end if is_level else steps.first  # a level is read only at the ends
+        past = PastValues(first, steps.last)
 
         def read(dimension: Dimension) -> str:
             return self._as_it_was(past, dimension) if is_level else dimension.value
@@ -207,7 +208,7 @@ class Compiler:
         conditions = [facts.where, *limits]
         if facts.ends_with_the_work:
             # Most of an old site's issues were finished long ago, which this tells at once.
-            is_over = f"i.resolved_at < {steps.first} AND i.resolved_at = i.status_changed_at"
+            is_over = f"i.resolved_at < {first} AND i.resolved_at = i.status_changed_at"
             conditions.insert(0, complement(is_over))
         if self._filter != TRUE and is_level and not self._plan.is_now:
             self._sampled_row(past)
@@ -218,7 +219,7 @@ class Compiler:
         at, until = facts.at, "NULL"
         if facts.until:
             end = f"coalesce({facts.until}, {NEVER})"
-            within = f"{at} <= {steps.last} AND {end} > {steps.first}"
+            within = f"{at} <= {steps.last} AND {end} > {first}"
             at, until = (past.since(at), past.until(end)) if is_level else (at, end)
             conditions.append(f"{at} < {until}")
         else:  # A sprint that is itself a period closes at that period's end.

@@ -28,6 +28,7 @@ class Steps:
         cuts = sorted({cut for pair in pairs for cut in pair})
         self.period_ends = sorted({until for _, until in pairs})
         self.first, self.last = bind(cuts[0]), bind(cuts[-1])
+        self.first_end = bind(self.period_ends[0])
         self._count = len(cuts) - 1
 
         places = {cut: place for place, cut in enumerate(cuts)}
