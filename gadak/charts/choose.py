@@ -61,9 +61,9 @@ def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
         question = figures.plan.question
         if not (question.every or figures.plan.by or question.issues):
             return _headlines(result, figures, title)
-    if kind == "table" or (kind is None and _is_a_list(result)):
-        return _table(result, title, MAX_PAGE_ROWS)
     try:
+        if kind == "table" or (kind is None and _is_a_list(result)):
+            return _table(result, title, MAX_PAGE_ROWS)
         return _chart(result, kind, title)
     except NothingToDraw:
         if kind and result.rows and not figures:
@@ -73,14 +73,19 @@ def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
 
 def for_picture(result: Result, kind: str | None, title: str | None) -> Chart | Table:
     if kind == "table":
-        return _table(result, title, MAX_PICTURE_ROWS)
+        untitled = "Issues" if "key" in result.names and not result.about.figures else None
+        return _table(result, title or result.about.title or untitled, MAX_PICTURE_ROWS)
     return _chart(result, kind, title)
 
 
 def _is_a_list(result: Result) -> bool:
-    """Tell whether a chart would lose what the reader came for: issues, or a single row."""
-    has_keys = "key" in result.names or "summary" in result.names
-    return has_keys or (len(result.rows) == 1 and not result.about.figures)
+    """Tell whether a chart would lose what the reader came for: issues, or many details."""
+    if "key" in result.names or "summary" in result.names:
+        return True
+    if result.about.figures:
+        return False
+    layout = find_layout(result)
+    return len(result.rows) == 1 or (len(layout.measures) > 3 and not layout.timeline)
 
 
 # Tables and headlines

@@ -269,7 +269,13 @@ def _of_columns(result: Result) -> Layout:
     scope = [f"{words(names[n])}: {values[n][0]}" for n in shared]
     labels = [n for n in labels if n not in shared]
     if labels and len(set(values[labels[0]])) == len(rows):
-        labels = labels[:1]  # the others only describe it
+        # The first column tells the rows apart, and the others only describe it.
+        is_time = [_instants(result, values[n]) is not None for n in labels]
+        labels = (
+            labels[:1]
+            if is_time[0]
+            else [n for n, t in zip(labels, is_time, strict=True) if not t][:2]
+        )
     is_distinct = len({tuple(row[n] for n in labels) for row in rows}) == len(rows)
     for column in labels if is_distinct else ():
         if instants := _instants(result, values[column]):

@@ -117,6 +117,12 @@ const overlay = (panel) => ({
       return panel.is_horizontal ? pair.reverse() : pair;
     };
     ctx.save();
+    // An area has one colour, so a veil makes its partial periods paler.
+    for (const at of panel.series.some(({ mark }) => mark === "area") ? panel.cut_short : []) {
+      const [from, to] = [Math.max(at - 1, along.min), Math.min(at + 1, along.max)].map((end) => along.getPixelForValue(end));
+      ctx.fillStyle = `${color("card")}66`;
+      ctx.fillRect(from, across.top, to - from, across.height);
+    }
     for (const rule of panel.rules) {
       const ends = rule.is_on_axis
         ? [across.min, across.max].map((value) => pixels(rule.value, value))
