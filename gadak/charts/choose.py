@@ -44,11 +44,12 @@ MAX_SERIES = len(SERIES_COLORS)
 MAX_BARS = 20
 MAX_PANELS = 4
 MAX_MARKERS = 40  # on a longer line they would hide it
-MAX_VALUE_LABELS = 40
+MAX_VALUE_LABELS = 30
 MAX_PAGE_ROWS = 5_000
 MAX_PICTURE_ROWS = 15
 UNSET = "(none)"
 
+_REMEDY = " `gadak status` has the remedy."
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z", re.ASCII)
 
 Values = list[float | None]
@@ -72,6 +73,8 @@ def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
 
 
 def for_picture(result: Result, kind: str | None, title: str | None) -> Chart | Table:
+    # Whoever sees a slide cannot run the command that a caveat ends with.
+    result = result._replace(notes=[note.removesuffix(_REMEDY) for note in result.notes])
     if kind == "table":
         untitled = "Issues" if "key" in result.names and not result.about.figures else None
         return _table(result, title or result.about.title or untitled, MAX_PICTURE_ROWS)
@@ -161,10 +164,17 @@ def _chart(result: Result, kind: str | None, title: str | None) -> Chart:
             raise NothingToDraw(f"{error} {_ADVICE}") from None
         result = _counted(result, next(n for n in result.names if n not in ("key", "as_of")))
         layout = find_layout(result)
-    if all(_number(row[each.column]) is None for each in layout.measures for row in result.rows):
-        raise NothingToDraw("Every figure is unknown, so there is nothing to draw.")
-
     notes = [*(layout.timeline.notes if layout.timeline else ()), *layout.notes]
+    unknown = [
+        each
+        for each in layout.measures
+        if all(_number(row[each.column]) is None for row in result.rows)
+    ]
+    if unknown == layout.measures:
+        raise NothingToDraw("Every figure is unknown, so there is nothing to draw.")
+    if unknown:
+        notes.append(f"Unknown, and so not drawn: {lowered(listed(unknown))}.")
+        layout = layout._replace(measures=[m for m in layout.measures if m not in unknown])
     is_horizontal = layout.timeline is None and kind in (None, "bar")
     sets = _measure_sets(result, layout, kind, notes)
     grid = _grid(result, layout, is_horizontal, notes)
@@ -196,7 +206,8 @@ def _counted(result: Result, name: str) -> Result:
     issues = dict.fromkeys((row[key], *(row[n] for n in kept)) for row in result.rows)
     counts = Counter(issue[1:] for issue in issues).most_common()
     names = [*(result.names[n] for n in kept), "issues"]
-    return result._replace(names=names, rows=[(*cell, count) for cell, count in counts])
+    rows = [(*cell, number) for cell, number in counts]
+    return result._replace(names=names, rows=rows, about=result.about._replace(counted_by=name))
 
 
 def _measure_sets(
@@ -332,7 +343,7 @@ def _panel(
     ]
     unit = first.unit or (first.label if len(measures) == 1 else "Count" * (first.scale == "count"))
     bars = len(columns) * (1 if are_parts else len(series))
-    title = listed(measures) if has_others and (first.unit or len(measures) > 1) else ""
+    title = listed(measures) if has_others else ""
     return Panel(unit, series, title=title, shows_values=bars <= MAX_VALUE_LABELS)
 
 
@@ -354,7 +365,8 @@ def _figure_values(grid: _Grid, measures: Sequence[Measure]) -> list[tuple[str, 
     cells, first = grid.rows[""], measures[0]
     named = [(m.label, _values(grid.axis, cells, m.column, m.if_absent)) for m in measures]
     if first.before is not None:
-        named.append((_BEFORE, _values(grid.axis, cells, first.before, None)))
+        before = _values(grid.axis, cells, first.before, None)
+        return [("This period", named[0][1]), (_BEFORE, before)]
     return named
 
 

@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import pairwise
 from math import ceil, nan
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ TEXT, MUTED, GRID = "#1b2330", "#5a6577", "#e2e5ea"
 BASE_FONT = "DejaVu Sans"  # it comes with matplotlib
 CELL_WIDTH = 0.61  # of an average letter of that font, as a share of its size
 MAX_LABEL, MAX_DATE = 44, 12  # in letters
+MAX_NOTE_LINES = 4
 MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", None: ""}
 # Tried first for the letters that the base font lacks. Then any font of the system will do.
 PREFERRED_FONTS = (
@@ -151,9 +153,13 @@ def _write_words(figure: Figure, shown: Chart | Table) -> tuple[float, float]:
     for line in _wrap(shown.subtitle, _letters(width, 13), 2):
         write(line, (top := top - 0.28) + 0.07, 14, color=MUTED)
     notes = [note.replace("`", "") for note in shown.notes]
-    for line in reversed([line for note in notes for line in _wrap(note, _letters(width, 9), 3)]):
+    if len(notes) > MAX_NOTE_LINES:  # a line each would leave the chart no room
+        notes = [" ".join(notes)]
+    for line in reversed(
+        [line for note in notes for line in _wrap(note, _letters(width, 8.7), 12)]
+    ):
         write(line, bottom, 10, color=MUTED)
-        bottom += 0.2
+        bottom += 0.18
     return bottom, top - 0.1
 
 
@@ -178,7 +184,7 @@ def _draw_chart(figure: Figure, chart: Chart, bottom: float, top: float) -> None
         handles = _draw_panel(axes, chart, panel)
         _label_axis(axes, chart, (WIDTH - 2) / columns, top - bottom)
         if panel.has_legend and (not has_one_legend or number == columns - 1):
-            _add_legend(axes, panel, handles, is_beside=has_one_legend or columns == 1)
+            _add_legend(axes, panel, handles)
     for axes in grid[-1]:
         if chart.axis.title:
             axes.set_xlabel(chart.axis.title)
@@ -243,7 +249,8 @@ def _draw_line(axes: Axes, chart: Chart, series: Series) -> Any:
 def _draw_bars(axes: Axes, chart: Chart, panel: Panel) -> list[Any]:
     stacks = list(dict.fromkeys(series.stack or n for n, series in enumerate(panel.series)))
     count = len(panel.series[0].values)
-    thickness = min(0.78 / len(stacks), 0.16 * count)
+    gaps = [b - a for a, b in pairwise(panel.series[0].shown_positions())]
+    thickness = min(0.78 / len(stacks), 0.16 * count) * max(0.3, min(gaps, default=1))
     ends = {stack: [0.0] * count for stack in stacks}
     draw: Any = axes.barh if chart.is_horizontal else axes.bar
     handles, tips = [], {}
@@ -270,9 +277,10 @@ def _draw_bars(axes: Axes, chart: Chart, panel: Panel) -> list[Any]:
 def _label_axis(axes: Axes, chart: Chart, width: float, height: float) -> None:
     ticks = list(chart.axis.shown_ticks())
     if chart.is_horizontal:
+        letters = MAX_LABEL // min(2, len(chart.panels))
         lines = 2 if height / len(ticks) > 0.5 else 1
-        texts = ["\n".join(_wrap(tick.text, MAX_LABEL, lines)) for tick in ticks]
-        size = 13 if len(ticks) <= 14 else 11
+        texts = ["\n".join(_wrap(tick.text, letters, lines)) for tick in ticks]
+        size = max(7, min(13, (height - 0.9) * 72 / len(ticks) / 1.35))
         axes.set_yticks([tick.position for tick in ticks], texts, size=size, color=TEXT)
         return
     # A date stays on one line. A longer name, such as a sprint's, is broken between its words.
@@ -285,14 +293,12 @@ def _label_axis(axes: Axes, chart: Chart, width: float, height: float) -> None:
     axes.set_xticks([tick.position for tick in ticks], texts, size=12)
 
 
-def _add_legend(axes: Axes, panel: Panel, handles: list[Any], *, is_beside: bool) -> None:
+def _add_legend(axes: Axes, panel: Panel, handles: list[Any]) -> None:
     names = ["\n".join(_wrap(series.name, 24, 2)) for series in panel.series]
     first = panel.series[0]
     if first.mark is Mark.AREA or (first.stack and not axes.yaxis_inverted()):
         handles, names = handles[::-1], names[::-1]  # as they lie in the stack
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
-    if not is_beside:
-        place["bbox_to_anchor"] = (0, -0.16)
     legend = axes.legend(handles, ["-"] * len(names), frameon=False, fontsize=12, **place)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set_text(name)  # matplotlib would drop an entry whose name begins with _

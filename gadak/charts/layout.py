@@ -229,6 +229,8 @@ def _column_measure(result: Result, column: int) -> Measure:
     name = result.names[column]
     are_whole = not any(isinstance(row[column], float) for row in result.rows)
     is_count = are_whole and bool(_COUNT.fullmatch(name))
+    # GROUP BY gives no row for a count of 0.
+    is_tally = is_count and bool(name.lower() != "issues" or result.about.counted_by)
     scale = None if is_count else _scale_of(name)
     if scale is None or (are_whole and scale == "estimate"):
         # Whole numbers with no sign of a unit are counts. Any other figure gets its own scale.
@@ -241,7 +243,7 @@ def _column_measure(result: Result, column: int) -> Measure:
         scale,
         adds_up=is_count or None,
         is_level=result.names[0] == "as_of" and not result.about.has_period,
-        if_absent=0 if is_count else None,
+        if_absent=0 if is_tally else None,
     )
 
 
@@ -315,32 +317,41 @@ def _instants(result: Result, values: Sequence[object]) -> list[datetime] | None
 
 def _timeline(result: Result, column: int, instants: Sequence[datetime]) -> Timeline:
     """Make an axis on which equal times take equal room, even where the result skips some."""
-    known = sorted(set(instants))
-    is_as_of = result.names[column] == "as_of"
-    title = ("Period ending" if result.about.has_period else "As of") if is_as_of else ""
-    for unit in ("year", "quarter", "month", "week", "day") if len(known) > 1 else ():
-        if steps := _steps(known, unit):
-            named_as = "day" if is_as_of or unit == "week" else unit
-            labels, texts = _period_names([step.date() for step in steps], named_as)
-            last, end = len(steps) - 1, result.known_until
-            cut_short, notes = [], []
-            if not is_as_of and steps[last] < end < times.add_units(steps[last], unit, 1):
-                cut_short, notes = [last], [f"* Cut short: the data ends on {moment_text(end)}."]
-                texts = [*texts[:last], f"{texts[last]}*"]
-            axis = Axis(labels, spaced_ticks(texts), title=title, cut_short=cut_short)
-            slots = {step: slot for slot, step in enumerate(steps)}
-            return Timeline(axis, [slots[instant] for instant in instants], notes=notes)
-    slots = {instant: slot for slot, instant in enumerate(known)}
-    labels = [moment_text(instant) for instant in known]
+    known, title = sorted(set(instants)), ""
+    if result.names[column] == "as_of":
+        known = sorted({*known, *result.steps})  # a step may have given no rows
+        title = "Period ending" if result.about.has_period else "As of"
+    elif len(known) > 1:
+        for unit in ("year", "quarter", "month", "week", "day"):
+            if steps := _steps(known, unit):
+                return _calendar(steps, unit, instants, result.known_until)
+    slot_of = {instant: slot for slot, instant in enumerate(known)}
+    labels, slots = [moment_text(each) for each in known], [slot_of[each] for each in instants]
     if len(known) == 1:
-        return Timeline(Axis(labels), [0] * len(instants))
-    length = known[-1] - known[0]
-    positions = [(instant - known[0]) / length * (len(known) - 1) for instant in known]
-    write = day_text if length > timedelta(days=6) else moment_text
-    ticks = [Tick(n / 6 * (len(known) - 1), write(known[0] + length * n / 6)) for n in range(7)]
-    return Timeline(
-        Axis(labels, ticks, title=title), [slots[instant] for instant in instants], positions
-    )
+        return Timeline(Axis(labels, title=title), slots)
+    last, length = len(known) - 1, known[-1] - known[0]
+    positions = [(instant - known[0]) / length * last for instant in known]
+    write = day_text if length > timedelta(days=6) or title else moment_text
+    if title:
+        ticks = [Tick(positions[int(n)], text) for n, text in spaced_ticks([*map(write, known)])]
+    else:
+        ticks = [Tick(n / 6 * last, write(known[0] + length * n / 6)) for n in range(7)]
+    return Timeline(Axis(labels, ticks, title=title), slots, positions)
+
+
+def _calendar(
+    steps: Sequence[datetime], unit: str, instants: Sequence[datetime], end: datetime
+) -> Timeline:
+    """Make an axis of calendar periods. `end` is as far as the data reaches."""
+    # Nothing tells whether a date names the start of its week, so the labels do not say so.
+    labels, texts = _period_names([step.date() for step in steps], unit.replace("week", "day"))
+    cut_short, notes = [], []
+    if steps[-1] < end < times.add_units(steps[-1], unit, 1):
+        cut_short, notes = [len(steps) - 1], [f"* Cut short: the data ends on {moment_text(end)}."]
+        texts = [*texts[:-1], f"{texts[-1]}*"]
+    slots = {step: slot for slot, step in enumerate(steps)}
+    axis = Axis(labels, spaced_ticks(texts), cut_short=cut_short)
+    return Timeline(axis, [slots[instant] for instant in instants], notes=notes)
 
 
 def _steps(known: Sequence[datetime], unit: str) -> list[datetime] | None:

@@ -63,6 +63,7 @@ class Result(NamedTuple):
     when: str
     notes: Sequence[str]
     known_until: datetime  # in the calendar's zone
+    steps: Sequence[datetime]  # those of `--every`, if the lens has it
     orders: dict[str, list[str]]  # the values in order, for a column such as `status`
     urls: dict[str, str]  # by issue key
     overlapping: Sequence[str]  # the columns under several of whose values an issue can count
@@ -93,15 +94,17 @@ def gather(
     urls = {key: url for key in keys if (url := issue_url(db, key))}
     notes = [*about.notes, *caveats(db)]
     overlapping = Compiler(db, about.figures.plan).overlapping() if about.figures else []
+    steps = [times.parse(at).astimezone(db.zone()) for at in db.instants if db.lens.every]
     scope, when = _scope(db, about), _when(db, about, names, kept)
     return Result(
-        names, kept, about, scope, when, notes, known_until(db), orders, urls, overlapping
+        names, kept, about, scope, when, notes, known_until(db), steps, orders, urls, overlapping
     )
 
 
 def caveats(db: Reader) -> list[str]:
     """Return what a reader of the answer must be told, who does not see stderr."""
-    return [*db.warnings, *db.hints, *([DEMO_NOTE] if is_demo(db) else [])]
+    hints = [hint for hint in db.hints if "--as-of" not in hint]  # the subtitle says as of when
+    return [*db.warnings, *hints, *([DEMO_NOTE] if is_demo(db) else [])]
 
 
 def moment_text(at: datetime) -> str:

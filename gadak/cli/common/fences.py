@@ -14,7 +14,7 @@ from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.base.wording import jql_string
 from gadak.charts.choose import for_page
-from gadak.charts.model import Shown, Text
+from gadak.charts.model import Shown, Table, Text
 from gadak.charts.result import About, caveats, gather
 from gadak.cli.common.messages import say
 from gadak.cli.common.output import Output
@@ -91,9 +91,11 @@ def fill_page(
             if line.startswith(("warning: ", "hint: ")) and line not in said:
                 said.add(line)
                 say(line)
-        # Without its hint, an answer that is empty through a typing mistake would look true.
-        hints = [line.removeprefix("hint: ") for line in lines if line.startswith("hint: ")]
-        answers.append(replace(shown, notes=list(dict.fromkeys([*shown.notes, *hints]))))
+        if isinstance(shown, Table) and not shown.rows:
+            # Without its hint, an answer that is empty through a typing mistake would look true.
+            hints = [line.removeprefix("hint: ") for line in lines if line.startswith("hint: ")]
+            shown = replace(shown, notes=list(dict.fromkeys([*shown.notes, *hints])))
+        answers.append(shown)
     return page.render(answers, period, selection.with_board_names(mirror).names())
 
 
