@@ -78,8 +78,6 @@ def export_mirror(outgoing: Outgoing, path: Path, progress: Progress) -> int:
     db = outgoing.db
     if db.lens.narrows and not column(db, "SELECT 1 FROM issues LIMIT 1"):
         raise GadakError("No issue matches, so nothing was written.")
-    if db.lens.narrows:
-        db.hint("The new mirror's past is that of today's matches, not of what matched back then.")
     if column(db, _LOST_INITIATIVES):
         db.warn(
             "Some issues are exported without their epics, so the new mirror cannot tell their"

@@ -10,7 +10,7 @@ from gadak.base.errors import GadakError
 from gadak.export.sharing.outgoing import Outgoing
 from gadak.jql.parser import parse
 from gadak.jql.selection import JqlSearch
-from gadak.jql.tree import clauses
+from gadak.jql.tree import FunctionCall, clauses
 from gadak.model.fields import BUILT_IN, Kind
 from gadak.query.lens import WHOLE_MIRROR
 from gadak.query.matches import jql_context
@@ -80,7 +80,10 @@ class SavedQueries:
 
     def _may_stay(self, jql: str) -> bool:
         return not self._outgoing.is_anonymous or all(
-            clause.field.name.casefold() in _IMPERSONAL_FIELDS and not clause.predicates
+            clause.field.name.casefold() in _IMPERSONAL_FIELDS
+            # `CHANGED BY` and a function's arguments can name a person.
+            and not clause.predicates
+            and not any(isinstance(o, FunctionCall) and o.arguments for o in clause.operands)
             for clause in clauses(parse(jql).condition)
         )
 

@@ -13,7 +13,7 @@ from gadak.cli.common import options
 from gadak.cli.common.messages import say
 from gadak.cli.common.progress import progress
 from gadak.cli.common.reading import reading
-from gadak.cli.export._options import INCLUDE_RESTRICTED, QUIET
+from gadak.cli.export import INCLUDE_RESTRICTED, QUIET
 from gadak.export.mirror_copy import check_target, export_mirror
 from gadak.export.sharing.outgoing import Outgoing
 from gadak.query.lens import Lens
@@ -45,4 +45,6 @@ def run(
         issues = export_mirror(outgoing, path, shown)
     if not quiet:
         say(outgoing.summary())
+        if lens.narrows:
+            say("Past levels, such as last month's `open`, will count the issues that match today.")
         say(f"Wrote a mirror with {counted(issues, 'issues')} to {out}. Read it with --db.")

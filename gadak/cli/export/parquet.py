@@ -11,7 +11,7 @@ from gadak.cli.common import options
 from gadak.cli.common.messages import say, warn
 from gadak.cli.common.progress import progress
 from gadak.cli.common.reading import reading
-from gadak.cli.export._options import INCLUDE_RESTRICTED, QUIET
+from gadak.cli.export import INCLUDE_RESTRICTED, QUIET
 from gadak.export.result_file import require_pyarrow
 from gadak.export.sharing.outgoing import Outgoing
 from gadak.query.lens import Lens

@@ -5,7 +5,7 @@ A Parent Link or an app's field holds the other issue's summary beside its key.
 
 import re
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Callable
 
 import orjson
 
@@ -14,30 +14,30 @@ from gadak.model.fields import Kind
 from gadak.model.issue_keys import ISSUE_KEY
 from gadak.model.records import Json
 
+KeyTest = Callable[[str], bool]
+
 _KEY_MEMBERS = ("key", "issueKey")
 _KEY_IN_JSON = re.compile(rf'ey": ?"({ISSUE_KEY})"')
 _LEADING_KEY = re.compile(rf"({ISSUE_KEY})[ :]")
 _CHANGE = re.compile(r"(.*?: )(.*)( → )(.*)", re.DOTALL)  # as `activity.detail` spells it
 
 
-def embedded_rules(db: sqlite3.Connection, kinds: FieldKinds, hidden: Collection[str]) -> Rules:
-    """Return the rules that leave only the id and the key of the issues with these keys."""
-    if not hidden:
-        return Rules()
+def embedded_rules(db: sqlite3.Connection, kinds: FieldKinds, is_hidden: KeyTest) -> Rules:
+    """Return the rules that leave only the id and the key of each hidden issue."""
 
     def in_json(text: str | None) -> str | None:
-        if not (text and any(key in hidden for key in _KEY_IN_JSON.findall(text))):
+        if not (text and any(map(is_hidden, _KEY_IN_JSON.findall(text)))):
             return text
-        return orjson.dumps(_reduced(orjson.loads(text), hidden)).decode()
+        return orjson.dumps(_reduced(orjson.loads(text), is_hidden)).decode()
 
     def in_payload(raw: str | None) -> str | None:
-        if not (raw and any(key in hidden for key in _KEY_IN_JSON.findall(raw))):
+        if not (raw and any(map(is_hidden, _KEY_IN_JSON.findall(raw)))):
             return raw
         payload = orjson.loads(raw)
-        return orjson.dumps({k: _reduced(v, hidden) for k, v in payload.items()}).decode()
+        return orjson.dumps({k: _reduced(v, is_hidden) for k, v in payload.items()}).decode()
 
     def in_value(text: str | None) -> str | None:
-        if text and (found := _LEADING_KEY.match(text)) and found[1] in hidden:
+        if text and (found := _LEADING_KEY.match(text)) and is_hidden(found[1]):
             return found[1]
         try:
             return in_json(text)
@@ -52,7 +52,8 @@ def embedded_rules(db: sqlite3.Connection, kinds: FieldKinds, hidden: Collection
     add_functions(
         db, in_json=in_json, in_payload=in_payload, in_value=in_value, in_change=in_change
     )
-    in_log = f"t.field IN {names_of(kinds.by_id, Kind.ISSUE, Kind.OTHER)}"
+    can_quote = names_of(kinds.by_id, Kind.ISSUE, Kind.OTHER)
+    in_log = f"(t.field IN {can_quote} OR t.field GLOB 'custom:*')"  # or one that is not listed
     in_history = f"t.field IN {names_of(kinds.by_column, Kind.OTHER)}"
     logged = f"iif({in_log}, _in_value({{}}), {{}})"
     of_issue = {"custom": "_in_json({})", "raw": "_in_payload({})"}
@@ -67,11 +68,11 @@ def embedded_rules(db: sqlite3.Connection, kinds: FieldKinds, hidden: Collection
     )
 
 
-def _reduced(value: Json, hidden: Collection[str]) -> Json:
+def _reduced(value: Json, is_hidden: KeyTest) -> Json:
     if isinstance(value, list):
-        return [_reduced(member, hidden) for member in value]
+        return [_reduced(member, is_hidden) for member in value]
     if not isinstance(value, dict):
         return value
-    if any(str(value.get(name)) in hidden for name in _KEY_MEMBERS):
+    if any(is_hidden(str(value.get(name))) for name in _KEY_MEMBERS):
         return {name: value[name] for name in ("id", *_KEY_MEMBERS) if name in value}
-    return {name: _reduced(member, hidden) for name, member in value.items()}
+    return {name: _reduced(member, is_hidden) for name, member in value.items()}

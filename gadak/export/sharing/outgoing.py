@@ -11,6 +11,7 @@ from gadak.export.sharing.masking import Masks
 from gadak.export.sharing.narrowing import narrowing_rules, outside_keys, record_rules
 from gadak.export.sharing.restricted import Restricted
 from gadak.export.sharing.rules import FieldKinds, Rules
+from gadak.model.issue_keys import is_issue_key
 from gadak.query.connection import column_names
 from gadak.query.reader import Reader
 from gadak.store.database import column
@@ -36,7 +37,9 @@ class Outgoing:
             self._rules.append(narrowing_rules(db, kinds))
             query = "SELECT key FROM main.issue_keys WHERE item_id NOT IN _matches"
             hidden_keys |= {*outside, *column(db, query)}
-        self._rules.append(embedded_rules(db, kinds, hidden_keys))
+        if hidden_keys or anonymize:
+            is_hidden = is_issue_key if anonymize else hidden_keys.__contains__
+            self._rules.append(embedded_rules(db, kinds, is_hidden))
         if self.is_partial:
             self._rules.append(record_rules(db))
         self._allowed: Mapping[str, Mapping[str, str]] | None = None

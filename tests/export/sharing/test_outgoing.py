@@ -56,7 +56,13 @@ def planted(mirror, site):
     mirror.rows("update fields set type = 'app:related' where id = ?", app_field)
     query = "update issue_payloads set raw = json_set(raw, ?, json(?)) where item_id = ?"
     mirror.rows(query, f"$.fields.{app_field}", json.dumps(quoted[:1]), item_id)
-    for field, text in {"comment": "zqcloseddeleted", "parent": "APP-2 zqclosedparent"}.items():
+    logged = {
+        "comment": "zqcloseddeleted",
+        "parent": "APP-2 zqclosedparent",
+        "custom:Parent Link": "APP-2 zqclosedunlisted",
+        "issuelinks": "APP-9 zqopenquoted",
+    }
+    for field, text in logged.items():
         query = """insert into changelog (item_id, id, entry_id, position, at, field, field_name,
             from_value) select item_id, ?1, ?1, 0, updated_at, ?1, ?1, ?2 from issues
             where item_id = ?3"""
