@@ -60,7 +60,6 @@ def planted(mirror, site):
         "comment": "zqcloseddeleted",
         "parent": "APP-2 zqclosedparent",
         "custom:Parent Link": "APP-2 zqclosedunlisted",
-        "issuelinks": "APP-9 zqopenquoted",
     }
     for field, text in logged.items():
         query = """insert into changelog (item_id, id, entry_id, position, at, field, field_name,
@@ -80,6 +79,8 @@ def planted(mirror, site):
     assert mirror.run("rederive").code == 0
     query = "update issue_payloads set raw = json_set(raw, '$.fields.near', json(?))"
     mirror.rows(f"{query} where item_id = ?", json.dumps(quoted[1]), item_id)
+    query = "update changelog set to_value = 'APP-9 zqopenquoted' where id = 'parent'"
+    mirror.rows(query)
     mirror.rows("insert into imported_copies values ('1', 1, 'APP-2', 'zqclosedcopy', x'00')")
     mirror.rows(
         """insert into deleted_items
