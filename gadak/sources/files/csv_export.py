@@ -5,6 +5,7 @@ hold, and which of its columns would be lost.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -382,6 +383,8 @@ class _IssueReader:
         raise row.error(f'"{cell[:40]}" under {_header(row, column)} {cause}')
 
     def _custom_text(self, spec: FieldSpec, cell: str) -> str:
+        if spec.kind is Kind.NUMBER:
+            return unicodedata.normalize("NFKC", cell)  # East Asian keyboards type wide digits
         return self._time(cell) or cell if spec.kind in (Kind.DATE, Kind.DATETIME) else cell
 
     def _comments(self, row: Row) -> Iterator[Payload]:

@@ -87,6 +87,7 @@ SAVED_AS = {
     "Spanish": replaced(CLEAN, SPANISH),
     "American dates": replaced(CLEAN, AMERICAN),
     "wide brackets": replaced(CLEAN, {" (Story Points)": "\uff08Story Points\uff09"}),
+    "wide digits": replaced(CLEAN, {"2.5": "\uff12\uff0e\uff15"}),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
