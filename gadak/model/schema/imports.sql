@@ -4,7 +4,7 @@ CREATE TABLE imported_copies (
     format    INTEGER NOT NULL, -- 1 CSV, 2 XML, 3 REST, 4 backup
     key       TEXT NOT NULL,    -- the issue's key in those files
     epic_name TEXT,             -- if it is an epic; old XML exports name an epic by this
-    copy      BLOB NOT NULL,    -- all files of that format merged, as JSON compressed with zlib
+    copy      BLOB NOT NULL,    -- the latest copy, after earlier ones that have more, as JSON compressed with zlib
     PRIMARY KEY (issue_id, format)
 );
 CREATE INDEX imported_copies_by_key ON imported_copies (key);

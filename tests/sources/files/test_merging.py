@@ -255,3 +255,9 @@ def test_a_comment_from_csv_has_an_unknown_visibility_and_counts_as_a_response()
     assert mirror.column("select visibility_type from comments") == ["unknown"]
     assert mirror.value("select responded_at from issue_flow") == "2026-03-03T09:00:00.000Z"
     assert "PAY-1" not in mirror.run("recipe", "unanswered").out
+
+
+def test_a_parent_may_come_in_a_later_import_than_its_child():
+    child, parent = other(2, **{"Parent key": "PAY-1"}), csv_issue(**{"Issue Type": "Story"})
+    imported(child)
+    assert content(imported(parent)) == content(imported(parent, child, db="together.db"))
