@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gadak.base.errors import GadakError, UsageError
 from gadak.base.wording import did_you_mean
 from gadak.jql.context import Context, all_of
-from gadak.jql.selection import JqlSearch, with_values
+from gadak.jql.selection import JqlSearch
 from gadak.model.catalog import LEVELS
 from gadak.query.keys import find_issue, read_key, why_unknown
 from gadak.query.matches import find_board, jql_context
@@ -89,11 +89,6 @@ class Selection(NamedTuple):
         context = jql_context(db)
         query = f"SELECT {columns} FROM issues_full i WHERE {self.condition(context)}"
         return db.execute(context.statement(query), context.params | params).fetchall()
-
-    def written_out(self, db: Reader) -> str:
-        """Return the condition with its values written in, for a selection with no searches."""
-        context = jql_context(db)
-        return with_values(self.condition(context), context.params)
 
     def board_id(self, db: Reader) -> str | None:
         """Return the board whose columns the question can name."""

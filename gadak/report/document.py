@@ -27,6 +27,7 @@ from gadak.report.sources import Sources
 # that prints it instead.
 MAX_SQL_LENGTH = 30_000
 MAX_NAMED_STATUSES = 5
+CACHE_KIB = 128_000
 
 _REMEDY = " `gadak status` has the remedy."
 
@@ -51,6 +52,8 @@ def render(
     db: Reader, selection: Selection, *, since: str | None, until: str | None, stale_days: float
 ) -> str:
     """Make the page. `since` and `until` are as they were typed."""
+    # Each card reads the same pages again, and the default cache holds few of them.
+    db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
     names = selection.with_board_names(db).names()
     [(first_created, has_links)] = selection.query(db, "min(i.created_at), max(i.url IS NOT NULL)")
     if names and first_created is None:

@@ -16,6 +16,7 @@ from gadak.report.sources import Source, Sources
 MAX_BARS = 12
 MAX_BLOCKED = 8
 MAX_CAUSES = 4
+LEAST_DAYS = 0.01  # a shorter mean is drawn as 0, and not with a long row of digits
 
 # The unit of a trend, by the most days for which it is taken.
 _UNITS = {45: "day", 420: "week", 1830: "month", 5480: "quarter"}
@@ -125,7 +126,7 @@ def time_in_status(sources: Sources, totals: Totals) -> Card:
         return card._replace(caption=unknown(reason)) if reason else card
     shown = rows[:MAX_BARS]
     now, before = (
-        [row[name] and round(row[name], 2) for row in shown]
+        [row[name] and (row[name] if row[name] >= LEAST_DAYS else 0) for row in shown]
         for name in ("time_in_status", "time_in_status_before")
     )
     series = [Series("This period" if any(before) else "", Mark.BAR, "blue", now)]

@@ -41,7 +41,7 @@ def test_each_cards_numbers(march):
         ["NMB-5", "Work", "In Progress", "20", "20 stale"],
     ]
     assert page.panel("statuses")["labels"] == ["In Progress", "Done", "Reopened"]
-    assert page.series("statuses") == {"": [2.67, 2, 0.67]}
+    assert page.series("statuses") == {"": pytest.approx([8 / 3, 6 / 3, 2 / 3])}
     assert page.series("sprints") == {"Committed": [16], "Added later": [2], "Delivered": [8]}
     assert page.series("reopens") == {"": [1]}
     assert page.headlines == {

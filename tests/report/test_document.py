@@ -1,7 +1,11 @@
+import html
+import re
+import shlex
 from datetime import date
 
 import pytest
 
+from gadak.charts.model import day_text
 from tests.report.pages import MARCH, Page, play_march
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
@@ -69,7 +73,16 @@ def test_a_page_of_imported_files_says_so_and_why_it_has_no_links(dialect, mirro
     assert "unknown" in page.headlines["Stale in progress"] and "Unknown" in page.says("ageing")
 
 
-def test_the_forecast_is_that_of_the_command(dialect, demo):
-    [_, row, _] = demo.run("forecast", "--epic", "NMB-238", "--json").json["forecast"]
-    day = date.fromisoformat(row["date"])
-    assert f"85% {day.day} {day:%b %Y} {row['days']}" in Page(demo, "--epic", "NMB-238").text
+def test_the_forecast_is_that_of_its_command(dialect, demo):
+    page = Page(demo, "--board", "Payments")
+    command = shlex.split(
+        html.unescape(re.search("gadak (forecast [^<]*)", page.cards["forecast"])[1])
+    )
+    asked = demo.run(*command, "--json").json
+    days = [row["date"] and day_text(date.fromisoformat(row["date"])) for row in asked["forecast"]]
+    assert days[0]
+    assert page.table("forecast")[-1][1:] == [day or "too far to say" for day in days]
+    series = page.series("forecast")
+    today = series["Finished"].index(None) - 1
+    assert series["Finished"][0] == 0 and series["Expected"][today] == series["Finished"][today]
+    assert series["Finished or open"][-1] - series["Finished"][today] == asked["items"]
