@@ -37,7 +37,7 @@ def burn_up_chart(points: BurnUp) -> Chart:
     """Draw the running total of finished issues, and the range in which it is likely to go on."""
     step = ceil(len(points.past) / MAX_PAST_POINTS)
     past, future = points.past[::-step][::-1], points.future[1:]
-    days = [point.day for point in (*past, *future)]
+    days = [point.day for point in past] + [point.day for point in future]
     positions = [(day - days[0]).days for day in days]
     # On an old site, all that was finished before would press the lines together.
     base = past[0].finished
