@@ -18,7 +18,7 @@ from gadak.cli.common.messages import say
 from gadak.cli.common.reading import reading
 from gadak.metrics import answer
 from gadak.metrics.question import Question
-from gadak.metrics.registry import LIST_COLUMNS, METRICS, list_metrics
+from gadak.metrics.registry import ESTIMATE, LIST_COLUMNS, METRICS, list_metrics
 from gadak.metrics.selection import Search, select
 from gadak.query.formats import escape_controls
 
@@ -148,7 +148,7 @@ def run(
             return
         figures = answer.ask(mirror, question)
         output.write(figures.names, figures.rows, mirror, figures=figures)
-    for note in figures.notes:
+    for note in (*figures.notes, *_sprint_units(figures)):
         say(note)
 
 
@@ -177,6 +177,16 @@ def tool(
 
 def more_tool_help() -> str:
     return f"The metrics: {', '.join(METRICS)}."
+
+
+def _sprint_units(figures: answer.Figures) -> list[str]:
+    """Name the unit of the sprint figures. It is the board's, so the question does not show it."""
+    units = {
+        figures.units[figure.name]
+        for figure in figures.plan.figures
+        if figure.metric.unit == ESTIMATE and not figure.counts_issues
+    }
+    return [f"The sprints' work is in {unit}." for unit in units - {ESTIMATE}]
 
 
 def _asks_for_the_list(question: Question, issues_wanted: dict[str, Any], lens: Lens) -> bool:

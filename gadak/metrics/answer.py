@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.jql.selection import with_values
 from gadak.metrics import periods
-from gadak.metrics.compiler import Compiler, Plan
+from gadak.metrics.compiler import Compiler
 from gadak.metrics.periods import Period
-from gadak.metrics.question import Figure, Question
+from gadak.metrics.question import Figure, Plan, Question
 from gadak.metrics.registry import DAYS, ISSUES, Kind
 from gadak.query.connection import column_names
+from gadak.query.lens.checks import warn_if_unlogged
 from gadak.query.matches import jql_context
 from gadak.query.reader import Reader
 
 MAX_ROWS = 1_000_000
+_SPRINT_NAMES = {"sprint", "sprint_name", "sprint_id"}
 
 
 class Figures(NamedTuple):
@@ -66,8 +68,9 @@ def ask(
         column = names.index(name)
         if not rows or any(row[column] is None for row in rows):
             unknown[name] = reason
-            if not quiet:
-                db.warn(f"{name} is unknown where {reason}.")
+    if not quiet:
+        _warn_of_unknown_figures(db, unknown)
+    _warn_of_unlogged_fields(db, plan, compiler.custom_fields())
     columns = [names.index(figure.name) for figure in plan.figures]
     if not quiet and not any(row[column] for row in rows for column in columns):
         _hint_at_other_levels(db, plan)
@@ -117,10 +120,32 @@ def _plan(db: Reader, question: Question, cut: Sequence[Period] | None) -> Plan:
     plan = Plan(question, figures, by, whole, parts, earlier, is_now)
     if question.top is None or not by:
         return plan
-    overall = replace(question, every=None, compare=False, issues=False)
-    ranking = Compiler(db, Plan(overall, figures[:1], by, whole, [whole], (), whole.until == now))
-    rows = db.execute(ranking.ranking(question.top), ranking.context.params)
-    return plan._replace(top_groups=[group for (group,) in rows])
+    return plan._replace(top_groups=_top_groups(db, plan, question.top))
+
+
+def _top_groups(db: Reader, plan: Plan, count: int) -> list[str]:
+    """Find the groups that are largest by the first figure over the whole period."""
+    figure = plan.figures[0]
+    # A level's last value alone would miss a group that was large until shortly before the end.
+    parts = plan.periods if figure.metric.kind is Kind.LEVEL and plan.periods else [plan.whole]
+    question = replace(plan.question, compare=False, issues=False)
+    is_now = {period.until for period in parts} == {periods.known_until(db)}
+    ranking = Compiler(db, Plan(question, [figure], plan.by, plan.whole, parts, (), is_now))
+    return [group for (group,) in db.execute(ranking.ranking(count), ranking.context.params)]
+
+
+def _warn_of_unknown_figures(db: Reader, unknown: dict[str, str]) -> None:
+    """Give each reason once, with all the figures that it concerns."""
+    for reason in dict.fromkeys(unknown.values()):
+        *others, last = (name for name in unknown if unknown[name] == reason)
+        subject = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        db.warn(f"{subject} unknown where {reason}.")
+
+
+def _warn_of_unlogged_fields(db: Reader, plan: Plan, aliases: set[str]) -> None:
+    has_level = any(figure.metric.kind is Kind.LEVEL for figure in plan.figures)
+    if db.instant or (has_level and not plan.is_now):
+        warn_if_unlogged(db, aliases)
 
 
 def _reads_only_the_end(question: Question, figures: Sequence[Figure]) -> bool:
@@ -157,8 +182,11 @@ def _estimate_unit(db: Reader, plan: Plan, figure: Figure) -> str:
     units = [unit for (unit,) in db.execute(context.statement(query), context.params)]
     if len(units) > 1:
         problem = f"These sprints estimate in different units: {' and '.join(units)}."
-        is_by_sprint = any(period.sprint_id for period in plan.periods)
-        if not is_by_sprint and "sprint" not in map(str.casefold, plan.by):
+        # `--top` would add up the smaller sprints.
+        has_row_each = plan.top_groups is None and not _SPRINT_NAMES.isdisjoint(
+            map(str.casefold, plan.by)
+        )
+        if not plan.has_sprint_periods and not has_row_each:
             raise UsageError(
                 f"{problem} Choose one --board, add --every sprint, or count with"
                 f" {figure.metric.name}:issues."
@@ -195,11 +223,10 @@ def _notes(plan: Plan) -> list[str]:
         notes.append(f"The period is {whole}.")
     if question.compare and question.every is None:
         notes.append(f"The period before is {plan.earlier[0]}.")
-    notes += [
-        f"The period {period.name} is cut short: it covers {period}."
-        for period in plan.periods
-        if period.is_cut_short
-    ]
+    for period, before in zip_longest(plan.periods, plan.earlier):
+        if period.is_cut_short:
+            compared = f", and is compared with {before}" if before else ""
+            notes.append(f"The period {period.name} is cut short: it covers {period}{compared}.")
     if not plan.periods:
         notes.append(f"No sprint with these issues closed from {whole}.")
     are_timed = any(figure.metric.kind is not Kind.SPRINT for figure in plan.figures)

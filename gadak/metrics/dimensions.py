@@ -1,6 +1,6 @@
 """What a metric can be broken down by: a field, the hierarchy, or a group of one's own."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from gadak.base.errors import UsageError
@@ -10,39 +10,52 @@ from gadak.jql.context import Context
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.selection import JqlSearch
 from gadak.jql.tree import FieldName
+from gadak.metrics.past import PastValues, Timeline
 from gadak.metrics.registry import ID_SEPARATOR, NEVER, named_id
 from gadak.model.fields import BUILT_IN, FieldSpec, Kind
 
 NUMBER_KINDS = (Kind.NUMBER, Kind.COUNT, Kind.SECONDS)
 
 
-class Timeline(NamedTuple):
-    """Where the past values of a dimension are stored. `{h}` stands for a row of `table`."""
+Past = Callable[[PastValues], str]
 
-    table: str  # it has `item_id`, `valid_from` and `valid_to`; an issue with no row never changed
-    value: str
-    only: str = "true"  # which of its rows are this dimension's
+
+class OfFact(NamedTuple):
+    """What a dimension is for a metric whose facts have a status, sprint or author of their own."""
+
+    subject: str  # a metric's `own_dimension`
+    value: str  # SQL about the stay `s`, or about `w`, a worklog or a row of `sprint_work`
 
 
 class Dimension(NamedTuple):
-    """A value of the issue `i`. Without a timeline, a level looks it up at each period's end."""
+    """A value of the issue `i`. Without a `past`, a level looks it up at each period's end."""
 
     value: str
-    timeline: Timeline | None = None
+    past: Past | None = None  # joins the stored history, and returns the SQL of the value then
     kind: Kind = Kind.TEXT
     is_list: bool = False  # the value is a JSON array, and the issue counts under each member
     has_id: bool = False  # the value is a `named_id`
-    meaning: str = ""  # `status` or `sprint`, which some metrics take from the fact instead
+    of_fact: OfFact | None = None
+    members: Sequence[str] = ()  # a group's, each of which has a row even without issues
+    aliases: Sequence[str] = ()  # of the custom fields that it reads
+
+    @property
+    def subject(self) -> str | None:
+        return self.of_fact.subject if self.of_fact else None
+
+
+def _stored(value: str, timeline: Timeline) -> Dimension:
+    return Dimension(value, lambda past: past.value(timeline, value))
 
 
 def _of_field(column: str, value: str) -> Timeline:
     return Timeline("field_values", value, f"{{h}}.field = '{column}'")
 
 
-def _by_catalog(column: str, field: str, source: str, otherwise: str) -> Dimension:
-    """Define a column that a catalog gives for a field's id. `source` is TABLE.COLUMN there."""
+def _by_catalog(field: str, source: str, otherwise: str) -> Timeline:
+    """Describe a value that a catalog gives for a field's id. `source` is TABLE.COLUMN there."""
     found = f"(SELECT {source} FROM {source.partition('.')[0]} WHERE id = {{h}}.value_id)"
-    return Dimension(f"i.{column}", _of_field(field, f"coalesce({found}, {otherwise})"))
+    return _of_field(field, f"coalesce({found}, {otherwise})")
 
 
 # `epic_history` has no rows for the time outside any epic, so this adds them.
@@ -55,6 +68,11 @@ _EPICS = f"""(
         UNION ALL
         SELECT item_id, max(coalesce(valid_to, {NEVER})), NULL, NULL
         FROM epic_history GROUP BY 1)"""
+_HIERARCHY = {
+    "hierarchy_level": _by_catalog("issue_type", "issue_types.hierarchy_level", "0"),
+    "parent_key": _of_field("parent_key", "{h}.value"),
+    "epic_key": Timeline(_EPICS, "{h}.epic_key"),
+}
 # The parent of its epic. Work without an epic can lie directly under an initiative.
 _INITIATIVE = """CASE
         WHEN i.hierarchy_level = 1 THEN i.parent_key
@@ -62,27 +80,57 @@ _INITIATIVE = """CASE
         ELSE (SELECT key FROM issues WHERE hierarchy_level = 2 AND key IN (
             i.parent_key, (SELECT parent_key FROM issues WHERE key = i.parent_key))) END"""
 
+
+def _past_initiative(past: PastValues) -> str:
+    """Apply the rule of `_INITIATIVE` to the history of the issue and of the two above it."""
+
+    def read(issue: str, column: str) -> str:
+        return past.value(_HIERARCHY[column], f"{issue}.{column}", issue)
+
+    epic, parent = read("i", "epic_key"), read("i", "parent_key")
+    past.related("above", f"coalesce({epic}, {parent})")
+    grandparent = read("above", "parent_key")
+    past.related("highest", grandparent)
+    return f"""CASE
+        WHEN {read("i", "hierarchy_level")} = 1 THEN {parent}
+        WHEN {epic} IS NOT NULL THEN {grandparent}
+        WHEN {read("above", "hierarchy_level")} = 2 THEN above.key
+        WHEN {read("highest", "hierarchy_level")} = 2 THEN highest.key END"""
+
+
 # The columns on which a selection sets limits.
 LIMITS = {
-    "hierarchy_level": _by_catalog(
-        "hierarchy_level", "issue_type", "issue_types.hierarchy_level", "0"
-    ),
-    "project_key": Dimension("i.project_key", _of_field("project_key", "{h}.value")),
-    "epic_key": Dimension("i.epic_key", Timeline(_EPICS, "{h}.epic_key")),
+    "hierarchy_level": _stored("i.hierarchy_level", _HIERARCHY["hierarchy_level"]),
+    "project_key": _stored("i.project_key", _of_field("project_key", "{h}.value")),
+    "epic_key": _stored("i.epic_key", _HIERARCHY["epic_key"]),
 }
-_STATUS_CATEGORY = _by_catalog("status_category", "status", "statuses.category", "'unknown'")
+_STATUS_CATEGORY = _stored(
+    "i.status_category", _by_catalog("status", "statuses.category", "'unknown'")
+)._replace(of_fact=OfFact("status", "s.status_category"))
+_CREATOR = f"(SELECT {named_id('author', 'author_id')} FROM items WHERE id = i.item_id)"
+AUTHOR = Dimension(
+    "NULL", has_id=True, of_fact=OfFact("author", named_id("w.author", "w.author_id"))
+)
 
 _NOT_FIELDS = {
     **LIMITS,
     "epic": LIMITS["epic_key"],
-    "initiative": Dimension(_INITIATIVE),
+    "initiative": Dimension(_INITIATIVE, _past_initiative),
     "status_category": _STATUS_CATEGORY,
     "statuscategory": _STATUS_CATEGORY,
     "hierarchylevel": LIMITS["hierarchy_level"],
-    "priority_rank": _by_catalog("priority_rank", "priority", "priorities.position", "0"),
-    "creator": Dimension(
-        f"(SELECT {named_id('author', 'author_id')} FROM items WHERE id = i.item_id)", has_id=True
+    "priority_rank": _stored(
+        "i.priority_rank", _by_catalog("priority", "priorities.position", "0")
     ),
+    "creator": Dimension(_CREATOR, lambda _: _CREATOR, has_id=True),
+}
+_OF_FACTS = {
+    "status": OfFact("status", "coalesce(s.status, s.status_id)"),
+    "status_id": OfFact("status", "s.status_id"),
+    "sprint_name": OfFact(
+        "sprint", named_id("(SELECT name FROM sprints WHERE id = w.sprint_id)", "w.sprint_id")
+    ),
+    "sprint_id": OfFact("sprint", "w.sprint_id"),
 }
 _BUILT_IN = {name: spec for spec in BUILT_IN for name in (*spec.jql_names, spec.column)}
 _BY_ID_COLUMN = {spec.id_column: spec for spec in BUILT_IN if spec.id_column}
@@ -130,7 +178,8 @@ class Dimensions:
         if spec := _BUILT_IN.get(name):
             return self._registered(spec)
         if spec := _BY_ID_COLUMN.get(name):
-            return Dimension(f"i.{name}", _of_field(spec.column, "{h}.value_id"), is_list=spec.many)
+            ids = _stored(f"i.{name}", _of_field(spec.column, "{h}.value_id"))
+            return ids._replace(is_list=spec.many, of_fact=_OF_FACTS.get(name))
         if name == "column" and self._board_id:
             return self._board_column(self._board_id)
         if dimension := self._jql_field(typed):
@@ -154,12 +203,17 @@ class Dimensions:
                 present = f"""SELECT {past} FROM field_values {{h}}
             WHERE {{h}}.item_id = i.item_id AND {only} AND {{h}}.valid_to IS NULL"""
                 value = f"coalesce(({present.replace('{h}', 'today')}), {value})"
-        elif spec.kind in (*NUMBER_KINDS, Kind.FLAG):
+        elif spec.kind in (*NUMBER_KINDS, Kind.FLAG) and not spec.many:
             type_name = "REAL" if spec.kind is Kind.NUMBER else "INTEGER"
             value, past = f"CAST({value} AS {type_name})", f"CAST({past} AS {type_name})"
-        timeline = Timeline("field_values", past, only) if spec.has_history else None
-        meaning = {"status": "status", "sprint_name": "sprint"}.get(spec.column, "")
-        return Dimension(value, timeline, spec.kind, spec.many, has_id, meaning)
+        timeline = Timeline("field_values", past, only)
+        return (_stored(value, timeline) if spec.has_history else Dimension(value))._replace(
+            kind=spec.kind,
+            is_list=spec.many,
+            has_id=has_id,
+            of_fact=_OF_FACTS.get(spec.column),
+            aliases=[spec.alias] if spec.alias else (),
+        )
 
     def _jql_field(self, typed: str) -> Dimension | None:
         try:
@@ -171,13 +225,10 @@ class Dimensions:
         if not all(field.shown for field in found):
             raise UsageError(f"{typed} is not a value of an issue, so it cannot be used here.")
         dimensions = [self._of_jql_field(field) for field in found]
-        if len(dimensions) == 1:
-            return dimensions[0]
-        # Each team-managed project has fields of its own, often with the same names.
-        values = ", ".join(each.value for each in dimensions)
-        if len({each.is_list for each in dimensions}) > 1:
+        if len({(each.is_list, each.kind in NUMBER_KINDS) for each in dimensions}) > 1:
             raise UsageError(f"Several fields are named {typed}. `gadak fields` has their aliases.")
-        return dimensions[0]._replace(value=f"coalesce({values})", timeline=None)
+        # Each team-managed project has fields of its own, often with the same names.
+        return dimensions[0] if len(dimensions) == 1 else _whichever_is_set(dimensions)
 
     def _of_jql_field(self, field: jql_fields.JqlField) -> Dimension:
         spec = field.history
@@ -195,12 +246,14 @@ class Dimensions:
         if name not in types or name in _UNFIT_COLUMNS:
             return None
         kind = Kind.COUNT if types[name] == "INTEGER" else Kind.TEXT
-        return Dimension(f"i.{name}", kind=Kind.DATETIME if name.endswith("_at") else kind)
+        value = f"nullif(i.{name}, '')"  # `cloned_from` is empty, not NULL, where it is unset
+        return Dimension(value, kind=Kind.DATETIME if name.endswith("_at") else kind)
 
     def _board_column(self, board_id: str) -> Dimension:
         board = self._context.bind(board_id)
         name = f"(SELECT name FROM board_columns WHERE board_id = {board} AND status_id = %s)"
-        return Dimension(name % "i.status_id", _of_field("status", name % "{h}.value_id"))
+        column = _stored(name % "i.status_id", _of_field("status", name % "{h}.value_id"))
+        return column._replace(of_fact=OfFact("status", name % "s.status_id"))
 
     def _group(self, name: str, members: Mapping[str, str]) -> Dimension:
         cases = []
@@ -210,7 +263,7 @@ class Dimensions:
             except JqlError as error:
                 raise UsageError(f"In the config, {member} of [groups.{name}]: {error}") from None
             cases.append(f"WHEN {condition} THEN {self._context.bind(member)}")
-        return Dimension(f"CASE {' '.join(cases)} END" if cases else "NULL")
+        return Dimension(f"CASE {' '.join(cases)} END" if cases else "NULL", members=list(members))
 
     def _unknown(self, typed: str) -> UsageError:
         if typed.casefold() == "column":
@@ -231,6 +284,26 @@ class Dimensions:
         )
         advice = did_you_mean(typed.casefold(), filter(None, known), otherwise)
         return UsageError(f"There is no field or group named {typed}. {advice}")
+
+
+def _whichever_is_set(fields: Sequence[Dimension]) -> Dimension:
+    """Make one dimension of several fields. An issue has the value of the first that is set."""
+    pasts = [each.past for each in fields if each.past]
+
+    def first_set(values: Sequence[str]) -> str:
+        if fields[0].is_list:  # A list that was emptied can be `[]`.
+            values = [f"nullif({value}, '[]')" for value in values]
+        return f"coalesce({', '.join(values)})"
+
+    def past_value(past: PastValues) -> str:
+        return first_set([each(past) for each in pasts])
+
+    return fields[0]._replace(
+        value=first_set([each.value for each in fields]),
+        past=past_value if len(pasts) == len(fields) else None,
+        has_id=any(each.has_id for each in fields),
+        aliases=[alias for each in fields for alias in each.aliases],
+    )
 
 
 def _members_with_ids(row: str) -> str:

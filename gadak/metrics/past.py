@@ -7,10 +7,9 @@ none. They are evaluated under `--as-of` at each period's end, and the results b
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from gadak.jql.context import Context, json_array
-from gadak.metrics.dimensions import Timeline
 from gadak.metrics.registry import NEVER
 from gadak.query.lens import Lens
 from gadak.query.matches import jql_context
@@ -20,35 +19,55 @@ from gadak.query.reader import Reader
 SAMPLED = "sampled"
 
 
+class Timeline(NamedTuple):
+    """Where the past values of a dimension are stored. `{h}` stands for a row of `table`."""
+
+    table: str  # it has `item_id`, `valid_from` and `valid_to`; an issue with no row never changed
+    value: str
+    only: str = "true"  # which of its rows are this dimension's
+
+
 class PastValues:
     """Splits the life of the issue `i` wherever one of the values that were asked for changes."""
 
     def __init__(self, first: str, last: str) -> None:
         """Only the time from `first` to `last` matters."""
         self._first, self._last = first, last
-        self._rows: dict[tuple[str, str], str] = {}
+        self._rows: dict[tuple[str, str, str], str] = {}
+        self._starts: list[str] = []
         self.joins: list[str] = []
 
-    def value(self, timeline: Timeline, today: str) -> str:
-        row = self.row(timeline.table, timeline.only, "LEFT JOIN")
+    def value(self, timeline: Timeline, today: str, issue: str = "i") -> str:
+        """Return the SQL of a past value of `i`, or of an issue that `related` has joined."""
+        row = self.row(timeline.table, timeline.only, "LEFT JOIN", issue)
         return f"iif({row}.item_id IS NULL, {today}, {timeline.value.replace('{h}', row)})"
 
-    def row(self, table: str, only: str = "true", join: str = "JOIN") -> str:
+    def related(self, name: str, key: str) -> None:
+        """Join the issue that has this key, under a name."""
+        join = f"LEFT JOIN issues {name} ON {name}.key = {key}"
+        if join not in self.joins:
+            self.joins.append(join)
+
+    def row(self, table: str, only: str = "true", join: str = "JOIN", issue: str = "i") -> str:
         """Join the table's intervals that overlap those so far, and return their row's name."""
-        if (table, only) not in self._rows:
+        if (table, only, issue) not in self._rows:
             row = f"h{len(self._rows) + 1}"
+            start = f"{row}.valid_from"
+            if issue != "i":  # It may be younger than `i`, whose earlier time must not be lost.
+                start = f"iif({start} > {issue}.created_at, {start}, '')"
             self.joins.append(
-                f"{join} {table} {row} ON {row}.item_id = i.item_id AND {only.replace('{h}', row)}"
-                f"\n        AND {row}.valid_from <= {self.until(self._last)}"
+                f"{join} {table} {row} ON {row}.item_id = {issue}.item_id"
+                f" AND {only.replace('{h}', row)}"
+                f"\n        AND {start} <= {self.until(self._last)}"
                 f" AND coalesce({row}.valid_to, {NEVER}) > {self.since(self._first)}"
             )
-            self._rows[table, only] = row
-        return self._rows[table, only]
+            self._rows[table, only, issue] = row
+            self._starts.append(f"coalesce({start}, '')")
+        return self._rows[table, only, issue]
 
     def since(self, start: str) -> str:
         """Return when all the joined intervals and a span with this start have begun."""
-        starts = (f"coalesce({row}.valid_from, '')" for row in self._rows.values())
-        return f"max({', '.join([start, 'i.created_at', *starts])})"
+        return f"max({', '.join([start, 'i.created_at', *self._starts])})"
 
     def until(self, end: str) -> str:
         """Return when the first of the joined intervals, or a span with this end, is over."""

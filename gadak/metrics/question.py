@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gadak.base.errors import UsageError
 from gadak.base.wording import did_you_mean
+from gadak.metrics.periods import Period
 from gadak.metrics.registry import DAYS, ISSUES, METRICS, Kind, Metric
 from gadak.metrics.selection import Selection
 
@@ -104,6 +105,23 @@ class Question:
             raise UsageError("--top needs --by, as in --by assignee --top 5.")
         if self.issues and self.compare:
             raise UsageError("Choose one of --issues and --compare.")
+
+
+class Plan(NamedTuple):
+    """A question with its periods worked out."""
+
+    question: Question
+    figures: Sequence[Figure]
+    by: Sequence[str]
+    whole: Period
+    periods: Sequence[Period]
+    earlier: Sequence[Period | None] = ()  # for `--compare`: the period before each one
+    is_now: bool = False  # every period ends with the last instant that the reader shows
+    top_groups: Sequence[str] | None = None  # as `Compiler.ranking` gives them
+
+    @property
+    def has_sprint_periods(self) -> bool:
+        return any(period.sprint_id for period in self.periods)
 
 
 def split_names(texts: Iterable[str]) -> list[str]:

@@ -66,11 +66,11 @@ class Metric(NamedTuple):
     statistic: str | None = None  # the default one, if the metric takes `:median` and the like
     gap: Gap | None = None
     level: str = "standard"  # the issues that count without `--level`
-    # A dimension that describes the fact and not the issue: its name, and the SQL of its value.
-    own_dimension: tuple[str, str] | None = None
-    # For a duration that the own dimension divides: a query for (item_id, part, value), which
-    # reads the issues from the table that it is given. A part that an issue lacks counts as 0.
-    parts: Callable[[Terms, str], str] | None = None
+    # `status`, `sprint` or `author`, if `--by` takes that from the fact and not from the issue.
+    own_dimension: str | None = None
+    # For a duration that the own dimension divides: a query for `item_id`, `part` and `value`. It
+    # is given the issues' table and the SQL of a part. A part that an issue lacks counts as 0.
+    parts: Callable[[Terms, str, str], str] | None = None
 
 
 ISSUES, DAYS, ISSUE_DAYS, ESTIMATE = "issues", "days", "issue-days", "the board's estimate"
@@ -81,7 +81,6 @@ ID_SEPARATOR = "char(31)"
 _FLOW = "JOIN issue_flow f ON f.item_id = i.item_id"
 _STAYS = "CROSS JOIN status_spans s ON s.item_id = i.item_id"
 _IS_DELIVERED = "f.delivered_at IS NOT NULL"
-_STATUS_OF_STAY = "coalesce(s.status, s.status_id)"
 
 
 def named_id(name: str, id_: str) -> str:
@@ -147,9 +146,9 @@ def _whole_cycle(terms: Terms) -> str:
     return _if_started(terms, terms.length("f.started_at", "f.finished_at"))
 
 
-def _cycle_by_status(terms: Terms, issues: str) -> str:
+def _cycle_by_status(terms: Terms, issues: str, part: str) -> str:
     length = _overlap(terms, ["s.entered_at", "f.started_at"], ["s.left_at", "f.finished_at"])
-    return f"""SELECT i.item_id, {_STATUS_OF_STAY}, total({length})
+    return f"""SELECT i.item_id, {part} AS part, total({length}) AS value
     FROM {issues} i CROSS {_FLOW} {_STAYS}
     WHERE s.left_at > f.started_at AND s.entered_at < f.finished_at
     GROUP BY 1, 2"""
@@ -190,7 +189,6 @@ def _sprint_metric(name: str, definition: str) -> Metric:
         identity="w.sprint_id",
         ends_with_the_work=False,
     )
-    sprint = named_id("(SELECT name FROM sprints WHERE id = w.sprint_id)", "w.sprint_id")
     return Metric(
         name,
         Kind.SPRINT,
@@ -198,7 +196,7 @@ def _sprint_metric(name: str, definition: str) -> Metric:
         definition,
         lambda _: facts,
         gap=_UNDATED_SPRINTS,
-        own_dimension=("sprint", sprint),
+        own_dimension="sprint",
     )
 
 
@@ -287,7 +285,7 @@ _METRICS = (
         ),
         gap=_NO_WORKLOGS,
         level="all",
-        own_dimension=("author", named_id("w.author", "w.author_id")),
+        own_dimension="author",
     ),
     Metric(
         "cycle_time",
@@ -324,7 +322,7 @@ _METRICS = (
         lambda terms: _delivered(_whole_cycle(terms)),
         statistic="mean",
         gap=NO_HISTORY,
-        own_dimension=("status", "NULL"),
+        own_dimension="status",
         parts=_cycle_by_status,
     ),
     Metric(
@@ -361,7 +359,7 @@ _METRICS = (
             f"s.status_category != 'done' AND s.status_id IS NOT NULL AND {terms.has_history}"
         ),
         gap=NO_HISTORY,
-        own_dimension=("status", _STATUS_OF_STAY),
+        own_dimension="status",
     ),
     Metric(
         "open",

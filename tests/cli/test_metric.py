@@ -39,6 +39,11 @@ def test_rows_go_to_stdout_and_the_period_to_stderr(demo):
     assert result.err == "The period is 2026-06-02 to 2026-11-30. For another, give --since.\n"
 
 
+def test_the_unit_of_sprint_figures_goes_to_stderr(demo):
+    assert demo.run("metric", "velocity,added").err.count("The sprints' work is in points.") == 1
+    assert "work is in" not in demo.run("metric", "velocity:issues").err
+
+
 def test_explain_prints_sql_that_gadak_sql_runs(demo):
     asked = ["metric", "open,lead_time", "--by=team", "--every=month", "--epic=nmb-251"]
     sql = demo.run(*asked, "--explain").out

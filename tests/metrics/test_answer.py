@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from gadak.base.errors import UsageError
+from gadak.demo.catalog import FakeIssueType
 from gadak.metrics.registry import METRICS, Kind
 from tests.support.mirror import Mirror
 
@@ -107,6 +108,8 @@ def test_compare_takes_as_many_whole_months_or_the_same_length(small, ask):
     assert days.rows == [(1, 1, 0)] and "before is 2026-02-05 to 2026-02-07" in days.notes[-1]
     months = ask(small, "throughput", compare=True, every="month", since="2026-01", until="2026-03")
     assert [row[1:] for row in months.rows] == [(1, 0, 1), (2, 1, 1)]
+    short = ask(small, "created", compare=True, every="month", since="2026-02", until="2026-02-11")
+    assert short.notes[-1].endswith("2026-02-10, and is compared with 2026-01-22 to 2026-01-31.")
 
 
 def test_from_and_to_take_statuses_categories_and_columns(site, small, ask):
@@ -132,6 +135,41 @@ def test_queues_count_as_waiting(small, ask):
 def test_the_others_count_an_issue_once(small, ask):
     assert ask(small, "throughput", "component").rows == [("API", 2), ("UI", 2), (None, 1)]
     assert ask(small, "throughput", "component", top=1).rows == [("API", 2), ("(other)", 3)]
+    small.rows("""update issue_rows set components = '["API","DB","UI"]' where key = 'NMB-1'""")
+    assert ask(small, "throughput", "component", top=1).rows == [("API", 2), ("(other)", 3)]
+
+
+def test_a_levels_top_groups_are_the_largest_over_all_periods(site, mirror, ask):
+    for name in ("Ana", "Ana", "Ana", "Bo"):
+        work = site.create("NMB", "Work", assignee=name, at="2026-01-02")
+        if name == "Ana":
+            work.transition("Done", at="2026-02-10")
+    site.stamp("2026-02-20")
+    mirror.sync()
+    rows = ask(mirror, "open", "assignee", top=1, every="month", since="2026").rows
+    assert [row[1:] for row in rows] == [("Ana", 3), ("(other)", 1), ("Ana", 0), ("(other)", 1)]
+
+
+def test_time_goes_to_the_category_or_column_in_which_it_was_spent(site, small, ask):
+    assert ask(small, "time_in_status", "statusCategory").rows == [("inprogress", 4)]
+    assert ask(small, "time_in_status", "status_category,status_id").rows == [
+        ("inprogress", "10002", 2.5),
+        ("inprogress", "3", 1.5),
+    ]
+    assert ask(small, "days_in_status", "status_category").rows == [("new", 35), ("inprogress", 8)]
+    site.board("NMB").columns = {"Doing": ["3"], "Check": ["10002"], "Done": ["10001", "6"]}
+    small.sync("--full")
+    rows = ask(small, "time_in_status", "column", board="NMB scrum board").rows
+    assert rows == [("Check", 2.5), ("Doing", 1.5)]
+
+
+def test_an_issue_adds_one_to_a_count_of_durations(small, ask):
+    rows = ask(small, "cycle_time:count", issues=True).rows
+    assert [row[:2] for row in rows] == [("NMB-1", 1), ("NMB-2", 1)]
+
+
+def test_an_issue_that_is_no_clone_has_no_source(small, ask):
+    assert ask(small, "created", "cloned_from").rows == [(None, 3)]
 
 
 def test_the_issues_behind_a_figure(small, ask):
@@ -169,6 +207,56 @@ def test_an_initiative_is_above_the_epic(demo, ask):
     assert [row for row in rows if row[0]] == demo.rows(query) != []
 
 
+def test_a_level_follows_initiatives_in_one_pass(demo, ask):
+    trend = ask(demo, "open", "initiative", every="month", since="2026", level="all")
+    assert "sampled" not in trend.sql
+    for start, end in [("2026-08-01", "2026-09-01"), ("2026-10-01", "2026-11-01")]:
+        then = ask(demo, "open", "initiative", as_of=end, level="all").rows
+        assert len(then) > 1 and {row[1:] for row in trend.rows if row[0] == start} >= set(then)
+
+
+def test_work_counts_under_the_initiative_that_its_epic_had_then(site, mirror, ask):
+    site.types.add(FakeIssueType("10900", "Initiative", level=2))
+    story = site.create("NMB", "Older than its epic", at="2026-01-02")
+    first, second = (site.create("NMB", "Aim", type="Initiative", at="2026-02-02") for _ in "12")
+    epic = site.create("NMB", "Epic", type="Epic", parent=first, at="2026-02-03")
+    story.edit(parent=epic, at="2026-02-04").history.clear()  # as if it had always been there
+    site.create("NMB", "Direct", parent=second, at="2026-02-05")
+    epic.edit(parent=second, at="2026-03-05")
+    mirror.sync()
+    rows = ask(mirror, "open", "initiative", every="month", since="2026").rows
+    assert [row for row in rows if row[2] and row[0] > "2026-02"] == [
+        ("2026-02-01", first.key, 1),
+        ("2026-02-01", second.key, 1),
+        ("2026-03-01", second.key, 2),
+    ]
+    assert sum(row[2] for row in rows if row[0] == "2026-01-01") == 1
+
+
+def test_fields_of_one_name_are_one_dimension_with_a_past(site, mirror, ask, said):
+    fields = [site.add_field(name, "select") for name in ("Squad", "Second")]
+    site.create("NMB", "One", squad="Red", at="2026-01-02").edit(squad="Blue", at="2026-02-02")
+    site.create("APP", "Two", second="Red", at="2026-01-02")
+    fields[1].name = "Squad"
+    mirror.sync()
+    answer = ask(mirror, "open", "Squad", every="month", since="2026")
+    assert [row[1:] for row in answer.rows] == [("Blue", 0), ("Red", 2), ("Blue", 1), ("Red", 1)]
+    assert "sampled" not in answer.sql
+
+    mirror.rows("update history_fields set logged = 0 where alias is not null")
+    ask(mirror, "open,created", "Squad")
+    assert not any("reliably log" in line for line in said)
+    ask(mirror, "open", "Squad", every="month")
+    assert any("reliably log changes to the field squad" in line for line in said)
+
+
+def test_a_groups_member_without_issues_has_a_row(site, mirror, configure, ask):
+    configure('[groups.team]\nBusy = "project = NMB"\nIdle = "labels = idle"')
+    site.create("NMB", "Work")
+    mirror.sync()
+    assert ask(mirror, "created,open", "team").rows == [("Busy", 1, 1), ("Idle", 0, 0)]
+
+
 def test_a_group_beats_a_field_and_its_text_stays_text(site, mirror, configure, ask):
     configure("""[groups.Type]\n"O'Brien :p1" = 'summary ~ "one"'\nRest = "project = NMB" """)
     site.create("NMB", "one"), site.create("NMB", "two"), site.create("APP", "three")
@@ -183,6 +271,8 @@ def test_each_sprint_is_a_period_and_is_compared_with_the_one_before(demo, ask):
     rows = ask(demo, "velocity", every="sprint", compare=True, since="2025").rows
     by_sprint = dict(ask(demo, "velocity", "sprint", since="2025").rows)
     assert {name: points for name, points, *_ in rows if points} == by_sprint
+    by_id = ask(demo, "velocity", "sprint_id", since="2025").rows
+    assert [points for _, points in by_id] == list(by_sprint.values())
     assert [row[2] for row in rows] == [None, *(row[1] for row in rows[:-1])]
 
 
@@ -195,6 +285,8 @@ def test_points_and_hours_are_not_added_up(site, mirror, ask):
     with pytest.raises(UsageError, match="hours and points"):
         ask(mirror, "velocity")
     assert ask(mirror, "velocity", every="sprint").rows == [("NMB", 3), ("APP", 2)]
+    with pytest.raises(UsageError, match="hours and points"):
+        ask(mirror, "velocity", "sprint", top=1)
     assert ask(mirror, "velocity:issues").rows == [(2,)]
     assert ask(mirror, "velocity", projects=["APP"]).units == {"velocity": "hours"}
 
@@ -220,11 +312,12 @@ def test_the_newest_event_counts(imported, ask):
 
 def test_what_the_data_cannot_tell_is_null_with_its_reason(imported, ask, said):
     names = "started,reopened,cycle_time,cycle_time:sum,flow_efficiency,days_in_status,days_blocked"
-    names += ",wip,blocked,age,response_time,velocity,throughput:story_points"
+    names += ",wip,blocked,age,response_time,velocity,throughput:story_points,logged_hours"
     answer = ask(imported, f"throughput,open,lead_time,{names}", until="2026-02")
-    assert answer.rows == [(1, 1, 15, *[None] * 13)]
+    assert answer.rows == [(1, 1, 15, *[None] * 14)]
     assert list(answer.unknown) == answer.names[3:]
-    assert "warning: wip is unknown where the issues have no status history." in said
+    [line] = [line for line in said if line.endswith("where the issues have no status history.")]
+    assert line.startswith("warning: started, reopened, ") and "blocked and age are unknown" in line
     # The open issues alone look like work that has not moved yet.
     assert ask(imported, "reopened", jql="statusCategory != Done").rows == [(None,)]
     assert ask(imported, "days_in_status", "status").rows == [(None, None)]

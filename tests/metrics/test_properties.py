@@ -4,13 +4,14 @@ import random
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from statistics import mean
 
 import pytest
 
 from gadak.maintain.opening import open_reader
 from gadak.metrics.answer import ask
 from gadak.metrics.question import Question
-from gadak.metrics.registry import METRICS
+from gadak.metrics.registry import METRICS, Kind
 from gadak.metrics.selection import Search, Selection
 from gadak.query.lens import Lens
 from tests.metrics.evaluator import DURATIONS, LEVELS, SPRINT_METRICS, Evaluator, when_empty
@@ -60,6 +61,17 @@ def arguments(metric):
     return ["", ":story_points"] if is_count else [""]
 
 
+def sizes_of_groups(evaluator, name, ends, *options):
+    """What `--top` goes by: the figure over the whole period, or a level's at each period's end."""
+    metric = METRICS[name.partition(":")[0]]
+    found = {}
+    for span in pairwise(ends) if metric.kind is Kind.LEVEL else [(ends[0], ends[-1])]:
+        for group, value in evaluator.figure(name, *span, *options).items():
+            found.setdefault(group, []).append(value)
+    combine = sum if when_empty(name) == 0 else mean
+    return {group: combine(values) for group, values in found.items()}
+
+
 def check(db, evaluator, name, by, every, selection, keep, top=None):
     ends = ENDS[every]
     since, until = (end.isoformat() for end in (ends[0], ends[-1]))
@@ -71,7 +83,7 @@ def check(db, evaluator, name, by, every, selection, keep, top=None):
 
     kept = None
     if top:
-        whole = evaluator.figure(name, ends[0], ends[-1], by, keep, selection.level)
+        whole = sizes_of_groups(evaluator, name, ends, by, keep, selection.level)
         kept = {row[1:-1] for row in rows if row[1] != "(other)"}
         sizes = [whole.get(group, 0) for group in kept]
         assert len(kept) <= top, question

@@ -101,8 +101,13 @@ def _warn_of_unlogged_fields(db: Reader, tokens: Sequence[Token]) -> None:
     paths = {
         token.value.removeprefix("$.").partition(".")[0] for token in tokens if token.kind == TEXT
     }
+    warn_if_unlogged(db, paths)
+
+
+def warn_if_unlogged(db: Reader, aliases: set[str]) -> None:
+    """Warn of each of these custom fields whose past values may be missing."""
     for (alias,) in db.execute("SELECT alias FROM main.history_fields WHERE NOT logged").fetchall():
-        if alias in paths:
+        if alias in aliases:
             db.warn(
                 f"Jira does not reliably log changes to the field {alias}. Where its value of the"
                 " time is not known, it is NULL."
