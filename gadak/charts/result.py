@@ -92,7 +92,7 @@ def gather(
             orders[name] = _CATEGORIES
     keys = {key for row in kept for value in row for key in keys_in_cell(value)}
     urls = {key: url for key in keys if (url := issue_url(db, key))}
-    notes = [*about.notes, *caveats(db)]
+    notes = [*about.notes, *_caveats(db)]
     overlapping = Compiler(db, about.figures.plan).overlapping() if about.figures else []
     steps = [times.parse(at).astimezone(db.zone()) for at in db.instants if db.lens.every]
     scope, when = _scope(db, about), _when(db, about, names, kept)
@@ -101,7 +101,7 @@ def gather(
     )
 
 
-def caveats(db: Reader) -> list[str]:
+def _caveats(db: Reader) -> list[str]:
     """Return what a reader of the answer must be told, who does not see stderr."""
     hints = [hint for hint in db.hints if "--as-of" not in hint]  # the subtitle says as of when
     return [*db.warnings, *hints, *([DEMO_NOTE] if is_demo(db) else [])]

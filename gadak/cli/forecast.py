@@ -8,7 +8,7 @@ from gadak.base.key_lists import split_keys
 from gadak.cli.common import options
 from gadak.cli.common.progress import progress
 from gadak.cli.common.reading import reading
-from gadak.forecast import output
+from gadak.forecast import output as wording
 from gadak.forecast.backtest import backtest
 from gadak.forecast.history import DEFAULT_DAYS
 from gadak.forecast.predict import ForecastRequest, predict
@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from gadak.cli.common.output import Output
     from gadak.mcp.call import ToolCall
     from gadak.query.lens import Lens
 
@@ -87,26 +88,35 @@ _REQUEST = Group(
     ),
     options.JSON,
     options.DB,
+    options.OUTPUT.only(),  # no options, but a page takes the answer from it
 )
 def run(
-    request: ForecastRequest, lens: Lens, is_backtest: bool, as_json: bool, db: str | None
+    request: ForecastRequest,
+    lens: Lens,
+    is_backtest: bool,
+    as_json: bool,
+    db: str | None,
+    output: Output,
 ) -> None:
     if is_backtest:
-        _run_backtest(request, lens, as_json, db)
+        _run_backtest(request, lens, as_json, db, output)
         return
     with reading(db, lens) as mirror:
         found = predict(mirror, request)
-    print(output.as_json(found) if as_json else output.as_text(found))
+    output.write_text("Forecast", (wording.as_json if as_json else wording.as_text)(found), mirror)
 
 
-def _run_backtest(request: ForecastRequest, lens: Lens, as_json: bool, db: str | None) -> None:
+def _run_backtest(
+    request: ForecastRequest, lens: Lens, as_json: bool, db: str | None, output: Output
+) -> None:
     if request != ForecastRequest(projects=request.projects, days=request.days, seed=request.seed):
         raise UsageError(
             "--backtest asks its own questions. It takes only --project, --days and --as-of."
         )
     with reading(db, lens) as mirror, progress() as shown:
         scores = backtest(mirror, request.projects, request.days, shown)
-    print(output.scores_as_json(scores) if as_json else output.scores_as_text(scores))
+    text = wording.scores_as_json(scores) if as_json else wording.scores_as_text(scores)
+    output.write_text("How often forecasts held", text, mirror)
 
 
 @run.tool
@@ -115,4 +125,4 @@ def tool(call: ToolCall, request: ForecastRequest, lens: Lens) -> str:
     the open issues of an epic, an initiative, a version, a project or some JQL, or for the next
     `items`. Where old issues linger there is no date for all: say so, and give what is said."""
     with call.mirror(lens) as mirror:
-        return output.as_text(predict(mirror, request))
+        return wording.as_text(predict(mirror, request))

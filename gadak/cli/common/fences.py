@@ -15,7 +15,7 @@ from gadak.base.errors import GadakError
 from gadak.base.wording import jql_string
 from gadak.charts.choose import for_page
 from gadak.charts.model import Shown, Table, Text
-from gadak.charts.result import About, caveats, gather
+from gadak.charts.result import About, gather
 from gadak.cli.common.messages import say
 from gadak.cli.common.output import Output
 from gadak.cli.startup import quick
@@ -27,7 +27,7 @@ from gadak.query.reader import Reader
 from gadak.recipes.library import find_recipe
 from gadak.report.own_page import Fence, Page
 
-COMMANDS = ("metric", "sql", "jql", "recipe", "diff")
+COMMANDS = ("metric", "sql", "jql", "recipe", "diff", "forecast")
 # These print something other than the answer. Options that touch files are all `cli_only`.
 _OTHER_OUTPUTS = (
     "as_json",
@@ -60,7 +60,7 @@ class _KeptOutput(Output):
         self.shown = for_page(result, self._chart, self._title)
 
     def write_text(self, title: str, text: str, mirror: Reader) -> None:
-        self.shown = Text(title, text, notes=caveats(mirror))
+        self.shown = Text(title, text, notes=list(mirror.warnings))
 
 
 def fill_page(

@@ -86,7 +86,7 @@ class Output:
         say(f"Wrote {counted(count, 'rows')} to {self.file.path}.")
 
     def write_text(self, title: str, text: str, mirror: Reader) -> None:
-        """Write an answer that is not rows. The title is for a page."""
+        """Write an answer that is not rows. The title and the mirror's warnings are for a page."""
         print(text)
 
 
