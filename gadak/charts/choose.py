@@ -32,6 +32,7 @@ from gadak.charts.model import (
     Series,
     Shown,
     Table,
+    Text,
     number_text,
 )
 from gadak.charts.result import Result, moment_text, period_text
@@ -69,7 +70,10 @@ def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
     except NothingToDraw:
         if kind and result.rows and not figures:
             raise
-        return _table(result, title, MAX_PAGE_ROWS)
+        table = _table(result, title, MAX_PAGE_ROWS)
+        if figures and result.rows:
+            return Text(table.title, "Every figure is unknown.", table.subtitle, table.notes)
+        return table
 
 
 def for_picture(result: Result, kind: str | None, title: str | None) -> Chart | Table:
@@ -264,6 +268,10 @@ def _grid(result: Result, layout: Layout, is_horizontal: bool, notes: list[str])
                     break
                 name = f"{first} ({number})"
             groups.setdefault(name, {})[slot] = row
+    if len(groups) > 1 and not any(
+        row[each.column] for row in groups.get(UNSET, {}).values() for each in layout.measures
+    ):
+        groups.pop(UNSET, None)  # a metric has this group in a period in which nothing happened
     names = sorted(groups, key=lambda name: -sum(map(size, groups[name].values())))
     most = MAX_SERIES if len(names) <= MAX_SERIES else MAX_SERIES - 1
     shown, rest = names[:most], names[most:]

@@ -163,7 +163,8 @@ def _periods(result: Result, periods: Sequence[Period], unit: str, are_levels: b
         ends_early = period.is_cut_short and period.until != times.start_of(unit, period.until)
         if ends_early or (period.is_cut_short and not are_levels):
             cut_short.append(slot)
-            notes.append(f"* {labels[slot]} is cut short: it covers {period_text(period)}.")
+            at = f", {period.until:%H:%M}".removesuffix(", 00:00")
+            notes.append(f"* {labels[slot]} is cut short: it covers {period_text(period)}{at}.")
     texts = [text + "*" * (slot in cut_short) for slot, text in enumerate(texts)]
     title = "Week beginning" if unit == "week" else ""
     axis = Axis(labels, spaced_ticks(texts), title=title, cut_short=cut_short)

@@ -23,6 +23,10 @@ MIN_DELIVERED = 10
 MIN_BUSY_DAYS = 5  # One bulk close says nothing about a team's pace.
 
 
+class NoForecast(GadakError):
+    """The question is sound, but the data cannot answer it."""
+
+
 class Issue(NamedTuple):
     """A standard issue. Its times are in days from the forecast's start, so none is positive."""
 
@@ -200,4 +204,4 @@ def require_enough(sample: Sample, days_asked: int) -> None:
     advice = "There is no earlier history to sample."
     if len(sample.daily) == days_asked:
         advice = "`gadak forecast` samples more of it with a larger --days."
-    raise GadakError(f"The history is too thin to forecast ({shortfall}). {advice}")
+    raise NoForecast(f"The history is too thin to forecast ({shortfall}). {advice}")

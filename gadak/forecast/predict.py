@@ -18,7 +18,7 @@ from gadak.forecast.chances import (
     OpenIssues,
     Outlook,
 )
-from gadak.forecast.history import DEFAULT_DAYS, Member, Sample
+from gadak.forecast.history import DEFAULT_DAYS, Member, NoForecast, Sample
 from gadak.metrics.selection import Search, Selection, select
 from gadak.query.freshness import synced_up_to
 from gadak.query.reader import Reader
@@ -144,7 +144,7 @@ def _next_issues(db: Reader, request: ForecastRequest, selection: Selection) -> 
     forecast = _answer(forecast, sample, NextIssues(sample.daily))
     if not forecast.deadline and forecast.dates[0].days is None:
         pace = f"{sum(sample.daily):,} in {len(sample.daily):,} days"
-        raise GadakError(
+        raise NoForecast(
             f"At the recent pace of {pace}, this takes more than {HORIZON_YEARS} years,"
             " which is too far to forecast. Ask about fewer issues with --items, or add --by DATE."
         )
@@ -156,7 +156,7 @@ def _open_issues(db: Reader, request: ForecastRequest, selection: Selection) -> 
     members, now = forecast.members, forecast.now
     if not members:
         name = " with ".join([*selection.names(), *db.lens.names()]) or "The mirror"
-        raise GadakError(
+        raise NoForecast(
             f"{name} has no issues to count (epics and sub-tasks are left out)."
             " `gadak forecast --items N` takes an estimate."
         )

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -26,6 +26,7 @@ _SHIPPED = files("gadak.report") / "pages"
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[ \t]*length[ \t]*:(.*)\n)---[ \t]*\n", re.IGNORECASE)
 # Outside quotes, a shell drops a comment and joins a line that ends in a backslash to the next.
 _NOT_WORDS = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*'|\\[^\n])|\\\n|(?<!\S)#[^\n]*""", re.DOTALL)
+_DORMANT = "These issues have not moved since this period, so it ends there."
 
 
 class Fence(NamedTuple):
@@ -63,16 +64,27 @@ class Page:
         self, db: Reader, selection: Selection, since: str | None, until: str | None
     ) -> Period:
         """Return the report's period, which without `since` has the page's own length."""
-        period = choose_period(db, selection, since, until)
         if since is not None or self.length is None:
-            return period
+            return choose_period(db, selection, since, until)
+        period = choose_period(db, selection, None, until, only_its_end=True)
         start = times.read_instant(self.length, period.until, db.zone())
         return period._replace(since=times.midnight(start.astimezone(db.zone())))
 
-    def render(self, answers: Sequence[Shown], period: Period, scope: Sequence[str]) -> str:
-        """Return the page as HTML. There is an answer for each fence."""
+    def render(
+        self,
+        answers: Sequence[Shown],
+        period: Period,
+        scope: Sequence[str],
+        warnings: Collection[str],
+    ) -> str:
+        """Return the page as HTML. There is an answer for each fence.
+
+        A warning that several answers have is shown once, at the top.
+        """
         counts = Counter(note for answer in answers for note in answer.notes)
-        common = [n for n, count in counts.items() if n == DEMO_NOTE or count == len(answers) > 1]
+        common = [
+            n for n, count in counts.items() if n == DEMO_NOTE or (count > 1 and n in warnings)
+        ]
         environment = templates("gadak.report")
         section = environment.get_template("own_section.html")
         sections = {
@@ -93,7 +105,7 @@ class Page:
         return environment.get_template("own_page.html").render(
             title="".join(words) or Path(self.name).stem,
             subtitle=" · ".join([period_text(period), *scope]),
-            notices=common,
+            notices=[*common, *([_DORMANT] if period.is_dormant else [])],
             body=self._parser.renderer.render(tokens[3 * has_title :], self._parser.options, {}),
         )
 

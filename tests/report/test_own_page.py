@@ -125,6 +125,14 @@ def test_raw_html_and_jiras_text_stay_text(report):
     assert "<img" not in result.out and 'href="javascript' not in result.out
 
 
+def test_what_the_data_cannot_tell_is_said_in_its_place(report):
+    page = fences(
+        "forecast --items 5 --days 1", "metric cycle_time --by type --jql 'status = Backlog'"
+    )
+    [forecast], [metric] = answers(report(page))
+    assert "too thin" in forecast and metric == "Every figure is unknown."
+
+
 def test_the_page_is_not_overwritten(demo, tmp_path):
     path = tmp_path / "page.md"
     path.write_text("# Mine")

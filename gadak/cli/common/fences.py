@@ -19,6 +19,7 @@ from gadak.charts.result import About, gather
 from gadak.cli.common.messages import say
 from gadak.cli.common.output import Output
 from gadak.cli.startup import quick
+from gadak.forecast.history import NoForecast
 from gadak.jql.links import read_link
 from gadak.jql.parser import parse
 from gadak.metrics.periods import Period, known_until
@@ -96,7 +97,8 @@ def fill_page(
             hints = [line.removeprefix("hint: ") for line in lines if line.startswith("hint: ")]
             shown = replace(shown, notes=list(dict.fromkeys([*shown.notes, *hints])))
         answers.append(shown)
-    return page.render(answers, period, selection.with_board_names(mirror).names())
+    warnings = {line.removeprefix("warning: ") for line in said}
+    return page.render(answers, period, selection.with_board_names(mirror).names(), warnings)
 
 
 @contextmanager
@@ -125,7 +127,10 @@ def _parse(fence: Fence) -> quick.CommandLine:
 def _run(command: quick.CommandLine, db: str | None) -> Shown:
     given = {**command.given, "db": db}
     output = _KeptOutput(*(given.pop(name, None) for name in _FOR_CHARTS))
-    command.command.function(**command.command.arguments(given) | {"output": output})
+    try:
+        command.command.function(**command.command.arguments(given) | {"output": output})
+    except NoForecast as reason:  # The fence is sound, and may have an answer next week.
+        return Text("Forecast", str(reason))
     assert output.shown, "Each of COMMANDS writes its answer or raises."
     return output.shown
 
