@@ -6,6 +6,7 @@ gadak changes the schema, and every change that this takes is reported.
 
 import re
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -19,7 +20,7 @@ from gadak.store.database import column
 
 # A table has this name while it is rebuilt.
 REBUILT_TABLE = "_before_upgrade"
-# The columns of each object, by its type and name. Only a table lists any.
+# The objects by type and name, each with a table's columns or the checksum of a view's SQL.
 Format = dict[tuple[str, str], list[str]]
 
 # sqlite-utils makes these, in every format.
@@ -71,13 +72,17 @@ def _format(version: int) -> Format:
         text = resources.files(schema).joinpath(f"format-{version}.txt").read_text("utf-8")
         lines = (line.split() for line in text.splitlines() if not line.startswith("#"))
         return {(kind, name): columns for kind, name, *columns in lines} | _MIGRATIONS
-    query = "SELECT name FROM pragma_table_info(?)"
     with closing(sqlite3.connect(":memory:")) as blank:
         blank.executescript(schema.schema_script())
-        return _MIGRATIONS | {
-            (each.type, each.name): column(blank, query, each.name) if each.type == "table" else []
-            for each in objects_in(blank)
-        }
+        made = objects_in(blank)
+        return _MIGRATIONS | {(each.type, each.name): describe(blank, each) for each in made}
+
+
+def describe(db: sqlite3.Connection, each: SchemaObject) -> list[str]:
+    """Return what a `Format` holds of this object."""
+    if each.type == "view":
+        return [f"{zlib.crc32(each.sql.encode()):08x}"]
+    return _columns(db, each.name) if each.type == "table" else []
 
 
 _SAVED_SQL = "my_saved_sql"
@@ -126,6 +131,12 @@ def set_aside(db: sqlite3.Connection, *, with_generated: bool = True) -> Iterato
     No trigger fires in the block. The list, which is complete after it, is what to tell the user.
     """
     notes: list[str] = []
+    known = format_of(db)
+    redefined_names = {
+        each.name
+        for each in objects_in(db)
+        if each.type == "view" and known.get(("view", each.name)) not in (None, describe(db, each))
+    }
     db.execute("PRAGMA writable_schema = ON")  # or one broken view would stop every ALTER TABLE
     # One at a time, since each renaming rewrites the SQL of other objects.
     while clash := next(filter(_has_reserved_name, _own_objects(db)), None):
@@ -136,14 +147,21 @@ def set_aside(db: sqlite3.Connection, *, with_generated: bool = True) -> Iterato
         _copy_columns(db, table, columns, notes)
         for table, columns in _own_columns(db, with_generated=with_generated).items()
     ]
-    known = format_of(db)
+    redefined = {
+        each: _reading_moved_columns(db, each, moves)
+        for each in objects_in(db)
+        if each.type == "view" and each.name in redefined_names
+    }
+    own_tables = {each for each in _own_objects(db) if each.type == "table"}
     detached = [
         (_reading_moved_columns(db, each, moves), _works(db, each))
         for each in _own_objects(db)
         if each.type in ("view", "trigger")
         or (each.type == "index" and ("table", each.table) in known)
     ]
-    joins = [_joined_view(db, move) for move in moves if _is_joined(move, detached)]
+    views = [each for each, _ in detached if each.type == "view"]
+    readers = [*views, *redefined.values()]
+    joins = [_joined_view(db, move) for move in moves if _is_joined(move, readers)]
     for each, _ in detached:
         db.execute(f"DROP {each.type} IF EXISTS {quoted(each.name)}")
     for move in moves:
@@ -151,14 +169,26 @@ def set_aside(db: sqlite3.Connection, *, with_generated: bool = True) -> Iterato
             db.execute(f"ALTER TABLE {move.table} DROP COLUMN {quoted(name)}")
     db.execute("PRAGMA writable_schema = OFF")
     yield notes
-    views = [each for each, _ in detached if each.type == "view"]
     for statement in joins + [view.sql for view in views]:
         db.execute(statement)
+    unchanged = set(objects_in(db))
+    for original, view in redefined.items():
+        if original not in unchanged:
+            notes.append(_keep_redefined(db, view))
+    for table in sorted(own_tables - unchanged):
+        notes.append(f"The foreign keys of your table {table.name} follow a renamed table.")
     for each, worked in detached:
         if each.type != "view":
             _reattach(db, each, moves, notes, worked=worked)
         elif worked and not _works(db, each):
             notes.append(f"Your view {each.name} is kept, but reads something that is gone.")
+
+
+def _keep_redefined(db: sqlite3.Connection, view: SchemaObject) -> str:
+    """Keep a user's version of one of gadak's views under another name. Return what to say."""
+    name = _free_name(db, view.name)
+    db.execute(_with_name_after("view", view.sql, name))
+    return f"The view {view.name} is gadak's again. Your version of it is now {name}."
 
 
 def _has_reserved_name(each: SchemaObject) -> bool:
@@ -260,8 +290,8 @@ def _reading_moved_columns(
     return each._replace(sql=f"{head} WITH {', '.join(stand_ins)} SELECT * FROM ({query}\n)")
 
 
-def _is_joined(move: _Move, detached: list[tuple[SchemaObject, bool]]) -> bool:
-    return any(f"FROM {move.target}_joined)" in each.sql for each, _ in detached)
+def _is_joined(move: _Move, views: list[SchemaObject]) -> bool:
+    return any(f"FROM {move.target}_joined)" in view.sql for view in views)
 
 
 def _joined_view(db: sqlite3.Connection, move: _Move) -> str:

@@ -228,10 +228,10 @@ def _drop_derived_tables(db: sqlite3.Connection) -> None:
 def _split_issues(db: sqlite3.Connection) -> None:
     """Move `raw` out of `issues`, which becomes a view of the two tables."""
     db.execute("CREATE TABLE issue_payloads AS SELECT item_id, raw FROM issues")
-    # Without this, SQLite would point a user's own views at the renamed table.
-    db.execute("PRAGMA legacy_alter_table = ON")
+    # A user's foreign keys follow the table. Their views do not, since they are set aside.
+    db.execute("PRAGMA writable_schema = ON")  # or a view of a dropped table would stop this
     db.execute("ALTER TABLE issues RENAME TO issue_rows")
-    db.execute("PRAGMA legacy_alter_table = OFF")
+    db.execute("PRAGMA writable_schema = OFF")
 
 
 def _configured_aliases(db: sqlite3.Connection) -> dict[str, str]:

@@ -210,3 +210,33 @@ def test_a_repair_names_what_it_cannot_copy_and_says_to_keep_the_old_file(tmp_pa
     said = mirror.run("repair").err
     assert "table sorted, table notes, column comments.seen. Keep the old file" in said
     assert "delete" not in said and "Every row" not in said
+
+
+@pytest.mark.parametrize(
+    ("make", "command"),
+    [(format_1_mirror, "status"), (format_2_mirror, "status"), (upgraded_mirror, "repair")],
+)
+def test_a_redefined_view_is_kept_under_another_name(tmp_path, make, command):
+    mirror = make(tmp_path / "mirror.db")
+    run_script(
+        mirror,
+        """create table Boards_seen (n); insert into Boards_seen values (7);
+        drop view issues_full;
+        create view issues_full as select key, n from issues, Boards_seen order by key""",
+    )
+    before = mirror.rows("select * from issues_full")
+    result = mirror.run(command)
+    assert (result.code, result.err.count("is gadak's again")) == (0, 1)
+    assert "Your version of it is now my_issues_full." in result.err
+    assert mirror.rows("select * from my_issues_full") == before
+    assert mirror.column("select summary from issues_full")
+
+
+def test_a_foreign_key_to_the_issues_of_format_1_still_holds(tmp_path):
+    mirror = format_1_mirror(tmp_path / "mirror.db")
+    run_script(mirror, "create table notes (item_id references issues (item_id), note)")
+    assert "The foreign keys of your table notes" in mirror.run("status").err
+    enforce = "pragma foreign_keys = on; insert into notes "
+    run_script(mirror, enforce + "select item_id, 'good' from issues")
+    with pytest.raises(sqlite3.IntegrityError):
+        run_script(mirror, enforce + "values ('jira:0', 'bad')")
