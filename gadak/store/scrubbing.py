@@ -36,15 +36,21 @@ def note_removal(db: sqlite3.Connection) -> None:
 def noting_removals(
     db: sqlite3.Connection, tables: Sequence[str], item_ids: Sequence[str]
 ) -> Iterator[None]:
-    """Note a removal if the block leaves these items without a row that they had in `tables`."""
+    """Note a removal if the block leaves these items without a row of `tables`, or its text."""
 
-    def rows(table: str) -> set[tuple[str, str]]:
-        query = f"SELECT item_id, id FROM {table} WHERE item_id IN {MEMBERS}"
-        return set(db.execute(query, [array(item_ids)]))
+    def rows(table: str) -> dict[tuple[str, str], str]:
+        # Jira keeps no earlier version of a comment, so what an edit takes out is deleted too.
+        text = "body_text" if table == "comments" else "NULL"
+        query = f"SELECT item_id, id, {text} FROM {table} WHERE item_id IN {MEMBERS}"
+        return {row[:2]: row[2] or "" for row in db.execute(query, [array(item_ids)])}
+
+    def has_lost(table: str, had: dict[tuple[str, str], str]) -> bool:
+        now = rows(table)
+        return any(key not in now or text not in now[key] for key, text in had.items())
 
     before = {table: rows(table) for table in tables}
     yield
-    if any(had and not had <= rows(table) for table, had in before.items()):
+    if any(had and has_lost(table, had) for table, had in before.items()):
         note_removal(db)
 
 

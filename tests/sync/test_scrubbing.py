@@ -74,6 +74,17 @@ def test_a_deleted_part_of_an_issue_leaves_by_a_full_sync(site, mirror, part):
     assert not holds(mirror)
 
 
+@cloud_only
+def test_text_that_was_edited_out_of_a_comment_leaves_by_the_daily_sync(site, mirror):
+    issue = site.create("NMB", "Kept").comment(f"The password is {SECRET}")
+    mirror.sync()
+    issue.edit_comment(0, "Redacted")
+    site.advance(days=1)
+    mirror.sync()
+    assert mirror.column("select body_text from comments") == ["Redacted"]
+    assert not holds(mirror)
+
+
 def test_people_whom_only_history_or_a_payload_names_stay(site, mirror):
     site.create("NMB", "Kept", assignee="Former").edit(assignee="Present")
     going = site.create("NMB", "Going", assignee="Former")
@@ -96,7 +107,7 @@ def test_a_sync_that_follows_no_removal_rewrites_nothing(site, mirror):
     going.delete()
     mirror.sync("--full")
     rewrites = mirror.value("pragma schema_version")  # VACUUM raises it
-    issue.edit(summary="Edited").comment("Two")
+    issue.edit(summary="Edited").comment("Two").edit_comment(0, "One more")
     mirror.sync("--full")
     assert mirror.value("pragma schema_version") == rewrites
 
