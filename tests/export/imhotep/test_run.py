@@ -86,3 +86,10 @@ def test_a_damaged_log_is_named(mirror, iupload):
     result = mirror.run("export", "tsv", "--upload", "--catch-up")
     assert (result.code, iupload.names) == (1, [])
     assert "mirror.db-uploads.json, the log of uploads, is damaged" in result.err
+
+
+def test_an_issue_that_lost_its_payload_stops_the_upload(mirror, iupload):
+    mirror.rows("delete from issue_payloads")
+    result = mirror.run("export", "tsv", "--upload", "--end", "2026-01-02")
+    assert (result.code, iupload.names) == (1, [])
+    assert "A-1 lost its payload" in result.err
