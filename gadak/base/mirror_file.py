@@ -12,6 +12,7 @@ from gadak.base.errors import GadakError, TransientError, UsageError
 APPLICATION_ID = 0x6764616B  # "gdak"
 VERSION = 3
 MIN_SQLITE = (3, 40)
+AWAITED_SITE = "not reached yet"  # the `sync_state.site` of a source before its first run
 DEMO_SITE = "the demo"  # its `sync_state.site`
 IMPORTED_SITE = "imported files"  # the `sync_state.site` of a mirror that `gadak import` made
 EXPORTED_SITE = "an export"  # that of one that `gadak export mirror` made

@@ -1,5 +1,6 @@
 """Bring the mirror up to date. Unless a scope is set, it holds all that the account sees."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from gadak.cli.common.sync_output import HeldNotes, print_failure_as_json, print
 from gadak.config.file import load_config
 from gadak.export.imhotep.job import PropertiesFile
 from gadak.query.formats import json_line
+from gadak.store.sync_state import await_sources
 from gadak.sync import runs
 from gadak.sync.base import Options, Outcome
 from gadak.sync.forget import forget
@@ -110,7 +112,7 @@ def run(
     if to_forget is not None:
         syncer.forget(to_forget)
         return 0
-    names = [each.name for each in choose(request, source)]
+    names = syncer.sources = [each.name for each in choose(request, source)]
     try:
         with request_log(verbose):
             if watch:
@@ -135,9 +137,9 @@ class _Syncer:
     path: str
     quiet: bool
     as_json: bool
+    sources: Sequence[str] = ()  # all that this command syncs
 
     def sync_one(self, source: str, *, is_first: bool) -> Outcome:
-
         how = replace(self.how, full=self.how.full and is_first)
         open_mirror = dry_run_mirror if how.dry_run else writable_mirror
         held = HeldNotes()
@@ -147,6 +149,7 @@ class _Syncer:
                 nullcontext(held) if self.quiet else progress() as shown,
                 open_mirror(self.path, shown) as mirror,
             ):
+                await_sources(mirror, [each for each in self.sources if each != source])
                 outcome = run(mirror, how, shown)
         except GadakError as error:
             held.release()
@@ -160,7 +163,6 @@ class _Syncer:
         return outcome
 
     def forget(self, name: str) -> None:
-
         source = source_named(name)
         mirror_file.require(self.path)
         open_mirror = dry_run_mirror if self.how.dry_run else writable_mirror

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gadak.base.errors import GadakError
-from gadak.base.mirror_file import IMPORTED_SITE
+from gadak.base.mirror_file import AWAITED_SITE, IMPORTED_SITE
 from gadak.model.catalog import ROW_TYPES
 from gadak.model.item_kinds import lasting_tables
 from gadak.model.records import UNKNOWN_VISIBILITY
@@ -94,6 +94,12 @@ def update_state(db: sqlite3.Connection, source_id: str, **values: object) -> No
     db.execute(
         f"UPDATE sync_state SET {settings} WHERE source_id = ?", [*values.values(), source_id]
     )
+
+
+def await_sources(db: sqlite3.Connection, source_ids: Iterable[str]) -> None:
+    """Record that these sources are to come, so that a mirror which lacks one says so."""
+    query = "INSERT OR IGNORE INTO sync_state (source_id, site) VALUES (?, ?)"
+    db.executemany(query, [(source_id, AWAITED_SITE) for source_id in source_ids])
 
 
 def start_run(db: sqlite3.Connection, source_id: str, site: str, now: str) -> int:

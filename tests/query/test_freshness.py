@@ -44,7 +44,7 @@ def test_every_command_takes_the_mirror_to_reach_to_the_start_of_the_last_sync(m
     past = mirror.run("sql", "--as-of", "2026-02-01", "select count(*) from issues")
     assert "2026-01-21T00:00:03" in past.err
     report = mirror.run("report", "--since", "2026-02-01")
-    assert "2026-01-21T00:00:03" in report.err
+    assert "the last sync (2026-01-21)" in report.err
     assert mirror.run("forecast", "--items", "1", "--json").json["synced_on"] == "2026-01-21"
 
 
@@ -64,6 +64,8 @@ def test_a_killed_first_import_is_told_on_every_surface(caplog):
     assert subprocess.run(command).returncode == 9
     words = "The mirror is incomplete"
     for args in (["sql", "select 1"], ["search", "x"], ["jql", "labels = x"], ["schema"]):
+        assert words in mirror.run(*args).err, args
+    for args in (["events", "status"], ["events", "show", "x"]):
         assert words in mirror.run(*args).err, args
     assert words in mirror.run("status").out
     call = ToolCall(str(mirror.path))

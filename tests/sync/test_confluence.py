@@ -324,3 +324,19 @@ def test_no_damage_to_one_page_loses_another(mirror, wiki, served, server):
         wiki.edit(bystander, f"edit{seed}")
         assert mirror.try_sync("--source", "confluence", "--full").code in (0, 1)
         assert mirror.search(f"edit{seed}") == [bystander.id]
+
+
+@cloud_only
+def test_a_first_sync_that_stops_between_sources_says_so(mirror, wiki, served, monkeypatch):
+    wiki.page("ENG", "Page")
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("gadak.cli.sync.print_outcome", stop)
+        assert mirror.try_sync().code == 130
+    assert mirror.keys() == {"NMB-1"}
+    assert "incomplete: a sync of confluence" in mirror.run("sql", "select 1").err
+    assert mirror.try_sync().code == 0
+    assert mirror.run("sql", "select 1").err == ""

@@ -15,5 +15,5 @@ from gadak.events.lookup import find_object
     options.DB,
 )
 def run(name: str, db: str | None) -> None:
-    with reading(db, quiet=True) as mirror:
+    with reading(db) as mirror:
         print(json.dumps(find_object(mirror, name), indent=2))

@@ -14,7 +14,7 @@ MAX_SHOWN = 20
 
 @command(options.JSON, options.DB)
 def run(as_json: bool, db: str | None) -> None:
-    with reading(db, quiet=True) as mirror:
+    with reading(db) as mirror:
         found = events_status(mirror)
     print(json_line(found) if as_json else escape_controls("\n".join(_status_lines(found))))
 
