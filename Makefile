@@ -35,7 +35,10 @@ lowest: $(BIN)/gadak
 	$(LOWEST)/bin/gadak demo --db $(LOWEST)/demo.db
 	$(LOWEST)/bin/gadak report --out $(LOWEST)/report.html
 	$(LOWEST)/bin/gadak sql --out $(LOWEST)/issues.xlsx "select key from issues"
-	$(INSTALL_LOWEST) ".[mcp,parquet]"
+	printf 'Issue key,Summary,Status,Created\nA-1,One,Open,05/lut/24 10:00\n' > $(LOWEST)/polish.csv
+	$(LOWEST)/bin/gadak import --language pl --db $(LOWEST)/imported.db $(LOWEST)/polish.csv
+	$(INSTALL_LOWEST) ".[charts,mcp,parquet]"
+	$(LOWEST)/bin/gadak sql --out $(LOWEST)/issues.png "select status, count(*) from issues group by 1"
 	$(LOWEST)/bin/gadak sql --out $(LOWEST)/issues.parquet "select key from issues"
 	$(LOWEST)/bin/gadak mcp < /dev/null
 
