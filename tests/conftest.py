@@ -7,7 +7,7 @@ import pytest
 import respx
 from hypothesis import HealthCheck, settings
 
-from gadak.base import mirror_file
+from gadak.base import mirror_file, worker
 from gadak.base.memory import reduce_garbage_collection
 from gadak.sources.http import network
 from gadak.sources.http.client import Pause
@@ -138,3 +138,17 @@ def usual_umask():
     before = os.umask(0o022)
     yield
     os.umask(before)
+
+
+@pytest.fixture
+def second_process(monkeypatch):
+    """Even a little work goes to a second process, from the first job on."""
+    expect = worker.Worker.expect
+
+    def expect_and_wait(self, *args):
+        expect(self, *args)
+        self._started.result()
+
+    monkeypatch.setattr(worker, "MIN_ITEMS_FOR_A_PROCESS", 1)
+    monkeypatch.setattr(worker, "_cores", lambda: 2)
+    monkeypatch.setattr(worker.Worker, "expect", expect_and_wait)

@@ -17,7 +17,7 @@ from gadak.derive.timelines import FieldValue, Timelines
 from gadak.derive.unlogged import fill_unlogged_changes
 from gadak.model.catalog import Catalog
 from gadak.model.changes import read_value
-from gadak.model.fields import BUILT_IN, BY_JIRA_ID, WITH_HISTORY, Kind
+from gadak.model.fields import BUILT_IN, BY_JIRA_ID, WITH_HISTORY, FieldSpec, Kind
 from gadak.model.records import (
     Attachment,
     Change,
@@ -41,6 +41,18 @@ _NUMBER_COLUMNS = {
 }
 # The other fields of `Derived` are columns of `issue_flow`.
 _DERIVED_COLUMNS = [name for name in Derived._fields if name not in ("started_at", "finished_at")]
+
+# The keys of `Derivation.columns`, less `item_id`.
+ISSUE_COLUMNS = (
+    *(
+        name
+        for spec in BUILT_IN
+        for name in (spec.column, spec.id_column)
+        if name and name != "summary"
+    ),
+    *("hierarchy_level", "status_category", "priority_rank", "parent_type_id", "sprint_state"),
+    *("comment_count", "custom", "settled_at", *_DERIVED_COLUMNS),
+)
 
 
 class Derivation(NamedTuple):
@@ -70,11 +82,21 @@ def related_keys(issue: Issue) -> set[str]:
         keys.add(linked_key(change.to_id, change.to_value))
     for spec in (BY_JIRA_ID["parent"], *issue.custom_fields.values()):
         if spec.kind is Kind.ISSUE:
-            keys.add(issue.values[spec.jira_id].name)
-            for change in issue.changes.get(spec.jira_id, ()):
-                keys.add(read_value(spec, change.from_id, change.from_value).name)
-                keys.add(read_value(spec, change.to_id, change.to_value).name)
+            keys |= _keys_in(issue, spec)
     return {key for key in keys if key}
+
+
+def parent_keys(issue: Issue) -> set[str]:
+    """Return the keys of the parents that the issue has had."""
+    return {key for key in _keys_in(issue, BY_JIRA_ID["parent"]) if key}
+
+
+def _keys_in(issue: Issue, spec: FieldSpec) -> set[str | None]:
+    keys = {issue.values[spec.jira_id].name}
+    for change in issue.changes.get(spec.jira_id, ()):
+        keys.add(read_value(spec, change.from_id, change.from_value).name)
+        keys.add(read_value(spec, change.to_id, change.to_value).name)
+    return keys
 
 
 class Deriver:

@@ -139,7 +139,8 @@ class Timelines:
         if spec.jira_id == "key":
             return value.name, None
         today = self._current_keys.get(value.name or "", value)
-        if value.id in (None, today.id):  # else another issue once had the same key
+        # With another id, another issue once had the same key. The store fills in a missing id.
+        if today.name != value.name and value.id in (None, today.id):
             value = today
         return value.name, None if spec.alias else value.id
 

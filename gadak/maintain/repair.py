@@ -25,7 +25,7 @@ from gadak.store.issues import outdate
 from gadak.store.items import rebuild_index
 from gadak.store.own_objects import format_of, own_things_in, set_aside
 from gadak.store.upgrade import match_schema
-from gadak.sync.issues import Rules
+from gadak.sync.issues import IssueWriter
 from gadak.sync.upgrade import refuse_export
 
 # No sync needs the rows of these, so losing some is no reason to fetch everything again.
@@ -114,7 +114,8 @@ def _derive_lost_rows(db: sqlite3.Connection, restored_ids: list[str]) -> None:
     """Make the rows of `items` and `issues` that were lost again, from the issues' payloads."""
     if item_ids := restored_ids + salvage.payloads_without_issue(db):
         outdate(db, item_ids)
-        Rules(db, Config(), Progress()).catch_up()
+        with closing(IssueWriter(db, Config(), Progress())) as writer:
+            writer.finish()
 
 
 def _move_aside(path: str) -> str:

@@ -4,18 +4,15 @@ Entries stay when the site stops listing them, because history goes on naming th
 saved filters and the people whom nothing names are deleted.
 """
 
-import dataclasses
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import orjson
 
 from gadak.base.mirror_file import IMPORTED_SITE
-from gadak.derive.people import People
 from gadak.model.catalog import (
-    DONE_BY_RESOLUTIONS,
     ROW_TYPES,
     Board,
     BoardColumn,
@@ -23,13 +20,12 @@ from gadak.model.catalog import (
     Catalog,
     Field,
     Filter,
-    IssueType,
     Project,
-    Sprint,
     Status,
     User,
     Version,
 )
+from gadak.store.catalog_copy import CatalogCopy, Entries, filled
 from gadak.store.database import MEMBERS, array, column, insert, replace
 from gadak.store.loading import load_catalog
 
@@ -70,8 +66,6 @@ _WITH_OTHER_POINTS = f"""
 _SHOWN = ("name", "category", "hierarchy_level", "inward", "outward")
 _SHOWN_OF_FIELD = ("name", "type", "alias")
 
-# These are listed seldom or never, so the copy inside a fresh issue is the newer one.
-_PREFER_COPY_IN_ISSUE = {"users", "components", "versions", "sprints"}
 _DROP_FORMER_ALIASES = """
     DELETE FROM history_fields
     WHERE alias != coalesce((SELECT alias FROM fields WHERE id = jira_id), jira_id)
@@ -92,16 +86,20 @@ _VALUES_IN_HISTORY = """
 _NAME_IN_PAYLOAD = re.compile(r'"(?:accountId|key|name)": ?("[^"\\]*(?:\\.[^"\\]*)*")')
 
 
-class CatalogStore:
+class CatalogStore(CatalogCopy):
     """Writes the catalogs, and keeps `catalog`, their copy in memory, in step."""
 
     def __init__(self, db: sqlite3.Connection, status_categories: Mapping[str, str]) -> None:
-        self._db, self._status_categories = db, status_categories
-        self.catalog = load_catalog(db)
+        super().__init__(load_catalog(db), status_categories)
+        self._db = db
 
     def reload(self) -> None:
         """Read the catalogs again, after a transaction that changed them was rolled back."""
-        self.catalog = load_catalog(self._db)
+        before, self.catalog = self.catalog, load_catalog(self._db)
+        for table in ROW_TYPES:
+            old, new = before.table(table), self.catalog.table(table)
+            changed = {row_id for row_id, _ in old.items() ^ new.items()}
+            self._log += [((table, row_id), old.get(row_id)) for row_id in changed]
 
     def apply_settings(self, aliases: Mapping[str, str]) -> None:
         """Give each status its configured category, and each field its alias, by field id."""
@@ -119,7 +117,7 @@ class CatalogStore:
         if not rows:
             return  # far more likely a lost permission than a site without priorities
         known = self.catalog.table(table)
-        listed = {row.id: _filled(row, known.get(row.id)) for row in _numbered(rows)}
+        listed = {row.id: filled(row, known.get(row.id)) for row in _numbered(rows)}
         dropped = [row._replace(position=None) for row in known.values() if row.id not in listed]
         self.put(table, [*listed.values(), *dropped])
 
@@ -133,103 +131,54 @@ class CatalogStore:
         ]
         self.put("versions", [*listed.values(), *dropped])
 
-    def learn(self, seen: Catalog) -> None:
-        """Store the entries that came inside issues. Where the site lists one, its list wins."""
-        seen = self._without_known_logins(seen)
-        for table in ROW_TYPES:
-            known, rows = self.catalog.table(table), []
-            for row in seen.table(table).values():
-                old = known.get(row.id)
-                is_listed = old and table not in _PREFER_COPY_IN_ISSUE and old.position
-                rows.append(_filled(old, row) if is_listed else _filled(row, old))
-            self.put(table, rows)
-
-    def fill_gaps(self, seen: Catalog) -> None:
-        """Store only the unknown entries, from payloads that may be older than the catalogs."""
-        seen = self._without_known_logins(seen)
-        self.update("fields", seen.fields.values())
-        # An upgraded mirror has the sprints' planned starts, and its payloads the real ones.
-        activated = [
-            sprint._replace(activated_at=seen.sprints[sprint.id].activated_at)
-            for sprint in self.catalog.sprints.values()
-            if sprint.id in seen.sprints and not sprint.activated_at
-        ]
-        self.put("sprints", activated)
-        for table in ROW_TYPES:
-            known = self.catalog.table(table)
-            self.put(table, [row for row in seen.table(table).values() if row.id not in known])
-
-    def _without_known_logins(self, seen: Catalog) -> Catalog:
-        """Leave out each record that has just a login, if a fuller record has that login too."""
-        if all(user.name for user in seen.users.values()):
-            return seen
-        people = People(self.catalog.users | {i: u for i, u in seen.users.items() if u.name})
-        users = {i: u for i, u in seen.users.items() if u.name or not people.find(i)}
-        return dataclasses.replace(seen, users=users)
-
-    def update(self, table: str, rows: Iterable[Any]) -> None:
-        """Like `put`, but what a row leaves out stays as it is."""
-        known = self.catalog.table(table)
-        self.put(table, [_filled(row, known.get(row.id)) for row in rows])
-
     def set_type_levels(self, levels: Mapping[str, int]) -> None:
         types = self.catalog.issue_types.values()
         self.put("issue_types", [t._replace(hierarchy_level=levels.get(t.id, 0)) for t in types])
 
-    def put(self, table: str, rows: Iterable[Any]) -> None:
-        """Store these rows whole, and mark the issues that they put out of date."""
-        known = self.catalog.table(table)
-        changed = {
-            row.id: row for row in map(self._with_settings, rows) if row != known.get(row.id)
-        }
-        if not changed:
-            return
-        replace(self._db, table, ROW_TYPES[table]._fields, changed.values())
-        _outdate_affected_issues(self._db, self.catalog, table, list(changed.values()))
+    def _before_change(
+        self, table: str, changed: Mapping[str, Any], merged: Mapping[str, User]
+    ) -> None:
+        """Store the rows, and mark the issues that they put out of date."""
+        db = self._db
+        db.executemany("DELETE FROM users WHERE id = ?", [[user_id] for user_id in merged])
+        replace(db, table, ROW_TYPES[table]._fields, changed.values())
+        _outdate_affected_issues(db, self.catalog, table, list(changed.values()))
         if table == "users":
-            self._update_authors(changed.values())
-        known.update(changed)
+            known = self.catalog.users
+            renamed = {i: u for i, u in changed.items() if i in known and u.name != known[i].name}
+            updates = [
+                (user.name, user.id, old_id) for old_id, user in (renamed | dict(merged)).items()
+            ]
+            for authored in ("items", "comments", "changelog", "worklogs", "attachments"):
+                query = f"UPDATE {authored} SET author = ?, author_id = ? WHERE author_id = ?"
+                db.executemany(query, updates)
 
-    def _with_settings(self, row: Any) -> Any:
-        """Return the row with the category, level or start that is in force."""
-        if isinstance(row, Status):
-            special = {"unknown": None, DONE_BY_RESOLUTIONS: "done"}
-            given = special.get(row.site_category or "", row.site_category)
-            return row._replace(category=self._status_categories.get(row.id) or given)
-        if isinstance(row, IssueType):
-            level = (row.hierarchy_level or 0) if row.site_level is None else row.site_level
-            return row._replace(hierarchy_level=level)
-        if isinstance(row, Sprint) and row.activated_at:
-            # The copy of a sprint inside an issue may have only the planned start.
-            return row._replace(start_at=row.activated_at)
-        return row
+    def check_since(self, version: int, learnt: Entries) -> Callable[[Set[tuple[str, str]]], bool]:
+        """Compare the catalogs with a copy that was made at `version` and has `learnt` since.
 
-    def _update_authors(self, changed: Iterable[User]) -> None:
-        """Follow renames, and merge a person whom we knew by login alone with their full record."""
-        known, updates = self.catalog.users, []
-        for user in changed:
-            if user.id in known and user.name != known[user.id].name:
-                updates.append((user.name, user.id, user.id))
-            partial = known.get(user.login or "")
-            if user.name and partial and not partial.name and partial.id != user.id:
-                updates.append((user.name, user.id, partial.id))
-                self._db.execute("DELETE FROM users WHERE id = ?", [known.pop(partial.id).id])
-        for table in ("items", "comments", "changelog", "worklogs", "attachments"):
-            query = f"UPDATE {table} SET author = ?, author_id = ? WHERE author_id = ?"
-            self._db.executemany(query, updates)
+        Return a function that tells from an issue's gaps whether the copy derived it wrongly.
+        """
+        filled_gaps = set()
+        for (table, row_id), used in (self.entries_at(version) | learnt).items():
+            if (row := self.catalog.table(table).get(row_id)) == used:
+                continue
+            is_new = used is None and table not in ("fields", "link_types")
+            if row is None or used is None:
+                if not is_new:
+                    return lambda _gaps: True
+            elif _affects_issues(table, used, row):
+                return lambda _gaps: True
+            filled_gaps |= {(table, name) for name in _names_of(row)}
+        return lambda gaps: not filled_gaps.isdisjoint(gaps)
+
+
+def _names_of(row: Any) -> Iterator[str]:
+    """Yield what an issue may have called an entry. It may know a person by their login alone."""
+    return filter(None, (row.id, row.name, getattr(row, "login", None)))
 
 
 def _numbered(rows: Sequence[Any]) -> list[Any]:
     return [row._replace(position=position) for position, row in enumerate(rows, 1)]
-
-
-def _filled(row: Any, other: Any) -> Any:
-    """Return `row`, with what it lacks taken from `other`."""
-    if other is None or row == other:
-        return row
-    return row._make(
-        theirs if mine is None else mine for mine, theirs in zip(row, other, strict=True)
-    )
 
 
 def _outdate_affected_issues(
@@ -242,8 +191,7 @@ def _outdate_affected_issues(
         return
     if table == "projects":
         _outdate_for_estimation(db, before, rows)
-    # An issue may have named a person by their login, or any entry by its name alone.
-    keys = {key for row in rows for key in (row.id, row.name, getattr(row, "login", None)) if key}
+    keys = {name for row in rows for name in _names_of(row)}
     _outdate(db, _WAITING_FOR, catalog=table, ids=array(keys))
     altered = [
         row.id for row in rows if row.id in known and _affects_issues(table, known[row.id], row)
@@ -255,7 +203,9 @@ def _outdate_affected_issues(
 
 
 def _affects_issues(table: str, old: Any, new: Any) -> bool:
-    return bool(old != new) if table in ("priorities", "sprints") else _differ(old, new, _SHOWN)
+    if table in ("priorities", "sprints"):
+        return bool(old != new)
+    return _differ(old, new, _SHOWN_OF_FIELD if table == "fields" else _SHOWN)
 
 
 def _differ(old: object, new: object, names: Iterable[str]) -> bool:

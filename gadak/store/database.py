@@ -1,7 +1,7 @@
 """The SQL helpers that the store shares, and a temporary database for sorting lines."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
@@ -14,6 +14,7 @@ from gadak.base.errors import GadakError
 MEMBERS = "(SELECT value FROM json_each(?))"
 _ROWS_AT_ONCE = 50
 _Rows = Iterable[Sequence[Any]]
+Values = list[Any]  # the values of some rows, one row after another
 
 # Without this, Python searches at length for a way to adapt each NULL that it binds.
 sqlite3.register_adapter(type(None), dict[None, None]().get)
@@ -43,16 +44,30 @@ def insert(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Ro
     _write_values(db, f"INSERT OR FAIL INTO {table}", columns, _flattened(rows))
 
 
-def insert_by_item(
-    db: sqlite3.Connection, table: str, columns: Sequence[str], items: Iterable[tuple[str, _Rows]]
+def values_of(item_id: str, rows: _Rows) -> Values:
+    """Return an item's rows as one list of values, with `item_id` before each row."""
+    values: Values = []
+    for row in rows:
+        values.append(item_id)
+        values += row
+    return values
+
+
+def insert_values(
+    db: sqlite3.Connection, table: str, columns: Sequence[str], items: Iterable[Values]
 ) -> None:
-    """Insert each item's rows, which lack their `item_id`."""
-    values: list[Any] = []
-    for item_id, rows in items:
-        for row in rows:
-            values.append(item_id)
-            values += row
-    _write_values(db, f"INSERT OR FAIL INTO {table}", ("item_id", *columns), values)
+    """Insert each item's `values_of`. `columns` are those after `item_id`."""
+    _write_values(db, f"INSERT OR FAIL INTO {table}", ("item_id", *columns), _flattened(items))
+
+
+def differing_items(
+    db: sqlite3.Connection, table: str, columns: Sequence[str], items: Mapping[str, Values]
+) -> list[str]:
+    """Return the ids of those items whose stored rows are not these `values_of`."""
+    query = f"SELECT {', '.join(['item_id', *columns])} FROM {table} WHERE item_id IN {MEMBERS}"
+    values = iter(_flattened(items.values()))
+    rows = set(zip(*[values] * (len(columns) + 1), strict=True))
+    return sorted({row[0] for row in rows ^ set(db.execute(query, [array(items)]))})
 
 
 def replace(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Rows) -> None:

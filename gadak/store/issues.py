@@ -6,18 +6,15 @@ their `updated`, so a sync has to queue them itself.
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from gadak.derive.issue import Derivation, Deriver, keys_of, related_keys
-from gadak.derive.links import LinkInterval
-from gadak.derive.rules import Derived
-from gadak.derive.slas import SlaCycle
+from gadak.derive.flow_rules import FlowRules
 from gadak.derive.sprints import Part, SprintInterval, Stay, stays_of
-from gadak.derive.timelines import FieldValue
+from gadak.model.catalog import Catalog
 from gadak.model.fields import WITH_HISTORY, Kind, Log
-from gadak.model.records import Attachment, Change, Issue, IssueCaveat, Link, Value, Worklog
+from gadak.model.records import Value
 from gadak.store import items
 from gadak.store.blocking import update_blocked_history
 from gadak.store.database import (
@@ -25,12 +22,13 @@ from gadak.store.database import (
     array,
     column,
     delete_rows,
-    insert,
-    insert_by_item,
+    differing_items,
+    insert_values,
     replace,
 )
 from gadak.store.epics import place_in_epics
-from gadak.store.items import remove_items, write_items
+from gadak.store.issue_rows import DERIVED_TABLES, FETCHED_TABLES, IssueRows, Related
+from gadak.store.items import remove_items, write_item_values
 from gadak.store.scrubbing import noting_removals
 
 _HISTORIES = f"""
@@ -48,14 +46,7 @@ _UNDATED_SUBTASKS = f"""
     WHERE parent_key IN {MEMBERS} AND code = 'subtask_sprint_undated'
 """
 
-_Row = Sequence[object]
-
-_PARTS = (
-    *("issue_rows", "issue_payloads", "changelog", "links", "worklogs", "attachments"),
-    *("field_values", "derived_history", "link_history", "epic_history", "sprint_history"),
-    *("sla_cycles", "parent_links"),
-    *("issue_caveats", "catalog_gaps", "outdated_issues"),
-)
+_PARTS = (*FETCHED_TABLES, *DERIVED_TABLES, "epic_history", "outdated_issues")
 # What the site can delete from an issue. A link holds the summary of its far end, in `raw`.
 _DELETABLE = ("comments", "worklogs", "attachments", "links")
 _POINTING_AT = f"""
@@ -63,9 +54,14 @@ _POINTING_AT = f"""
     UNION
     SELECT item_id FROM field_values WHERE field = 'parent_key' AND value IN {MEMBERS}
 """
-_CHILDREN_WITHOUT_PARENT_ID = f"""
-    SELECT item_id FROM field_values
+# Data Center's Epic Link gives a parent's key alone.
+_FILL_PARENT_IDS = f"""
+    UPDATE field_values SET value_id = (
+        SELECT external_id FROM issue_keys k JOIN items ON items.id = k.item_id WHERE k.key = value)
     WHERE field = 'parent_key' AND value_id IS NULL AND value IN {MEMBERS}
+"""
+_CLEAR_EPICS = f"""
+    UPDATE issue_rows SET epic_key = NULL WHERE item_id IN {MEMBERS} AND +epic_key IS NOT NULL
 """
 # An import can give an issue a former key that another issue has today. Today's key wins.
 _ADD_FORMER_KEY = """
@@ -104,79 +100,92 @@ class Relation(NamedTuple):
 
 
 def write_issues(
-    db: sqlite3.Connection, issues: Sequence[Issue], deriver: Deriver, synced_at: str | None
-) -> list[Derivation]:
-    """Add or replace these issues. Without `synced_at`, they keep the time of their last fetch."""
-    ids, keys = [issue.item.id for issue in issues], [issue.item.key for issue in issues]
-    for issue in issues:
-        deriver.match_authors(issue)
-    related = {key for issue in issues for key in related_keys(issue)}
-    stays = load_stays(db, related.union(keys))
-    # Deriving again changes nothing that the site sent, so only a fetch can remove a part.
-    fetched = ids if synced_at else []
-    with _keeping_refs(db, ids, keys), noting_removals(db, _DELETABLE, fetched):
-        _write_keys(db, issues)
-        existing = write_items(db, [(i.item, i.lists.comments) for i in issues], synced_at)
-        delete_rows(db, _PARTS, existing)
-        derived = _derive(db, issues, deriver, current_keys(db, related), stays)
-        _insert(db, issues, derived)
-        _list_history_fields(db, issues)
-    place_in_epics(db, keys, deriver.catalog)
-    update_blocked_history(db, ids, keys, deriver.flow)
-    # Others may know these issues by a former key, or as a parent whose id they could not tell.
-    former = set(all_keys(db, ids)).difference(keys)
-    outdate(db, set(pointing_at(db, former)).difference(ids))
-    outdate(db, column(db, _CHILDREN_WITHOUT_PARENT_ID, array(keys)))
-    return derived
-
-
-def _derive(
     db: sqlite3.Connection,
-    issues: Sequence[Issue],
-    deriver: Deriver,
-    current: Mapping[str, Value],
-    stays: dict[str, list[Stay]],
-) -> list[Derivation]:
-    """Derive the issues, and outdate the sub-tasks that inherit a change of their sprints."""
-    subtasks = {i.item.id for i in issues if deriver.catalog.level(i.values["issuetype"].id) < 0}
-    derived, changed_keys = {}, []
-    # Sub-tasks come last, so that they see the new sprints of a parent in the same batch.
-    for issue in sorted(issues, key=lambda issue: issue.item.id in subtasks):
-        derived[issue.item.id] = derivation = deriver.derive(issue, current, stays)
-        own_stays = stays_of(derivation.sprint_history)
-        if own_stays != stays.get(issue.item.key, []):
-            changed_keys.append(issue.item.key)
-        stays.update(dict.fromkeys(keys_of(issue), own_stays))
-    # The rows of this batch are deleted by now, so this finds only the sub-tasks outside it.
-    outdate(db, subtasks_of(db, changed_keys))
-    outdate(db, undated_subtasks_of(db, [issue.item.key for issue in issues]))
-    # An issue that once was a sub-task may have been derived before its parent of that time.
-    retyped = (
-        issue for issue in issues if "issuetype" in issue.changes and "parent" in issue.changes
-    )
-    outdate(db, [i.item.id for i in retyped if not related_keys(i).isdisjoint(changed_keys)])
-    return [derived[issue.item.id] for issue in issues]
+    issues: Sequence[IssueRows],
+    catalog: Catalog,
+    flow: FlowRules,
+    synced_at: str | None,
+) -> list[str]:
+    """Add or replace these issues. Without `synced_at`, they keep the time of their last fetch.
+
+    Return the ids of those that were derived with a wrong idea of the issues related to them.
+    """
+    ids, keys = [issue.id for issue in issues], [issue.key for issue in issues]
+    old_stays = load_stays(db, keys)
+    # Deriving again changes nothing that the site sent, so only a fetch can remove a part.
+    with _keeping_refs(db, ids, keys), noting_removals(db, _DELETABLE, ids if synced_at else []):
+        _write_keys(db, issues)
+        _write_whole(db, [issue for issue in issues if issue.item], synced_at)
+        _write_changed_rows(db, [issue for issue in issues if not issue.item])
+        _list_history_fields(db, issues)
+    related = look_up_related(db, {key for issue in issues for key in issue.related})
+    db.execute(_FILL_PARENT_IDS, [array({*keys, *related.keys})])
+    place_in_epics(db, keys, catalog)
+    update_blocked_history(db, ids, keys, flow)
+
+    # Sub-tasks inherit their parents' sprints, and others may know an issue by a former key.
+    replanned = [issue.key for issue in issues if issue.stays != old_stays.get(issue.key, [])]
+    former = set(all_keys(db, ids)).difference(keys)
+    undated = set(undated_subtasks_of(db, {*keys, *related.keys}))
+    outdate(db, {*subtasks_of(db, replanned), *pointing_at(db, former), *undated}.difference(ids))
+    return [
+        issue.id
+        for issue in issues
+        if issue.id in undated or issue.assumed != related.as_seen_by(issue.related, issue.parents)
+    ]
 
 
-def _write_keys(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
+def look_up_related(db: sqlite3.Connection, keys: Collection[str]) -> Related:
+    return Related(current_keys(db, keys), load_stays(db, keys))
+
+
+def _write_whole(
+    db: sqlite3.Connection, issues: Sequence[IssueRows], synced_at: str | None
+) -> None:
+    if not issues:
+        return
+    existing = write_item_values(db, [(i.item or (), i.tables) for i in issues], synced_at)
+    delete_rows(db, _PARTS, existing)
+    for table, columns in (FETCHED_TABLES | DERIVED_TABLES).items():
+        insert_values(db, table, columns, (issue.tables[table] for issue in issues))
+
+
+def _write_changed_rows(db: sqlite3.Connection, issues: Sequence[IssueRows]) -> None:
+    """Write only the derived rows that differ. Most of an issue comes out the same again."""
+    if not issues:
+        return
+    ids = [issue.id for issue in issues]
+    items.update_text_values(db, {issue.id: issue.tables for issue in issues})
+    for table, columns in DERIVED_TABLES.items():
+        values = {issue.id: issue.tables[table] for issue in issues}
+        changed = differing_items(db, table, columns, values)
+        delete_rows(db, [table], changed)
+        insert_values(db, table, columns, map(values.__getitem__, changed))
+    delete_rows(db, ["epic_history", "outdated_issues"], ids)
+    db.execute(_CLEAR_EPICS, [array(ids)])
+
+
+def _write_keys(db: sqlite3.Connection, issues: Sequence[IssueRows]) -> None:
     """Record each issue's present and former keys in `issue_keys`."""
-    present = {issue.item.key: issue.item.id for issue in issues}
-    former = [(key, i.item.id) for i in issues for key in keys_of(i) if key not in present]
+    present = {issue.key: issue.id for issue in issues}
+    former = [(key, issue.id) for issue in issues for key in issue.keys if key not in present]
     db.executemany(_ADD_FORMER_KEY, former)
+    holders = current_keys(db, present)
     # A key may pass to another issue. Derive again those that refer to its previous owner.
     taken_over = {
         key: holder.name
-        for key, holder in current_keys(db, present).items()
+        for key, holder in holders.items()
         if holder.name and holder.id != present[key].partition(":")[2]
     }
-    replace(db, "issue_keys", ("key", "item_id"), present.items())
+    new = [(key, present[key]) for key in present if key not in holders or key in taken_over]
+    replace(db, "issue_keys", ("key", "item_id"), new)
     if taken_over:
         outdate(db, pointing_at(db, taken_over.values()))
 
 
-def _list_history_fields(db: sqlite3.Connection, issues: Sequence[Issue]) -> None:
+def _list_history_fields(db: sqlite3.Connection, issues: Sequence[IssueRows]) -> None:
     """Add the fields that these issues use to `history_fields`, which `field_history` reads."""
-    specs = {*WITH_HISTORY, *(spec for issue in issues for spec in issue.custom_fields.values())}
+    specs = {*WITH_HISTORY, *(spec for issue in issues for spec in issue.custom_fields)}
     rows = [
         (
             spec.column,
@@ -192,7 +201,11 @@ def _list_history_fields(db: sqlite3.Connection, issues: Sequence[Issue]) -> Non
 
 
 def remove_issues(
-    db: sqlite3.Connection, reasons: Mapping[str, str], deriver: Deriver, deleted_at: str
+    db: sqlite3.Connection,
+    reasons: Mapping[str, str],
+    catalog: Catalog,
+    flow: FlowRules,
+    deleted_at: str,
 ) -> None:
     """Remove issues from every table. `reasons` is by item id."""
     ids = list(reasons)
@@ -202,8 +215,8 @@ def remove_issues(
         delete_rows(db, (*_PARTS, "issue_keys"), ids)
         db.execute(_GIVE_BACK_FORMER_KEYS, [array(keys)])
     outdate(db, pointing_at(db, current_keys(db, keys)))
-    place_in_epics(db, keys, deriver.catalog)
-    update_blocked_history(db, ids, keys, deriver.flow)
+    place_in_epics(db, keys, catalog)
+    update_blocked_history(db, ids, keys, flow)
     outdate(db, subtasks_of(db, keys))
 
 
@@ -246,8 +259,11 @@ def count_outdated(db: sqlite3.Connection) -> int:
     return int(column(db, "SELECT count(*) FROM outdated_issues")[0])
 
 
-def some_outdated(db: sqlite3.Connection, limit: int) -> list[str]:
-    return column(db, "SELECT item_id FROM outdated_issues LIMIT ?", limit)
+def outdated_batches(db: sqlite3.Connection, size: int) -> Iterator[list[str]]:
+    """Yield the outdated issues' ids in order. One that is marked behind them is not yielded."""
+    query, ids = "SELECT item_id FROM outdated_issues WHERE item_id > ? ORDER BY 1 LIMIT ?", [""]
+    while ids := column(db, query, ids[-1], size):
+        yield ids
 
 
 def current_keys(db: sqlite3.Connection, keys: Iterable[str]) -> dict[str, Value]:
@@ -283,39 +299,6 @@ def _keeping_refs(db: sqlite3.Connection, ids: list[str], new_keys: list[str]) -
     after = items.mirrored_projects(db, old_keys + new_keys)
     former = {*old_keys, *all_keys(db, ids)}.difference(new_keys)
     items.refresh_refs_to(db, former | others_keys, before ^ after)
-
-
-def _insert(db: sqlite3.Connection, issues: Sequence[Issue], derived: Sequence[Derivation]) -> None:
-    if not issues:
-        return
-    ids, lists = [issue.item.id for issue in issues], [issue.lists for issue in issues]
-
-    def insert_parts(table: str, columns: Sequence[str], parts: Iterable[Iterable[_Row]]) -> None:
-        """`parts` has the rows of each issue in turn, less their `item_id`."""
-        insert_by_item(db, table, columns, zip(ids, parts, strict=True))
-
-    insert(db, "issue_rows", list(derived[0].columns), [tuple(d.columns.values()) for d in derived])
-    insert(db, "issue_payloads", ("item_id", "raw"), [(i.item.id, i.raw) for i in issues])
-    insert_parts("changelog", Change._fields, (each.changes for each in lists))
-    insert_parts("worklogs", Worklog._fields, (each.worklogs for each in lists))
-    insert_parts("attachments", Attachment._fields, (each.attachments for each in lists))
-    insert_parts("links", Link._fields, (each.links for each in derived))
-    insert_parts("link_history", LinkInterval._fields, (each.link_history for each in derived))
-    insert_parts("field_values", FieldValue._fields, (each.field_values for each in derived))
-    insert_parts(
-        "derived_history",
-        ("valid_from", "valid_to", *Derived._fields),
-        ([(start, end, *row) for start, end, row in each.derived_history] for each in derived),
-    )
-    insert_parts(
-        "sprint_history",
-        ("sprint_id", "valid_from", "valid_to", *Part._fields),
-        ([(*row[:-1], *row.part) for row in each.sprint_history] for each in derived),
-    )
-    insert_parts("sla_cycles", SlaCycle._fields, (each.sla_cycles for each in derived))
-    insert(db, "parent_links", ["item_id"], [(i.item.id,) for i in issues if i.has_parent_link])
-    insert_parts("issue_caveats", IssueCaveat._fields, (each.caveats for each in derived))
-    insert_parts("catalog_gaps", ("catalog", "id"), (each.gaps for each in derived))
 
 
 def related_to(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:

@@ -2,11 +2,21 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from gadak.model.issue_keys import project_of
 from gadak.model.item_kinds import ITEM_KINDS
 from gadak.model.records import Comment, Item
-from gadak.store.database import MEMBERS, array, column, delete_rows, insert
+from gadak.store.database import (
+    MEMBERS,
+    Values,
+    array,
+    column,
+    delete_rows,
+    differing_items,
+    insert_values,
+    values_of,
+)
 from gadak.store.scrubbing import note_removal
 from gadak.text.bigrams import bigrams
 from gadak.text.mentions import find_mentions
@@ -59,6 +69,10 @@ def mirrored_projects(db: sqlite3.Connection, issue_keys: Iterable[str]) -> set[
 
 
 _PARTS = ("comments", "item_bigrams", "mentions", "item_refs")
+_TEXT_TABLES = {
+    "item_bigrams": ("title", "body", "comments"),
+    "mentions": ("target_kind", "target_key", "via"),
+}
 _FTS_COLUMNS = "rowid, title, body, comments, title_cjk, body_cjk, comments_cjk"
 _ROWIDS = f"(SELECT rowid FROM items WHERE id IN {MEMBERS})"
 _UPSERT = f"""
@@ -77,21 +91,53 @@ def write_items(
 
     Without `synced_at`, those keep theirs.
     """
-    ids = [item.id for item, _ in items]
+    rows = [
+        (item, {"comments": values_of(item.id, comments), **text_values(item, comments)})
+        for item, comments in items
+    ]
+    return write_item_values(db, rows, synced_at)
+
+
+def write_item_values(
+    db: sqlite3.Connection,
+    items: Sequence[tuple[Sequence[Any], Mapping[str, Values]]],
+    synced_at: str | None,
+) -> list[str]:
+    """Like `write_items`, given each item with the values of its comments and `text_values`."""
+    ids = [item[0] for item, _ in items]
     existing = column(db, f"SELECT id FROM items WHERE id IN {MEMBERS}", array(ids))
     _clear(db, existing)
     db.executemany(_UPSERT, [(*item, synced_at) for item, _ in items])
-    rows = [(item.id, *comment) for item, comments in items for comment in comments]
-    insert(db, "comments", ("item_id", *Comment._fields), rows)
-    _write_text(db, items)
-    db.execute(
-        f"INSERT INTO items_fts ({_FTS_COLUMNS})"
-        f" SELECT {_FTS_COLUMNS} FROM item_texts WHERE rowid IN {_ROWIDS}",
-        [array(ids)],
-    )
+    for table, columns in {"comments": Comment._fields, **_TEXT_TABLES}.items():
+        insert_values(db, table, columns, (tables[table] for _, tables in items))
+    _add_to_index(db, ids)
     refresh_refs(db, ids)
     delete_rows(db, ["deleted_items"], ids)
     return existing
+
+
+def update_text_values(db: sqlite3.Connection, items: Mapping[str, Mapping[str, Values]]) -> None:
+    """Bring up to date what follows from the text of items that are themselves unchanged."""
+    for table, columns in _TEXT_TABLES.items():
+        values = {item_id: tables[table] for item_id, tables in items.items()}
+        if changed := differing_items(db, table, columns, values):
+            _take_out_of_index(db, changed)
+            delete_rows(db, [table], changed)
+            insert_values(db, table, columns, map(values.__getitem__, changed))
+            _add_to_index(db, changed)
+    refresh_refs(db, list(items))
+
+
+def text_values(item: Item, comments: Sequence[Comment]) -> dict[str, Values]:
+    """Return, by table, an item's pairs of CJK characters and its mentions of other items."""
+    said = "\n".join([comment.body_text for comment in comments])
+    pairs = bigrams(item.title), bigrams(item.body_text), bigrams(said)
+    text = "\n".join([item.body_text, said, item.link_urls, *[c.link_urls for c in comments]])
+    mentions = [(*target, via) for target, via in find_mentions(text).items()]
+    return {
+        "item_bigrams": values_of(item.id, [pairs] * any(pairs)),
+        "mentions": values_of(item.id, mentions),
+    }
 
 
 def remove_items_of(
@@ -130,24 +176,29 @@ def rebuild_index(db: sqlite3.Connection) -> None:
     db.execute("INSERT INTO items_fts (items_fts) VALUES ('rebuild')")
 
 
+def index_lacks_items(db: sqlite3.Connection) -> bool:
+    query = "SELECT (SELECT count(*) FROM items) != (SELECT count(*) FROM items_fts_docsize)"
+    return bool(column(db, query)[0])
+
+
 def count_items(db: sqlite3.Connection, source_id: str) -> int:
     return int(column(db, "SELECT count(*) FROM items WHERE source_id = ?", source_id)[0])
 
 
 def _clear(db: sqlite3.Connection, item_ids: Sequence[str]) -> None:
     if item_ids:
-        # The index finds what to take out by reading the old text, so it must go first.
-        db.execute(f"DELETE FROM items_fts WHERE rowid IN {_ROWIDS}", [array(item_ids)])
+        _take_out_of_index(db, item_ids)
         delete_rows(db, _PARTS, item_ids)
 
 
-def _write_text(db: sqlite3.Connection, items: Sequence[tuple[Item, Sequence[Comment]]]) -> None:
-    pairs, mentions = [], []
-    for item, comments in items:
-        said = "\n".join([comment.body_text for comment in comments])
-        if any(cjk := (bigrams(item.title), bigrams(item.body_text), bigrams(said))):
-            pairs.append((item.id, *cjk))
-        text = "\n".join([item.body_text, said, item.link_urls, *[c.link_urls for c in comments]])
-        mentions += [(item.id, *target, via) for target, via in find_mentions(text).items()]
-    insert(db, "item_bigrams", ("item_id", "title", "body", "comments"), pairs)
-    insert(db, "mentions", ("item_id", "target_kind", "target_key", "via"), mentions)
+def _take_out_of_index(db: sqlite3.Connection, item_ids: Sequence[str]) -> None:
+    """The index finds what to take out by reading the old text, so call this before a change."""
+    db.execute(f"DELETE FROM items_fts WHERE rowid IN {_ROWIDS}", [array(item_ids)])
+
+
+def _add_to_index(db: sqlite3.Connection, item_ids: Sequence[str]) -> None:
+    db.execute(
+        f"INSERT INTO items_fts ({_FTS_COLUMNS})"
+        f" SELECT {_FTS_COLUMNS} FROM item_texts WHERE rowid IN {_ROWIDS}",
+        [array(item_ids)],
+    )

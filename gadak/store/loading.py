@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 from gadak.base.errors import GadakError
 from gadak.model.catalog import ROW_TYPES, Catalog
@@ -24,6 +24,15 @@ from gadak.model.records import (
 from gadak.store.database import MEMBERS, array
 
 _Row = TypeVar("_Row", Attachment, Change, Comment, IssueCaveat, Link, Worklog)
+_ROW_TYPES: dict[str, Any] = {
+    "changelog": Change,
+    "comments": Comment,
+    "links": Link,
+    "worklogs": Worklog,
+    "attachments": Attachment,
+    "issue_caveats": IssueCaveat,
+}
+IssueTables = dict[str, list[Any]]  # plain rows by table, which are quick to send to a process
 
 
 def load_catalog(db: sqlite3.Connection) -> Catalog:
@@ -34,21 +43,27 @@ def load_catalog(db: sqlite3.Connection) -> Catalog:
     return catalog
 
 
-def load_issues(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[StoredIssue]:
-    """Load these issues, less any whose payload was lost to damage."""
+def load_issue_tables(db: sqlite3.Connection, item_ids: Sequence[str]) -> IssueTables:
+    """Load these issues, less any whose payload was lost to damage, for `stored_issues`."""
     ids = array(item_ids)
-    changes, comments = _rows(db, "changelog", Change, ids), _rows(db, "comments", Comment, ids)
-    links, worklogs = _rows(db, "links", Link, ids), _rows(db, "worklogs", Worklog, ids)
-    attachments = _rows(db, "attachments", Attachment, ids)
-    caveats = _rows(db, "issue_caveats", IssueCaveat, ids)
     query = f"""
         SELECT raw, parent_type_id, {", ".join(f"items.{name}" for name in Item._fields)}
         FROM items JOIN issue_payloads p ON p.item_id = items.id
         LEFT JOIN issue_rows i ON i.item_id = items.id WHERE items.id IN {MEMBERS}
         ORDER BY items.id
     """
+    tables = {table: _select(db, table, ids) for table in _ROW_TYPES}
+    return tables | {"items": db.execute(query, [ids]).fetchall()}
+
+
+def stored_issues(tables: IssueTables) -> list[StoredIssue]:
+    """Make records of the loaded rows. This needs no mirror."""
+    changes, comments = _by_item(tables["changelog"], Change), _by_item(tables["comments"], Comment)
+    links, worklogs = _by_item(tables["links"], Link), _by_item(tables["worklogs"], Worklog)
+    attachments = _by_item(tables["attachments"], Attachment)
+    caveats = _by_item(tables["issue_caveats"], IssueCaveat)
     issues = []
-    for raw, parent_type_id, *columns in db.execute(query, [ids]):
+    for raw, parent_type_id, *columns in tables["items"]:
         item = Item._make(columns)
         lists = Lists(
             sorted(changes[item.id], key=change_order),
@@ -68,7 +83,8 @@ def load_for_replay(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[Sto
     Descriptions and comments come without their text, and worklogs and attachments not at all.
     """
     ids = array(item_ids)
-    changes, links = _rows(db, "changelog", Change, ids), _rows(db, "links", Link, ids)
+    changes = _by_item(_select(db, "changelog", ids), Change)
+    links = _by_item(_select(db, "links", ids), Link)
     comments = defaultdict(list)
     query = f"""
         SELECT item_id, id, author, author_id, created_at, updated_at, ''
@@ -105,12 +121,15 @@ def _as_fetched(link: Link) -> Link:
     return link._replace(target_key=link.fetched_key, fetched_key=None)
 
 
-def _rows(
-    db: sqlite3.Connection, table: str, row_type: type[_Row], ids: str
-) -> dict[str, list[_Row]]:
-    """Return a table's rows for the issues in the JSON array `ids`, by issue."""
-    query = f"SELECT item_id, {', '.join(row_type._fields)} FROM {table} WHERE item_id IN {MEMBERS}"
-    rows = defaultdict(list)
-    for row in db.execute(query, [ids]):
-        rows[row[0]].append(row_type._make(row[1:]))
-    return rows
+def _select(db: sqlite3.Connection, table: str, ids: str) -> list[Any]:
+    """Return a table's rows for the issues in the JSON array `ids`."""
+    columns = ", ".join(_ROW_TYPES[table]._fields)
+    query = f"SELECT item_id, {columns} FROM {table} WHERE item_id IN {MEMBERS}"
+    return db.execute(query, [ids]).fetchall()
+
+
+def _by_item(rows: Iterable[Any], row_type: type[_Row]) -> dict[str, list[_Row]]:
+    by_item = defaultdict(list)
+    for row in rows:
+        by_item[row[0]].append(row_type._make(row[1:]))
+    return by_item

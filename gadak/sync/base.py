@@ -11,6 +11,13 @@ from gadak.base import times
 R = TypeVar("R")  # a source's record
 C = TypeVar("C")  # a source's context; see `sources.base.Source`
 
+# The errors that a record's own values can cause while it is derived or written.
+BAD_VALUE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def cannot_be_stored(error: Exception) -> str:
+    return f"it cannot be stored ({type(error).__name__}: {error})"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -40,6 +47,9 @@ class Writer(ABC, Generic[R, C]):
     @abstractmethod
     def prepare(self, *, thorough: bool) -> C:
         """Store whatever the records need, such as catalogs, and return the source's context."""
+
+    def expect(self, count: int) -> None:
+        """Get ready for so many records, which are about to be fetched."""
 
     @abstractmethod
     def write(self, records: Sequence[R], now: str, *, full: bool) -> Mapping[str, str | None]:

@@ -21,7 +21,7 @@ from gadak.store.database import transaction, update_statistics
 from gadak.store.items import count_items
 from gadak.store.sync_state import Queue, UnlistedItems
 from gadak.sync import removal
-from gadak.sync.base import Options, Outcome, Planned, Writer
+from gadak.sync.base import BAD_VALUE, Options, Outcome, Planned, Writer, cannot_be_stored
 from gadak.sync.removal import Removal
 
 R = TypeVar("R")
@@ -31,17 +31,7 @@ THOROUGH_EVERY = timedelta(days=1)
 MAX_ROUNDS = 4
 MAX_EMPTY_BATCHES = 3
 # The errors that a record's own values can cause while it is written. A disk fault is not one.
-_BAD_RECORD = (
-    ArithmeticError,
-    AttributeError,
-    LookupError,
-    RecursionError,
-    TypeError,
-    ValueError,
-    sqlite3.DataError,
-    sqlite3.IntegrityError,
-    sqlite3.ProgrammingError,
-)
+_BAD_RECORD = (*BAD_VALUE, sqlite3.DataError, sqlite3.IntegrityError, sqlite3.ProgrammingError)
 
 
 class Sync(Generic[R, C]):
@@ -276,6 +266,7 @@ class Fetching(Generic[R, C]):
         source, queue = self._source, self._queue
         if not (total := queue.size() if retry else queue.untried()):
             return
+        self._writer.expect(total)
         self._progress.start(f"Fetching {source.noun}", total)
         # A run that resumes an interrupted --full acts as a --full itself.
         self._full = self._full or queue.has_forced()
@@ -303,8 +294,7 @@ class Fetching(Generic[R, C]):
             self._write(ids, batch)
         except _BAD_RECORD as error:
             if len(ids) == 1:
-                cause = f"it cannot be stored ({type(error).__name__}: {error})"
-                self._write(ids, Batch(failed={ids[0]: cause}))
+                self._write(ids, Batch(failed={ids[0]: cannot_be_stored(error)}))
                 return
             # The parts are fetched again, because the records of a batch share catalog entries.
             for part in split(ids):

@@ -6,8 +6,10 @@ An import is one transaction, so a bad file leaves the mirror as it was.
 import hashlib
 import math
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +23,7 @@ from gadak.config.file import Config
 from gadak.model.catalog import DONE_BY_RESOLUTIONS, ROW_TYPES, Catalog
 from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.model.issue_keys import is_issue_key
-from gadak.model.records import Issue
+from gadak.sources.base import Batch
 from gadak.sources.files import records
 from gadak.sources.files.formats import naming_file, read_file
 from gadak.sources.files.merging import (
@@ -41,14 +43,14 @@ from gadak.sources.files.records import (
     invent_id,
     is_invented,
 )
-from gadak.sources.http.client import describe
-from gadak.sources.jira.convert import SOURCE_ID, Converter
-from gadak.sources.jira.fields import FieldMap
+from gadak.sources.jira.convert import SOURCE_ID
 from gadak.sources.jira.scope import Scope
 from gadak.store import imports, sync_state
+from gadak.store.catalog_copy import CatalogCopy
 from gadak.store.caveats import Caveat, clear_source_caveat, refresh_caveats, set_source_caveat
 from gadak.store.database import empty_log, transaction, update_statistics
 from gadak.store.imports import CopyStore
+from gadak.sync.converting import Converted
 from gadak.sync.issues import IssueWriter
 from gadak.sync.upgrade import writable_mirror
 
@@ -249,6 +251,15 @@ class ImportOutcome:
     new_caveats: list[Caveat] = field(default_factory=list)
 
 
+class _Merged(NamedTuple):
+    """A batch of issues whose copies have been merged."""
+
+    size: int
+    outcomes: list[imports.ImportedIssue]
+    changed: dict[str, Payload]  # those that the mirror does not have in this state, by id
+    failed: dict[str, str]  # why some of those cannot be read
+
+
 def import_files(
     mirror_path: str,
     files: Sequence[Path],
@@ -306,7 +317,8 @@ class _Import:
                 self._read(path, options)
         if not (outcome.read or count_before):
             raise GadakError("The files hold no issues, so there is nothing to import.")
-        written = self._write_issues()
+        with closing(self._writer):
+            written = self._write_issues()
         outcome.total = imports.count_issues(db)
         if outcome.failed and (not outcome.total or outcome.failed >= outcome.read):
             raise GadakError(f"No issue could be imported. {outcome.failures[0]}")
@@ -389,7 +401,7 @@ class _Import:
         for table, ids in superseded.items():
             for row_id in ids:
                 del catalog.table(table)[row_id]
-        field_map = self._writer.prepare({})
+        self._writer.prepare({})
         now = times.stamp(times.now())
         replaced = [f"{SOURCE_ID}:{issue_id}" for issue_id in self._replaced_ids]
         self._writer.remove(dict.fromkeys(replaced, "gone"), now)
@@ -402,11 +414,15 @@ class _Import:
         )
         self._store.merge_children_again()
         assembler = Assembler(self._store, catalog)
-        self._progress.start("Importing issues", self._store.count_to_merge())
+        self._progress.start("Importing issues", count := self._store.count_to_merge())
+        self._writer.expect(count)
+        batches = (
+            self._assemble(each, assembler) for each in self._store.batches_to_merge(BATCH_SIZE)
+        )
         written = 0
-        for digests in self._store.batches_to_merge(BATCH_SIZE):
-            written += self._write_batch(digests, assembler, field_map, now)
-            self._progress.advance(len(digests))
+        for merged, batch in self._writer.worker.share(map(self._job, batches)):
+            self._write_batch(merged, batch, now)
+            written += len(batch.records)
         self._infer_done_statuses()
         self._writer.finish()
         imports.delete_unused_statuses(self._db, real_ids.shared_status_names)
@@ -423,28 +439,48 @@ class _Import:
                 rows.append(_without_inference(status))
         store.put("statuses", rows)
 
-    def _write_batch(
-        self, digests: dict[str, str | None], assembler: Assembler, field_map: FieldMap, now: str
-    ) -> int:
-        converter = Converter(field_map, self._site or "")
-        issues, outcomes = [], []
+    def _assemble(self, digests: dict[str, str | None], assembler: Assembler) -> _Merged:
+        merged = _Merged(len(digests), [], {}, {})
         for issue_id, former_digest in digests.items():
             if not (assembled := assembler.assemble(issue_id)):
                 continue
             payload, doubts = assembled
             self._note_subtask_type(payload)
             text = orjson.dumps([self._site, payload], option=orjson.OPT_SORT_KEYS)
-            digest: str | None = hashlib.sha256(text).hexdigest()[:16]
+            digest = hashlib.sha256(text).hexdigest()[:16]
+            merged.outcomes.append(imports.ImportedIssue(issue_id, digest, doubts))
             if digest != former_digest:
-                if issue := self._convert(converter, payload):
-                    issues.append(issue)
-                else:
-                    digest, doubts = None, [_UNREADABLE]
-            outcomes.append(imports.ImportedIssue(issue_id, digest, doubts))
-        if issues:
-            self._writer.write(issues, self._only_what_is_new(converter.seen), now)
-        self._store.save_outcomes(outcomes)
-        return len(issues)
+                merged.changed[issue_id] = payload
+                if lacking := _lacking_field(payload):
+                    merged.failed[issue_id] = (
+                        f"no file gives its {lacking}. Export it again with all fields"
+                    )
+        return merged
+
+    def _job(self, merged: _Merged) -> tuple[_Merged, Callable[[], Batch[Converted]]]:
+        # The issues of a batch must not undo what the latest file says about an entry.
+        convert = self._writer.converter(self._site or "", CatalogCopy.complete)
+        payloads = [
+            each for issue_id, each in merged.changed.items() if issue_id not in merged.failed
+        ]
+        return merged, partial(convert, payloads)
+
+    def _write_batch(self, merged: _Merged, batch: Batch[Converted], now: str) -> None:
+        if batch.records:
+            self._writer.write(batch.records, now)
+        failed, outcome = merged.failed | batch.failed, self._outcome
+        outcome.failed += len(failed)
+        outcome.failures += [f"{merged.changed[i]['key']}: {failed[i]}." for i in sorted(failed)]
+        del outcome.failures[MAX_FAILURES_NAMED:]
+        self._store.save_outcomes(
+            [
+                each._replace(digest=None, doubts=[_UNREADABLE])
+                if each.issue_id in failed
+                else each
+                for each in merged.outcomes
+            ]
+        )
+        self._progress.advance(merged.size)
 
     def _note_subtask_type(self, payload: Payload) -> None:
         """Mark a type as that of sub-tasks, which just one of its issues may show."""
@@ -453,29 +489,6 @@ class _Import:
                 store = self._writer.catalogs
                 if known := store.catalog.issue_types.get(type_id):
                     store.put("issue_types", [known._replace(site_level=-1)])
-
-    def _only_what_is_new(self, seen: Catalog) -> Catalog:
-        """Keep the issues of a batch from undoing what the latest file says about an entry."""
-        for table in ROW_TYPES:
-            known, rows = self._writer.catalogs.catalog.table(table), seen.table(table)
-            for row_id in rows.keys() & known.keys():
-                given = {k: v for k, v in known[row_id]._asdict().items() if v is not None}
-                rows[row_id] = rows[row_id]._replace(**given)
-        return seen
-
-    def _convert(self, converter: Converter, payload: Payload) -> Issue | None:
-        """Return the issue, or note why it cannot be read."""
-        try:
-            _check_required_fields(payload)
-            issue = converter.convert(payload)
-        except ValueError as error:
-            self._outcome.failed += 1
-            if len(self._outcome.failures) < MAX_FAILURES_NAMED:
-                self._outcome.failures.append(f"{payload['key']}: {describe(error)}.")
-            return None
-        if not self._site:
-            issue.item = issue.item._replace(url=None)
-        return issue
 
     def _record_state(self, *, changed: bool) -> None:
         now = times.stamp(times.now())
@@ -527,7 +540,7 @@ def _claim_mirror(db: sqlite3.Connection) -> sync_state.State:
     return before or sync_state.State(mirror_file.IMPORTED_SITE)
 
 
-def _check_required_fields(payload: Payload) -> None:
-    for field_id, name in (("status", "Status"), ("created", "Created or Updated")):
-        if not payload["fields"].get(field_id):
-            raise ValueError(f"no file gives its {name}. Export it again with all fields")
+def _lacking_field(payload: Payload) -> str | None:
+    """Name a field that every issue needs, if this one has no value for it."""
+    needed = {"status": "Status", "created": "Created or Updated"}
+    return next((name for each, name in needed.items() if not payload["fields"].get(each)), None)

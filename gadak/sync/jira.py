@@ -3,23 +3,21 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from gadak.base.errors import UsageError
 from gadak.base.progress import Progress
 from gadak.config.addresses import jira_address, site_url
 from gadak.config.file import Config
 from gadak.config.logins import find_login
-from gadak.derive.issue import keys_of
-from gadak.model.catalog import Catalog
-from gadak.model.records import Issue
-from gadak.sources.jira.fields import FieldMap
+from gadak.sources.jira.download import Converting
 from gadak.sources.jira.scope import Scope, all_of
-from gadak.sources.jira.source import Fetched, JiraSource
+from gadak.sources.jira.source import JiraSource
 from gadak.store import issues, sync_state
 from gadak.store.database import transaction
 from gadak.store.sync_state import Queue
 from gadak.sync.base import Options, Outcome, Writer
+from gadak.sync.converting import Converted
 from gadak.sync.engine import Sync
 from gadak.sync.issues import IssueWriter
 from gadak.sync.lists import ListRefresher, refresh_groups
@@ -47,11 +45,11 @@ def jira_source(
 def sync_jira(
     db: sqlite3.Connection, source: JiraSource, config: Config, options: Options, progress: Progress
 ) -> Outcome:
-    writer = JiraWriter(db, source, config, progress)
     if not options.dry_run:  # `verify` would take these issues for ones that differ from the site
         with transaction(db):
             Queue(db, source.id).add_with_unknown_worklogs()
-    outcome = Sync(db, source, writer, options, progress).run()
+    with closing(JiraWriter(db, source, config, progress)) as writer:
+        outcome = Sync(db, source, writer, options, progress).run()
     if outcome.failed:
         outcome.problems.append(_how_to_leave_out(list(outcome.failed), config.jira.jql))
     return outcome
@@ -67,7 +65,7 @@ def _how_to_leave_out(keys: Sequence[str], configured_jql: str | None) -> str:
     )
 
 
-class JiraWriter(Writer[Fetched, FieldMap]):
+class JiraWriter(Writer[Converted, Converting[Converted]]):
     """Writes issues, keeps the side lists in step, and queues the issues that a change affects."""
 
     def __init__(
@@ -80,7 +78,10 @@ class JiraWriter(Writer[Fetched, FieldMap]):
         self._lists = ListRefresher(db, source, self._writer, progress)
         self._was_rolled_back = False
 
-    def prepare(self, *, thorough: bool) -> FieldMap:
+    def close(self) -> None:
+        self._writer.close()
+
+    def prepare(self, *, thorough: bool) -> Converting[Converted]:
         source = self._source
         site_lists = self._lists.fetch_site_lists(thorough=thorough)
         with transaction(self._db):
@@ -89,24 +90,29 @@ class JiraWriter(Writer[Fetched, FieldMap]):
             sync_state.update_state(
                 self._db, source.id, account_id=account.id, account_zone=account.zone
             )
-            return self._writer.prepare(site_lists)
+            self._writer.prepare(site_lists)
+        return self._writer
 
-    def write(self, records: Sequence[Fetched], now: str, *, full: bool) -> dict[str, str | None]:
-        stored = issues.stored_summaries(self._db, [record.issue.item.id for record in records])
+    def expect(self, count: int) -> None:
+        self._writer.expect(count)
+
+    def write(self, records: Sequence[Converted], now: str, *, full: bool) -> dict[str, str | None]:
+        stored = issues.stored_summaries(self._db, [issue.id for issue, _ in records])
         causes: dict[str, str | None] = {}
         accepted, moved = [], []
-        for issue, _ in records:
-            stored_key, stored_changes = stored.get(issue.item.id, (issue.item.key, 0))
-            if len(issue.lists.changes) < stored_changes and not full:
-                causes[issue.item.external_id] = _SHORTER_HISTORY
+        for record in records:
+            issue = record.issue
+            stored_key, stored_changes = stored.get(issue.id, (issue.key, 0))
+            if issue.change_count < stored_changes and not full:
+                causes[issue.external_id] = _SHORTER_HISTORY
                 continue
-            causes[issue.item.external_id] = None
-            accepted.append(issue)
-            if stored_key != issue.item.key:
-                moved.append(issue.item.id)
+            causes[issue.external_id] = None
+            accepted.append(record)
+            if stored_key != issue.key:
+                moved.append(issue.id)
         with self._reloading_after_rollback():
             if accepted:
-                self._write(accepted, records[0].seen, now)
+                self._write(accepted, now)
             if moved:
                 self._queue_related(moved)
         return causes
@@ -127,16 +133,16 @@ class JiraWriter(Writer[Fetched, FieldMap]):
         relations = issues.relations(self._db, [f"{self._source.id}:{each}" for each in ids])
         return issues.stale_related_issues(self._db, set(), relations)
 
-    def _write(self, fetched: Sequence[Issue], seen: Catalog, now: str) -> None:
-        db, ids = self._db, [issue.item.id for issue in fetched]
+    def _write(self, records: Sequence[Converted], now: str) -> None:
+        db, ids = self._db, [issue.id for issue, _ in records]
         self._lists.prefetch_project_lists()
-        self._lists.note_unknown(fetched, seen)
+        self._lists.note_unknown(records)
         before = issues.relations(db, ids)
-        self._lists.note_gaps(self._writer.write(fetched, seen, now))
+        self._writer.write(records, now)
         # Jira need not move `updated` at the far end of a link, nor for a sub-task's parent.
         self._queue.add(issues.stale_related_issues(db, before, issues.relations(db, ids)))
         # An issue that moved into the scope may be known here by its former key.
-        former = {key for issue in fetched for key in keys_of(issue) if key != issue.item.key}
+        former = {key for issue, _ in records for key in issue.keys if key != issue.key}
         self._queue.add(issues.issues_referring_to(db, former))
 
     @contextmanager

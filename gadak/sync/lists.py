@@ -12,20 +12,17 @@ from typing import Any
 
 from gadak.base.errors import GadakError
 from gadak.base.progress import Progress
-from gadak.derive.issue import Derivation
 from gadak.jql.parser import parse
 from gadak.jql.tree import named_filters
 from gadak.model.catalog import (
     Board,
     BoardConfiguration,
-    Catalog,
     Filter,
     ListName,
     Sprint,
     Version,
 )
 from gadak.model.issue_keys import project_of
-from gadak.model.records import Issue
 from gadak.sources.base import side_by_side
 from gadak.sources.http.errors import LoginError, RefusedError, ServerError
 from gadak.sources.jira import side_lists
@@ -36,6 +33,7 @@ from gadak.store import sync_state
 from gadak.store.catalogs import CatalogStore, OpenSprint, users_to_look_up
 from gadak.store.caveats import clear_source_caveat, list_caveats, set_list_caveat, source_caveats
 from gadak.store.database import transaction
+from gadak.sync.converting import Converted
 from gadak.sync.issues import IssueWriter
 
 MAX_WARNINGS = 3
@@ -286,33 +284,22 @@ class ListRefresher:
             self._has_stored_early = True
             self._lists.store()
 
-    def note_unknown(self, fetched: Sequence[Issue], seen: Catalog) -> None:
-        """Note the entries in these issues that the catalogs lack, before they learn them."""
+    def note_unknown(self, records: Sequence[Converted]) -> None:
+        """Note the entries that these issues name and the catalogs lack, before they learn any."""
         known = self._writer.catalogs.catalog
-        if seen.projects.keys() - known.projects or seen.link_types.keys() - known.link_types:
-            self._lacks_daily_lists = True
-        if (
-            seen.versions.keys() <= known.versions.keys()
-            and seen.sprints.keys() <= known.sprints.keys()
-        ):
-            return
-        for issue in fetched:
-            project, members = project_of(issue.item.key), issue.members
-            versions = members["fixVersions"] + members["versions"]
-            if any(version.id not in known.versions for version in versions):
-                self._wanted.versions.add(project)
-            if any(sprint.id not in known.sprints for sprint in members["sprint"]):
-                self._wanted.boards.add(project)
-
-    def note_gaps(self, derived: Sequence[Derivation]) -> None:
-        """Note the entries that only the history of these issues names."""
-        for each in derived:
-            for table, entry_id in each.gaps:
+        for issue, basis in records:
+            seen = basis.seen
+            if seen.projects.keys() - known.projects or seen.link_types.keys() - known.link_types:
+                self._lacks_daily_lists = True
+            for table, entry_id in issue.versions_and_sprints | issue.gaps:
+                if entry_id in known.table(table):
+                    continue
                 if table == "versions":
-                    self._wanted.versions.add(str(each.columns["project_key"]))
+                    self._wanted.versions.add(project_of(issue.key))
                 elif table == "sprints":
-                    self._wanted.boards.add(str(each.columns["project_key"]))
-                    self._wanted.single_sprints.add(entry_id)
+                    self._wanted.boards.add(project_of(issue.key))
+                    if entry_id and (table, entry_id) in issue.gaps:  # only its history names it
+                        self._wanted.single_sprints.add(entry_id)
 
     def finish(self, *, thorough: bool) -> None:
         """Fetch and store whatever is still wanted. `thorough` is also true after a broken run."""

@@ -97,12 +97,14 @@ def dry_run_mirror(path: str, progress: Progress) -> Iterator[sqlite3.Connection
 def _upgrade(db: sqlite3.Connection, progress: Progress) -> None:
     # Importing these takes a quarter of a second, which `events ingest` would pay on every call.
     from gadak.config.file import Config
+    from gadak.store.items import rebuild_index
     from gadak.store.upgrade import migrate_tables
     from gadak.sync.issues import rederive
 
     with transaction(db), set_aside(db) as notes:
         migrate_tables(db)
         drop_broken_payloads(db)
+        rebuild_index(db)
         rederive(db, Config(), progress)
         note_removal(db)  # An older format left what it removed in the file.
     for note in notes:

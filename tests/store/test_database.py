@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from gadak.store.connection import open_mirror
-from gadak.store.database import insert_by_item, transaction
+from gadak.store.database import insert_values, transaction, values_of
 
 COUNT = ("sql", "--no-header", "select count(*) from comments")
 
@@ -40,6 +40,6 @@ def test_every_row_is_inserted_once_however_the_rows_divide_into_statements(coun
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute("create table parts (item_id, number, note)")
         items = [("a", rows[:7]), ("none", []), ("b", rows[7:])]
-        insert_by_item(db, "parts", ["number", "note"], items)
+        insert_values(db, "parts", ["number", "note"], [values_of(*each) for each in items])
         stored = db.execute("select * from parts").fetchall()
     assert stored == [("a" if row[0] < 7 else "b", *row) for row in rows]

@@ -3,14 +3,11 @@
 from gadak.base.progress import Progress
 from gadak.config.file import Config
 from gadak.store.connection import open_mirror
-from gadak.store.database import transaction
-from gadak.store.issues import remove_issues
-from gadak.sync.issues import Rules
+from gadak.sync.issues import IssueWriter
 
 
 def remove_offline(mirror, issue):
     with open_mirror(str(mirror.path)) as db:
-        rules = Rules(db, Config(), Progress())
-        with transaction(db):
-            remove_issues(db, {f"jira:{issue.id}": "deleted"}, rules.deriver(), "2026-02-01")
-        rules.catch_up()
+        writer = IssueWriter(db, Config(), Progress())
+        writer.remove({f"jira:{issue.id}": "deleted"}, "2026-02-01")
+        writer.finish()

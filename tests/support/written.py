@@ -5,7 +5,6 @@ from copy import deepcopy
 from gadak.base.progress import Progress
 from gadak.config.file import Config
 from gadak.model.catalog import LinkType, Status
-from gadak.sources.jira.convert import Converter
 from gadak.store.caveats import refresh_caveats
 from gadak.store.connection import open_mirror
 from gadak.store.sync_state import start_run
@@ -28,11 +27,12 @@ def write(path, *batches, fields=(), projects=(), config=None):
             "fields": fields,
             "projects": projects,
         }
-        field_map = writer.prepare(lists)
+        writer.prepare(lists)
+        writer.expect(len(batches))
         for batch in deepcopy(batches):
-            converter = Converter(field_map, "")
-            issues = [converter.convert(p) for p in (batch if type(batch) is list else [batch])]
-            writer.write(issues, converter.seen, at(59))
+            converted = writer.converter("")(batch if type(batch) is list else [batch])
+            assert not converted.failed
+            writer.write(converted.records, at(59))
         writer.finish()
         refresh_caveats(db)
     return Mirror(path)

@@ -113,7 +113,7 @@ def test_an_issue_that_cannot_be_stored_fails_alone(mirror, site, monkeypatch, e
 
     def fail_on_the_third(db, batch, *args, **options):
         derived = write(db, batch, *args, **options)
-        if any(issue.item.key == "NMB-3" for issue in batch):
+        if any(issue.key == "NMB-3" for issue in batch):
             raise error
         return derived
 

@@ -313,7 +313,7 @@ class Converter:
             title=values["summary"].name or "",
             author=author.name,
             author_id=author.id,
-            url=f"{self._browse_url}/browse/{key}",
+            url=f"{self._browse_url}/browse/{key}" if self._browse_url else None,
             created_at=checked["fields"]["created"],
             updated_at=updated,
             revision=revision(key, updated),

@@ -83,7 +83,8 @@ class Dialect(ABC):
     def user(self, user_id: str) -> Payload:
         """Return what can be learnt of a user, with `groups.items`."""
 
-    def hides_internal_notes(self, fields: Payload) -> bool:
+    @staticmethod
+    def hides_internal_notes(fields: Payload) -> bool:
         """Tell whether an issue's inline comments fail to say which are internal notes."""
         return False
 
@@ -380,7 +381,8 @@ class DataCenter(Dialect):
         query = _search_by_id(ids) | {"fields": ["*all"], "expand": ["changelog"]}
         return self.client.request(f"{self.api}/search", read, json=query, attempts=attempts)
 
-    def hides_internal_notes(self, fields: Payload) -> bool:
+    @staticmethod
+    def hides_internal_notes(fields: Payload) -> bool:
         # Only a comment's properties say so, and they do not come inline.
         match fields:
             case {"project": {"projectTypeKey": "service_desk"}, "comment": {"comments": [_, *_]}}:

@@ -1,91 +1,119 @@
 """Fetching a batch of issues whole, and finding out why a listing left some out."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
+from gadak.base.worker import Worker
 from gadak.model.issue_keys import project_of
-from gadak.model.records import Issue
 from gadak.sources.base import Batch, Listed, Sighting, Verdict, chunks, in_parallel
-from gadak.sources.http.client import describe, loads
+from gadak.sources.http.client import loads
 from gadak.sources.http.errors import RefusedError, ServerError, unless_refused
-from gadak.sources.jira.convert import Converter, revision
+from gadak.sources.jira.convert import revision
 from gadak.sources.jira.dialects import Dialect, Payload
 from gadak.sources.jira.payloads import Stub, utc
 from gadak.sources.jira.scope import Scope
-from gadak.text.markup import TOO_DEEP
+
+R = TypeVar("R")
+Convert = Callable[[Iterable[Payload]], Batch[R]]
 
 _IDS_A_SEARCH = 100
 
 
-class Download:
-    """One attempt at a batch. `parser` is the thread that parses and converts every reply."""
+class Converting(Protocol[R]):
+    """What a sync gives the source, to make its records from payloads."""
 
-    def __init__(self, dialect: Dialect, converter: Converter, parser: Executor) -> None:
-        self._dialect, self._converter, self._parser = dialect, converter, parser
-        self._batch: Batch[Issue] = Batch()
+    worker: Worker  # it parses and converts every reply
+
+    def converter(self, browse_url: str) -> Convert[R]:
+        """Return a picklable function that converts payloads with the catalogs as they are now."""
+
+
+class _Parsed(NamedTuple, Generic[R]):
+    batch: Batch[R]  # the issues that came whole, and those that Jira reports an error for
+    cut: dict[str, Payload]  # the issues that still lack a part of some list
+    answered: set[str]  # every id in the reply
+
+
+def _parse(
+    body: bytes, wanted: set[str], dialect: type[Dialect], convert: Convert[R]
+) -> _Parsed[R]:
+    """Convert the wanted issues in a reply, unless more of them has to be fetched first."""
+    payloads, reported = _read_reply(body)
+    cut: dict[str, Payload] = {}
+    answered: set[str] = set()
+
+    def whole_payloads() -> Iterator[Payload]:
+        for payload in payloads:
+            # An entry without an id answers for no issue, so its issue is asked for again.
+            if not (isinstance(payload, dict) and "id" in payload):
+                continue
+            issue_id = str(payload["id"])
+            is_wanted = issue_id in wanted and issue_id not in answered
+            answered.add(issue_id)
+            if not is_wanted:
+                continue
+            if _has_cut_history(payload) or _lists_to_fetch(dialect, payload.get("fields")):
+                cut[issue_id] = payload
+            else:
+                yield payload
+
+    batch = convert(whole_payloads())
+    # These are passing failures and payload limits, never deletions.
+    errors = {str(error.get("id")): error for error in reported if isinstance(error, dict)}
+    for issue_id in errors.keys() & wanted - answered:
+        batch.failed[issue_id] = f"Jira said: {errors[issue_id].get('errorMessage')}"
+    return _Parsed(batch, cut, answered | errors.keys())
+
+
+def _lists_to_fetch(dialect: type[Dialect], fields: object) -> list[str]:
+    names = _cut_lists(fields)
+    if isinstance(fields, dict) and dialect.hides_internal_notes(fields):
+        return list(dict.fromkeys(["comment", *names]))
+    return names
+
+
+class Download(Generic[R]):
+    """One attempt at a batch."""
+
+    def __init__(self, dialect: Dialect, converting: Converting[R], browse_url: str) -> None:
+        self._dialect, self._converting, self._browse_url = dialect, converting, browse_url
+        self._batch: Batch[R] = Batch()
         self._cut: dict[str, Payload] = {}  # the issues that still lack a part of some list
         self._waiting: set[str] = set()  # the ids that no reply has answered for yet
 
-    def run(self, ids: Sequence[str], attempts: int) -> Batch[Issue]:
+    def run(self, ids: Sequence[str], attempts: int) -> Batch[R]:
         self._waiting = set(ids)
         try:
             self._dialect.download(ids, attempts, self._read)
         except RefusedError as refusal:
             raise ServerError(str(refusal)) from refusal
         self._complete_histories()
+        completed = []
         for issue_id, payload in self._cut.items():
             try:
                 self._complete_lists(issue_id, payload.get("fields"))
             except (ServerError, RefusedError) as fault:
                 self._fail(issue_id, fault)
             else:
-                self._convert(issue_id, payload)
+                completed.append(payload)
+        if completed:
+            convert = self._converting.converter(self._browse_url)
+            self._batch.extend(self._converting.worker.run(partial(convert, completed)))
         self._batch.absent += self._waiting
         return self._batch
 
     def _read(self, body: bytes) -> set[str]:
-        return self._parser.submit(self._parse, body).result()
-
-    def _parse(self, body: bytes) -> set[str]:
-        payloads, reported = _read_reply(body)
-        answered = set()
-        for payload in payloads:
-            # An entry without an id answers for no issue, so its issue is asked for again.
-            if isinstance(payload, dict) and "id" in payload:
-                answered.add(issue_id := str(payload["id"]))
-                self._take(issue_id, payload)
-        # These are passing failures and payload limits, never deletions.
-        errors = {str(error.get("id")): error for error in reported if isinstance(error, dict)}
-        for issue_id, error in errors.items():
-            if issue_id in self._waiting:
-                self._waiting.remove(issue_id)
-                self._batch.failed[issue_id] = f"Jira said: {error.get('errorMessage')}"
-        return answered | errors.keys()
-
-    def _take(self, issue_id: str, payload: Payload) -> None:
-        if issue_id not in self._waiting:
-            return
-        self._waiting.remove(issue_id)
-        if _has_cut_history(payload) or self._lists_to_fetch(payload.get("fields")):
-            self._cut[issue_id] = payload
-        else:
-            self._convert(issue_id, payload)
-
-    def _convert(self, issue_id: str, payload: Payload) -> None:
-        try:
-            self._batch.records.append(self._converter.convert(payload))
-        except ValueError as error:
-            self._batch.failed[issue_id] = describe(error)
-        except RecursionError:
-            self._batch.failed[issue_id] = TOO_DEEP
-        except (TypeError, AttributeError, LookupError) as error:
-            # Rich text and custom fields are free-form, so no model has checked their shape.
-            self._batch.failed[issue_id] = f"a field has an unexpected shape ({error!r})"
+        convert = self._converting.converter(self._browse_url)
+        job = partial(_parse, body, self._waiting, type(self._dialect), convert)
+        parsed = self._converting.worker.run(job)
+        self._batch.extend(parsed.batch)
+        self._cut |= parsed.cut
+        self._waiting -= parsed.answered
+        return parsed.answered
 
     def _complete_histories(self) -> None:
         cut = [issue_id for issue_id, payload in self._cut.items() if _has_cut_history(payload)]
@@ -113,14 +141,8 @@ class Download:
                     changelog, "histories", entries + inline
                 )
 
-    def _lists_to_fetch(self, fields: object) -> list[str]:
-        names = _cut_lists(fields)
-        if isinstance(fields, dict) and self._dialect.hides_internal_notes(fields):
-            return list(dict.fromkeys(["comment", *names]))
-        return names
-
     def _complete_lists(self, issue_id: str, fields: Any) -> None:
-        for name in self._lists_to_fetch(fields):
+        for name in _lists_to_fetch(type(self._dialect), fields):
             key = name + "s"
             ask = partial(self._dialect.whole_list, issue_id, name, key)
             inline = _entries(fields.get(name), key)

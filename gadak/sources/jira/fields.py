@@ -76,6 +76,7 @@ class FieldMap:
     ) -> None:
         """`estimation_fields` has, by project id, the field that its boards estimate with."""
         self._fields = {f.id: f for f in sorted(fields, key=lambda f: id_order(f.id))}
+        self._arguments = list(self._fields.values()), aliases, body_fields, estimation_fields
         self._by_name: dict[str, list[Field]] = {}
         for field in self._fields.values():
             self._by_name.setdefault(fold_name(field.name or ""), []).append(field)
@@ -109,6 +110,10 @@ class FieldMap:
         self.logged_field = cache(self._logged_field)
         self.custom_fields_meant = cache(self._custom_fields_meant)
         self.points_fields = cache(self._points_fields)
+
+    def __reduce__(self) -> tuple[type["FieldMap"], tuple[object, ...]]:
+        """Pickle what it was made from, since its caches cannot be pickled."""
+        return FieldMap, self._arguments
 
     def _spec(self, field_id: str) -> FieldSpec | None:
         """Return the registry's entry for a field that goes in `issues.custom`."""

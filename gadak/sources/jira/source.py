@@ -13,16 +13,14 @@ from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
 from gadak.config.addresses import is_gateway
 from gadak.config.credentials import Login
-from gadak.model.catalog import Catalog, ListName, Project
-from gadak.model.records import Issue
+from gadak.model.catalog import ListName, Project
 from gadak.sources.base import Batch, Listed, Sighting, Source, chunks, fetch_in_parts, in_parallel
 from gadak.sources.http.client import Client
 from gadak.sources.http.errors import LoginError, MissingScopeError, NoSiteError, RefusedError
 from gadak.sources.http.gateway import ask_site_or_gateway
-from gadak.sources.jira.convert import SOURCE_ID, Converter
+from gadak.sources.jira.convert import SOURCE_ID
 from gadak.sources.jira.dialects import Cloud, DataCenter, Dialect
-from gadak.sources.jira.download import Download, listed, look_up
-from gadak.sources.jira.fields import FieldMap
+from gadak.sources.jira.download import Converting, Download, listed, look_up
 from gadak.sources.jira.payloads import OBJECT, Stub
 from gadak.sources.jira.scope import Scope, all_of
 from gadak.sources.jira.side_lists import (
@@ -42,11 +40,6 @@ LOGIN_ADVICE = (
 )
 
 
-class Fetched(NamedTuple):
-    issue: Issue
-    seen: Catalog  # the entries embedded in it and in the issues that came with it
-
-
 class Account(NamedTuple):
     """Whoever is logged in. Without a login, all is None."""
 
@@ -55,7 +48,7 @@ class Account(NamedTuple):
     zone: str | None = None
 
 
-class JiraSource(Source[Fetched, FieldMap]):
+class JiraSource(Source[Any, Converting[Any]]):
     id = SOURCE_ID
     noun = "issues"
     batch_size = 100
@@ -86,9 +79,6 @@ class JiraSource(Source[Fetched, FieldMap]):
         self._visible_projects: list[str] | None = None  # their keys, once this run has read them
         self._started_listings: dict[str, Iterator[list[Stub]]] = {}  # by their JQL
         self._workers = workers
-        # A parsed reply is ten times the size of its bytes or its records, and each thread that
-        # has held one keeps that memory. So one thread parses them all, one at a time.
-        self._parser = ThreadPoolExecutor(1)
         self._background = ThreadPoolExecutor(1)
         scope.query()  # bad JQL should fail before anything is sent
         self._client = Client(
@@ -101,8 +91,7 @@ class JiraSource(Source[Fetched, FieldMap]):
 
     def close(self) -> None:
         self._client.close()
-        for pool in (self._parser, self._background):
-            pool.shutdown(wait=False, cancel_futures=True)
+        self._background.shutdown(wait=False, cancel_futures=True)
 
     def connect(self, notify: Callable[[str], None]) -> datetime:
         self._client.notify = notify
@@ -202,7 +191,7 @@ class JiraSource(Source[Fetched, FieldMap]):
 
         self._started_listings[jql] = resumed()
 
-    def listing(self, since: datetime | None, context: FieldMap) -> Iterator[list[Listed]]:
+    def listing(self, since: datetime | None, context: object) -> Iterator[list[Listed]]:
         if since is None:
             self.check_projects()  # Cloud answers with no issues where Data Center refuses.
         jql = self._visible_scope.query(since)
@@ -286,15 +275,12 @@ class JiraSource(Source[Fetched, FieldMap]):
             " If it was closed or archived, take it out of the scope."
         )
 
-    def fetch(self, ids: Sequence[str], context: FieldMap) -> Batch[Fetched]:
-        converter = Converter(context, self._browse_url)
-        batch = fetch_in_parts(
+    def fetch(self, ids: Sequence[str], context: Converting[T]) -> Batch[T]:
+        return fetch_in_parts(
             self._client,
             ids,
-            lambda part, tries: Download(self.dialect, converter, self._parser).run(part, tries),
+            lambda part, tries: Download(self.dialect, context, self._browse_url).run(part, tries),
         )
-        records = [Fetched(issue, converter.seen) for issue in batch.records]
-        return Batch(records, batch.failed, batch.absent)
 
 
 def _stated_time(server_info: dict[str, Any]) -> datetime | None:
