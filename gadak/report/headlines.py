@@ -32,7 +32,7 @@ class Headline(NamedTuple):
         # From the figures as they are shown, so that the three numbers add up.
         change = round(round(self.value, 1) - round(self.before, 1), 1)
         if not change:
-            return "as in the period before"
+            return "no change"
         arrow = "▲" if change > 0 else "▼"
         return f"{arrow} {number_text(abs(change))}, from {number_text(self.before)}"
 

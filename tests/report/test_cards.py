@@ -50,7 +50,7 @@ def test_each_cards_numbers(march):
         "Median cycle time": "4 days no earlier figure 85% within 10 days",
         "In progress": "2 ▲ 2, from 0 at the period's end",
         "Stale in progress": "1 ▲ 1, from 0 idle over 14 days",
-        "Reopens": "1 as in the period before moves out of done",
+        "Reopens": "1 no change moves out of done",
     }
 
 
