@@ -53,7 +53,7 @@ def ask(
     plan = _plan(db, question, cut)
     compiler = Compiler(db, plan)
     sql, params = compiler.answer(), compiler.context.params
-    units = _units(db, plan)
+    units = _units(db, plan, compiler.in_seconds())
     db.show_caveats(sql)
     cursor = db.execute(sql, params)
     rows = cursor.fetchmany(MAX_ROWS + 1)
@@ -153,13 +153,15 @@ def _reads_only_the_end(question: Question, figures: Sequence[Figure]) -> bool:
     return are_levels and question.every is None and not question.compare
 
 
-def _units(db: Reader, plan: Plan) -> dict[str, str]:
+def _units(db: Reader, plan: Plan, in_seconds: set[str]) -> dict[str, str]:
     units = {}
     estimate_unit = None
     for figure in plan.figures:
         unit = figure.summed_field or figure.metric.unit
         if figure.counts_issues or figure.statistic == "count":
             unit = ISSUES
+        elif figure.summed_field in in_seconds:
+            unit = "seconds"
         elif figure.metric.kind is Kind.SPRINT:
             unit = estimate_unit = estimate_unit or _estimate_unit(db, plan, figure)
         elif unit == DAYS and plan.question.work_hours:

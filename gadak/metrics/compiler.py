@@ -14,6 +14,7 @@ from gadak.metrics.question import Figure, Plan
 from gadak.metrics.registry import ID_SEPARATOR, Kind, Metric
 from gadak.metrics.steps import EACH_STEP, Steps
 from gadak.model.caveats import MISSING_FIELDS
+from gadak.model.fields import Kind as FieldKind
 from gadak.query.lens.tables import quoted
 from gadak.query.matches import jql_context
 from gadak.query.reader import Reader
@@ -42,6 +43,11 @@ class Compiler:
         """Return the aliases of the custom fields that are grouped by or summed."""
         dimensions = [*self._by, *self._facts.summed.values()]
         return {alias for dimension in dimensions for alias in dimension.aliases}
+
+    def in_seconds(self) -> set[str]:
+        """Name the summed fields that Jira keeps in seconds."""
+        summed = self._facts.summed
+        return {name for name in summed if summed[name].kind is FieldKind.SECONDS}
 
     def overlapping(self) -> list[str]:
         """Name the dimensions of which an issue can have several values, as components."""

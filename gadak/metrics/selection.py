@@ -174,8 +174,10 @@ def _check_projects(db: sqlite3.Connection, keys: Sequence[str]) -> None:
         return
     query = "SELECT DISTINCT project_key FROM main.issues ORDER BY 1"
     known = [key for (key,) in db.execute(query)]
+    # A project whose issues have all moved to others still has a past.
+    query = "SELECT 1 FROM main.field_values WHERE field = 'project_key' AND value = ? LIMIT 1"
     for key in keys:
-        if key not in known:
+        if key not in known and not db.execute(query, [key]).fetchone():
             advice = did_you_mean(key, known, _examples("Projects", known))
             raise GadakError(f"The mirror has no issues in project {key}. {advice}")
 

@@ -70,6 +70,7 @@ def test_columns_are_named_as_typed(demo, ask):
     answer = ask(demo, "Cycle-Time:P85, throughput:story_points", "Type", every="Quarters", **Q3)
     assert answer.names == ["period", "Type", "cycle_time_p85", "throughput_story_points"]
     assert answer.units == {"cycle_time_p85": "days", "throughput_story_points": "story_points"}
+    assert ask(demo, "open:timeSpent").units == {"open_timeSpent": "seconds"}
 
 
 @pytest.fixture
@@ -221,7 +222,8 @@ def test_work_counts_under_the_initiative_that_its_epic_had_then(site, mirror, a
     first, second = (site.create("NMB", "Aim", type="Initiative", at="2026-02-02") for _ in "12")
     epic = site.create("NMB", "Epic", type="Epic", parent=first, at="2026-02-03")
     story.edit(parent=epic, at="2026-02-04").history.clear()  # as if it had always been there
-    site.create("NMB", "Direct", parent=second, at="2026-02-05")
+    direct = site.create("NMB", "Direct", parent=second, at="2026-02-05")
+    site.create("NMB", "Step", type="Sub-task", parent=direct, at="2026-02-06")
     epic.edit(parent=second, at="2026-03-05")
     mirror.sync()
     rows = ask(mirror, "open", "initiative", every="month", since="2026").rows
@@ -231,6 +233,15 @@ def test_work_counts_under_the_initiative_that_its_epic_had_then(site, mirror, a
         ("2026-03-01", second.key, 2),
     ]
     assert sum(row[2] for row in rows if row[0] == "2026-01-01") == 1
+    steps = ask(mirror, "open", "initiative", until="2026-03", level="subtask")
+    assert steps.rows == [(second.key, 1)]
+
+
+def test_a_project_whose_issues_have_all_moved_has_a_past(site, mirror, ask):
+    site.create("OLD", "Work", at="2026-01-02").move("NMB", at="2026-02-10")
+    mirror.sync()
+    rows = ask(mirror, "open", projects=["OLD"], every="month", since="2026").rows
+    assert rows == [("2026-01-01", 1), ("2026-02-01", 0)]
 
 
 def test_fields_of_one_name_are_one_dimension_with_a_past(site, mirror, ask, said):
