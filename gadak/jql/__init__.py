@@ -4,6 +4,6 @@
 filter and a board, and writes the whole statement. `compiler` walks the tree, `fields` says where a
 field's values are, and `comparisons`, `history`, `text_search` and `issue_sets` write the clauses.
 
-`dates`, `history`, `issue_sets`, `links` and `text_search` are imported where they are used, so
-that a simple query starts without loading them.
+`history`, `links` and `text_search` are imported where they are used, so that a simple query starts
+without loading them.
 """

@@ -5,7 +5,7 @@ Each function here asks whether some value of the field fits. Negation is the co
 
 from collections.abc import Sequence
 
-from gadak.jql import names
+from gadak.jql import dates, names
 from gadak.jql.context import (
     FALSE,
     Context,
@@ -18,6 +18,7 @@ from gadak.jql.context import (
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.fields import JqlField, Values
 from gadak.jql.functions import arguments, ids_from, unknown_function
+from gadak.jql.issue_sets import has_issue
 from gadak.jql.tree import Empty, FunctionCall, JqlValue, Operand
 from gadak.model.fields import Kind
 from gadak.model.issue_keys import is_issue_key, split_issue_key
@@ -63,8 +64,6 @@ def has_value(
     if field.kind in _TIMES:
         return any_of(compares(compiler, field, "=", each) for each in operands)
     if field.kind is Kind.ISSUE:
-        from gadak.jql.issue_sets import has_issue
-
         return has_issue(compiler, field, values, calls)
     if field.kind is Kind.USER or (field.kind is Kind.OTHER and calls):
         return _has_user(context, field, values, calls)
@@ -112,8 +111,6 @@ def compares(
     if field.kind in _NUMBERS:
         number = context.bind(_number(context, field, operand))
         return field.values.some(lambda value: f"{value} {operator} {number}")
-    from gadak.jql import dates
-
     if field.kind is Kind.DATE:
         span = dates.day_of(context, operand)
     elif field.name == "worklogDate":
@@ -150,9 +147,7 @@ def _without_calls(field: JqlField, operands: Sequence[JqlValue | FunctionCall])
 def _number(context: Context, field: JqlField, operand: JqlValue | FunctionCall) -> float:
     [value] = _without_calls(field, [operand])
     if field.kind is Kind.SECONDS:
-        from gadak.jql.dates import duration
-
-        return duration(context, value)
+        return dates.duration(context, value)
     try:
         if abs(number := float(value.text)) < float("inf"):
             return number

@@ -6,7 +6,7 @@ from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.jql.context import Context, all_of
 from gadak.jql.names import Entry, one_entry
-from gadak.jql.selection import DEFAULT_COLUMNS, JqlSearch, as_value
+from gadak.jql.selection import DEFAULT_COLUMNS, JqlSearch, as_value, with_values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,8 +69,6 @@ class JqlListing:
 
     def explain(self, db: BaseReader) -> str:
         """Return the SQL with its values written in, so that `gadak sql` runs it as it is."""
-        from gadak.jql.selection import with_values
-
         if db.instant:
             db.hint(f"Run this with `gadak sql --as-of {db.instant}`.")
         return with_values(*self(db))
