@@ -13,6 +13,7 @@ APPLICATION_ID = 0x6764616B  # "gdak"
 VERSION = 3
 MIN_SQLITE = (3, 40)
 AWAITED_SITE = "not reached yet"  # the `sync_state.site` of a source before its first run
+AWAITED_IMPORT_SITE = "an unfinished import"  # that of Jira until a first import ends
 DEMO_SITE = "the demo"  # its `sync_state.site`
 IMPORTED_SITE = "imported files"  # the `sync_state.site` of a mirror that `gadak import` made
 EXPORTED_SITE = "an export"  # that of one that `gadak export mirror` made

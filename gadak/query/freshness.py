@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from gadak.base.mirror_file import DEMO_SITE, EXPORTED_SITE, IMPORTED_SITE
+from gadak.base.mirror_file import AWAITED_IMPORT_SITE, DEMO_SITE, EXPORTED_SITE, IMPORTED_SITE
 
 STALE_AFTER_DAYS = 1
 
@@ -66,6 +66,11 @@ def warning(db: sqlite3.Connection) -> str | None:
             " stopped, run it again."
         )
     for source, site, unfinished, failed, days in db.execute(_STATE).fetchall():
+        if site == AWAITED_IMPORT_SITE:
+            return (
+                "The mirror is incomplete: its first import is running or did not finish. Run it"
+                " again, or give it up with `gadak sync --forget jira`."
+            )
         if source == "jira" and not unfinished and db.execute(_HAS_OUTDATED).fetchone()[0]:
             return (
                 "The mirror is incomplete: deriving its issues again is under way or did not"

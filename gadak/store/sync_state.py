@@ -11,10 +11,11 @@ them on every run.
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from gadak.base.errors import GadakError
-from gadak.base.mirror_file import AWAITED_SITE, IMPORTED_SITE
+from gadak.base.mirror_file import AWAITED_IMPORT_SITE, AWAITED_SITE, IMPORTED_SITE
 from gadak.model.catalog import ROW_TYPES
 from gadak.model.item_kinds import lasting_tables
 from gadak.model.records import UNKNOWN_VISIBILITY
@@ -23,6 +24,7 @@ from gadak.store.scrubbing import note_removal
 
 RUNS_KEPT = 1000
 
+_AWAIT = "INSERT OR IGNORE INTO sync_state (source_id, site) VALUES (?, ?)"
 _ITEM = "items.id = :source || ':' || {}"
 _LISTED_ITEM = f"items ON {_ITEM.format('listed.id')}"
 _QUEUED_ITEM = _ITEM.format("fetch_queue.external_id")
@@ -98,8 +100,20 @@ def update_state(db: sqlite3.Connection, source_id: str, **values: object) -> No
 
 def await_sources(db: sqlite3.Connection, source_ids: Iterable[str]) -> None:
     """Record that these sources are to come, so that a mirror which lacks one says so."""
-    query = "INSERT OR IGNORE INTO sync_state (source_id, site) VALUES (?, ?)"
-    db.executemany(query, [(source_id, AWAITED_SITE) for source_id in source_ids])
+    db.executemany(_AWAIT, [(source_id, AWAITED_SITE) for source_id in source_ids])
+
+
+@contextmanager
+def awaiting_import(db: sqlite3.Connection, source_id: str) -> Iterator[None]:
+    """Leave a record if a first import is stopped or killed, but none if it ends with an error."""
+    is_first = db.execute(_AWAIT, [source_id, AWAITED_IMPORT_SITE]).rowcount
+    try:
+        yield
+    except Exception:
+        if is_first:
+            with suppress(sqlite3.Error):  # The disk may be what failed.
+                db.execute("DELETE FROM sync_state WHERE source_id = ?", [source_id])
+        raise
 
 
 def start_run(db: sqlite3.Connection, source_id: str, site: str, now: str) -> int:

@@ -274,7 +274,7 @@ def import_files(
     try:
         with writable_mirror(mirror_path, options.progress) as db:
             is_ours = is_new  # only now, since another process may have been making it
-            with transaction(db):
+            with sync_state.awaiting_import(db, SOURCE_ID), transaction(db):
                 outcome = _Import(db, config, options.progress, url).run(files, options)
             is_ours = False
             update_statistics(db)

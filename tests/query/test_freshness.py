@@ -76,13 +76,29 @@ def test_a_killed_first_import_is_told_on_every_surface(caplog):
     assert imported(file, db="killed.db").run("sql", "select 1").err == ""
 
 
+def test_a_killed_first_import_beside_events_is_told_but_a_refused_one_leaves_no_trace(demo):
+    for source in ("jira", "confluence", "mode"):
+        assert demo.run("sync", "--forget", source).code == 0
+    demo.rows("delete from settings")  # They name fields that the file lacks.
+    Path("bad.csv").write_text("Not an export")
+    assert demo.run("import", "bad.csv").code == 1
+    assert demo.run("sql", "select 1").err == ""
+    file = csv_issue()
+    command = [sys.executable, "-c", DIES_WHILE_IMPORTING, "import", file, "--db", demo.path]
+    assert subprocess.run(command).returncode == 9
+    assert demo.run("import", "bad.csv").code == 1
+    assert "its first import is running or did not finish" in demo.run("sql", "select 1").err
+    assert demo.run("import", file).code == 0
+    assert demo.run("sql", "select 1").err == ""
+
+
 def test_a_stopped_rederive_is_told_also_without_a_site(demo, monkeypatch):
     def stop(*_):
         raise KeyboardInterrupt
 
     for mirror in (demo, imported(csv_issue(), db="imported.db")):
         with monkeypatch.context() as patch:
-            patch.setattr("gadak.sync.issues.load_issues", stop)
+            patch.setattr("gadak.sync.issues.load_issue_tables", stop)
             assert mirror.run("rederive").code == 130
         assert "`gadak rederive` completes it" in mirror.run("sql", "select 1").err
     assert mirror.run("rederive").code == 0
