@@ -1,11 +1,11 @@
 """Choosing how to show a result: as which chart, as a table, or as a few large figures."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count, cycle
-from math import isfinite
 from typing import Any, NamedTuple
 
 from gadak.base import times
@@ -129,6 +129,9 @@ def _cell(result: Result, value: object) -> Cell:
     if _STAMP.fullmatch(text):
         with suppress(ValueError, OverflowError):
             text = moment_text(times.parse(text).astimezone(result.known_until.tzinfo))
+    elif text == "[]" or text.startswith('["'):  # a list, such as an issue's labels
+        with suppress(ValueError, TypeError, RecursionError):
+            text = ", ".join(json.loads(text))
     return [(text, None)]
 
 
@@ -164,9 +167,10 @@ def _chart(result: Result, kind: str | None, title: str | None) -> Chart:
     try:
         layout = find_layout(result)
     except NothingToDraw as error:
-        if kind is None or "key" not in result.names or len(result.names) < 2:
+        others = [name for name in result.names if name not in ("key", "as_of")]
+        if kind is None or "key" not in result.names or not others:
             raise NothingToDraw(f"{error} {_ADVICE}") from None
-        result = _counted(result, next(n for n in result.names if n not in ("key", "as_of")))
+        result = _counted(result, others[0])
         layout = find_layout(result)
     notes = [*(layout.timeline.notes if layout.timeline else ()), *layout.notes]
     unknown = [
@@ -294,7 +298,8 @@ def _ranking(result: Result, columns: Sequence[int]) -> Callable[[str], tuple[bo
 
 
 def _number(value: Any) -> float | None:
-    return value if value is not None and isfinite(value) else None
+    """Return a figure, or None if it is NULL or so near infinity that no scale can hold it."""
+    return value if value is not None and abs(value) < 1e300 else None
 
 
 def _values(axis: Axis, cells: dict[int, Sequence[Any]], column: int, absent: int | None) -> Values:

@@ -1,4 +1,7 @@
-"""Drawing a chart or a table as PNG or SVG, with matplotlib, in the shape of a slide."""
+"""Drawing a chart or a table as PNG or SVG, with matplotlib, in the shape of a slide.
+
+It draws what `choose` makes: lines, bars and areas. Bands, dots and rules are drawn only in HTML.
+"""
 
 import logging
 import unicodedata

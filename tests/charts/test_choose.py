@@ -112,6 +112,8 @@ def test_a_list_is_a_table_with_links_unless_a_chart_is_asked_for(shown):
     table = shown("jql 'key = NMB-269'")
     assert isinstance(table, Table)
     assert table.rows[0][0] == [("NMB-269", "https://nimbus.example/browse/NMB-269")]
+    [row] = shown("sql \"SELECT json_array('a', 'b'), '2026-03-01T09:30:59.000Z', 1.26\"").rows
+    assert [cell[0][0] for cell in row] == ["a, b", "1 Mar 2026, 09:30", "1.3"]
     chart = shown("jql 'key in (NMB-269, NMB-274, NMB-278)' --columns status --chart bar")
     assert (chart.axis.labels, values(chart.panels[0])) == (["To Do", "In Progress"], {"": [1, 2]})
 

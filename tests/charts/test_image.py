@@ -33,6 +33,12 @@ def test_nothing_to_draw_is_said_and_leaves_no_file(demo, tmp_path, query):
     assert not (tmp_path / "new").exists()
 
 
+def test_odd_results_get_a_picture_or_a_message(demo, tmp_path):
+    out = ["--chart", "bar", "--out", str(tmp_path / "chart.svg")]
+    assert demo.run("sql", "VALUES ('a', 1e308), ('b', -1e999), ('c', 1)", *out).code == 0
+    assert "nothing to draw" in demo.run("sql", "SELECT key, key FROM issues", *out).err
+
+
 def test_a_chart_needs_a_file_and_a_picture_needs_the_extra(demo, monkeypatch):
     assert "need --out" in demo.run("metric", "wip", "--chart", "bar").err
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
