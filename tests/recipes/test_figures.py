@@ -16,7 +16,7 @@ SAME_FIGURES = {
     "wip": ("wip --every week", "- in_progress"),
     "backlog-growth": ("created,throughput,open --every month", "- created finished open_at_end"),
     "cycle-time": (
-        "throughput,started,cycle_time,cycle_time:p85,lead_time,lead_time:p85 --by type",
+        "throughput,cycle_time:count,cycle_time,cycle_time:p85,lead_time,lead_time:p85 --by type",
         "issue_type finished started cycle_median cycle_percentile lead_median lead_percentile",
     ),
     "blocked-time": (
