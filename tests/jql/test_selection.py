@@ -106,7 +106,8 @@ def test_a_plain_query_imports_little(demo):
     out, err = spawn(*args, python=["-X", "importtime"]).communicate()
     modules = {line.rpartition("|")[2].strip() for line in err.splitlines()}
     assert "NMB-" in out and "gadak.jql.parser" in modules
-    assert not modules & {"typer", "pydantic", "rich", "json", "zoneinfo", "gadak.jql.dates"}
+    assert not modules & {"typer", "pydantic", "rich", "json", "zoneinfo"}
+    assert not modules & {"gadak.jql.history", "gadak.jql.text_search"}
 
 
 def test_the_demo_has_what_the_manuals_examples_name(demo):
