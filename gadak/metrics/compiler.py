@@ -8,7 +8,7 @@ columns, and fills in the periods in which nothing happened.
 from collections.abc import Iterator, Sequence
 
 from gadak.jql.context import json_array
-from gadak.metrics.dimensions import label_of
+from gadak.metrics.dimensions import Dimension, label_of
 from gadak.metrics.facts import FactTables
 from gadak.metrics.question import Figure, Plan
 from gadak.metrics.registry import ID_SEPARATOR, Kind, Metric
@@ -247,12 +247,20 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
     def _grid(self) -> str:
         """Add to the cells a blank one for each period and group, so that each has a row."""
         groups = f"SELECT DISTINCT {', '.join(self._keys)} FROM cells"
-        if len(self._by) == 1 and self._by[0].members and self._plan.top_groups is None:
-            members = self.context.bind(json_array(self._by[0].members))
-            groups += f" UNION SELECT value FROM json_each({members})"
+        if len(self._by) == 1 and self._by[0].member_count and self._plan.top_groups is None:
+            groups += f" UNION SELECT * FROM ({self._members_with_issues(self._by[0])})"
         blanks = ", ".join(["NULL", "number", "NULL", *self._keys])
         source = f"periods LEFT JOIN ({groups})" if self._keys else "periods"
         return f"grid AS (\n    SELECT * FROM cells UNION ALL SELECT {blanks} FROM {source}\n)"
+
+    def _members_with_issues(self, group: Dimension) -> str:
+        """Return the query for a group's members that have any of the selected issues.
+
+        One that was idle in the periods gets a 0. One that is not selected must not seem idle.
+        """
+        return f"""SELECT DISTINCT {group.value} AS member FROM issues_full i
+        WHERE {self._question.selection.condition(self.context)} AND member IS NOT NULL
+        LIMIT {self.context.bind(group.member_count)}"""
 
     def _value(self, number: int, figure: Figure, in_period: str) -> str:
         value = f"max(value) FILTER (WHERE figure = {number} AND {in_period})"

@@ -36,7 +36,7 @@ class Dimension(NamedTuple):
     is_list: bool = False  # the value is a JSON array, and the issue counts under each member
     has_id: bool = False  # the value is a `named_id`
     of_fact: OfFact | None = None
-    members: Sequence[str] = ()  # a group's, each of which has a row even without issues
+    member_count: int = 0  # for a group of one's own
     aliases: Sequence[str] = ()  # of the custom fields that it reads
 
     @property
@@ -263,7 +263,8 @@ class Dimensions:
             except JqlError as error:
                 raise UsageError(f"In the config, {member} of [groups.{name}]: {error}") from None
             cases.append(f"WHEN {condition} THEN {self._context.bind(member)}")
-        return Dimension(f"CASE {' '.join(cases)} END" if cases else "NULL", members=list(members))
+        value = f"CASE {' '.join(cases)} END" if cases else "NULL"
+        return Dimension(value, member_count=len(cases))
 
     def _unknown(self, typed: str) -> UsageError:
         if typed.casefold() == "column":

@@ -261,11 +261,12 @@ def test_fields_of_one_name_are_one_dimension_with_a_past(site, mirror, ask, sai
     assert any("reliably log changes to the field squad" in line for line in said)
 
 
-def test_a_groups_member_without_issues_has_a_row(site, mirror, configure, ask):
-    configure('[groups.team]\nBusy = "project = NMB"\nIdle = "labels = idle"')
-    site.create("NMB", "Work")
+def test_an_idle_member_of_a_group_has_a_row_if_it_is_selected(site, mirror, configure, ask):
+    configure('[groups.team]\nBusy = "project = NMB"\nIdle = "project = APP"')
+    site.create("NMB", "Work").transition("In Progress"), site.create("APP", "Waiting")
     mirror.sync()
-    assert ask(mirror, "created,open", "team").rows == [("Busy", 1, 1), ("Idle", 0, 0)]
+    assert ask(mirror, "started,wip", "team").rows == [("Busy", 1, 1), ("Idle", 0, 0)]
+    assert ask(mirror, "started,wip", "team", projects=["NMB"]).rows == [("Busy", 1, 1)]
 
 
 def test_a_group_beats_a_field_and_its_text_stays_text(site, mirror, configure, ask):
