@@ -8,18 +8,15 @@ gadak metric throughput,cycle_time:p85 --by component --every quarter --since 20
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from gadak.base.commands import Argument, Group, Option, command
+from gadak.base.commands import Option, command
 from gadak.base.errors import UsageError
-from gadak.base.key_lists import split_keys, split_words
 from gadak.cli.common import options
 from gadak.cli.common.messages import say
 from gadak.cli.common.reading import reading
 from gadak.metrics import answer
+from gadak.metrics.options import ISSUES_WANTED, QUESTION, with_issues
 from gadak.metrics.question import Question
 from gadak.metrics.registry import ESTIMATE, LIST_COLUMNS, METRICS, list_metrics
-from gadak.metrics.selection import Search, select
 from gadak.query.formats import escape_controls
 
 TYPE_CHECKING = False
@@ -29,99 +26,11 @@ if TYPE_CHECKING:
     from gadak.cli.common.output import Output
     from gadak.mcp.call import ToolCall
     from gadak.query.lens import Lens
-    from gadak.query.reader import Reader
-
-
-def _question(**given: Any) -> Question:
-    lists: dict[str, Any] = {name: given[name] or () for name in ("metrics", "by", "queues")}
-    return Question(**given | lists)
-
-
-_QUESTION = Group(
-    "question",
-    _question,
-    Argument(
-        "metrics",
-        type=list,
-        metavar="METRICS",
-        help="Names between commas, each perhaps with :p85, :mean or :story_points.",
-        tool_help="Such as throughput, cycle_time:p85 or wip:story_points. None gives the list.",
-    ),
-    Option(
-        "--by",
-        type=list,
-        metavar="A,B",
-        help="Break down by up to three fields or groups, such as type, epic or assignee.",
-    ),
-    Option(
-        "--every",
-        metavar="PERIOD",
-        help="One row for each day, week, month, quarter, year or sprint.",
-    ),
-    Option(
-        "--since",
-        metavar="TIME",
-        help="The start, such as 2026-03, 2026-Q1 or 13w. Default: 26 weeks before the end.",
-    ),
-    Option(
-        "--until",
-        metavar="TIME",
-        help="The first time left out: 2026-04 ends with March. Default: the last sync.",
-    ),
-    Option(
-        "--top",
-        type=int,
-        metavar="N",
-        help="Keep the N largest groups, and make one row of the rest.",
-    ),
-    Option(
-        "--from",
-        name="from_status",
-        metavar="STATUS",
-        help="cycle_time starts at the first entry into this status, category or column.",
-    ),
-    Option(
-        "--to",
-        name="to_status",
-        metavar="STATUS",
-        help="cycle_time ends at the last entry into this status, category or column.",
-    ),
-    Option(
-        "--queues",
-        type=list,
-        metavar="A,B",
-        help="In-progress statuses that flow_efficiency counts as waiting.",
-    ),
-    Option("--work-hours", type=bool, help="Give durations in working hours."),
-    Option("--compare", type=bool, help="Add each figure of the period before, and the change."),
-    Option("--issues", type=bool, help="List the issues behind the figures, with their values."),
-)
-_ISSUES = Group(
-    "issues_wanted",
-    dict,
-    options.PROJECTS,
-    Option(
-        "--epic",
-        name="epics",
-        type=list,
-        metavar="KEY",
-        help="Only this epic's issues. Repeat it, or use commas.",
-        tool_help="Only the issues of these epics, by key.",
-    ),
-    options.JQL,
-    options.FILTER,
-    options.BOARD,
-    Option(
-        "--level",
-        metavar="LEVEL",
-        help="Count epic, subtask or all issues, in place of the standard ones.",
-    ),
-)
 
 
 @command(
-    _QUESTION,
-    _ISSUES,
+    QUESTION,
+    ISSUES_WANTED,
     options.LENS.only("as_of"),
     Option("--explain", type=bool, help="Print the SQL, and do not run it."),
     options.DB,
@@ -191,23 +100,3 @@ def _sprint_units(figures: answer.Figures) -> list[str]:
 
 def _asks_for_the_list(question: Question, issues_wanted: dict[str, Any], lens: Lens) -> bool:
     return question == Question(()) and not any(issues_wanted.values()) and not lens.rewinds
-
-
-def with_issues(
-    mirror: Reader,
-    question: Question,
-    *,
-    projects: list[str] | None,
-    epics: list[str] | None,
-    level: str | None,
-    **search: str | None,
-) -> Question:
-    """Return the question about the issues that these options choose."""
-    selection = select(
-        mirror,
-        projects=split_keys(projects or []),
-        epics=split_words(epics or []),
-        searches=[Search(**search)],
-        level=level,
-    )
-    return replace(question, selection=selection)

@@ -9,17 +9,18 @@ The question is asked of the issues that the lens chooses, from `:since` to `:un
 
 import re
 import shlex
-from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
-from typing import Any, NoReturn
+from dataclasses import replace
+from typing import Any
 
 from gadak.base import times
+from gadak.base.arguments import read_arguments
+from gadak.base.commands import Command
 from gadak.base.errors import UsageError
-from gadak.base.key_lists import split_keys, split_words
 from gadak.base.wording import jql_string
 from gadak.metrics import periods
 from gadak.metrics.answer import Figures, ask
+from gadak.metrics.options import ISSUES_WANTED, QUESTION, with_issues
 from gadak.metrics.question import Question
 from gadak.metrics.selection import Search, Selection, select
 from gadak.query.lens import Lens
@@ -31,26 +32,6 @@ Table = tuple[list[str], Sequence[Sequence[Any]]]  # the names of its columns, a
 _BEGINNING = f"{periods.EARLIEST_YEAR}-01-02T00:00:00.000Z"
 
 
-class _Parser(ArgumentParser):
-    """Reads the options of `gadak metric` that make up a question."""
-
-    def __init__(self) -> None:
-        super().__init__(add_help=False, allow_abbrev=False)
-        self.add_argument("metrics", nargs="*")
-        for name in ("by", "queues", "project", "epic"):
-            self.add_argument(f"--{name}", action="append", default=[])
-        for name in ("every", "since", "until", "level", *Search._fields):
-            self.add_argument(f"--{name}")
-        for name in ("from", "to"):
-            self.add_argument(f"--{name}", dest=f"{name}_status")
-        for name in ("work-hours", "compare", "issues"):
-            self.add_argument(f"--{name}", action="store_true")
-        self.add_argument("--top", type=int)
-
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(message)
-
-
 def figure_table(
     db: Reader, table: FigureTable, lens: Lens, values: Mapping[str, object], *, whole_periods: bool
 ) -> Table:
@@ -58,10 +39,8 @@ def figure_table(
 
     With `whole_periods`, a trend goes back to the start of the week or month that `:since` is in.
     """
-    options = _read_options(table, values)
-    options.selection = _selection(db, options, lens)
-    names_given = [each.name for each in fields(Question) if hasattr(options, each.name)]
-    question = Question(**{name: getattr(options, name) for name in names_given})
+    question = _read_question(db, table, values)
+    question = replace(question, selection=_within(db, question.selection, lens))
     question = _with_period(db, question, values, whole_periods)
     is_empty = bool(values.get("since")) and _starts_too_late(db, question)
     figures = ask(db, replace(question, since=None) if is_empty else question)
@@ -80,7 +59,7 @@ def figure_table(
     return table.columns or names, rows
 
 
-def _read_options(table: FigureTable, values: Mapping[str, object]) -> Namespace:
+def _read_question(db: Reader, table: FigureTable, values: Mapping[str, object]) -> Question:
     """Read a question. Values go in after it is split, so that none can become an option."""
 
     def filled(text: str, *, is_jql: bool) -> str:
@@ -93,34 +72,28 @@ def _read_options(table: FigureTable, values: Mapping[str, object]) -> Namespace
 
         return PLACEHOLDER.sub(value_of, text)
 
+    command = Command(dict, [QUESTION, ISSUES_WANTED])
     try:
-        options = _Parser().parse_intermixed_args(shlex.split(table.question))
-        for name, given in vars(options).items():
-            if isinstance(given, str):
-                setattr(options, name, filled(given, is_jql=name == "jql") or None)
-            elif isinstance(given, list):
-                setattr(options, name, [filled(each, is_jql=False) for each in given])
-    except ValueError as error:
-        raise UsageError(f"Cannot read the question of {table.name}: {error}.") from None
-    return options
+        given = read_arguments("metric", command.options, shlex.split(table.question))
+        for name, typed in given.items():
+            if isinstance(typed, str):
+                given[name] = filled(typed, is_jql=name == "jql") or None
+            elif isinstance(typed, list):
+                given[name] = [filled(each, is_jql=False) for each in typed]
+    except (ValueError, UsageError) as error:
+        problem = str(error).removesuffix(".")
+        raise UsageError(f"Cannot read the question of {table.name}: {problem}.") from None
+    arguments = command.arguments(given)
+    return with_issues(db, arguments[QUESTION.name], **arguments[ISSUES_WANTED.name])
 
 
-def _selection(db: Reader, options: Namespace, lens: Lens) -> Selection:
+def _within(db: Reader, asked: Selection, lens: Lens) -> Selection:
     """Select the issues that both the question and the lens ask for."""
-    searches = [
-        Search(options.jql, options.filter, options.board),
-        Search(lens.jql, lens.filter, lens.board),
-    ]
-    projects = split_keys(options.project)
-    if projects and lens.projects:
-        searches.append(Search(f"project IN ({', '.join(map(jql_string, projects))})"))
-    return select(
-        db,
-        projects=lens.projects or projects,
-        epics=split_words(options.epic),
-        searches=searches,
-        level=options.level,
-    )
+    searches = [*asked.searches, Search(lens.jql, lens.filter, lens.board)]
+    if asked.projects and lens.projects:
+        searches.append(Search(f"project IN ({', '.join(map(jql_string, asked.projects))})"))
+    both = select(db, projects=lens.projects or asked.projects, searches=searches)
+    return asked._replace(projects=both.projects, searches=both.searches)
 
 
 def _with_period(

@@ -134,7 +134,7 @@ def test_a_users_recipe_can_be_a_metric_question(demo, home):
 @pytest.mark.parametrize(
     ("sql", "message"),
     [
-        ("-- t = gadak metric wip --evry week", "unrecognized arguments: --evry"),
+        ("-- t = gadak metric wip --evry week", "question of t: `metric` has no option --evry."),
         ("-- t = gadak metric wip --by {field}", "nothing gives a value for {field}"),
         ("-- t (a, b) = gadak metric wip", "is given 2 column names"),
         ("-- issues = gadak metric wip", "one of gadak's tables"),

@@ -2,6 +2,10 @@
 
 from gadak.base.commands import Group, Option, Pairs
 from gadak.cli.common.output import Output
+from gadak.query.lens import BOARD as BOARD
+from gadak.query.lens import FILTER as FILTER
+from gadak.query.lens import JQL as JQL
+from gadak.query.lens import PROJECTS as PROJECTS
 from gadak.query.lens import Lens
 
 DB = Option(
@@ -16,14 +20,6 @@ CONFIG_FILE = Option(
     metavar="PATH",
     help="The settings. Default: those of --profile, else $GADAK_HOME/config.toml.",
     cli_only=True,
-)
-PROJECTS = Option(
-    "--project",
-    name="projects",
-    type=list,
-    metavar="KEY",
-    help="Only this project. Repeat it, or use commas.",
-    tool_help="Only these project keys.",
 )
 PARAMS = Option(
     "--param",
@@ -40,24 +36,6 @@ SINCE = Option(
     metavar="TIME",
     help="The first time for --every: 2026-01-01, or 13w ago.",
     tool_help="The first time for `every`, such as 13w (ago).",
-)
-JQL = Option(
-    "--jql",
-    metavar="JQL",
-    help="Only the issues that match this JQL or pasted link.",
-    tool_help="Only the issues that match this JQL.",
-)
-FILTER = Option(
-    "--filter",
-    metavar="FILTER",
-    help="Only a saved filter's issues, by name, id or link.",
-    tool_help="Only a saved filter's issues, by name or id.",
-)
-BOARD = Option(
-    "--board",
-    metavar="BOARD",
-    help="Only a board's issues, by name, id or link.",
-    tool_help="Only a board's issues, by name or id.",
 )
 LENS = Group(
     "lens",

@@ -12,10 +12,11 @@ from typing import Annotated, Any
 import typer
 
 import gadak
+from gadak.base.arguments import DAY_FORMAT
 from gadak.base.commands import Argument, Commas, Option
 from gadak.base.version import __version__
 from gadak.cli.startup import COMMANDS, load, module_name
-from gadak.cli.startup.quick import DAY_FORMAT, CommandLine
+from gadak.cli.startup.quick import CommandLine
 
 # Where the shells put the line that they want completed.
 _COMPLETION_VARIABLES = ("COMP_WORDS", "_TYPER_COMPLETE_ARGS")

@@ -6,6 +6,7 @@ This module only holds the options, since every query imports it. `views` puts a
 
 from __future__ import annotations
 
+from gadak.base.commands import Option
 from gadak.base.errors import UsageError
 
 TYPE_CHECKING = False
@@ -15,6 +16,34 @@ if TYPE_CHECKING:
 
 ALL = "all_"  # In front of a table's name, this gives the table rewound but not narrowed.
 WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")  # known only in order to give advice
+
+# The options that choose issues, which a metric question in a recipe takes too.
+PROJECTS = Option(
+    "--project",
+    name="projects",
+    type=list,
+    metavar="KEY",
+    help="Only this project. Repeat it, or use commas.",
+    tool_help="Only these project keys.",
+)
+JQL = Option(
+    "--jql",
+    metavar="JQL",
+    help="Only the issues that match this JQL or pasted link.",
+    tool_help="Only the issues that match this JQL.",
+)
+FILTER = Option(
+    "--filter",
+    metavar="FILTER",
+    help="Only a saved filter's issues, by name, id or link.",
+    tool_help="Only a saved filter's issues, by name or id.",
+)
+BOARD = Option(
+    "--board",
+    metavar="BOARD",
+    help="Only a board's issues, by name, id or link.",
+    tool_help="Only a board's issues, by name or id.",
+)
 
 
 def is_spreadsheet(path: str) -> bool:
