@@ -22,7 +22,7 @@ def answer(mirror, query, *flags):
 
 @pytest.mark.parametrize("dialect", ["cloud"])
 def test_every_public_table_has_its_rows_and_the_same_types_when_empty(demo, mirror, site):
-    tables = export(demo)
+    tables = export(demo, "--include-restricted")
     public = {table.name for table in documented_tables() if not table.is_internal}
     assert tables.keys() == public - {"items_fts", "standard_issues"} | {"issues_wide"}
     for name in tables.keys() & public:

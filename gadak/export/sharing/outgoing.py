@@ -9,7 +9,7 @@ from gadak.export.sharing.anonymous import Anonymous
 from gadak.export.sharing.embedded import embedded_rules
 from gadak.export.sharing.masking import Masks
 from gadak.export.sharing.narrowing import narrowing_rules, outside_keys, record_rules
-from gadak.export.sharing.restricted import Restricted
+from gadak.export.sharing.restricted import Counts, Restricted
 from gadak.export.sharing.rules import FieldKinds, Rules
 from gadak.model.issue_keys import is_issue_key
 from gadak.query.connection import column_names
@@ -101,12 +101,14 @@ class Outgoing:
                 " left out. What remains: keys, times, numbers, and the names of projects,"
                 " statuses, components, versions, sprints, boards, groups, fields and options."
             )
-        issues, comments, doubtful = self._restricted.counts if self._restricted else (0, 0, 0)
+        counts = self._restricted.counts if self._restricted else Counts()
+        issues, comments, doubtful, pages = counts
         addresses, keys = len(self.masks.addresses), len(self.masks.keys)
         parts = {
             f"the text of {counted(issues, 'issues')} with a security level": issues,
             f"{counted(comments, 'comments')} with a restriction or for internal use": comments,
             f"{counted(doubtful, 'comments')} whose source does not say who may see them": doubtful,
+            f"the text of {counted(pages, 'wiki pages')}, which may have restrictions": pages,
             f"{addresses:,} e-mail {'address' if addresses == 1 else 'addresses'}": addresses,
             f"the keys of {counted(keys, 'issues')} outside the export": keys,
         }
@@ -114,4 +116,4 @@ class Outgoing:
         if not self._restricted:
             return f"Restricted text and e-mail addresses are included. Withheld: {listed}."
         advice = " --include-restricted keeps text and addresses."
-        return f"Withheld: {listed}.{advice if issues or comments or doubtful or addresses else ''}"
+        return f"Withheld: {listed}.{advice if any(counts) or addresses else ''}"

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
 import orjson
 
@@ -19,7 +20,7 @@ from gadak.export.sharing.rules import (
     names_of,
 )
 from gadak.model.fields import Kind
-from gadak.model.records import UNKNOWN_VISIBILITY
+from gadak.model.restrictions import COMMENT_RESTRICTION
 from gadak.store.database import column
 from gadak.text.mentions import find_mentions
 
@@ -31,13 +32,27 @@ _SECURED_ISSUES = """
         SELECT key FROM main.issue_keys
         WHERE item_id IN (SELECT item_id FROM main.issue_rows WHERE security_level IS NOT NULL))
 """
+# Confluence sends a page without its restrictions, or those that it inherits, so any may be closed.
+_PAGES = "SELECT item_id FROM main.pages"
 _IS_SECURED = "t.item_id IN _secured"
+# A comment on one of these may be an internal note without saying so, as in XML and in backups. If
+# no issue tells a project's type, it may be a service desk wherever the site has their fields.
+_SERVICE_DESK_ISSUES = """
+    SELECT item_id FROM main.issue_rows WHERE project_key IN (
+        SELECT project_key FROM main.issue_rows p GROUP BY project_key
+        HAVING 'service_desk' = coalesce(
+            (SELECT raw ->> '$.fields.project.projectTypeKey' AS type FROM main.issues
+             WHERE project_key = p.project_key AND type IS NOT NULL),
+            (SELECT 'service_desk' FROM main.fields
+             WHERE type GLOB '*:vp-origin' OR type GLOB '*:sd-sla-field')))
+"""
 
 
 def _is_closed(comment: str) -> str:
     """Return the condition that a comment is not known to be open. `unknown` counts as closed."""
     return f"""({comment}.visibility_type IS NOT NULL OR {comment}.visibility_value IS NOT NULL
-        OR {comment}.jsd_public IS 0 OR {comment}.item_id IN _secured)"""
+        OR coalesce(NOT {comment}.jsd_public, {comment}.item_id IN _service_desk)
+        OR {comment}.item_id IN _secured)"""
 
 
 def _has_closed_comment(condition: str) -> str:
@@ -64,14 +79,22 @@ _ADD_PRESENT_KEYS = """
 _OPEN_LABELS = """
     SELECT label.value FROM main.issue_rows, json_each(labels) label WHERE item_id NOT IN _secured
 """
-# Of what the lens shows: secured issues, and the restricted and the doubtful comments on others.
 _COUNTS = f"""
     SELECT (SELECT count(*) FROM issues t WHERE {_IS_SECURED}),
-        count(*) FILTER (WHERE visibility_type IS NOT '{UNKNOWN_VISIBILITY}'),
-        count(*) FILTER (WHERE visibility_type IS '{UNKNOWN_VISIBILITY}')
+        count({COMMENT_RESTRICTION}), count(*) - count({COMMENT_RESTRICTION}),
+        (SELECT count(*) FROM items WHERE id IN ({_PAGES}))
     FROM comments t WHERE {_is_closed("t")} AND NOT {_IS_SECURED}
 """
 _KINDS_THAT_STAY = (*PLAIN_KINDS, Kind.USER)
+
+
+class Counts(NamedTuple):
+    """How much of what the lens shows is withheld. The comments are those on other items."""
+
+    secured_issues: int = 0
+    restricted_comments: int = 0
+    doubtful_comments: int = 0
+    pages: int = 0
 
 
 class Restricted:
@@ -79,11 +102,12 @@ class Restricted:
 
     def __init__(self, db: sqlite3.Connection, kinds: FieldKinds) -> None:
         self._db, self._kinds, self._label_numbers = db, kinds, Numbering()
-        make_set(db, "_secured", _SECURED_ISSUES)
+        make_set(db, "_secured", f"{_SECURED_ISSUES} UNION {_PAGES}")
+        make_set(db, "_service_desk", _SERVICE_DESK_ISSUES)
         with_comment = f"SELECT item_id FROM main.comments c WHERE {_is_closed('c')}"
         make_set(db, "_with_closed_text", f"{with_comment} UNION SELECT * FROM _secured")
         self._find_open_mentions()
-        self.counts: tuple[int, int, int] = db.execute(_COUNTS).fetchone()
+        self.counts = Counts(*db.execute(_COUNTS).fetchone())
         add_functions(db, open_labels=self._labels, open_custom=self._custom, open_raw=self._raw)
 
     def keys(self) -> set[str]:
@@ -132,6 +156,7 @@ class Restricted:
                 "title": instead(WITHHELD_SQL, "t.id IN _secured"),
                 "body_text": instead("''", "t.id IN _secured"),
                 "link_urls": instead("'[]'", "t.id IN _secured"),
+                "url": instead("NULL", f"t.id IN ({_PAGES})"),  # It can end in the title.
             },
             "comments": {
                 "body_text": instead(WITHHELD_SQL, _is_closed("t")),
@@ -144,7 +169,8 @@ class Restricted:
             "attachments": {"filename": instead(WITHHELD_SQL), "url": instead("NULL")},
             "activity": {"detail": instead(WITHHELD_SQL, is_closed_detail)},
         }
-        return Rules(columns, dict.fromkeys(("mentions", "item_refs"), is_open_mention))
+        rows = dict.fromkeys(("mentions", "item_refs"), is_open_mention)
+        return Rules(columns, rows | {"page_names": "false"})
 
     def _find_open_mentions(self) -> None:
         """Note what the open text of an item refers to, if the item has closed text too."""

@@ -178,6 +178,7 @@ class BackupCatalogs:
                 category_id = self._tables.category_by_project.get(row["id"])
                 return {
                     "key": row.get("key"),
+                    "projectTypeKey": row.get("projecttype"),
                     "projectCategory": self.entry("ProjectCategory", category_id),
                 }
             case "Version":

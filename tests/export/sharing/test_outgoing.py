@@ -12,6 +12,15 @@ import pytest
 from gadak.export.sharing import anonymous
 from gadak.export.sharing.masking import Masks
 from gadak.model.schema import documented_tables
+from tests.support.exports import (
+    entities_text,
+    imported,
+    issue_row,
+    row,
+    rss_item,
+    rss_text,
+    write,
+)
 from tests.support.mirror import Mirror
 
 # The letters after `zq` say what a marker is in, so that one search finds all of a kind.
@@ -156,6 +165,45 @@ def test_an_anonymized_mirror_has_its_rows_but_no_text_and_no_person(planted, mo
     query = """select count(*) from issues join users u on u.id = assignee_id and name = assignee
         join worklogs w using (item_id) where w.author_id = assignee_id"""
     assert copy.value(query) == 1
+
+
+@pytest.mark.parametrize(
+    ("field_type", "is_withheld"), [("vp-origin", True), ("sd-customer-organizations", False)]
+)
+def test_a_comment_in_xml_may_be_a_service_desks_internal_note(field_type, is_withheld):
+    item = rss_item(f"""<comments><comment id="7" created="Tue, 3 Mar 2026 09:00:00 +0000">
+        zqclosednote</comment></comments><customfields>
+        <customfield id="customfield_1" key="com.atlassian.servicedesk:{field_type}"/>
+        </customfields>""")
+    text, said = export(imported(write("a.xml", rss_text(item))), "mirror")
+    assert ("zqclosednote" not in text) is is_withheld
+    assert ("1 comment whose source does not say" in said) is is_withheld
+
+
+@pytest.mark.parametrize(("kind", "is_withheld"), [("service_desk", True), ("software", False)])
+def test_so_may_a_comment_in_a_backup(kind, is_withheld):
+    entities = entities_text(
+        issue_row(1, project=11),
+        row("Project", id=11, key="HELP", name="Help", projecttype=kind),
+        row("CustomField", id=1, name="Request", customfieldtypekey="desk:vp-origin"),
+        row("Action", id=5, issue=101, type="comment", created="2026-03-03", body="zqclosednote"),
+    )
+    text, _ = export(imported(write("entities.xml", entities)), "parquet")
+    assert ("zqclosednote" not in text) is is_withheld
+
+
+@pytest.mark.parametrize("kind", ["mirror", "parquet"])
+def test_any_wiki_page_may_have_restrictions(demo, kind):
+    pages = "(select item_id from pages)"
+    demo.rows(f"""update items set title = 'zqclosedtitle', body_text = 'zqclosedbody',
+        url = url || '/zqclosedurl', link_urls = '["zqclosedlink"]' where id in {pages}""")
+    demo.rows(f"update comments set body_text = 'zqclosedcomment' where item_id in {pages}")
+    demo.rows("update page_names set name = name || '/zqclosedname'")
+    text, said = export(demo, kind)
+    assert markers(text, "closed") == set()
+    assert f"the text of {demo.value('select count(*) from pages')} wiki pages" in said
+    text, _ = export(demo, kind, "--include-restricted")
+    assert {"zqclosedtitle", "zqclosedurl", "zqclosedcomment"} <= markers(text, "closed")
 
 
 def test_every_text_of_the_other_sources_loses_its_addresses_or_stays_behind(demo):
