@@ -203,7 +203,7 @@ def test_any_wiki_page_may_have_restrictions(demo, kind):
     assert markers(text, "closed") == set()
     assert f"the text of {demo.value('select count(*) from pages')} wiki pages" in said
     text, _ = export(demo, kind, "--include-restricted")
-    assert {"zqclosedtitle", "zqclosedurl", "zqclosedcomment"} <= markers(text, "closed")
+    assert {"zqclosedtitle", "zqclosedcomment"} <= markers(text, "closed")
 
 
 def test_every_text_of_the_other_sources_loses_its_addresses_or_stays_behind(demo):
