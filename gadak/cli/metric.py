@@ -16,7 +16,7 @@ from gadak.cli.common.reading import reading
 from gadak.metrics import answer
 from gadak.metrics.options import ISSUES_WANTED, QUESTION, with_issues
 from gadak.metrics.question import Question
-from gadak.metrics.registry import ESTIMATE, LIST_COLUMNS, METRICS, list_metrics
+from gadak.metrics.registry import ESTIMATE, LIST_COLUMNS, METRICS, SECONDS, list_metrics
 from gadak.query.formats import escape_controls
 
 TYPE_CHECKING = False
@@ -57,7 +57,7 @@ def run(
             return
         figures = answer.ask(mirror, question)
         output.write(figures.names, figures.rows, mirror, figures=figures)
-    for note in (*figures.notes, *_sprint_units(figures)):
+    for note in (*figures.notes, *_unit_notes(figures)):
         say(note)
 
 
@@ -88,14 +88,17 @@ def more_tool_help() -> str:
     return f"The metrics: {', '.join(METRICS)}."
 
 
-def _sprint_units(figures: answer.Figures) -> list[str]:
-    """Name the unit of the sprint figures. It is the board's, so the question does not show it."""
+def _unit_notes(figures: answer.Figures) -> list[str]:
+    """Name the units that the question does not show: the board's, and that of Jira's times."""
     units = {
         figures.units[figure.name]
         for figure in figures.plan.figures
         if figure.metric.unit == ESTIMATE and not figure.counts_issues
     }
-    return [f"The sprints' work is in {unit}." for unit in units - {ESTIMATE}]
+    return [
+        *(f"The sprints' work is in {unit}." for unit in units - {ESTIMATE}),
+        *(f"{name} is in seconds." for name, unit in figures.units.items() if unit == SECONDS),
+    ]
 
 
 def _asks_for_the_list(question: Question, issues_wanted: dict[str, Any], lens: Lens) -> bool:

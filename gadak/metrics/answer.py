@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from gadak.metrics import periods
 from gadak.metrics.compiler import Compiler
 from gadak.metrics.periods import Period
 from gadak.metrics.question import Figure, Plan, Question
-from gadak.metrics.registry import DAYS, ISSUES, Kind
+from gadak.metrics.registry import DAYS, ISSUES, SECONDS, Kind
 from gadak.query.connection import column_names
 from gadak.query.lens.checks import warn_if_unlogged
 from gadak.query.matches import jql_context
@@ -96,6 +97,7 @@ def _plan(db: Reader, question: Question, cut: Sequence[Period] | None) -> Plan:
         )
     unit = None if question.every is None else periods.read_unit(question.every)
     earlier: Sequence[Period | None] | None = None
+    now = periods.known_until(db)
     if cut is not None:
         whole, parts = Period(cut[0].since, cut[-1].until), list(cut)
     else:
@@ -105,6 +107,7 @@ def _plan(db: Reader, question: Question, cut: Sequence[Period] | None) -> Plan:
             question.since,
             question.until,
             only_its_end=_reads_only_the_end(question, figures),
+            known=now,
         )
         if unit == "sprint":
             parts, earlier = periods.sprint_periods(db, question.selection, whole)
@@ -115,21 +118,20 @@ def _plan(db: Reader, question: Question, cut: Sequence[Period] | None) -> Plan:
     elif earlier is None:
         earlier = [periods.period_before(period) for period in parts]
 
-    now = periods.known_until(db)
     is_now = not earlier and all(period.until == now for period in parts)
     plan = Plan(question, figures, by, whole, parts, earlier, is_now)
     if question.top is None or not by:
         return plan
-    return plan._replace(top_groups=_top_groups(db, plan, question.top))
+    return plan._replace(top_groups=_top_groups(db, plan, question.top, now))
 
 
-def _top_groups(db: Reader, plan: Plan, count: int) -> list[str]:
+def _top_groups(db: Reader, plan: Plan, count: int, now: datetime) -> list[str]:
     """Find the groups that are largest by the first figure over the whole period."""
     figure = plan.figures[0]
     # A level's last value alone would miss a group that was large until shortly before the end.
     parts = plan.periods if figure.metric.kind is Kind.LEVEL and plan.periods else [plan.whole]
     question = replace(plan.question, compare=False, issues=False)
-    is_now = {period.until for period in parts} == {periods.known_until(db)}
+    is_now = {period.until for period in parts} == {now}
     ranking = Compiler(db, Plan(question, [figure], plan.by, plan.whole, parts, (), is_now))
     return [group for (group,) in db.execute(ranking.ranking(count), ranking.context.params)]
 
@@ -161,7 +163,7 @@ def _units(db: Reader, plan: Plan, in_seconds: set[str]) -> dict[str, str]:
         if figure.counts_issues or figure.statistic == "count":
             unit = ISSUES
         elif figure.summed_field in in_seconds:
-            unit = "seconds"
+            unit = SECONDS
         elif figure.metric.kind is Kind.SPRINT:
             unit = estimate_unit = estimate_unit or _estimate_unit(db, plan, figure)
         elif unit == DAYS and plan.question.work_hours:
@@ -217,7 +219,8 @@ def _notes(plan: Plan) -> list[str]:
     question, whole = plan.question, plan.whole
     notes = []
     if _reads_only_the_end(question, plan.figures):
-        return [f"As of {periods.minute(whole.until)}."] if question.until is None else []
+        is_as_asked = question.until is not None and not plan.is_now
+        return [] if is_as_asked else [f"As of {periods.minute(whole.until)}."]
     if question.since is None:
         why = ", when these issues last moved" if whole.is_dormant else ""
         notes.append(f"The period is {whole}{why}. For another, give --since.")

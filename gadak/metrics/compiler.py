@@ -109,7 +109,8 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
             (period.name, period.sprint_id, before and before.sprint_id, before is not None)
             for period, before in zip(periods, earlier or [None] * len(periods), strict=True)
         ]
-        return f"""periods (number, name, sprint_id, sprint_before, has_before) AS MATERIALIZED (
+        # A column named `sprint_id` would bring up the caveats about sprints for every metric.
+        return f"""periods (number, name, sprint, sprint_before, has_before) AS MATERIALIZED (
     SELECT key, value ->> 0, value ->> 1, value ->> 2, value ->> 3
     FROM json_each({self.context.bind(json_array(rows))})
 )"""
@@ -151,9 +152,9 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
             value, source = self._level(facts, is_age=metric.statistic is not None)
         elif metric.kind is Kind.SPRINT and self._plan.has_sprint_periods:
             value, source = "f.value", f"""{facts} f CROSS JOIN (
-        SELECT number AS period, sprint_id FROM periods
+        SELECT number AS period, sprint FROM periods
         UNION ALL SELECT number + {len(self._plan.periods)}, sprint_before FROM periods
-    ) ON sprint_id = f.identity"""  # fmt: skip
+    ) ON sprint = f.identity"""  # fmt: skip
         else:
             value, source = "f.value", self._steps.with_periods(facts)
         if not (self._question.issues and figure.statistic):
@@ -201,7 +202,7 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
 
         Most open issues are open in every period, so this leaves few rows to repeat for each.
         """
-        keys = ", ".join([*self._groups, "first_step", "last_step"])
+        keys = ", ".join(["first_step", "last_step", *self._groups])
         return f"(SELECT {keys}, {totals}\n    FROM {spans}\n    GROUP BY {keys})"
 
     def _gap_cells(self, number: int, figure: Figure) -> Iterator[str]:
@@ -266,10 +267,11 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
         value = f"max(value) FILTER (WHERE figure = {number} AND {in_period})"
         if not figure.is_zero_if_empty or self._question.issues:
             return value
+        zero = self._facts.zero(figure)
         if figure.name not in self.reasons:
-            return f"coalesce({value}, 0)"
+            return f"coalesce({value}, {zero})"
         gaps = f"count(value) FILTER (WHERE figure = -{number} AND {in_period})"
-        return f"coalesce({value},\n        iif({gaps}, NULL, 0))"
+        return f"coalesce({value},\n        iif({gaps}, NULL, {zero}))"
 
     def _why_unknowable(self, figure: Figure) -> str | None:
         """Say why the mirror has nothing at all from which to tell this figure."""

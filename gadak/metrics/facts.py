@@ -15,6 +15,7 @@ from gadak.metrics.question import Figure, Plan
 from gadak.metrics.registry import NEVER, Facts, Kind, Metric
 from gadak.metrics.steps import Steps
 from gadak.metrics.terms import terms_of
+from gadak.model.fields import Kind as FieldKind
 from gadak.query.reader import Reader
 
 
@@ -60,6 +61,13 @@ class FactTables:
         unknown = dict.fromkeys(self._own_values(metric), "NULL")
         return self.add(f"{metric.name}_gap_facts", self._select(metric, spans, unknown))
 
+    def zero(self, figure: Figure) -> str:
+        """Return the SQL of a figure's empty sum, in the type that its other values have."""
+        if figure.summed_field:
+            return _zero(self.summed[figure.summed_field])
+        is_count = figure.metric.is_count or figure.counts_issues or figure.statistic == "count"
+        return "0" if is_count else "0.0"
+
     def _dimensions(self, context: Context) -> tuple[dict[str, Dimension], dict[str, Dimension]]:
         """Return the dimensions by their columns, and the number fields to sum by their names."""
         figures = self._plan.figures
@@ -104,7 +112,9 @@ class FactTables:
         """Select the facts that lie within the periods and belong to the selected issues."""
         is_level = metric.kind is Kind.LEVEL
         first = self._steps.first_end if is_level else self._steps.first
-        past = PastValues(first, self._steps.last)  # a level is read only at the periods' ends
+        at, until = facts.at, f"coalesce({facts.until}, {NEVER})" if facts.until else "NULL"
+        # A level is read only at the periods' ends, and needs the past only within each span.
+        past = PastValues(f"max({first}, {at})", f"min({self._steps.last}, {until})")
 
         def read(dimension: Dimension) -> str:
             return self._as_it_was(past, dimension) if is_level else dimension.value
@@ -116,12 +126,16 @@ class FactTables:
                 lists.append(f"LEFT JOIN json_each({group}) {key}_member")
                 group = f"{key}_member.value"
             groups.append(f"{group} AS {key}")
-        value = f"coalesce({read(summed)}, 0)" if summed else facts.value
+        value = f"coalesce({read(summed)}, {_zero(summed)})" if summed else facts.value
 
         limits = self._selection.field_limits(
             self._context, metric.level, lambda name: read(LIMITS[name])
         )
-        conditions = [facts.where, *limits]
+        counts = facts.where
+        if is_level:
+            # Most spans begin and end within one period. Dropping them here spares their joins.
+            counts = f"iif({counts}, {self._steps.includes_an_end(at, until)}, false)"
+        conditions = [counts, *limits]
         if facts.ends_with_the_work:
             # Most of an old site's issues were finished long ago, which this tells at once.
             is_over = f"i.resolved_at < {first} AND i.resolved_at = i.status_changed_at"
@@ -132,24 +146,23 @@ class FactTables:
             conditions.append(self._filter)
 
         # This comes last, since each value that was read above can cut a level's spans.
-        at, until, within = facts.at, "NULL", self._is_within(metric, facts, first)
+        if is_level:
+            at, until = past.since(at), past.until(until)
         if facts.until:
-            until = f"coalesce({facts.until}, {NEVER})"
-            if is_level:
-                at, until = past.since(at), past.until(until)
             conditions.append(f"{at} < {until}")
         columns = [
             f"i.item_id, {at} AS at, {until} AS until, {facts.identity or 'NULL'} AS identity",
             f"{value} AS value, {facts.whole or 'NULL'} AS whole",
             *groups,
         ]
+        within = self._is_within(metric, facts, first)
         conditions = [within, *(each for each in conditions if each != TRUE)]
         lines = [
             # Two members of a list can have one name, as after a move to another project.
             f"SELECT {'DISTINCT ' if lists else ''}" + ",\n        ".join(columns),
             "FROM issues_full i",
-            *past.joins,
             *filter(None, [facts.join]),
+            *past.joins,
             *lists,
             "WHERE " + "\n        AND ".join(conditions),
         ]
@@ -201,6 +214,10 @@ class FactTables:
             self.tables.append(sampled_table(self._db, self._context, ends, describe))
             self._is_sampled = True
         return past.row(SAMPLED)
+
+
+def _zero(summed: Dimension) -> str:
+    return "0.0" if summed.kind is FieldKind.NUMBER else "0"
 
 
 def _without_past(by: dict[str, Dimension], summed: dict[str, Dimension]) -> list[str]:

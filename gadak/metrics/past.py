@@ -31,7 +31,7 @@ class PastValues:
     """Splits the life of the issue `i` wherever one of the values that were asked for changes."""
 
     def __init__(self, first: str, last: str) -> None:
-        """Only the time from `first` to `last` matters."""
+        """Only the time from `first` to `last` matters. Both are SQL."""
         self._first, self._last = first, last
         self._rows: dict[tuple[str, str, str], str] = {}
         self._starts: list[str] = []

@@ -74,12 +74,14 @@ def choose_period(
     until: str | None,
     *,
     only_its_end: bool = False,
+    known: datetime | None = None,
 ) -> Period:
     """Read `--since` and `--until` as they were typed, and fill in those that were not given.
 
-    A caller that needs `only_its_end` is spared the search for a fitting start.
+    A caller that needs `only_its_end` is spared the search for a fitting start. One that has
+    asked `known_until`, which can take a scan, passes that as `known`.
     """
-    zone, known = db.zone(), known_until(db)
+    zone, known = db.zone(), known or known_until(db)
     now = times.parse(db.instant) if db.instant else times.now()
     start, end = (
         None if typed is None else times.read_instant(typed, now, zone) for typed in (since, until)

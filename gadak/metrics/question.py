@@ -152,7 +152,7 @@ def _read_figure(typed: str) -> Figure:
                 f" {metric.name}:issues."
             )
         return Figure(column, metric, counts_issues=True)
-    if metric.unit not in (ISSUES, "moves"):
+    if not metric.is_count:
         raise UsageError(f"{metric.name} takes nothing after a colon. It is in {metric.unit}.")
     if word in STATISTICS or _PERCENTILE.fullmatch(word):
         raise UsageError(

@@ -72,8 +72,13 @@ class Metric(NamedTuple):
     # is given the issues' table and the SQL of a part. A part that an issue lacks counts as 0.
     parts: Callable[[Terms, str, str], str] | None = None
 
+    @property
+    def is_count(self) -> bool:
+        return self.unit in (ISSUES, MOVES)
 
-ISSUES, DAYS, ISSUE_DAYS, ESTIMATE = "issues", "days", "issue-days", "the board's estimate"
+
+ISSUES, MOVES, DAYS, ISSUE_DAYS = "issues", "moves", "days", "issue-days"
+SECONDS, ESTIMATE = "seconds", "the board's estimate"
 NEVER = "'9999'"  # sorts after every time
 # A value such as a person is its name, this character and its id, so that namesakes stay apart.
 ID_SEPARATOR = "char(31)"
@@ -262,7 +267,7 @@ _METRICS = (
     Metric(
         "reopened",
         Kind.EVENT,
-        "moves",
+        MOVES,
         "Moves from a done status to one that is not done.",
         lambda _: Facts(
             "JOIN (SELECT DISTINCT item_id, reopened_at FROM derived_history"

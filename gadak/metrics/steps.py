@@ -73,15 +73,23 @@ class Steps:
         last = f"{last} - 1" if only_whose_end else f"min({last}, {self._count - 1})"
         return _with_columns(spans, f"{first} AS first_step,\n        {last} AS last_step")
 
+    def includes_an_end(self, at: str, until: str) -> str:
+        """Return the condition that a span which overlaps the steps includes the end of one."""
+        if self._count == 1:
+            return f"{until} > {self.last}"
+        end = self._look_up(at, f"d.since < {at} AND {at} <= d.until", "until")
+        return f"({at} <= {self.first_end} OR {until} > {end})"
+
     def _first_to_end_from(self, time: str) -> str:
         """Return the first step that ends at or after a time, or else the number of steps."""
         within = self._look_up(time, f"d.since < {time} AND {time} <= d.until")
         return f"iif({time} > {self.last}, {self._count}, iif({time} > {self.first}, {within}, 0))"
 
-    def _look_up(self, time: str, condition: str) -> str:
+    def _look_up(self, time: str, condition: str, column: str = "step") -> str:
         if self._count == 1:
             return "0"
-        return f"(SELECT step FROM step_days d WHERE d.day = substr({time}, 1, 10) AND {condition})"
+        is_on_day = f"d.day = substr({time}, 1, 10)"
+        return f"(SELECT d.{column} FROM step_days d WHERE {is_on_day} AND {condition})"
 
 
 def _with_columns(table: str, columns: str) -> str:

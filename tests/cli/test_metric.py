@@ -44,6 +44,10 @@ def test_the_unit_of_sprint_figures_goes_to_stderr(demo):
     assert "work is in" not in demo.run("metric", "velocity:issues").err
 
 
+def test_a_sum_of_time_says_that_it_is_in_seconds(demo):
+    assert "open_timespent is in seconds." in demo.run("metric", "open:timespent").err
+
+
 def test_explain_prints_sql_that_gadak_sql_runs(demo):
     asked = ["metric", "open,lead_time", "--by=team", "--every=month", "--epic=nmb-251"]
     sql = demo.run(*asked, "--explain").out

@@ -140,6 +140,19 @@ def test_the_others_count_an_issue_once(small, ask):
     assert ask(small, "throughput", "component", top=1).rows == [("API", 2), ("(other)", 3)]
 
 
+def test_a_column_keeps_its_type_in_an_empty_period(demo, ask):
+    counts = "throughput,reopened,velocity:issues,cycle_time:count,created:timespent"
+    sums = "logged_hours,throughput:story_points,velocity,days_blocked,cycle_time:sum"
+    for names, kind in ((counts, int), (sums, float)):
+        rows = ask(demo, names, every="week", since="2025").rows
+        assert {type(value) for row in rows for value in row[1:]} == {kind}
+
+
+def test_a_level_after_the_last_sync_says_when_it_was_read(demo, ask):
+    assert ask(demo, "open", until="2030").notes == ask(demo, "open").notes != []
+    assert ask(demo, "open", until="2026-06").notes == []
+
+
 def test_a_levels_top_groups_are_the_largest_over_all_periods(site, mirror, ask):
     for name in ("Ana", "Ana", "Ana", "Bo"):
         work = site.create("NMB", "Work", assignee=name, at="2026-01-02")
@@ -315,6 +328,13 @@ def imported(tmp_path):
     )
     assert mirror.run("import", file, "--timezone", "UTC").code == 0
     return mirror
+
+
+def test_only_sprint_figures_warn_that_there_are_no_sprints(imported, ask, said):
+    ask(imported, "throughput,open", "type", every="month", compare=True)
+    assert not [line for line in said if "sprint" in line.lower()]
+    ask(imported, "velocity")
+    assert [line for line in said if "No Sprint field" in line]
 
 
 def test_the_newest_event_counts(imported, ask):

@@ -57,8 +57,7 @@ def arguments(metric):
         return ["", ":mean", ":p85", ":sum", ":count", ":median"]
     if metric in SPRINT_METRICS:
         return ["", ":issues"]
-    is_count = METRICS[metric].unit in ("issues", "moves")
-    return ["", ":story_points"] if is_count else [""]
+    return ["", ":story_points"] if METRICS[metric].is_count else [""]
 
 
 def sizes_of_groups(evaluator, name, ends, *options):

@@ -101,6 +101,11 @@ def test_figures_of_the_present_agree(demo):
     assert [row["points"] for row in review[:5]] == expected
 
 
+@pytest.mark.parametrize("name", ["cycle-time", "flow-efficiency", "response-times"])
+def test_a_period_without_issues_has_no_groups(demo, name):
+    assert records(demo, "recipe", name, "--since=2020", "--until=2021") == []
+
+
 def test_every_runs_once_for_each_period_and_the_periods_add_up(demo):
     quarter = ["--since=2026-Q3", "--until=2026-Q4"]
     months = records(demo, "recipe", "cycle-time", *quarter, "--every=month")

@@ -3,6 +3,6 @@
 -- :since TIME = 13w -- the start of the period
 -- :until TIME = -- the first time left out
 -- weeks = gadak metric throughput,throughput:story_points --every week
-SELECT period AS week, throughput AS finished, 1.0 * throughput_story_points AS points
+SELECT period AS week, throughput AS finished, throughput_story_points AS points
 FROM weeks
 ORDER BY period;

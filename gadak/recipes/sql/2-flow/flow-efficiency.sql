@@ -12,4 +12,5 @@ SELECT project AS project_key, throughput AS finished, round(cycle_time_sum, 1) 
         WHERE instr(casefold(',' || replace(:queues, ', ', ',') || ','), casefold(',' || name || ','))
        ) AS queues_found
 FROM delivered
+WHERE project IS NOT NULL
 ORDER BY project;

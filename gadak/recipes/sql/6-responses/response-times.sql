@@ -7,4 +7,5 @@
 SELECT project AS project_key, created AS issues, response_time_count AS answered,
        round(response_time, 1) AS median_work_hours, round(response_time_p85, 1) AS p85_work_hours
 FROM responses
+WHERE project IS NOT NULL
 ORDER BY project;
