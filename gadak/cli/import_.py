@@ -1,11 +1,9 @@
 """Make a mirror from Jira's export files, or add more of them to it."""
 
-import codecs
 from typing import Literal
 
 from gadak.base import mirror_file
 from gadak.base.commands import Argument, Option, command
-from gadak.base.errors import UsageError
 from gadak.base.memory import reduce_garbage_collection
 from gadak.base.times import read_zone
 from gadak.base.wording import counted
@@ -18,6 +16,7 @@ from gadak.sources.files.csv_columns import read_renames
 from gadak.sources.files.date_names import read_language
 from gadak.sources.files.formats import list_files
 from gadak.sources.files.records import ReadOptions
+from gadak.sources.files.streams import known_encoding
 from gadak.store.database import LineSpool
 from gadak.sync import importing
 from gadak.sync.importing import ImportOutcome
@@ -69,7 +68,7 @@ def run(
 ) -> int:
     reduce_garbage_collection()
     zone = read_zone(timezone) if timezone else None
-    encoding = _known_encoding(encoding) if encoding else None
+    encoding = known_encoding(encoding) if encoding else None
     config, path, paths = load_config(config_file), mirror_file.locate(db), list_files(files)
     with progress() as shown:
         read_options = ReadOptions(
@@ -87,15 +86,6 @@ def run(
         counts = ("files", "read", "added", "updated", "failed", "total")
         print(json_line({name: getattr(outcome, name) for name in counts}))
     return 1 if outcome.failed else 0
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        "".encode(name)  # unlike a look-up, this also refuses codecs that are not for text
-    except LookupError:
-        raise UsageError(f"{name} is not an encoding, such as cp1252, cp949 or utf-16.") from None
-    known = codecs.lookup(name).name
-    return "utf-8-sig" if known == "utf-8" else known
 
 
 def _report(outcome: ImportOutcome, path: str) -> None:

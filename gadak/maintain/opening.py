@@ -58,7 +58,7 @@ def open_reader(
         if prepare:
             prepare(db)
         for option in lens.attach:
-            _attach(db, option, upgrade)
+            _attach(db, option, lens.encoding, upgrade)
         db.execute("BEGIN")
         if not quiet:
             db.warn_if_stale()
@@ -85,7 +85,7 @@ def _follow_config(db: Reader) -> None:
         apply_edits(db, file)
 
 
-def _attach(db: Reader, option: str, upgrade: Callable[[str], str]) -> None:
+def _attach(db: Reader, option: str, encoding: str | None, upgrade: Callable[[str], str]) -> None:
     """Attach the file of an `--attach NAME=PATH`. A mirror gets the checks of the first one."""
     name, _, path = option.partition("=")
     if not (name.isidentifier() and path):
@@ -102,7 +102,7 @@ def _attach(db: Reader, option: str, upgrade: Callable[[str], str]) -> None:
     if schemas > (most := db.getlimit(sqlite3.SQLITE_LIMIT_ATTACHED)):
         raise UsageError(f"SQLite can attach {most} mirrors at most, and CSV files count as one.")
     if is_spreadsheet(path):
-        _attach_spreadsheet(db, name, path)
+        _attach_spreadsheet(db, name, path, encoding)
         return
     other = open_reader(mirror_file.locate(path), WHOLE_MIRROR, lambda _: None, upgrade=upgrade)
     other.close()
@@ -111,7 +111,7 @@ def _attach(db: Reader, option: str, upgrade: Callable[[str], str]) -> None:
     db.attach(other, name)
 
 
-def _attach_spreadsheet(db: Reader, name: str, path: str) -> None:
+def _attach_spreadsheet(db: Reader, name: str, path: str, encoding: str | None) -> None:
     """Copy a CSV file into a table. It is not in `temp`, which belongs to the lens."""
     # These are slow to import, and most queries attach nothing.
     from pathlib import Path
@@ -124,7 +124,7 @@ def _attach_spreadsheet(db: Reader, name: str, path: str) -> None:
         raise UsageError(f"The name {name} is taken by the mirror. Give --attach another.")
     if path.lower().endswith(WORKBOOKS):
         raise UsageError(f"Cannot attach {path}, which is a workbook. Save the sheet as CSV UTF-8.")
-    columns, warnings = read_spreadsheet(Path(path).expanduser())
+    columns, warnings = read_spreadsheet(Path(path).expanduser(), encoding)
     if not db.spreadsheets:
         db.execute(f"ATTACH ':memory:' AS {_SPREADSHEETS}")
     table = f"{_SPREADSHEETS}.{quoted(name)}"

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 
@@ -42,3 +44,19 @@ def test_a_column_that_cannot_be_rewound_is_still_refused(demo, people):
     query = "select 1 as raw from issues, people where raw = 1"
     result = demo.run("sql", query, "--attach", f"people={people}", "--as-of", "2026-03-01")
     assert result.code == 1 and "raw" in result.err
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "pack"),
+    [("a.csv", "cp1252", bytes), ("a.txt", "utf-16", bytes), ("a.csv.gz", "utf-8", gzip.compress)],
+)
+def test_it_reads_the_files_that_an_import_reads(demo, tmp_path, name, encoding, pack):
+    (tmp_path / name).write_bytes(pack("name;rate\nZoë;5 €\n".encode(encoding)))
+    flags = ["--attach", f"people={tmp_path / name}", "--encoding", encoding, "--no-header"]
+    assert demo.run("sql", "select * from people", *flags).out == "Zoë\t5\n"
+
+
+def test_an_encoding_needs_a_file_and_must_exist(demo, people):
+    assert "none is given" in demo.run("sql", "select 1", "--encoding", "cp1252").err
+    result = demo.run("sql", "select 1", "--attach", f"people={people}", "--encoding", "hex")
+    assert (result.code, "is not an encoding" in result.err) == (2, True)

@@ -48,6 +48,12 @@ LENS = Group(
         cli_only=True,
     ),
     Option(
+        "--encoding",
+        metavar="NAME",
+        help="The encoding of the attached CSV files. Default: UTF-8.",
+        cli_only=True,
+    ),
+    Option(
         "--as-of",
         metavar="TIME",
         help="Answer as at this time: 2026-03-01 (its midnight), or 30d ago.",

@@ -48,7 +48,7 @@ BOARD = Option(
 
 def is_spreadsheet(path: str) -> bool:
     """Tell by its extension whether a file to attach is a spreadsheet, and not a mirror."""
-    return path.lower().endswith((".csv", ".tsv", ".txt", *WORKBOOKS))
+    return path.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".txt", *WORKBOOKS))
 
 
 def stored_name(name: str) -> str:
@@ -70,6 +70,7 @@ class Lens:
         filter: str | None = None,
         board: str | None = None,
         attach: Sequence[str] | None = None,
+        encoding: str | None = None,
         projects: Sequence[str] = (),
     ) -> None:
         if every is None and (since is not None or until is not None):
@@ -82,7 +83,10 @@ class Lens:
         self.jql, self.filter, self.board = jql, filter, board
         self.projects = projects  # their keys
         self.attach = attach or ()  # other mirrors and CSV files, each as NAME=PATH
+        self.encoding = encoding  # of those CSV files
         mirrors = [each for each in self.attach if not is_spreadsheet(each)]
+        if encoding and len(mirrors) == len(self.attach):
+            raise UsageError("--encoding is that of the CSV files of --attach, and none is given.")
         if mirrors and (self.rewinds or self.narrows):
             name = mirrors[0].partition("=")[0]
             raise UsageError(
@@ -108,6 +112,7 @@ class Lens:
             filter=self.filter,
             board=self.board,
             attach=self.attach,
+            encoding=self.encoding,
             projects=self.projects,
         )
 

@@ -1,18 +1,15 @@
 """Telling which kind of export a file is, by its content, and reading it."""
 
-import gzip
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from gadak.base.errors import GadakError
 from gadak.sources.files.backup import read_backup
 from gadak.sources.files.csv_export import read_csv
 from gadak.sources.files.json_export import looks_like_json, read_rest
 from gadak.sources.files.records import BadFileError, FileFacts, IssueCopy, ReadOptions
+from gadak.sources.files.streams import naming_file as naming_file
 from gadak.sources.files.streams import open_file, open_member, with_progress
 from gadak.sources.files.xml_export import read_rss
 from gadak.sources.files.xml_records import looks_like_xml, read_root
@@ -109,29 +106,3 @@ def _find_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo | None:
     """Find a file at any depth. The shallowest counts, since an attachment may have its name."""
     members = [each for each in archive.infolist() if PurePosixPath(each.filename).name == name]
     return min(members, key=lambda each: each.filename.count("/"), default=None)
-
-
-@contextmanager
-def naming_file(path: Path) -> Iterator[None]:
-    """Turn each way in which reading can fail into one message that starts with the file."""
-    try:
-        yield
-    except BadFileError as error:
-        raise GadakError(f"Cannot import {path}: {error}.") from error
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", "in that encoding").upper()
-        raise GadakError(
-            f"Cannot import {path}: its text is not {encoding}. Name its encoding with --encoding,"
-            " such as cp1252 (Excel in western languages), cp949 (Korean) or utf-16."
-        ) from error
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise GadakError(
-            f"Cannot import {path}: the compressed file is cut off or damaged ({error})."
-            " Download it again."
-        ) from error
-    except NotImplementedError as error:
-        raise GadakError(
-            f"Cannot import {path}: {error}. Unpack it, and import the folder."
-        ) from error
-    except OSError as error:
-        raise GadakError(f"Cannot import {path}: {error.strerror or error}.") from error

@@ -12,12 +12,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gadak.base.errors import GadakError
 from gadak.sources.files.csv_rows import MAX_LINES_ABOVE_HEADER, SEPARATORS, Lines, read_records
 from gadak.sources.files.date_names import UnclearDateError
 from gadak.sources.files.dates import read_date
 from gadak.sources.files.records import BadFileError, DateOrder
-from gadak.sources.files.streams import MIB, as_text
+from gadak.sources.files.streams import MIB, as_text, known_encoding, naming_file, open_file
 
 MAX_MIB = 20
 MAX_COLUMNS = 500
@@ -69,26 +68,16 @@ class _Cells(NamedTuple):
         return f'line {self.lines[text]}: "{text[:40]}" in the column {self.name}'
 
 
-def read_spreadsheet(path: Path) -> Spreadsheet:
-    """Read a CSV or TSV file, or raise GadakError with the cause."""
-    try:
-        with path.open("rb") as file:
+def read_spreadsheet(path: Path, encoding: str | None = None) -> Spreadsheet:
+    """Read a CSV or TSV file, which may be gzipped, or raise GadakError with the cause."""
+    with naming_file(path, "attach"):
+        with open_file(path) as file:
             data = file.read(MAX_MIB * MIB + 1)
         if len(data) > MAX_MIB * MIB:
             raise BadFileError(f"it is over the limit of {MAX_MIB} MiB")
-        text = as_text(io.BytesIO(data), None).read()
-        if "\0" in text:
-            raise BadFileError("it has a zero byte, so it is damaged or not UTF-8")
+        text = as_text(io.BytesIO(data), known_encoding(encoding) if encoding else None).read()
         # A name has to be spelt as Jira spells it, or a join would miss it.
         return _read_table(unicodedata.normalize("NFC", text).replace("\xa0", " "))
-    except UnicodeError as error:
-        raise GadakError(
-            f"Cannot attach {path}: its text is not UTF-8. Save it as CSV UTF-8."
-        ) from error
-    except OSError as error:
-        raise GadakError(f"Cannot attach {path}: {error.strerror}.") from error
-    except BadFileError as error:
-        raise GadakError(f"Cannot attach {path}: {error}.") from error
 
 
 def _read_table(text: str) -> Spreadsheet:

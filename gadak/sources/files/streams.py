@@ -1,13 +1,16 @@
 """Opening an export's bytes, whether they are plain, gzipped or inside a zip file."""
 
+import codecs
 import gzip
 import io
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from gadak.base.errors import GadakError, UsageError
 from gadak.base.progress import Progress
 from gadak.sources.files.records import BadFileError
 
@@ -56,9 +59,45 @@ def with_progress(open_bytes: Opener, size: int, progress: Progress) -> Opener:
     return open_watched
 
 
+def known_encoding(name: str) -> str:
+    """Check the value of `--encoding`, and return the codec to read with."""
+    try:
+        "".encode(name)  # unlike a look-up, this also refuses codecs that are not for text
+    except LookupError:
+        raise UsageError(f"{name} is not an encoding, such as cp1252, cp949 or utf-16.") from None
+    known = codecs.lookup(name).name
+    return "utf-8-sig" if known == "utf-8" else known
+
+
 def as_text(stream: IO[bytes], encoding: str | None) -> IO[str]:
     """Decode a stream. Every kind of line ending becomes a line feed."""
     return io.TextIOWrapper(stream, encoding or "utf-8-sig")
+
+
+@contextmanager
+def naming_file(path: Path, verb: str = "import") -> Iterator[None]:
+    """Turn each way in which reading can fail into one message that starts with the file."""
+    try:
+        yield
+    except BadFileError as error:
+        raise GadakError(f"Cannot {verb} {path}: {error}.") from error
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", "in that encoding").upper()
+        raise GadakError(
+            f"Cannot {verb} {path}: its text is not {encoding}. Name its encoding with --encoding,"
+            " such as cp1252 (Excel in western languages), cp949 (Korean) or utf-16."
+        ) from error
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise GadakError(
+            f"Cannot {verb} {path}: the compressed file is cut off or damaged ({error})."
+            " Download it again."
+        ) from error
+    except NotImplementedError as error:
+        raise GadakError(
+            f"Cannot {verb} {path}: {error}. Unpack it, and import the folder."
+        ) from error
+    except OSError as error:
+        raise GadakError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
 
 
 def _is_swollen(packed: int, unpacked: int) -> bool:
