@@ -1,6 +1,7 @@
 -- What was open on a given day?
 -- By the status that each issue had then. A day means its first midnight. Types are as they are
 -- today, unless you use `--as-of` in place of `date`. For a trend, ask `gadak metric open`.
+-- These ages count from creation, while the metric `age` counts from the start of work.
 -- :date TIME = now -- such as 2026-03-01, or 30d for 30 days ago
 SELECT coalesce(s.status, '(unknown)') AS status, s.status_category, count(*) AS issues,
        round(median(julianday(:date) - julianday(i.created_at)), 1) AS median_age_days
