@@ -7,7 +7,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from types import ModuleType
 from typing import Any, TypeVar
 
 L = TypeVar("L")
@@ -42,7 +43,8 @@ class Worker:
 
         try:
             self._process = ProcessPoolExecutor(1, get_context("spawn"), _begin)
-            self._started = _without_ctrl_c(self._process.submit, warm_up)
+            with _without_ctrl_c(), _without_main_script():
+                self._started = self._process.submit(warm_up)
             sys.setswitchinterval(_SWITCH_SECONDS)
         except (OSError, NotImplementedError):
             self._process = None  # Some sandboxes allow no further process, or no semaphore.
@@ -92,15 +94,27 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _without_ctrl_c(start: Callable[..., T], *args: object) -> T:
-    """Start a process that inherits a blocked Ctrl-C, so that it cannot die while it starts."""
+@contextmanager
+def _without_ctrl_c() -> Iterator[None]:
+    """Have a new process inherit a blocked Ctrl-C, so that it cannot die while it starts."""
     if not hasattr(signal, "pthread_sigmask"):
-        return start(*args)
+        yield
+        return
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        return start(*args)
+        yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
+def _without_main_script() -> Iterator[None]:
+    """Keep a new process from running the script that called gadak, which no job needs."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _begin() -> None:

@@ -18,6 +18,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Pipes get UTF-8 and bare line feeds on every system.
             stream.reconfigure(encoding="utf-8", errors="replace", newline="")
+    startup.skip_unused_imports()
     startup.exit_at_once(run(sys.argv[1:]))
 
 

@@ -7,11 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from gadak.base.errors import GadakError
-from gadak.sources.http.client import Client
 from gadak.sources.http.errors import ServerError
+
+if TYPE_CHECKING:  # The second process of a sync loads this module, and needs no HTTP library.
+    from gadak.sources.http.client import Client
 
 R = TypeVar("R")
 C_contra = TypeVar("C_contra", contravariant=True)
@@ -155,7 +157,7 @@ def in_parallel(work: Callable[[T], R], inputs: Iterable[T], workers: int) -> It
 
 
 def fetch_in_parts(
-    client: Client, ids: Sequence[str], fetch: Callable[[Sequence[str], int], Batch[R]]
+    client: "Client", ids: Sequence[str], fetch: Callable[[Sequence[str], int], Batch[R]]
 ) -> Batch[R]:
     """Fetch items, splitting whatever fails until only the items at fault are left out.
 

@@ -4,15 +4,35 @@
 stay plain dictionaries because they are also stored as they came.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
+import orjson
 import pydantic
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from gadak.base import times
-from gadak.sources.http.client import describe
+
+# Matches each JSON escape. The group is half of a surrogate pair without its other half.
+_ESCAPE = re.compile(rb"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
+
+
+def loads(body: bytes) -> Any:
+    """Parse JSON, also where Jira has cut a long text in the middle of an emoji."""
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return orjson.loads(_ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], body))
+
+
+def describe(error: Exception) -> str:
+    """Say in one line why a payload could not be read."""
+    if not isinstance(error, pydantic.ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'the reply'}: {first['msg']}"
 
 
 def _stamp(text: str) -> str:

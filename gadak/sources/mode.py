@@ -27,9 +27,9 @@ from gadak.sources.base import (
     fetch_in_parts,
     in_parallel,
 )
-from gadak.sources.http.client import Client, RateLimit, loads
+from gadak.sources.http.client import Client, RateLimit
 from gadak.sources.http.errors import RefusedError, ServerError, unless_refused
-from gadak.sources.lenient import Count, LenientModel, Records, Stamp, read_each
+from gadak.sources.lenient import Count, LenientModel, Records, Stamp, loads, read_each
 
 
 def _link(name: str) -> Any:

@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any
 
 import orjson
@@ -75,7 +74,10 @@ def replace(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _R
 
 
 def _flattened(rows: _Rows) -> list[Any]:
-    return list(chain.from_iterable(rows))
+    values: Values = []
+    for row in rows:
+        values += row  # several times as fast as `itertools.chain`
+    return values
 
 
 def _write_values(

@@ -49,7 +49,7 @@ class Writer(ABC, Generic[R, C]):
         """Store whatever the records need, such as catalogs, and return the source's context."""
 
     def expect(self, count: int) -> None:
-        """Get ready for so many records, which are about to be fetched."""
+        """Get ready for so many records, or more, which are about to be fetched."""
 
     @abstractmethod
     def write(self, records: Sequence[R], now: str, *, full: bool) -> Mapping[str, str | None]:

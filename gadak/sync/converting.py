@@ -16,9 +16,9 @@ from gadak.derive.issue import Deriver, related_keys
 from gadak.model.catalog import Catalog
 from gadak.model.settings import FlowSettings, Settings
 from gadak.sources.base import Batch
-from gadak.sources.http.client import describe
 from gadak.sources.jira.convert import Converter
 from gadak.sources.jira.fields import FieldMap
+from gadak.sources.lenient import describe
 from gadak.store.catalog_copy import CatalogCopy, Entries
 from gadak.store.issue_rows import IssueRows, Related, RowMaker
 from gadak.store.loading import IssueTables, stored_issues

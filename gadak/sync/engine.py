@@ -149,10 +149,14 @@ class Sync(Generic[R, C]):
         # An interrupted --full has queued every item already, so do not start it over.
         force = self._options.full and not queue.has_forced()
         is_thorough = since is None and compare
+        is_first, listed = not count_items(self._db, source.id), 0
         queue.start_listing()
         try:
             for page in source.listing(since, context):
                 queue.note_listed(page)
+                listed += len(page)
+                if is_first and not self._options.dry_run:  # so all of them will be fetched
+                    self._writer.expect(listed)
         except IncompleteListingError as error:
             if self._listing_is_complete:
                 self._outcome.problems.append(f"{error} Nothing was removed.")

@@ -312,12 +312,12 @@ class _Import:
     def run(self, files: Sequence[Path], options: ReadOptions) -> ImportOutcome:
         db, outcome = self._db, self._outcome
         count_before = imports.count_issues(db)
-        for path in files:
-            with naming_file(path):
-                self._read(path, options)
-        if not (outcome.read or count_before):
-            raise GadakError("The files hold no issues, so there is nothing to import.")
         with closing(self._writer):
+            for path in files:
+                with naming_file(path):
+                    self._read(path, options)
+            if not (outcome.read or count_before):
+                raise GadakError("The files hold no issues, so there is nothing to import.")
             written = self._write_issues()
         outcome.total = imports.count_issues(db)
         if outcome.failed and (not outcome.total or outcome.failed >= outcome.read):
@@ -340,6 +340,7 @@ class _Import:
             names.add(copy, updated)
             latest = max(latest, updated)
             count += 1
+            self._writer.expect(self._outcome.read + count)
         names.rename()
         has_lists = any(facts.catalog.table(table) for table in ROW_TYPES)
         if not (count or has_lists):

@@ -44,13 +44,13 @@ from gadak.sync.converting import Conversion, Converted, Take, warm_up
 
 # Raise this with any change to what is derived, and the next sync brings every issue up to date.
 RULES_VERSION = 3
-BATCH_SIZE = 200
+BATCH_SIZE = 100
 
 
 class IssueWriter:
     """Writes and removes issues, and keeps their derived rows in step with settings and catalogs.
 
-    Call `prepare` and `expect`, `write` for each batch, `finish`, and always `close`. Each call is
+    Call `prepare`, `write` for each batch, `finish`, and always `close`. Each call is
     one transaction, or a part of the caller's if that has one open.
     """
 
@@ -85,12 +85,11 @@ class IssueWriter:
                 self.catalogs.replace_list(table, rows)
 
     def expect(self, count: int) -> None:
-        """Get ready to convert so many issues."""
+        """Get ready to convert so many issues. The earlier this is known, the better."""
         self.worker.expect(count, warm_up)
-        self._conversion = self._conversion_now(pickle.dumps(self._field_map))
 
     def converter(self, browse_url: str, take: Take = CatalogCopy.learn) -> Convert[Converted]:
-        """Return a function that converts payloads. Any thread may call this after `expect`."""
+        """Return a function that converts payloads. Any thread may call this after `prepare`."""
         return partial(self._conversion.convert, browse_url, take)
 
     def _conversion_now(self, field_map: bytes) -> Conversion:
@@ -160,6 +159,7 @@ class IssueWriter:
         unlisted = self._field_map.aliases.keys() - fields.keys()
         self.catalogs.put("fields", [Field(field_id, None) for field_id in sorted(unlisted)])
         self.catalogs.apply_settings(self._field_map.aliases)
+        self._conversion = self._conversion_now(pickle.dumps(self._field_map))
         save_tables(self._db, flow_tables(self._flow_rules()))
         flow = FlowSettings(**settings.flow)
         # A change to the site's list of fields outdates only the issues that use those fields.
@@ -211,6 +211,7 @@ class IssueWriter:
             progress = self._progress if total > BATCH_SIZE else Progress()
             progress.start("Deriving issues", total)
             self.expect(total)
+            self._refresh_conversion()
             batches = islice(issues.outdated_batches(db, BATCH_SIZE), ceil(total / BATCH_SIZE))
             jobs = (
                 (ids, partial(self._conversion.derive_again, load_issue_tables(db, ids)))

@@ -54,10 +54,12 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.parametrize("stop", ["kill", "Ctrl-C"])
-def test_no_process_is_left_behind(stop):
+def test_no_process_is_left_behind(stop, tmp_path):
+    script = tmp_path / "unguarded.py"  # A second process would run it again, and never be ready.
+    script.write_text(SCRIPT)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # an ignored one would be inherited
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", SCRIPT], **pipes, start_new_session=True) as first:
+    with subprocess.Popen([sys.executable, script], **pipes, start_new_session=True) as first:
         assert first.stdout.readline() == b"ready\n"
         first.kill() if stop == "kill" else os.killpg(first.pid, signal.SIGINT)
         # The pipes end only when every process that shares them has.

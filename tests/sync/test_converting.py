@@ -1,6 +1,8 @@
 """Issues are derived without the mirror at hand, and come out as if it had been."""
 
 import sqlite3
+import subprocess
+import sys
 
 import pytest
 
@@ -48,6 +50,12 @@ def test_a_second_process_gives_the_same_mirror(in_one_batch, server, tmp_path, 
     other = Mirror(tmp_path / "other.db", server.url)
     other.sync()
     assert other.dump() == in_one_batch
+
+
+def test_the_second_process_loads_no_http_library():
+    code = "import sys, gadak.sync.converting, gadak.sources.jira.download; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "gadak.derive.issue" in loaded and "httpx" not in loaded
 
 
 @pytest.mark.parametrize("dialect", ["cloud"])

@@ -67,6 +67,11 @@ def load(name: str) -> ModuleType:
     return sys.modules[module_name(name)]
 
 
+def skip_unused_imports() -> None:
+    """Keep httpx from loading its own command line, which takes longer than all the rest of it."""
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+
 def exit_at_once(code: int) -> NoReturn:
     """End the process, once everything is committed and closed."""
     # A normal exit would wait for requests that are still in flight, and Python's clean-up takes

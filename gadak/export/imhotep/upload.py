@@ -26,7 +26,8 @@ from gadak.config.logins import client_certificate, stored_token
 from gadak.export.imhotep.files import Target, WrittenFile, gzip_writer
 from gadak.export.imhotep.job import Job
 from gadak.export.imhotep.window import IMHOTEP_ZONE
-from gadak.sources.http.client import Client, loads
+from gadak.sources.http.client import Client
+from gadak.sources.lenient import loads
 
 _LOGIN_ADVICE = "Check iupload.username and iupload.password, or [export.upload] in the config."
 

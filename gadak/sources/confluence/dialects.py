@@ -9,9 +9,9 @@ from urllib.parse import parse_qs
 
 from gadak.base import times
 from gadak.sources.confluence.payloads import ResultsPage, Space, WikiContent
-from gadak.sources.http.client import Client, loads
+from gadak.sources.http.client import Client
 from gadak.sources.http.errors import ServerError, unless_refused
-from gadak.sources.lenient import Records, read_each
+from gadak.sources.lenient import Records, loads, read_each
 
 PAGE_SIZE = 250
 MAX_EMPTY_REPLIES = 100  # in a row, each of which promises more

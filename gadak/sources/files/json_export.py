@@ -22,8 +22,8 @@ from gadak.sources.files.records import (
     custom_field_named,
 )
 from gadak.sources.files.streams import Opener, as_text
-from gadak.sources.http.client import loads
 from gadak.sources.jira import entries, payloads
+from gadak.sources.lenient import loads
 
 # Each takes some time, and a small gzip file can hold millions of them.
 MAX_VALUES_WITHOUT_ISSUE = 500_000

@@ -1,8 +1,8 @@
 """The one HTTP client. It sends the login, retries, and keeps all workers to the rate limit."""
 
+import io
 import logging
 import random
-import re
 import threading
 import time
 from collections import deque
@@ -16,7 +16,6 @@ from typing import Any, TypeVar
 
 import brotli
 import httpx
-import orjson
 import pydantic
 import socksio
 
@@ -26,6 +25,7 @@ from gadak.config.credentials import Login
 from gadak.sources.http import network
 from gadak.sources.http.errors import ReplyTooLargeError, RetryableError, ServerError
 from gadak.sources.http.refusals import Reply
+from gadak.sources.lenient import describe, loads
 
 T = TypeVar("T")
 
@@ -39,8 +39,6 @@ TIMEOUTS_PER_REPLY = 10
 
 _UNPACKED_AT_ONCE = 2**20  # bytes
 _NETWORK_ERRORS = (httpx.HTTPError, httpx.InvalidURL, socksio.ProtocolError)
-# Matches each JSON escape. The group is half of a surrogate pair without its other half.
-_ESCAPE = re.compile(rb"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
 
 _log = logging.getLogger(__name__)
 
@@ -96,22 +94,6 @@ class RateLimit:
             # The pause comes first, so that the time noted is when the request really leaves.
             pause.wait()
             self._sent_at.append(time.monotonic())
-
-
-def loads(body: bytes) -> Any:
-    """Parse JSON, also where Jira has cut a long text in the middle of an emoji."""
-    try:
-        return orjson.loads(body)
-    except orjson.JSONDecodeError:
-        return orjson.loads(_ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], body))
-
-
-def describe(error: Exception) -> str:
-    """Say in one line why a payload could not be read."""
-    if not isinstance(error, pydantic.ValidationError):
-        return str(error)
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc'])) or 'the reply'}: {first['msg']}"
 
 
 class Client:
@@ -286,17 +268,15 @@ class Client:
             raise self._too_large(response)
         max_seconds = self._timeout * TIMEOUTS_PER_REPLY
         deadline = time.monotonic() + max_seconds
-        chunks = []
-        size = 0
+        received = io.BytesIO()  # joining a list of pieces would hold the body twice
         for chunk in _unpacked(response):
-            chunks.append(chunk)
-            size += len(chunk)
-            if size > MAX_REPLY_BYTES:
+            received.write(chunk)
+            if received.tell() > MAX_REPLY_BYTES:
                 raise self._too_large(response)
             if time.monotonic() > deadline:
                 raise ServerError(f"{self.base} took over {max_seconds:g} s for one reply.")
-        body = b"".join(chunks)
-        if size > MAX_REPLY_VALUES and sum(map(body.count, b",[{")) > MAX_REPLY_VALUES:
+        body = received.getvalue()
+        if len(body) > MAX_REPLY_VALUES and sum(map(body.count, b",[{")) > MAX_REPLY_VALUES:
             raise self._too_large(response, f"{MAX_REPLY_VALUES:,} JSON values")
         return body
 

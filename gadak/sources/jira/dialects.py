@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any, Required
+from typing import TYPE_CHECKING, Any, Required
 
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
@@ -15,10 +15,13 @@ from gadak.base.errors import GadakError, TransientError
 from gadak.base.wording import jql_string
 from gadak.model.issue_keys import project_of
 from gadak.sources.base import Batch, chunks, fetch_in_parts
-from gadak.sources.http.client import Client, loads
 from gadak.sources.http.errors import LoginError, RefusedError, ServerError, unless_refused
 from gadak.sources.jira.payloads import COUNT, LISTING, OBJECT, OBJECTS, STUB, Stub
 from gadak.sources.jira.scope import all_of, minute_of, quoted_list
+from gadak.sources.lenient import loads
+
+if TYPE_CHECKING:  # The second process of a sync loads this module, and needs no HTTP library.
+    from gadak.sources.http.client import Client
 
 Payload = dict[str, Any]
 # Takes a reply that is one issue or has a list of `issues`, and returns their ids.
@@ -44,7 +47,7 @@ class Dialect(ABC):
     workers: int
     stubs_at_once: int
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: "Client") -> None:
         self.client = client
 
     @abstractmethod

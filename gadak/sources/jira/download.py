@@ -10,12 +10,12 @@ import msgspec
 from gadak.base.worker import Worker
 from gadak.model.issue_keys import project_of
 from gadak.sources.base import Batch, Listed, Sighting, Verdict, chunks, in_parallel
-from gadak.sources.http.client import loads
 from gadak.sources.http.errors import RefusedError, ServerError, unless_refused
 from gadak.sources.jira.convert import revision
 from gadak.sources.jira.dialects import Dialect, Payload
 from gadak.sources.jira.payloads import Stub, utc
 from gadak.sources.jira.scope import Scope
+from gadak.sources.lenient import loads
 
 R = TypeVar("R")
 Convert = Callable[[Iterable[Payload]], Batch[R]]

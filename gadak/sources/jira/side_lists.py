@@ -24,7 +24,6 @@ from gadak.model.catalog import (
     Version,
 )
 from gadak.sources.base import in_parallel
-from gadak.sources.http.client import describe
 from gadak.sources.http.errors import (
     LoginError,
     MissingScopeError,
@@ -39,7 +38,7 @@ from gadak.sources.jira import entries
 from gadak.sources.jira.dialects import ENTRIES, Dialect
 from gadak.sources.jira.payloads import NAMED, OBJECT
 from gadak.sources.jira.scope import Scope, all_of
-from gadak.sources.lenient import read_leniently
+from gadak.sources.lenient import describe, read_leniently
 
 T = TypeVar("T")
 

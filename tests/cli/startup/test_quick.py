@@ -94,6 +94,11 @@ def test_other_questions_load_one_command_and_no_library(demo, args):
     assert not modules & {"typer", "rich", "pydantic", "httpx", "sqlite_utils"}
 
 
+def test_a_sync_loads_httpx_without_its_command_line():
+    modules = imported_by("sync")
+    assert "httpx" in modules and "rich" not in modules
+
+
 def test_the_list_of_commands_loads_none_of_them():
     modules = imported_by("--help")
     assert "typer" in modules and not commands_among(modules)

@@ -15,6 +15,7 @@ from gadak.config.credentials import Login
 from gadak.sources.http import client as http
 from gadak.sources.http.client import Pause
 from gadak.sources.jira.payloads import OBJECT
+from gadak.sources.lenient import loads
 
 
 def test_one_worker_holds_up_another_for_the_longest_wait(waits):
@@ -178,7 +179,7 @@ def test_a_reply_that_trickles_is_not_read_for_ever(client, router, monkeypatch)
 
 
 def test_half_an_emoji_does_not_spoil_a_reply():
-    assert http.loads(rb'["\ud83d", "\ud83d\ude00", "\\ud83d"]') == ["\ufffd", "😀", r"\ud83d"]
+    assert loads(rb'["\ud83d", "\ud83d\ude00", "\\ud83d"]') == ["\ufffd", "😀", r"\ud83d"]
 
 
 def test_a_token_is_not_sent_in_the_clear():
