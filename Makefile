@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint examples bench engines lowest
+.PHONY: demo test lint examples bench sweep engines lowest
 
 demo: $(BIN)/gadak
 	@$(BIN)/gadak demo
@@ -18,6 +18,10 @@ lint: .venv/dev
 # For the options: make bench ARGS=--help
 bench: .venv/bench
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+# Times every question on small and large mirrors. For the options: make sweep ARGS=--help
+sweep: .venv/bench
+	@$(BIN)/python -m benchmarks.sweep $(ARGS)
 
 # Checks that DuckDB and Spark give gadak's answers from its Parquet files. Spark needs Java 17.
 engines: .venv/engines

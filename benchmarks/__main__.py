@@ -1,9 +1,5 @@
 """Measure gadak on a generated site, or on any other, and print a Markdown table."""
 
-import os
-import platform
-import re
-import sqlite3
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -11,28 +7,30 @@ from pathlib import Path
 
 from benchmarks import backup, events, long_issue, reading, syncing
 from benchmarks.bench import Bench, Line
-from benchmarks.process import Cost, MeasurementError
+from benchmarks.process import Cost, MeasurementError, duration, machine
 
-FIRST_RELEASE = "26d570c"
+LAST_RELEASE = "d17bc28"
 # In the order in which they run. `changes` is last, as it edits the site.
 ROWS: dict[str, Callable[[Bench, Namespace], Iterator[Line]]] = {
     "floor": syncing.floor,
     "sync": syncing.first_sync,
     "latency": syncing.slow_site,
     "jira": syncing.jira_package,
+    "rederive": syncing.rederive,
     "start": reading.start,
+    "everyday": reading.everyday,
+    "metric": reading.metric,
     "search": reading.search,
     "long-issue": long_issue.search,
     "jql": reading.jql,
     "group-by": reading.group_by,
     "as-of": reading.as_of,
     "every": reading.every,
-    "diff": reading.diff,
-    "recipes": reading.recipes,
     "report": reading.report,
     "export": reading.export,
     "parquet": reading.parquet,
-    "import": backup.backup_import,
+    "import": syncing.import_file,
+    "backup": backup.backup_import,
     "events": events.ingest,
     "idle": syncing.idle_sync,
     "changes": syncing.changes,
@@ -50,10 +48,11 @@ def read_arguments() -> Namespace:
     add("--url", help="another site; the login is JIRA_USER and JIRA_API_TOKEN")
     add("--project", type=words, action="extend", default=[], metavar="KEY", help="only these")
     add("--latency", type=float, metavar="SECONDS", help="a reply's delay (generated site: 0.25)")
+    add("--file", type=lambda name: Path(name).resolve(), help="an export, for the row `import`")
     add("--runs", type=int, default=3, help="times are the best of this many (default: 3)")
     add("--only", type=words, action="extend", metavar="ROWS", help=", ".join(ROWS))
-    against = f"run this commit in turns with the working tree (default: {FIRST_RELEASE})"
-    add("--against", default=FIRST_RELEASE, metavar="COMMIT", help=against)
+    against = f"run this commit in turns with the working tree (default: {LAST_RELEASE})"
+    add("--against", default=LAST_RELEASE, metavar="COMMIT", help=against)
     add("--alone", dest="against", action="store_const", const=None, help="compare with nothing")
     add(
         "--keep", type=Path, metavar="FOLDER", help="keep the mirrors here, for a later run to read"
@@ -64,24 +63,6 @@ def read_arguments() -> Namespace:
     if min(args.issues, args.runs) < 1 or (args.latency is not None and args.latency <= 0):
         parser.error("--issues, --runs and --latency must be above zero")
     return args
-
-
-def machine() -> str:
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    return (
-        f"{model[1] if model else platform.machine()}, {cores} cores, {memory:.0f} GiB,"
-        f" {platform.system()}; Python {platform.python_version()},"
-        f" SQLite {sqlite3.sqlite_version}"
-    )
-
-
-def duration(seconds: float) -> str:
-    if not seconds:
-        return ""
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
 
 
 def show(line: Line) -> None:

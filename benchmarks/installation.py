@@ -31,11 +31,12 @@ class Installation:
         # An installed gadak has its bytecode, and does not compile itself at each start.
         compileall.compile_dir(folder, quiet=1)
         # Python looks for packages beside the script first.
-        self._launcher = folder / "launch.py"
-        self._launcher.write_text(_LAUNCHER)
+        launcher = folder / "launch.py"
+        launcher.write_text(_LAUNCHER)
+        self.command = [sys.executable, str(launcher)]
 
     def run(self, *args: str, stdin: str = "") -> Cost:
-        return measure([sys.executable, str(self._launcher), *args], self.env, stdin)
+        return measure([*self.command, *args], self.env, stdin)
 
     def row(self, query: str) -> Any:
         with closing(sqlite3.connect(self.db)) as db:

@@ -3,13 +3,11 @@
 import shutil
 from argparse import Namespace
 from collections.abc import Iterator
-from statistics import median
 
 from benchmarks.bench import Bench, Line
 from benchmarks.installation import Installation
 from benchmarks.process import Cost
 
-SLOWEST_SHOWN = 5
 SEARCHES = ("older", "payment", "retry --open", "the")  # from rare to very common
 JQL_FILTERS = (
     "project = {project} AND status = {status}",
@@ -25,6 +23,30 @@ def start(bench: Bench, args: Namespace) -> Iterator[Line]:
     line = _command(bench, '`gadak sql "select 1"`', "sql", "select 1", times=STARTS_A_RUN)
     yield Line('`python -c "import sqlite3"`', bare)
     yield _relative(line, bare, "that wall time")
+
+
+def everyday(bench: Bench, args: Namespace) -> Iterator[Line]:
+    bench.fill()
+    (key,) = bench.ours.row("SELECT key FROM issues ORDER BY comment_count DESC LIMIT 1")
+    for words in (["recipe", "mine"], ["issue", key], ["status"]):
+        line = _command(bench, f"`gadak {' '.join(words)}`", *words, times=STARTS_A_RUN // 2)
+        yield _relative(line, _sql_start(bench), "`gadak sql`")
+
+
+def metric(bench: Bench, args: Namespace) -> Iterator[Line]:
+    bench.fill()
+    since, until = bench.ours.row(
+        "SELECT date(max(created_at), 'start of month', '-11 months'),"
+        " date(max(created_at), 'start of month', '+1 month') FROM items"
+    )
+
+    def run(version: Installation) -> Cost:
+        # An earlier release may lack `metric`, and its recipe is the way to the same answer.
+        new = version is bench.ours
+        question = ["metric", "cycle_time", "--by", "type"] if new else ["recipe", "cycle-time"]
+        return version.run(*question, "--every", "month", "--since", since, "--until", until)
+
+    yield bench.in_turns("`metric cycle_time --by type --every month`, a year", run, times=2)
 
 
 def search(bench: Bench, args: Namespace) -> Iterator[Line]:
@@ -60,14 +82,6 @@ def every(bench: Bench, args: Namespace) -> Iterator[Line]:
     yield _relative(Line("GROUP BY status, a year of `--every week`", year), once, "one `--as-of`")
 
 
-def diff(bench: Bench, args: Namespace) -> Iterator[Line]:
-    bench.fill()
-    (day,) = bench.ours.row("SELECT date(max(created_at), '-30 days') FROM items")
-    for jql in ("statusCategory != Done", "sprint in openSprints()"):
-        cost = _ours_alone(bench, "diff", "--since", day, "--jql", jql)
-        yield Line(f"`gadak diff` of 30 days, `{jql}`", cost)
-
-
 def report(bench: Bench, args: Namespace) -> Iterator[Line]:
     def run(version: Installation) -> Cost:
         return version.run("report", "--out", str(version.folder / "report.html"))
@@ -77,10 +91,14 @@ def report(bench: Bench, args: Namespace) -> Iterator[Line]:
 
 
 def parquet(bench: Bench, args: Namespace) -> Iterator[Line]:
-    out = bench.ours.folder / "parquet"
-    cost = _ours_alone(bench, "export", "parquet", "--out", str(out))
-    size = sum(path.stat().st_size for path in out.iterdir())
-    yield Line("`export parquet`", cost, f"{size / 1e6:,.1f} MB")
+    def run(version: Installation) -> Cost:
+        shutil.rmtree(version.folder / "parquet", ignore_errors=True)
+        return version.run("export", "parquet", "--out", str(version.folder / "parquet"))
+
+    bench.fill()
+    line = bench.in_turns("`export parquet`", run)
+    size = sum(path.stat().st_size for path in (bench.ours.folder / "parquet").iterdir())
+    yield line._replace(notes=f"{size / 1e6:,.1f} MB")
 
 
 def export(bench: Bench, args: Namespace) -> Iterator[Line]:
@@ -102,26 +120,13 @@ def export(bench: Bench, args: Namespace) -> Iterator[Line]:
     yield line._replace(notes=notes)
 
 
-def recipes(bench: Bench, args: Namespace) -> Iterator[Line]:
-    from tests.support.fences import all_fences
-
-    timed = []
-    for fence in all_fences():  # type: ignore[no-untyped-call]
-        timed.append((_ours_alone(bench, "sql", fence.sql), fence.heading))
-    timed.sort(key=lambda each: -each[0].wall)
-    for cost, name in timed[:SLOWEST_SHOWN]:
-        yield Line(f"Recipe: {name}", cost)
-    cpu, wall = median(c.cpu for c, _ in timed), median(c.wall for c, _ in timed)
-    yield Line(f"Median of {len(timed)} recipes", Cost(cpu, wall, 0, ""))
-
-
 def _command(bench: Bench, work: str, *args: str, times: int = 1) -> Line:
     bench.fill()
     return bench.in_turns(work, lambda version: version.run(*args), times)
 
 
 def _ours_alone(bench: Bench, *args: str, times: int = 1) -> Cost:
-    """For a command that the baseline does not have."""
+    """For work that is not compared with the baseline."""
     bench.fill()
     return bench.repeat(lambda: bench.ours.run(*args), times)
 

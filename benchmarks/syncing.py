@@ -1,10 +1,11 @@
-"""The rows that measure a sync."""
+"""The rows that measure writing a mirror."""
 
 from argparse import Namespace
 from collections.abc import Iterator
 from importlib.util import find_spec
 
 from benchmarks.bench import Bench, Line, Sync
+from benchmarks.installation import Installation
 from benchmarks.process import Cost, MeasurementError
 
 SLOW_SITE_ISSUES = 2992
@@ -43,6 +44,23 @@ def slow_site(bench: Bench, args: Namespace) -> Iterator[Line]:
     work = f"First sync, {sync.summary['total']:,} issues, {latency * 1000:g} ms a reply"
     trips = " against ".join(f"{c.wall / latency:.1f}" for c in (sync.cost, baseline) if c)
     yield Line(work, sync.cost, f"{trips} round trips; {_traffic(sync)}", baseline)
+
+
+def rederive(bench: Bench, args: Namespace) -> Iterator[Line]:
+    bench.fill()
+    yield bench.in_turns("`gadak rederive`", lambda version: version.run("rederive"))
+
+
+def import_file(bench: Bench, args: Namespace) -> Iterator[Line]:
+    def run(version: Installation) -> Cost:
+        for file in version.folder.glob("imported.db*"):
+            file.unlink()
+        return version.run("import", str(args.file), "--db", str(version.folder / "imported.db"))
+
+    if args.file:
+        yield bench.in_turns(f"`gadak import {args.file.name}`", run)
+    else:
+        yield Line("`gadak import`", None, "skipped: give a `--file`")
 
 
 def idle_sync(bench: Bench, args: Namespace) -> Iterator[Line]:
