@@ -41,6 +41,13 @@ def list_files(names: Sequence[str]) -> list[Path]:
 
 def read_file(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
     """Yield the issues of one file, and fill `facts`. Call it inside `naming_file`."""
+    stamp = f"{path.stat().st_mtime_ns:020} {path.name!a}"
+    for copy in _read_any(path, options, facts):
+        copy.file_stamp = stamp
+        yield copy
+
+
+def _read_any(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
     open_bytes = partial(open_file, path)
     with open_bytes() as stream:
         first_bytes = stream.read(_START_BYTES)

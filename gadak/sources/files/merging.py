@@ -85,8 +85,8 @@ def merge_copies(copies: Sequence[IssueCopy]) -> IssueCopy:
 def add_copy(stored: Sequence[IssueCopy], new: IssueCopy, *, is_rereading: bool) -> list[IssueCopy]:
     """Return the copies of one format that are worth keeping, with the latest last.
 
-    `is_rereading` says that any stored copy with the same `updated` is from an earlier import.
-    The new one then corrects it, as after a change of --timezone or --date-order.
+    `is_rereading` says that any stored copy with the same `updated` is from an earlier reading.
+    The new one then corrects one that was read with other flags, such as --timezone.
     """
     if not stored:
         return [new]
@@ -94,10 +94,12 @@ def add_copy(stored: Sequence[IssueCopy], new: IssueCopy, *, is_rereading: bool)
     for old in stored:
         if old.updated_as_written != new.updated_as_written:
             copies.append(old)
-        elif old.zone_is_assumed != new.zone_is_assumed or not is_rereading:
+        elif old.zone_is_assumed != new.zone_is_assumed:
             new = _merge_tie(*sorted((old, new), key=_rank, reverse=True))
-        else:
+        elif is_rereading and _is_another_reading(old, new):
             new = _merge_tie(new, old)
+        elif _rank(old) != _rank(new):
+            copies.append(old)
     copies.append(new)
     needed = [old for old in copies if not any(_replaces(other, old) for other in copies)]
     return sorted(needed, key=lambda copy: (_updated(copy) or 0, _rank(copy)))
@@ -124,10 +126,18 @@ def _updated(copy: IssueCopy) -> float | None:
     return epoch_seconds(copy.fields.get("updated"))
 
 
-def _rank(copy: IssueCopy) -> tuple[Format, bool, int, bytes]:
-    """Rank copies of one state. Their content decides last, so that their order never does."""
+def _is_another_reading(old: IssueCopy, new: IssueCopy) -> bool:
+    """Tell whether two copies are of one file, or have read one `updated` in two ways."""
+    return old.file_stamp in (new.file_stamp, "") or _updated(old) != _updated(new)
+
+
+def _rank(copy: IssueCopy) -> tuple[Format, bool, int, str, bytes]:
+    """Rank copies of one state, by anything but the order in which they came.
+
+    A rank, a sprint or a status's name can change while `updated` stays, so a newer file wins.
+    """
     content = orjson.dumps(copy.payload, option=orjson.OPT_SORT_KEYS)
-    return copy.format, not copy.zone_is_assumed, len(copy.fields), content
+    return copy.format, not copy.zone_is_assumed, len(copy.fields), copy.file_stamp, content
 
 
 def _in_order_of_time(ranked: Sequence[IssueCopy]) -> list[_Dated]:
@@ -195,7 +205,11 @@ def _merge_later(earlier: IssueCopy, later: IssueCopy) -> IssueCopy:
 
 
 def _replaces(new: IssueCopy, old: IssueCopy) -> bool:
-    """Tell whether a copy is later than another of its format, and leaves nothing of that one."""
+    """Tell whether a copy wins over another of its format, and leaves nothing of that one."""
+    if new is old:
+        return False
+    if new.updated_as_written == old.updated_as_written:
+        return _rank(new) > _rank(old) and _merge_tie(new, old) == new
     new_time, old_time = _updated(new), _updated(old)
     if new_time is None or old_time is None or new_time <= old_time:
         return False

@@ -1,6 +1,7 @@
 """What several copies of an issue, and several issues, make together, in whatever order."""
 
 import json
+import os
 import random
 import zlib
 from itertools import permutations
@@ -104,14 +105,34 @@ def test_a_column_comes_from_the_latest_file_that_has_it_in_any_format():
         assert imported(*files, *UTC, db=f"{number}.db").issue("PAY-1")["assignee"] == "Bob"
 
 
-def test_two_files_that_differ_at_one_updated_agree_in_either_order():
-    files = csv_issue("a.csv", Summary="A"), csv_issue("b.csv", Summary="B")
-    assert content(imported(*files, db="1.db")) == content(imported(*files[::-1], db="2.db"))
-    assert imported(files[0], db="1.db").issue("PAY-1")["summary"] == "A"  # a correction
+def test_of_files_that_differ_at_one_updated_the_newest_wins_in_any_order():
+    files = [
+        csv_issue("c.csv", Summary="C", Assignee="cy"),
+        csv_issue("a.csv", Summary="A", Assignee="ann"),
+        csv_issue("b.csv", Summary="B", Priority="High"),
+    ]
+    for seconds, file in enumerate(files):
+        os.utime(file, (seconds, seconds))
+    together = imported(*files, db="together.db")
+    assert together.rows("select summary, assignee from issues_full") == [("B", "ann")]
+    for number, order in enumerate(permutations(files)):
+        for file in order:
+            mirror = imported(file, db=f"{number}.db")
+        assert content(mirror) == content(together)
+    corrected = csv_issue("b.csv", Summary="Corrected", Priority="High")
+    assert imported(corrected, db="together.db").issue("PAY-1")["summary"] == "Corrected"
+
+
+def test_other_flags_correct_what_a_newer_file_gave():
+    older, newer = csv_issue("a.csv"), csv_issue("b.csv")
+    os.utime(older, (0, 0))
+    imported(newer, *UTC)
+    issue = imported(older, "--timezone", "Asia/Seoul").issue("PAY-1")
+    assert issue["created_at"] == "2026-03-02T00:00:00.000Z"
 
 
 def test_a_copy_that_a_later_one_replaces_is_not_kept():
-    mirror = imported(csv_issue("old.csv"), csv_issue(Updated=LATER, Labels="api"))
+    mirror = imported(*(csv_issue(name, Updated=LATER, Labels="api") for name in "ab"), csv_issue())
     [copy] = json.loads(zlib.decompress(mirror.value("select copy from imported_copies")))
     assert copy["updated_as_written"] == LATER
 
