@@ -14,14 +14,13 @@ from gadak.base.commands import Argument, Option, command
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys, split_words
 from gadak.cli.common import options
-from gadak.cli.common.fences import fill_page
 from gadak.cli.common.reading import reading
-from gadak.config.file import load_config
 from gadak.metrics.selection import Search, check_epics_have_issues, select
+from gadak.model.settings import STALE_DAYS
 from gadak.query.formats import escape_controls
 from gadak.query.lens import Lens
+from gadak.query.reader import Reader
 from gadak.report.document import render, save
-from gadak.report.own_page import find_page
 
 REPORT_FILE = "gadak-report.html"
 
@@ -71,14 +70,19 @@ def run(
     db: str | None,
     config_file: str | None,
 ) -> None:
-    own_page = None if page_name is None else find_page(page_name)
+    own_page = None
+    if page_name is not None:
+        # Markdown and the fences' commands are slow to import, and the usual report needs neither.
+        from gadak.cli.common.fences import fill_page
+        from gadak.report.own_page import find_page
+
+        own_page = find_page(page_name)
     if markdown:
         if own_page is None or out:
             raise UsageError("Write it like this: gadak report weekly-status --markdown > team.md")
         print(escape_controls(own_page.markdown), end="")
         return
     path = _path_to_write(out, page_name, db)
-    stale_days = load_config(config_file).stale_days
     with reading(db) as mirror:
         selection = select(
             mirror,
@@ -88,6 +92,7 @@ def run(
         )
         check_epics_have_issues(mirror, selection)
         if own_page is None:
+            stale_days = _stale_days(mirror, config_file)
             page = render(mirror, selection, since=since, until=until, stale_days=stale_days)
         else:
             page = fill_page(own_page, mirror, selection, db=db, since=since, until=until)
@@ -96,6 +101,14 @@ def run(
     else:
         save(path, page)
         print(path)
+
+
+def _stale_days(mirror: Reader, config_file: str | None) -> float:
+    if config_file is None:
+        return float(mirror.setting("stale_days") or STALE_DAYS)
+    from gadak.config.file import load_config  # slow to import
+
+    return load_config(config_file).stale_days
 
 
 def _path_to_write(out: str | None, page_name: str | None, db: str | None) -> Path:

@@ -17,7 +17,7 @@ from gadak.base.files import read_text
 from gadak.base.key_lists import split_words
 from gadak.base.times import read_zone
 from gadak.base.wording import close_matches
-from gadak.model.settings import ConfiguredSettings, Settings
+from gadak.model.settings import STALE_DAYS, ConfiguredSettings, Settings
 from gadak.model.work_calendar import WEEKDAYS
 
 _WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -302,7 +302,7 @@ class Config(Section):
     fields: dict[str, str] = {}
     statuses: dict[str, Category] = {}
     groups: Annotated[dict[str, dict[str, str]], BeforeValidator(_groups)] = {}
-    stale_days: float = Field(14, gt=0)
+    stale_days: float = Field(STALE_DAYS, gt=0)
 
     _file: Path | None = pydantic.PrivateAttr(None)
     _checksum: int | None = pydantic.PrivateAttr(None)

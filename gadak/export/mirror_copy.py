@@ -48,7 +48,15 @@ _WITHOUT_SITE = Rules(
         "source_caveats": {"detail": "''"},
     }
 )
-_COPIED_SETTINGS = ("fields", "statuses", "body_fields", "clone_link_types", "calendar", "flow")
+_COPIED_SETTINGS = (
+    "fields",
+    "statuses",
+    "body_fields",
+    "clone_link_types",
+    "calendar",
+    "flow",
+    "stale_days",
+)
 _LOST_INITIATIVES = """
     SELECT 1 FROM main.issue_rows
     WHERE key IN (SELECT epic_key FROM issues) AND parent_key IS NOT NULL

@@ -20,7 +20,7 @@ from gadak.query.reader import Reader
 from gadak.store.loading import load_catalog
 from gadak.store.settings import calendar_tables, flow_tables, save_tables, settings_in_force
 
-_APPLY_AT_ONCE = ("groups", "me", "calendar")
+_APPLY_AT_ONCE = ("groups", "me", "calendar", "stale_days")
 # The settings of `[flow]` that only views depend on, each with the caveat that advises it.
 _FLOW_AT_ONCE = {"discarded_resolutions": "unplaced_resolution", "bots": "likely_bot"}
 

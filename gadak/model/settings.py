@@ -6,6 +6,8 @@ The mirror stores them, so that reading it, deriving it again and upgrading it n
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+STALE_DAYS = 14.0
+
 
 class CalendarSettings(NamedTuple):
     """`[calendar]`, with each value in the one spelling that the config's reader gives it."""
@@ -40,6 +42,7 @@ class Settings(NamedTuple):
     groups: Mapping[
         str, Mapping[str, str]
     ] = {}  # for each dimension, the JQL of each of its values
+    stale_days: float = STALE_DAYS  # unfinished work is stale after so long in one status
     config_checksum: int | None = None  # of the config that was last applied, to notice an edit
 
 

@@ -32,6 +32,8 @@ _READING_PRAGMAS = {
 class ReadOnlyConnection(sqlite3.Connection):
     """A mirror of any format. The file cannot be changed, but temporary objects can be made."""
 
+    stays_in_its_thread = True
+
     def __init__(self, path: str) -> None:
         mirror_file.require(path)
         try:
@@ -48,7 +50,10 @@ class ReadOnlyConnection(sqlite3.Connection):
         location = os.path.abspath(path).replace(os.sep, "/")
         location = location.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
         uri = f"file:///{location.removeprefix('/')}?{'immutable=1' if unlocked else 'mode=ro'}"
-        super().__init__(uri, uri=True, isolation_level=None)  # a second call clears attributes
+        # A second call clears attributes.
+        super().__init__(
+            uri, uri=True, isolation_level=None, check_same_thread=self.stays_in_its_thread
+        )
         self.path, self.uri = path, uri
         self.unlocked_files = [unlocked] if unlocked else []
         try:

@@ -1,9 +1,11 @@
 """The report as one HTML file that needs nothing else, and the templates in `page/`."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime, tzinfo
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import GadakError
@@ -21,7 +23,8 @@ from gadak.report import flow_cards, issue_cards, sprint_cards
 from gadak.report.card import Card
 from gadak.report.forecast_card import forecast
 from gadak.report.headlines import Totals, amount
-from gadak.report.sources import Sources
+from gadak.report.second_reader import SecondReader
+from gadak.report.sources import Source, Sources
 
 # Longer SQL has lists of the issues that matched some JQL on past days. The page has the command
 # that prints it instead.
@@ -29,22 +32,41 @@ MAX_SQL_LENGTH = 30_000
 MAX_NAMED_STATUSES = 5
 CACHE_KIB = 128_000
 
+_HAS_LINKS = "SELECT EXISTS (SELECT 1 FROM issues_full WHERE url IS NOT NULL)"
 _REMEDY = " `gadak status` has the remedy."
 
 
-def _cards(sources: Sources, totals: Totals) -> list[Card]:
-    trend = flow_cards.read_trend(sources)
+class _Apart(NamedTuple):
+    """What needs none of the totals, and so is read in a second thread. It is about half."""
+
+    trend: Source
+    time_in_status: Source
+    forecast: Card
+
+
+def _read_apart(sources: Sources) -> _Apart:
+    return _Apart(
+        flow_cards.read_trend(sources), flow_cards.read_time_in_status(sources), forecast(sources)
+    )
+
+
+def _cards(sources: Sources, totals: Totals, wait: Callable[[], _Apart]) -> list[Card]:
+    levels = flow_cards.read_levels(sources, totals)
+    durations, ageing = issue_cards.durations(sources, totals), issue_cards.ageing(sources, totals)
+    blocked, reopens = flow_cards.blocked_time(sources, totals), flow_cards.reopens(sources, totals)
+    commitment, burndown = sprint_cards.commitment(sources), sprint_cards.burndown(sources)
+    apart = wait()
     return [
-        flow_cards.cumulative_flow(sources, totals, trend),
-        flow_cards.created_and_delivered(sources, trend),
-        issue_cards.durations(sources, totals),
-        issue_cards.ageing(sources, totals),
-        flow_cards.time_in_status(sources, totals),
-        flow_cards.blocked_time(sources, totals),
-        sprint_cards.commitment(sources),
-        sprint_cards.burndown(sources),
-        flow_cards.reopens(sources, totals),
-        forecast(sources),
+        flow_cards.cumulative_flow(sources, levels, apart.trend),
+        flow_cards.created_and_delivered(sources, apart.trend),
+        durations,
+        ageing,
+        flow_cards.time_in_status(apart.time_in_status, totals),
+        blocked,
+        commitment,
+        burndown,
+        reopens,
+        apart.forecast,
     ]
 
 
@@ -52,19 +74,24 @@ def render(
     db: Reader, selection: Selection, *, since: str | None, until: str | None, stale_days: float
 ) -> str:
     """Make the page. `since` and `until` are as they were typed."""
-    # Each card reads the same pages again, and the default cache holds few of them.
-    db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
-    names = selection.with_board_names(db).names()
-    [(first_created, has_links)] = selection.query(db, "min(i.created_at), max(i.url IS NOT NULL)")
-    if names and first_created is None:
-        db.warn(f"No standard issue matches {' with '.join(names)}, so the report is empty.")
-    period = choose_period(db, selection, since, until)
-    sources = Sources(db, selection, period)
-    totals = Totals(sources, stale_days)
-    headlines, cards = totals.headlines(), _cards(sources, totals)
+    with SecondReader[_Apart](db) as second:
+        for reader in (db, second.db):
+            # Each card reads the same pages again, and the default cache holds few of them.
+            reader.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+        names = selection.with_board_names(db).names()
+        [(first_created,)] = selection.query(db, "min(i.created_at)")
+        if names and first_created is None:
+            db.warn(f"No standard issue matches {' with '.join(names)}, so the report is empty.")
+        period = choose_period(db, selection, since, until)
+        first_issue = times.parse(first_created).astimezone(db.zone()) if first_created else None
+        is_compared = first_issue is not None and first_issue < period.since
+        second.start(lambda: _read_apart(Sources(second.db, selection, period, is_compared)))
+        sources = Sources(db, selection, period, is_compared)
+        totals = Totals(sources, stale_days)
+        headlines, cards = totals.headlines(), _cards(sources, totals, second.result)
+    [(has_links,)] = db.execute(_HAS_LINKS)
     [(site,)] = db.execute("SELECT (SELECT site FROM main.sync_state WHERE source_id = 'jira')")
     scope, synced_at = scope_text(db), synced_up_to(db)
-    first_issue = times.parse(first_created).astimezone(db.zone()) if first_created else None
     return fill(
         "report.html",
         subject=" · ".join(names) or ("All projects" if scope == describe_scope("{}") else scope),
@@ -75,12 +102,13 @@ def render(
         synced_at=synced_at and times.parse(synced_at).astimezone(db.zone()),
         is_imported=site == IMPORTED_SITE,
         is_demo=is_demo(db),
-        lacks_links=has_links == 0,
+        lacks_links=first_issue and not has_links,
         caveats=_caveats(db, selection),
         has_remedy=any(line.endswith(_REMEDY) for line in db.warnings),
         totals=totals,
         headlines=headlines,
         first_issue=first_issue,
+        is_compared=is_compared,
         cards=cards,
         max_sql_length=MAX_SQL_LENGTH,
     )

@@ -37,13 +37,16 @@ def read_trend(sources: Sources) -> Source:
     return sources.ask("created,throughput,discarded", every=_unit_for(sources.period))
 
 
-def cumulative_flow(sources: Sources, totals: Totals, trend: Source) -> Card:
-    assert trend.figures
-    periods, unit = trend.figures.plan.periods, _unit_for(sources.period)
-    columns = _column_bands(sources) if totals.has_history else []
+def read_levels(sources: Sources, totals: Totals) -> Source:
     # Without history, an issue would seem to have had its present status since its creation.
-    by = ["column" if columns else "status_category"] if totals.has_history else []
-    levels = sources.ask("open", by=by, every=unit)
+    by = ["column" if _column_bands(sources) else "status_category"] if totals.has_history else []
+    return sources.ask("open", by=by, every=_unit_for(sources.period))
+
+
+def cumulative_flow(sources: Sources, levels: Source, trend: Source) -> Card:
+    assert levels.figures
+    periods, by = levels.figures.plan.periods, levels.figures.plan.by
+    unit, columns = _unit_for(sources.period), _column_bands(sources) if by else []
     card = Card("flow", "Cumulative flow", "No issue was open in this period.", [levels, trend])
     counts = {(row["period"], row[by[0]] if by else None): row["open"] for row in levels.rows}
     delivered = list(accumulate(row["throughput"] or 0 for row in trend.rows))
@@ -117,8 +120,11 @@ def created_and_delivered(sources: Sources, trend: Source) -> Card:
     return card._replace(caption=caption, chart=Chart(card.title, axis, [Panel("Issues", series)]))
 
 
-def time_in_status(sources: Sources, totals: Totals) -> Card:
-    source = sources.ask("time_in_status", by=["status"], compare=True)
+def read_time_in_status(sources: Sources) -> Source:
+    return sources.ask("time_in_status", by=["status"], compare=sources.is_compared)
+
+
+def time_in_status(source: Source, totals: Totals) -> Card:
     nothing = "No issue that had been in progress was delivered in this period."
     card = Card("statuses", "Time in status", nothing, [source])
     if not (rows := [row for row in source.rows if row["time_in_status"]]):
@@ -126,7 +132,7 @@ def time_in_status(sources: Sources, totals: Totals) -> Card:
         return card._replace(caption=unknown(reason)) if reason else card
     shown = rows[:MAX_BARS]
     now, before = (
-        [row[name] and (row[name] if row[name] >= LEAST_DAYS else 0) for row in shown]
+        [row.get(name) and (row[name] if row[name] >= LEAST_DAYS else 0) for row in shown]
         for name in ("time_in_status", "time_in_status_before")
     )
     series = [Series("This period" if any(before) else "", Mark.BAR, "blue", now)]

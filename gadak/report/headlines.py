@@ -42,7 +42,7 @@ class Totals:
 
     def __init__(self, sources: Sources, stale_days: float) -> None:
         self._sources, self.stale_days = sources, stale_days
-        self.sources = [sources.ask(_METRICS, compare=True)]
+        self.sources = [sources.ask(_METRICS, compare=sources.is_compared)]
         self.figures: Row = self.sources[0].rows[0]
         # A count that needs history is NULL only if it would be 0 and some issue has no history.
         self.has_history = (
@@ -53,7 +53,7 @@ class Totals:
         self.duration = "cycle_time"
         if self.figures["cycle_time"] is None and self.figures["throughput"] != 0:
             self.duration = "lead_time"
-            self.sources.append(sources.ask(_LEAD_TIMES, compare=True))
+            self.sources.append(sources.ask(_LEAD_TIMES, compare=sources.is_compared))
             self.figures = self.figures | self.sources[-1].rows[0]
         self.place = "column" if sources.board_id else "status"
         self.ages = sources.ask("age,status_age", by=[self.place], issues=True)
@@ -91,14 +91,14 @@ class Totals:
     def _headline(self, label: str, name: str, note: str) -> Headline:
         if reason := self.why_unknown(name):
             note = f"unknown: {reason}"
-        return Headline(label, self.figures[name], self.figures[f"{name}_before"], note)
+        return Headline(label, self.figures[name], self.figures.get(f"{name}_before"), note)
 
     def _stale(self) -> Headline:
         now = self._count_stale(self.figures["wip"], self.ages)
         if now is None:
             reason = self.ages.why_unknown("status_age")
             return Headline("Stale in progress", None, None, f"unknown: {reason}")
-        before = self.figures["wip_before"]
+        before = self.figures.get("wip_before")
         if before:
             ages = self._sources.ask("status_age", self.period_before, issues=True)
             before = self._count_stale(before, ages)

@@ -35,8 +35,9 @@ class Source(NamedTuple):
 class Sources:
     """Answers questions about the report's issues and period."""
 
-    def __init__(self, db: Reader, selection: Selection, period: Period) -> None:
+    def __init__(self, db: Reader, selection: Selection, period: Period, is_compared: bool) -> None:
         self.db, self.selection, self.period = db, selection, period
+        self.is_compared = is_compared  # false if there was no issue yet in the period before
         self.ends = times.stamp(period.since), times.stamp(period.until)
         query = "SELECT (SELECT board_id FROM board_columns WHERE board_id = ?)"
         # None also for a board whose columns the account may not read.

@@ -257,3 +257,14 @@ def test_the_whole_history_of_an_epic_includes_its_last_sprint(site, mirror):
     mirror.sync()
     assert Page(mirror, "--epic", "NMB-1").series("sprints")["Delivered"] == [1]
     assert Page(mirror, "--epic", "NMB-1,NMB-2").series("sprints")["Delivered"] == [2]
+
+
+def test_the_mirror_keeps_stale_days_and_a_named_config_overrules_it(march, tmp_path):
+    ours, other = tmp_path / "ours.toml", tmp_path / "other.toml"
+    ours.write_text("stale_days = 3.5")
+    other.write_text("stale_days = 4")
+    assert march.run("rederive", "--config", str(ours)).code == 0
+    ours.unlink()
+    assert Page(march, *MARCH).headlines["Stale in progress"].startswith("2 ")
+    named = Page(march, *MARCH, "--config", str(other))
+    assert named.headlines["Stale in progress"].startswith("1 ")
