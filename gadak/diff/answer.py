@@ -111,12 +111,12 @@ class _Finding(NamedTuple):
 
 def _horizons(membership: Membership, end: str) -> dict[str, str]:
     """Return each issue that was ever selected, with the instant at which it last was."""
-    left = {issue: move.at for issue, move in membership.last_moves.items()}
+    left = {issue: moves[-1].at for issue, moves in membership.moves.items()}
     return left | dict.fromkeys(membership.at_end, end)
 
 
 def _moves(db: Reader, membership: Membership, end: str) -> Iterator[_Finding]:
-    for issue, move in membership.last_moves.items():
+    for issue, (*_, move) in membership.moves.items():
         was_in = issue in membership.at_start
         if issue not in membership.at_end:
             event = _with_destination(db, _cause(issue, move), end)

@@ -6,6 +6,7 @@ can affect. So a stay of any length is found, and the work grows with the number
 """
 
 import re
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
@@ -13,10 +14,12 @@ from functools import cache
 from typing import NamedTuple
 
 from gadak.base import times
+from gadak.base.errors import GadakError
 from gadak.diff.events import Event, events_read_by, sprint_events
 from gadak.diff.relatives import Relatives
 from gadak.jql.context import ANCESTORS, json_array
 from gadak.jql.selection import with_values
+from gadak.metrics.past import rewound
 from gadak.metrics.selection import Selection
 from gadak.query.lens.tables import view_query
 from gadak.query.matches import jql_context
@@ -42,12 +45,32 @@ class Move(NamedTuple):
 class Membership(NamedTuple):
     at_start: set[str]  # each issue by its `item_id`
     at_end: set[str]
-    last_moves: dict[str, Move]  # for each issue that came or left at all
+    moves: dict[str, list[Move]]  # of each issue that came or left at all, the earliest first
 
 
 def follow(db: Reader, selection: Selection, start: str, end: str) -> Membership:
     """Follow a selection from one instant to another. The reader must be rewound."""
     return _Sweep(db, selection, start, end).run()
+
+
+def all_moves(db: Reader, selection: Selection) -> dict[str, list[str]] | None:
+    """Return when each issue came and left, from before the first issue up to now.
+
+    Return None for a selection without a past, and for one with relative dates, which would take
+    a pass over all issues for each day of the site's life.
+    """
+    [(first,)] = db.execute("SELECT min(created_at) FROM main.issue_rows")
+    now, context = times.stamp(times.now()), jql_context(db)
+    selection.condition(context)
+    if context.reads_clock or not first:
+        return None
+    start = just_before(first)
+    try:
+        with rewound(db, start):
+            moves = follow(db, selection, start, now).moves
+    except (GadakError, sqlite3.OperationalError):
+        return None
+    return {issue: [move.at for move in its_moves] for issue, its_moves in moves.items()}
 
 
 def just_before(instant: str) -> str:
@@ -116,7 +139,7 @@ class _Sweep:
         self._db, self._start, self._end = db, start, end
         self._condition = _Condition(db, selection, start)
         self._members = self._condition.matches(start)
-        self._last_moves: dict[str, Move] = {}
+        self._moves: dict[str, list[Move]] = {}
         self._all_judged_at = start
         self._judged_at: dict[str, str] = {}
 
@@ -142,7 +165,7 @@ class _Sweep:
                 self._all_judged_at, self._judged_at = instant, {}
             else:
                 self._judged_at |= dict.fromkeys(unsure, instant)
-        return Membership(at_start, self._members, self._last_moves)
+        return Membership(at_start, self._members, self._moves)
 
     def _new_days(self) -> list[str]:
         """Return the midnights by which a condition that reads the clock has a new meaning."""
@@ -175,7 +198,7 @@ class _Sweep:
             if not (cause and cause.field):
                 others = sorted(first.keys() & self._condition.relatives.read_for([issue]))
                 cause = next((first[other] for other in others if first[other].field), cause)
-            self._last_moves[issue] = Move(instant, cause)
+            self._moves.setdefault(issue, []).append(Move(instant, cause))
 
     def _catch_up(self, issues: set[str], instant: str) -> None:
         """Record those moves up to an instant that only the passing of time brought about."""

@@ -16,6 +16,7 @@ from gadak.base.errors import GadakError, UsageError
 from gadak.base.files import PRIVATE, make_private_folder
 from gadak.base.progress import Progress
 from gadak.base.temporary import atomic_write
+from gadak.export.outside_facts import Moves, write_initiatives, write_matching
 from gadak.export.saved_queries import SavedQueries
 from gadak.export.sharing.outgoing import Outgoing
 from gadak.export.sharing.rules import Rules
@@ -23,6 +24,7 @@ from gadak.metrics.selection import sql_text
 from gadak.model.schema import documented_tables
 from gadak.query.connection import ReadOnlyConnection
 from gadak.query.freshness import is_export
+from gadak.query.lens import WHOLE_MIRROR
 from gadak.store.connection import set_page_size
 from gadak.store.database import column, insert, transaction, update_statistics
 from gadak.store.items import rebuild_index
@@ -57,11 +59,6 @@ _COPIED_SETTINGS = (
     "flow",
     "stale_days",
 )
-_LOST_INITIATIVES = """
-    SELECT 1 FROM main.issue_rows
-    WHERE key IN (SELECT epic_key FROM issues) AND parent_key IS NOT NULL
-      AND key NOT IN (SELECT key FROM issues)
-"""
 
 
 def check_target(path: Path, source: str) -> None:
@@ -81,16 +78,14 @@ def check_target(path: Path, source: str) -> None:
         )
 
 
-def export_mirror(outgoing: Outgoing, path: Path, progress: Progress) -> int:
-    """Write the mirror, whole or not at all, and return how many issues it has."""
-    db = outgoing.db
+def export_mirror(outgoing: Outgoing, moves: Moves | None, path: Path, progress: Progress) -> int:
+    """Write the mirror, whole or not at all, and return how many issues it has.
+
+    `moves` are those into the lens and out of it, or None if they are not known.
+    """
+    db, masks = outgoing.db, outgoing.masks if outgoing.db.lens.narrows else None
     if db.lens.narrows and not column(db, "SELECT 1 FROM issues LIMIT 1"):
         raise GadakError("No issue matches, so nothing was written.")
-    if column(db, _LOST_INITIATIVES):
-        db.warn(
-            "Some issues are exported without their epics, so the new mirror cannot tell their"
-            " initiative. For `--by initiative`, let the JQL match the epics too."
-        )
     outgoing.add(_WITHOUT_SITE)
     try:
         make_private_folder(path.parent)
@@ -99,6 +94,10 @@ def export_mirror(outgoing: Outgoing, path: Path, progress: Progress) -> int:
             closing(sqlite3.connect(draft, isolation_level=None)) as new,
         ):
             _fill(new, outgoing, progress)
+            db.look_through(WHOLE_MIRROR)  # What follows also asks about the other issues.
+            with transaction(new):
+                write_initiatives(new, db, masks)
+                write_matching(new, moves, db.warn)
             _write_settings(new, outgoing, str(draft))
             [issues] = column(new, "SELECT count(*) FROM issue_rows")
             if path.exists():  # The new file takes the mode of the one that it replaces.

@@ -12,7 +12,6 @@ from gadak.jql.parser import parse
 from gadak.jql.selection import JqlSearch
 from gadak.jql.tree import FunctionCall, clauses
 from gadak.model.fields import BUILT_IN, Kind
-from gadak.query.lens import WHOLE_MIRROR
 from gadak.query.matches import jql_context
 from gadak.query.reader import Reader
 from gadak.store.database import MEMBERS, array
@@ -33,14 +32,13 @@ _IMPERSONAL_FIELDS = {
 class SavedQueries:
     """Tries queries on the original and on the copy.
 
-    It takes the lens off the original, since a query can ask about other issues than its matches.
+    The original must show the whole mirror, since a query can ask about other issues.
     """
 
     def __init__(self, outgoing: Outgoing, copy_path: str) -> None:
         self._outgoing, self._original = outgoing, outgoing.db
         self._copy = Reader(copy_path, lambda _line: None)
         self._keys = dict(self._copy.execute("SELECT item_id, key FROM issue_rows"))
-        self._original.look_through(WHOLE_MIRROR)
 
     def close(self) -> None:
         self._copy.close()

@@ -10,6 +10,7 @@ from gadak.jql.context import Context
 from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.selection import JqlSearch
 from gadak.jql.tree import FieldName
+from gadak.metrics.exported import INITIATIVE, is_exported
 from gadak.metrics.past import PastValues, Timeline
 from gadak.metrics.registry import ID_SEPARATOR, NEVER, named_id
 from gadak.model.fields import BUILT_IN, FieldSpec, Kind
@@ -98,6 +99,28 @@ def _past_initiative(past: PastValues) -> str:
         WHEN {read("highest", "hierarchy_level")} = 2 THEN highest.key END"""
 
 
+_WORKED_OUT_INITIATIVE = Dimension(_INITIATIVE, _past_initiative)
+_EXPORTED_INITIATIVE = _stored(
+    f"""(SELECT value FROM field_values
+        WHERE item_id = i.item_id AND field = '{INITIATIVE}' AND valid_to IS NULL)""",
+    _of_field(INITIATIVE, "{h}.value"),
+)
+
+
+def initiative_history(context: Context) -> str:
+    """Return the query for each issue's `item_id`, `valid_from`, `valid_to` and initiative."""
+    past = PastValues("''", NEVER)
+    value = _initiative(context).past
+    assert value
+    key, since, until = value(past), past.since("''"), past.until(NEVER)
+    return f"""SELECT i.item_id, {since}, nullif({until}, {NEVER}), {key}
+        FROM issues i {" ".join(past.joins)} WHERE {since} < {until}"""
+
+
+def _initiative(context: Context) -> Dimension:
+    return _EXPORTED_INITIATIVE if is_exported(context) else _WORKED_OUT_INITIATIVE
+
+
 # The columns on which a selection sets limits.
 LIMITS = {
     "hierarchy_level": _stored("i.hierarchy_level", _HIERARCHY["hierarchy_level"]),
@@ -115,7 +138,7 @@ AUTHOR = Dimension(
 _NOT_FIELDS = {
     **LIMITS,
     "epic": LIMITS["epic_key"],
-    "initiative": Dimension(_INITIATIVE, _past_initiative),
+    "initiative": _WORKED_OUT_INITIATIVE,
     "status_category": _STATUS_CATEGORY,
     "statuscategory": _STATUS_CATEGORY,
     "hierarchylevel": LIMITS["hierarchy_level"],
@@ -173,6 +196,8 @@ class Dimensions:
 
     def _field(self, typed: str) -> Dimension | None:
         name = typed.casefold()
+        if name == "initiative":
+            return _initiative(self._context)
         if name in _NOT_FIELDS:
             return _NOT_FIELDS[name]
         if spec := _BUILT_IN.get(name):

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from itertools import count
 
 from gadak.base.errors import UsageError
-from gadak.jql.context import TRUE, Context, complement
+from gadak.jql.context import TRUE, Context, all_of, complement
 from gadak.metrics.dimensions import AUTHOR, LIMITS, Dimension, Dimensions
+from gadak.metrics.exported import matches_export
 from gadak.metrics.past import SAMPLED, PastValues, sampled_table
 from gadak.metrics.question import Figure, Plan
 from gadak.metrics.registry import NEVER, Facts, Kind, Metric
@@ -28,7 +29,7 @@ class FactTables:
         self._board_id = self._selection.board_id(db)
         self.terms = terms_of(db, context, plan.question, self._board_id)
         self.by, self.summed = self._dimensions(context)
-        self._filter = self._selection.filter(context)
+        self._filter = self._filter_at(context)
         self._is_sampled = False
         self.tables: list[str] = []
         self._check_own_dimensions()
@@ -67,6 +68,9 @@ class FactTables:
             return _zero(self.summed[figure.summed_field])
         is_count = figure.metric.is_count or figure.counts_issues or figure.statistic == "count"
         return "0" if is_count else "0.0"
+
+    def _filter_at(self, context: Context) -> str:
+        return all_of([self._selection.filter(context), matches_export(context)])
 
     def _dimensions(self, context: Context) -> tuple[dict[str, Dimension], dict[str, Dimension]]:
         """Return the dimensions by their columns, and the number fields to sum by their names."""
@@ -140,7 +144,10 @@ class FactTables:
             # Most of an old site's issues were finished long ago, which this tells at once.
             is_over = f"i.resolved_at < {first} AND i.resolved_at = i.status_changed_at"
             conditions.insert(0, complement(is_over))
-        if self._filter != TRUE and is_level and not self._plan.is_now:
+        is_past_level = is_level and not self._plan.is_now
+        if is_past_level:
+            self._db.show_caveats("past_levels")
+        if self._filter != TRUE and is_past_level:
             self._sampled_row(past)  # only the issues that matched then have one
         else:
             conditions.append(self._filter)
@@ -207,7 +214,7 @@ class FactTables:
 
         def describe(then: Context) -> tuple[str, Sequence[str]]:
             values = _without_past(*self._dimensions(then))
-            return self._selection.filter(then), values
+            return self._filter_at(then), values
 
         if not self._is_sampled:
             ends = self._steps.period_ends

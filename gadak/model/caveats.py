@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 # A caveat is shown with a query that names any of the tables or columns that it bears on.
-# A query under `--as-of` also counts as naming `as_of`.
+# A query under `--as-of` also counts as naming `as_of`, and a level in the past `past_levels`.
 EVERYTHING = "*"
 STATUS_HISTORY = (
     "issue_flow status_spans field_history derived_history sprint_issues sprint_days blocked_spans"
@@ -168,6 +168,12 @@ CAVEAT_KINDS = {
         "{issues} of the imported files could not be read and may be missing or out of date.",
         "Importing the files again names each cause.",
         EVERYTHING,
+    ),
+    "export_lacks_former_matches": CaveatKind(
+        "This export has only the issues that matched when it was made. Others may have matched"
+        " earlier, so past levels and --as-of can differ from the original's.",
+        "Ask for an export by a field that does not change, such as the project.",
+        "as_of past_levels",
     ),
     "no_sprint_field": CaveatKind(
         "No Sprint field was found, so no issue is in a sprint.",

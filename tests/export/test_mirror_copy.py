@@ -55,6 +55,43 @@ def test_every_metric_is_that_of_the_original_under_the_lens(demo, configure, le
     assert copy.keys() < demo.keys()
 
 
+def test_past_levels_count_an_issue_only_while_it_matched(demo):
+    lens = ("--jql", "assignee = 'Priya Raman' AND summary !~ zqsecret")
+    copy = export(demo, *lens)
+    again = export(copy, "--jql", "project = NMB", "--anonymize", name="again.db")
+    trend = ("open,wip,age", "--since", "2026-01", "--until", "2027-01", "--every", "month")
+    for question in (trend, ("created,wip", "--since", "2026-01", "--as-of", "2026-06-01")):
+        assert figures(copy, *question) == figures(demo, *question, *lens)
+    assert figures(again, *trend) == figures(copy, *trend, "--jql", "project = NMB")
+    assert b"zqsecret" not in copy.path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("jql", "is_doubted"),
+    [("type = Bug", False), ("statusCategory != Done", True), ("created >= -1000w", True)],
+)
+def test_the_reader_is_told_if_issues_that_once_matched_may_be_missing(demo, jql, is_doubted):
+    copy = export(demo, "--jql", jql)
+    doubt = "Others may have matched earlier"
+    assert (doubt in copy.run("metric", "open", "--until", "2026-06").err) is is_doubted
+    assert (doubt in copy.run("jql", "type = Bug", "--as-of", "2026-06-01").err) is is_doubted
+    assert doubt not in copy.run("metric", "open,throughput").err
+
+
+def test_initiatives_need_no_epics_and_keep_their_keys_only_in_an_exported_project(demo):
+    lens = ("--jql", "type in (Story, Bug)")
+    copy = export(demo, *lens, "--anonymize")
+    question = ("created,open", "--by", "initiative", "--since", "2026-Q3", "--every", "month")
+    assert figures(copy, *question) == figures(demo, *question, *lens)
+    assert "NMB-279" in figures(copy, *question)
+
+    demo.rows("update issue_rows set parent_key = 'PLAN-1' where parent_key = 'NMB-279'")
+    demo.rows("update field_values set value = 'PLAN-1' where value = 'NMB-279'")
+    copy = export(demo, *lens)
+    shown = figures(copy, "created", "--by", "initiative", "--since", "2025")
+    assert "OUTSIDE-" in shown and b"PLAN-1" not in copy.path.read_bytes()
+
+
 def test_a_span_that_an_outside_issue_blocked_stays_without_its_key(demo):
     query = "select key, entered_at, left_at, blocker_key from blocked_spans where cause = 'link'"
     key = demo.rows(query)[0][0]

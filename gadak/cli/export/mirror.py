@@ -1,6 +1,6 @@
 """Write a new mirror to hand on: narrowed, without restricted text, or anonymized."""
 
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from gadak.base import mirror_file
@@ -14,9 +14,13 @@ from gadak.cli.common.messages import say
 from gadak.cli.common.progress import progress
 from gadak.cli.common.reading import reading
 from gadak.cli.export import INCLUDE_RESTRICTED, QUIET
+from gadak.diff.membership import all_moves
 from gadak.export.mirror_copy import check_target, export_mirror
+from gadak.export.outside_facts import Moves
 from gadak.export.sharing.outgoing import Outgoing
-from gadak.query.lens import Lens
+from gadak.maintain.opening import open_reader
+from gadak.metrics.selection import ALL_LEVELS, Search, Selection
+from gadak.query.lens import WHOLE_MIRROR, Lens
 
 
 @command(
@@ -42,9 +46,15 @@ def run(
     with reading(db, lens) as mirror, nullcontext(Progress()) if quiet else progress() as shown:
         mirror.show_caveats("security_level")
         outgoing = Outgoing(mirror, include_restricted=include_restricted, anonymize=anonymize)
-        issues = export_mirror(outgoing, path, shown)
+        moves = _moves(mirror.path, lens) if lens.narrows else {}
+        issues = export_mirror(outgoing, moves, path, shown)
     if not quiet:
         say(outgoing.summary())
-        if lens.narrows:
-            say("Past levels, such as last month's `open`, will count the issues that match today.")
         say(f"Wrote a mirror with {counted(issues, 'issues')} to {out}. Read it with --db.")
+
+
+def _moves(path: str, lens: Lens) -> Moves | None:
+    """Follow the lens through the past, on a reader of its own whose warnings do not matter."""
+    selection = Selection(searches=[Search(lens.jql, lens.filter, lens.board)], level=ALL_LEVELS)
+    with closing(open_reader(path, WHOLE_MIRROR, lambda _line: None)) as db:
+        return all_moves(db, selection)

@@ -63,9 +63,13 @@ class Masks:
     def text(self, text: str) -> str:
         return self.column([text])[0] or ""
 
+    def outside(self, key: str) -> str:
+        """Return the stand-in for the key of an issue that stays behind."""
+        return f"OUTSIDE-{self.keys(key)}"
+
     def _key(self, found: re.Match[str]) -> str:
         key = found[0].upper()
-        return f"OUTSIDE-{self.keys(key)}" if key in self._outside_keys else found[0]
+        return self.outside(key) if key in self._outside_keys else found[0]
 
     def _addresses(self, text: str, sign: str) -> str:
         parts: list[str] = []

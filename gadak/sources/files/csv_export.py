@@ -321,9 +321,9 @@ class _IssueReader:
             zone_is_assumed=not (self._zone or (moment and moment.tzinfo)),
             has_all_fields=columns.keys() >= _SIGNS_OF_ALL_FIELDS,
             absent_lists_are_empty=has_all_columns and self._knows_all_columns,
-            link_columns=[
+            link_columns=sorted(
                 f"{direction} {fold_accents_and_case(name)}" for direction, name in row.layout.links
-            ],
+            ),
         )
 
     def _read_column(self, row: Row, column: str, fields: Payload, project_key: str) -> None:
