@@ -4,9 +4,11 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from functools import partial
 
+import psutil
 import pytest
 
 from gadak.base import worker
@@ -37,6 +39,25 @@ def test_results_keep_their_order_and_outlive_a_dead_process(second_process):
         assert each.run(os.getpid) == os.getpid()
 
 
+def test_a_job_runs_here_if_the_process_dies_within_its_result(second_process):
+    half_a_result = (
+        f"import os; os.getpid() == {os.getpid()} or"
+        " (os.write(1, __import__('pickle').dumps(bytes(1000))[:500]), os._exit(1))"
+    )
+    with closing(Worker()) as each:
+        each.expect(1, int)
+        assert each.run(partial(exec, half_a_result, {})) is None
+        assert each.run(os.getpid) == os.getpid()
+
+
+def test_a_job_that_cannot_be_sent_runs_here_and_shifts_no_result(second_process):
+    with closing(Worker()) as each:
+        each.expect(1, int)
+        jobs = [partial(pow, 2, 2), lambda: 9, partial(pow, 4, 2)]
+        assert list(each.share(enumerate(jobs))) == [(0, 4), (1, 9), (2, 16)]
+        assert each.run(os.getpid) != os.getpid()
+
+
 SCRIPT = """
 import os, time
 from gadak.base import worker
@@ -46,7 +67,7 @@ try:
     each.expect(10**6, int)
     while each.run(os.getpid) == os.getpid():
         time.sleep(0.01)
-    print("ready", flush=True)
+    print(each.run(os.getpid), flush=True)
     time.sleep(100)
 except KeyboardInterrupt:
     each.close()
@@ -60,8 +81,10 @@ def test_no_process_is_left_behind(stop, tmp_path):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # an ignored one would be inherited
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, script], **pipes, start_new_session=True) as first:
-        assert first.stdout.readline() == b"ready\n"
+        second = psutil.Process(int(first.stdout.readline()))
         first.kill() if stop == "kill" else os.killpg(first.pid, signal.SIGINT)
-        # The pipes end only when every process that shares them has.
         _, errors = first.communicate(timeout=30)
-    assert b"Traceback" not in errors
+    assert errors == b""
+    with suppress(psutil.NoSuchProcess):
+        while second.status() != psutil.STATUS_ZOMBIE:  # In a container, none may collect it.
+            time.sleep(0.01)
