@@ -176,7 +176,7 @@ def _judge_instant(
         later = [finish for finish in deliveries if finish > now]
         for count in ITEM_COUNTS:
             last = later[count - 1] if len(later) >= count else None
-            scores.judge_next(NextIssues(sample.daily), count, took(last), known)
+            scores.judge_next(NextIssues(sample), count, took(last), known)
         if not groups:
             continue
         prospects = rates.prospects(db, [project], now, days)

@@ -11,6 +11,7 @@ from functools import cache
 from math import exp, expm1, log, log1p, sqrt
 from statistics import NormalDist, fmean, pvariance
 
+from gadak.forecast.history import Sample, bulk_limit
 from gadak.forecast.rates import Prospect
 
 PERCENTS = (50, 85, 95)
@@ -18,7 +19,10 @@ HORIZON_YEARS = 3
 HORIZON_DAYS = 365 * HORIZON_YEARS
 
 # How far the pace to come strays from the sampled one: the standard deviation of its logarithm.
-PACE_SPREAD = 0.4
+PACE_SPREAD = 0.4  # assumed until the mirror's own past shows otherwise
+MIN_PACE_SPREAD = 0.2
+_PERIOD_DAYS = 45
+_PRIOR_PERIODS = 6  # The assumption weighs as much as so many periods of that past.
 
 _NORMAL = NormalDist()
 # The scenarios run from a very slow future to a very fast one, in standard deviations.
@@ -58,18 +62,43 @@ class Outlook(ABC):
 
 
 class NextIssues(Outlook):
-    """Any issues at all, delivered at about the pace of `daily`, each past day's deliveries."""
+    """Any issues at all, delivered at about the pace of a sample.
 
-    def __init__(self, daily: Sequence[int]) -> None:
+    The time that they take is log-normal. Its variance has three parts: the pace changes, the
+    sample measures it roughly, and even at a known pace issues come unevenly.
+    """
+
+    def __init__(self, sample: Sample) -> None:
+        most = bulk_limit(sample.daily)
+        daily = [min(count, most) for count in sample.daily]
         self._pace = fmean(daily)
         # Whole weeks are compared, so that weekends do not look like uneven work.
-        weeks = [sum(daily[end - 7 : end]) for end in range(len(daily), 6, -7)]
-        self._clumping = max(1.0, pvariance(weeks) / (7 * self._pace))
-        self._variance = PACE_SPREAD**2 + log1p(self._clumping / sum(daily))
+        self._clumping = max(1.0, pvariance(_totals(daily, 7)) / (7 * self._pace))
+        self._variance = self._drift(sample.record) + log1p(self._clumping / sum(daily))
+
+    def _drift(self, record: list[int]) -> float:
+        """Return the variance of the pace's logarithm, from how it has changed in the past.
+
+        Each period is compared with the two before it, less what chance alone explains.
+        """
+        totals = [total + 1 for total in _totals(record, _PERIOD_DAYS)]
+        errors = []
+        for first, second, third in zip(totals, totals[1:], totals[2:], strict=False):
+            by_chance = self._clumping * (1 / third + 1 / (first + second))
+            errors.append(log(2 * third / (first + second)) ** 2 - by_chance)
+        variance = (sum(errors) + _PRIOR_PERIODS * PACE_SPREAD**2) / (len(errors) + _PRIOR_PERIODS)
+        return max(MIN_PACE_SPREAD**2, variance)
 
     def chance(self, count: int, days: int) -> float:
         spread = sqrt(self._variance + log1p(self._clumping / count))
         return _NORMAL.cdf((log(self._pace * days) - log(count)) / spread)
+
+
+def _totals(daily: Sequence[int], days: int) -> list[int]:
+    """Sum whole periods of so many days, the last of which ends with the last day."""
+    return [
+        sum(daily[start : start + days]) for start in range(len(daily) % days, len(daily), days)
+    ]
 
 
 class OpenIssues(Outlook):

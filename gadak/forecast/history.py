@@ -18,9 +18,11 @@ from gadak.query.reader import Reader
 TABLES_READ = "issue_flow delivered_at status_category"  # for the caveats that bear on a forecast
 
 DEFAULT_DAYS = 90
+RECORD_DAYS = 720  # The past that shows how much a pace changes.
 MIN_DAYS = 14
 MIN_DELIVERED = 10
 MIN_BUSY_DAYS = 5  # One bulk close says nothing about a team's pace.
+BULK_PERCENTILE = 95  # No day counts for more finishes than the busy day at this percentile.
 
 
 class NoForecast(GadakError):
@@ -58,7 +60,7 @@ _ISSUES = """
         i.components ->> 0,
         EXISTS (SELECT 1 FROM main.changelog c WHERE c.item_id = i.item_id AND c.at <= :instant)
     FROM all_issue_flow f CROSS JOIN all_standard_issues i USING (item_id)
-    WHERE (f.finished_at >= :since OR f.finished_at IS NULL AND i.status_category != 'done')
+    WHERE (f.finished_at >= :since OR f.finished_at IS NULL AND i.status_category IS NOT 'done')
         AND i.project_key = :project"""
 _JULIAN_1970 = 2440587.5
 _DAY = timedelta(days=1)
@@ -140,6 +142,7 @@ class Sample(NamedTuple):
     projects: list[str]  # empty for all of them
     first_day: date
     daily: list[int]  # how many issues were delivered on each day from `first_day` on
+    record: list[int]  # the same, but going back up to `RECORD_DAYS`
     own: int | None = None  # how many of those are among the selected issues; None without any
 
     @property
@@ -160,7 +163,7 @@ def sample_projects(db: Reader, projects: list[str], now: datetime, days: int) -
             json_group_array(f.delivered_at) FILTER (WHERE f.finished_at >= ?)
         FROM all_standard_issues i CROSS JOIN all_issue_flow f USING (item_id)
         WHERE i.project_key IN (SELECT value FROM json_each(?))"""
-    params = _stamp_before(now, days + 2), json.dumps(projects)
+    params = _stamp_before(now, max(days, RECORD_DAYS) + 2), json.dumps(projects)
     first_created_at, deliveries = db.execute(query, params).fetchone()
     return _sample(first_created_at, json.loads(deliveries), projects, now, days)
 
@@ -174,14 +177,22 @@ def _sample(
 ) -> Sample:
     began = times.parse(first_created_at).astimezone(now.tzinfo) if first_created_at else now
     whole_days = (now.date() - began.date()).days - (began.time() != datetime.min.time())
-    length = max(0, min(days, whole_days))
+    length = max(0, min(max(days, RECORD_DAYS), whole_days))
     first_day = now.date() - length * _DAY
     delivered = count_by_day(deliveries, first_day, now)
-    return Sample(projects, first_day, [delivered[first_day + n * _DAY] for n in range(length)])
+    counts = [delivered[first_day + n * _DAY] for n in range(length)]
+    daily = counts[-days:]
+    return Sample(projects, now.date() - len(daily) * _DAY, daily, counts[-RECORD_DAYS:])
 
 
 def _stamp_before(now: datetime, days: int) -> str:
     return times.stamp(now - min(days, MAX_DAYS) * _DAY)
+
+
+def bulk_limit(counts: Iterable[int]) -> int:
+    """Return the most finishes that a day counts for, so that a bulk close sets no pace."""
+    busy = sorted(filter(None, counts)) or [1]
+    return busy[(len(busy) - 1) * BULK_PERCENTILE // 100]
 
 
 def shortfall_of(sample: Sample) -> str | None:

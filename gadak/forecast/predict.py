@@ -141,7 +141,7 @@ def _next_issues(db: Reader, request: ForecastRequest, selection: Selection) -> 
     forecast = _begin(db, request, selection)
     sample = history.sample_of(forecast.members, list(request.projects), forecast.now, request.days)
     history.require_enough(sample, request.days)
-    forecast = _answer(forecast, sample, NextIssues(sample.daily))
+    forecast = _answer(forecast, sample, NextIssues(sample))
     if not forecast.deadline and forecast.dates[0].days is None:
         pace = f"{sum(sample.daily):,} in {len(sample.daily):,} days"
         raise NoForecast(

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from math import exp, floor, inf, log1p, sqrt
 from typing import NamedTuple
 
-from gadak.forecast.history import MAX_DAYS, Issue, project_age, read_issues
+from gadak.forecast.history import MAX_DAYS, Issue, bulk_limit, project_age, read_issues
 from gadak.query.reader import Reader
 
 AGE_BANDS = (0, 3, 7, 15, 30, 60, 120, 240, 480, 960, 1920)  # the first day of each
@@ -22,7 +22,6 @@ PRIOR = 3.0  # The assumption that a band or a group is like its project weighs 
 SPREAD = 0.6  # how far a well-known hazard strays: the standard deviation of its logarithm
 GROUP_DAYS = 180  # A group stays faster or slower than its project for so long.
 MIN_STAGE_FINISHES = 10
-BULK_PERCENTILE = 95  # No day counts for more finishes than the busy day at this percentile.
 # How far back the curves and the groups' paces look, in multiples of `--days`.
 CURVE_SPANS, GROUP_SPANS = 4, 2
 
@@ -153,7 +152,7 @@ class Rates:
 def _weights_by_day(issues: list[Issue]) -> dict[int, float]:
     """Return how much a finish on each day counts. Those of a bulk close count for less."""
     counts = Counter(floor(issue.finished) for issue in issues if issue.finished is not None)
-    most = sorted(counts.values())[(len(counts) - 1) * BULK_PERCENTILE // 100] if counts else 1
+    most = bulk_limit(counts.values())
     return {day: min(1, most / count) for day, count in counts.items()}
 
 

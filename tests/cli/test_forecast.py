@@ -1,3 +1,5 @@
+from math import inf
+
 import pytest
 
 from gadak.demo.catalog import FakeIssueType
@@ -148,3 +150,44 @@ def test_an_epic_that_is_finished_unstarted_or_empty(demo):
 def test_it_declines_with_the_reason(demo, args, code, reason):
     result = demo.run("forecast", *args.split())
     assert (result.code, result.out) == (code, "") and reason in result.err
+
+
+def test_a_part_of_the_demo_is_never_later_than_its_project(demo):
+    def days(*args):
+        found = demo.run("forecast", "--json", *args).json["forecast"]
+        return [row["days"] or inf for row in found]
+
+    whole = days("--project", "APP")
+    assert whole == days("--jql", "project = APP") and whole[1] < inf
+    for part in (days("--version", "5.13"), days("--epic", "APP-85")):
+        assert all(early <= late for early, late in zip(part, whole, strict=True))
+
+
+def test_jql_chooses_the_issues_without_hiding_their_history(demo):
+    jql = "parent = NMB-238 AND resolution IS EMPTY"
+    found = demo.run("forecast", "--jql", jql, "--json").json
+    assert found["forecast"] == demo.run("forecast", "--epic", "NMB-238", "--json").json["forecast"]
+
+
+@pytest.mark.parametrize("dialect", ["cloud"])
+def test_issues_that_linger_leave_no_date_for_all_and_the_future_does_not_leak(site, mirror):
+    old = [site.create("NMB", f"Old {n}", at=f"2023-01-{n + 1:02}") for n in range(20)]
+    for day in range(10, 30):
+        site.create("NMB", "Quick", at=f"2025-11-{day}").transition(
+            "Done", at=f"2025-11-{day}T12:00"
+        )
+    site.create("NMB", "New", at="2025-11-30")
+    mirror.sync()
+    args = "forecast", "--project", "NMB", "--as-of", "2025-12-01"
+    shown, found = mirror.run(*args), mirror.run(*args, "--json").json
+    assert shown.code == 0 and "All of them: no date" in shown.out and "Old 0" in shown.out
+    assert [row["date"] for row in found["forecast"]] == [None] * 3
+    assert [issue["key"] for issue in found["least_likely"]] == [issue.key for issue in old[:5]]
+
+    for issue in old:
+        issue.transition("In Progress")
+        issue.transition("Done")
+    site.create("NMB", "Later")
+    mirror.sync()
+    assert mirror.run("forecast", "--project", "NMB", "--json", "--days", 900).json["items"] == 2
+    assert mirror.run(*args, "--json").json == found
