@@ -68,7 +68,7 @@ class Scores:
         if days is None or days <= known:
             self.all_missed.append(days is not None and took[-1] > days)
 
-    def rows(self) -> list["Row"]:
+    def rows(self) -> list["ScoreRow"]:
         return [
             *(
                 _share(f"next_{each}", f"The next N issues: the {each}% date held", held)
@@ -91,7 +91,7 @@ class Scores:
         ]
 
 
-class Row(NamedTuple):
+class ScoreRow(NamedTuple):
     name: str
     label: str
     value: float | None  # None if nothing could be judged
@@ -99,12 +99,12 @@ class Row(NamedTuple):
     is_share: bool
 
 
-def _share(name: str, label: str, outcomes: list[bool]) -> Row:
+def _share(name: str, label: str, outcomes: list[bool]) -> ScoreRow:
     return _mean(name, label, outcomes)._replace(is_share=True)
 
 
-def _mean(name: str, label: str, values: Sequence[float]) -> Row:
-    return Row(name, label, fmean(values) if values else None, len(values), is_share=False)
+def _mean(name: str, label: str, values: Sequence[float]) -> ScoreRow:
+    return ScoreRow(name, label, fmean(values) if values else None, len(values), is_share=False)
 
 
 def _pinball(excess: float, percent: int) -> float:
@@ -149,7 +149,7 @@ def backtest(db: Reader, projects: Sequence[str], days: int, progress: Progress)
             f"There is nothing to back-test: the deliveries span at most {MIN_STEP_DAYS} days."
         )
     scores, last_day = Scores(instants=len(instants)), outcomes.last_day()
-    progress.start("Instants to forecast from", len(instants))
+    progress.start("Past days to forecast from", len(instants))
     db.look_through(Lens(as_of=times.stamp(instants[0])))
     for now in instants:
         db.move_to(times.stamp(now))
@@ -170,13 +170,16 @@ def _judge_instant(
         groups = list(_groups(db, project))
         scores.asked += len(ITEM_COUNTS) + len(groups)
         sample = history.sample_projects(db, [project], now, days)
-        if history.shortfall_of(sample):
-            scores.declined += len(ITEM_COUNTS) + len(groups)
+        if history.shortfall_of(sample, for_deliveries=True):
+            scores.declined += len(ITEM_COUNTS)
+        else:
+            later = [finish for finish in deliveries if finish > now]
+            for count in ITEM_COUNTS:
+                last = later[count - 1] if len(later) >= count else None
+                scores.judge_next(NextIssues(sample), count, took(last), known)
+        if history.shortfall_of(sample, for_deliveries=False):
+            scores.declined += len(groups)
             continue
-        later = [finish for finish in deliveries if finish > now]
-        for count in ITEM_COUNTS:
-            last = later[count - 1] if len(later) >= count else None
-            scores.judge_next(NextIssues(sample), count, took(last), known)
         if not groups:
             continue
         prospects = rates.prospects(db, [project], now, days)

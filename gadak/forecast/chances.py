@@ -8,8 +8,9 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from math import exp, expm1, log, log1p, sqrt
-from statistics import NormalDist, fmean, pvariance
+from statistics import NormalDist, fmean
 
 from gadak.forecast.history import Sample, bulk_limit
 from gadak.forecast.rates import Prospect
@@ -18,11 +19,14 @@ PERCENTS = (50, 85, 95)
 HORIZON_YEARS = 3
 HORIZON_DAYS = 365 * HORIZON_YEARS
 
-# How far the pace to come strays from the sampled one: the standard deviation of its logarithm.
+# How far the pace of the next period strays from the sampled one: the standard deviation of its
+# logarithm.
 PACE_SPREAD = 0.4  # assumed until the mirror's own past shows otherwise
 MIN_PACE_SPREAD = 0.2
 _PERIOD_DAYS = 45
 _PRIOR_PERIODS = 6  # The assumption weighs as much as so many periods of that past.
+PACE_PRIOR = 10  # The usual pace weighs as much as so many batches of the sample's deliveries.
+_USUAL_SPANS = 4  # The usual pace is that of so many times the sample's days.
 
 _NORMAL = NormalDist()
 # The scenarios run from a very slow future to a very fast one, in standard deviations.
@@ -69,12 +73,18 @@ class NextIssues(Outlook):
     """
 
     def __init__(self, sample: Sample) -> None:
-        most = bulk_limit(sample.daily)
-        daily = [min(count, most) for count in sample.daily]
-        self._pace = fmean(daily)
-        # Whole weeks are compared, so that weekends do not look like uneven work.
-        self._clumping = max(1.0, pvariance(_totals(daily, 7)) / (7 * self._pace))
-        self._variance = self._drift(sample.record) + log1p(self._clumping / sum(daily))
+        daily = _without_bulk(sample.daily)
+        # Whole weeks are compared, so that weekends do not look like uneven work, and each only
+        # with the next, so that a trend does not.
+        unevenness = fmean((a - b) ** 2 / 2 for a, b in pairwise(_totals(daily, 7)))
+        self._batch = max(1.0, unevenness / (7 * fmean(daily)))  # issues that come as one
+        # A sample of a few batches may be a lucky one, so it is drawn towards the usual pace.
+        usual = fmean(_without_bulk(sample.record[-_USUAL_SPANS * len(daily) :]))
+        prior = PACE_PRIOR * self._batch
+        self._pace = (sum(daily) + prior) / (len(daily) + prior / usual)
+        self._sample_variance = log1p(self._batch / sum(daily))
+        self._period_variance = self._drift(sample.record)
+        self._rest_of_today = sample.rest_of_today
 
     def _drift(self, record: list[int]) -> float:
         """Return the variance of the pace's logarithm, from how it has changed in the past.
@@ -84,14 +94,22 @@ class NextIssues(Outlook):
         totals = [total + 1 for total in _totals(record, _PERIOD_DAYS)]
         errors = []
         for first, second, third in zip(totals, totals[1:], totals[2:], strict=False):
-            by_chance = self._clumping * (1 / third + 1 / (first + second))
+            by_chance = self._batch * (1 / third + 1 / (first + second))
             errors.append(log(2 * third / (first + second)) ** 2 - by_chance)
         variance = (sum(errors) + _PRIOR_PERIODS * PACE_SPREAD**2) / (len(errors) + _PRIOR_PERIODS)
         return max(MIN_PACE_SPREAD**2, variance)
 
     def chance(self, count: int, days: int) -> float:
-        spread = sqrt(self._variance + log1p(self._clumping / count))
-        return _NORMAL.cdf((log(self._pace * days) - log(count)) / spread)
+        log_periods = log(count) - log(self._pace * _PERIOD_DAYS)
+        # The pace has changed little by tomorrow. The change grows, up to three times a period's.
+        drift = self._period_variance * 3 / (1 + 2 * exp(-log_periods))
+        spread = sqrt(drift + self._sample_variance + log1p(self._batch / count))
+        return _NORMAL.cdf((log(self._pace * (days + self._rest_of_today)) - log(count)) / spread)
+
+
+def _without_bulk(daily: list[int]) -> list[int]:
+    most = bulk_limit(daily)
+    return [min(count, most) for count in daily]
 
 
 def _totals(daily: Sequence[int], days: int) -> list[int]:

@@ -20,8 +20,9 @@ TABLES_READ = "issue_flow delivered_at status_category"  # for the caveats that 
 DEFAULT_DAYS = 90
 RECORD_DAYS = 720  # The past that shows how much a pace changes.
 MIN_DAYS = 14
-MIN_DELIVERED = 10
+MIN_FINISHED = 10
 MIN_BUSY_DAYS = 5  # One bulk close says nothing about a team's pace.
+MIN_DELIVERY_DAYS = 3
 BULK_PERCENTILE = 95  # No day counts for more finishes than the busy day at this percentile.
 
 
@@ -29,12 +30,12 @@ class NoForecast(GadakError):
     """The question is sound, but the data cannot answer it."""
 
 
-class Issue(NamedTuple):
+class IssueTimes(NamedTuple):
     """A standard issue. Its times are in days from the forecast's start, so none is positive."""
 
     key: str
-    # When it was created, first entered a running sprint, and was started; None if it has not.
-    stages: tuple[float, float | None, float | None]
+    # When it was created, put in its epic or version, first in a running sprint, and started.
+    stages: tuple[float, float | None, float | None, float | None]  # None for a stage to come
     finished: float | None  # None while it is open
     group: str | None  # None if it has only its project
     joined: float  # when it came into that group
@@ -42,7 +43,7 @@ class Issue(NamedTuple):
     @property
     def began(self) -> float:
         """When it first showed work in its group; infinity if it has not."""
-        first = self.stages[2] if self.stages[2] is not None else self.finished
+        first = self.stages[-1] if self.stages[-1] is not None else self.finished
         return inf if first is None else max(first, self.joined)
 
 
@@ -67,7 +68,7 @@ _DAY = timedelta(days=1)
 MAX_DAYS = 36_500  # No mirror is older, and a far larger number is not a date.
 
 
-def read_issues(db: Reader, project: str, now: datetime, days: int) -> list[Issue]:
+def read_issues(db: Reader, project: str, now: datetime, days: int) -> list[IssueTimes]:
     """Read the issues of a project that are open or were finished in the last `days`."""
     rows = db.execute(
         _ISSUES,
@@ -97,8 +98,9 @@ def read_issues(db: Reader, project: str, now: datetime, days: int) -> list[Issu
         joined = max(created, joined or created)
         if finished is not None and joined > max(created, finished - 1):
             group = None  # It was filed there as it finished, which says nothing about the group.
-        stages = created, planned and min(planned, 0), started and min(started, 0)
-        issues.append(Issue(key, stages, finished, group, joined))
+        assigned = joined if group and (epic or version) else None
+        stages = created, assigned, planned and min(planned, 0), started and min(started, 0)
+        issues.append(IssueTimes(key, stages, finished, group, joined))
     return issues
 
 
@@ -142,8 +144,10 @@ class Sample(NamedTuple):
     projects: list[str]  # empty for all of them
     first_day: date
     daily: list[int]  # how many issues were delivered on each day from `first_day` on
-    record: list[int]  # the same, but going back up to `RECORD_DAYS`
-    own: int | None = None  # how many of those are among the selected issues; None without any
+    closed: list[int]  # the same, but with the discarded ones
+    record: list[int]  # like `daily`, but going back `RECORD_DAYS` if that is longer
+    rest_of_today: float  # the part of the forecast's own day that is still to come
+    own: int | None = None  # how many of `daily` are among the selected issues; None without any
 
     @property
     def last_day(self) -> date:
@@ -153,36 +157,53 @@ class Sample(NamedTuple):
 def sample_of(members: list[Member], projects: list[str], now: datetime, days: int) -> Sample:
     """Sample up to `days` whole days before `now`, but none before there was work to finish."""
     first_created_at = min((member.created_at for member in members), default=None)
-    deliveries = (member.delivered_at for member in members)
-    return _sample(first_created_at, deliveries, projects, now, days)
+    finishes = [member.finished_at for member in members]
+    deliveries = [member.delivered_at for member in members]
+    return _sample(first_created_at, finishes, deliveries, projects, now, days)
 
 
 def sample_projects(db: Reader, projects: list[str], now: datetime, days: int) -> Sample:
     """Sample all the issues of these projects, as `sample_of` would."""
     query = """SELECT min(i.created_at),
-            json_group_array(f.delivered_at) FILTER (WHERE f.finished_at >= ?)
+            json_group_array(f.finished_at) FILTER (WHERE f.finished_at >= :since),
+            json_group_array(f.delivered_at) FILTER (WHERE f.finished_at >= :since)
         FROM all_standard_issues i CROSS JOIN all_issue_flow f USING (item_id)
-        WHERE i.project_key IN (SELECT value FROM json_each(?))"""
-    params = _stamp_before(now, max(days, RECORD_DAYS) + 2), json.dumps(projects)
-    first_created_at, deliveries = db.execute(query, params).fetchone()
-    return _sample(first_created_at, json.loads(deliveries), projects, now, days)
+        WHERE i.project_key IN (SELECT value FROM json_each(:projects))"""
+    since = _stamp_before(now, max(days, RECORD_DAYS) + 2)
+    params = {"since": since, "projects": json.dumps(projects)}
+    first_created_at, finishes, deliveries = db.execute(query, params).fetchone()
+    return _sample(
+        first_created_at, json.loads(finishes), json.loads(deliveries), projects, now, days
+    )
 
 
 def _sample(
     first_created_at: str | None,
-    deliveries: Iterable[str | None],
+    finishes: list[str | None],
+    deliveries: list[str | None],
     projects: list[str],
     now: datetime,
     days: int,
 ) -> Sample:
     began = times.parse(first_created_at).astimezone(now.tzinfo) if first_created_at else now
-    whole_days = (now.date() - began.date()).days - (began.time() != datetime.min.time())
-    length = max(0, min(max(days, RECORD_DAYS), whole_days))
-    first_day = now.date() - length * _DAY
-    delivered = count_by_day(deliveries, first_day, now)
-    counts = [delivered[first_day + n * _DAY] for n in range(length)]
-    daily = counts[-days:]
-    return Sample(projects, now.date() - len(daily) * _DAY, daily, counts[-RECORD_DAYS:])
+    whole_days = max(0, (now.date() - began.date()).days - (began != times.midnight(began)))
+
+    def by_day(stamps: list[str | None], most_days: int) -> list[int]:
+        length = min(most_days, whole_days)
+        first_day = now.date() - length * _DAY
+        counts = count_by_day(stamps, first_day, now)
+        return [counts[first_day + n * _DAY] for n in range(length)]
+
+    record = by_day(deliveries, max(days, RECORD_DAYS))
+    daily = record[-days:]
+    return Sample(
+        projects=projects,
+        first_day=now.date() - len(daily) * _DAY,
+        daily=daily,
+        closed=by_day(finishes, days),
+        record=record,
+        rest_of_today=1 - (now - times.midnight(now)) / _DAY,
+    )
 
 
 def _stamp_before(now: datetime, days: int) -> str:
@@ -195,22 +216,24 @@ def bulk_limit(counts: Iterable[int]) -> int:
     return busy[(len(busy) - 1) * BULK_PERCENTILE // 100]
 
 
-def shortfall_of(sample: Sample) -> str | None:
-    """Say what a sample lacks, if it is too thin to forecast from."""
-    days, delivered = len(sample.daily), sum(sample.daily)
-    busy_days = days - sample.daily.count(0)
+def shortfall_of(sample: Sample, *, for_deliveries: bool) -> str | None:
+    """Say what a sample lacks, if it is too thin to forecast finishes or deliveries from."""
+    days, finished = len(sample.closed), sum(sample.closed)
+    busy_days, delivery_days = days - sample.closed.count(0), days - sample.daily.count(0)
     if days < MIN_DAYS:
         return f"whole days: {days}, of {MIN_DAYS} needed"
-    if delivered < MIN_DELIVERED:
-        return f"issues delivered in {days} days: {delivered}, of {MIN_DELIVERED} needed"
+    if finished < MIN_FINISHED:
+        return f"issues finished in {days} days: {finished}, of {MIN_FINISHED} needed"
     if busy_days < MIN_BUSY_DAYS:
-        return f"days with a delivery: {busy_days}, of {MIN_BUSY_DAYS} needed"
+        return f"days with a finish: {busy_days}, of {MIN_BUSY_DAYS} needed"
+    if for_deliveries and delivery_days < MIN_DELIVERY_DAYS:
+        return f"days with a delivery: {delivery_days}, of {MIN_DELIVERY_DAYS} needed"
     return None
 
 
-def require_enough(sample: Sample, days_asked: int) -> None:
+def require_enough(sample: Sample, days_asked: int, *, for_deliveries: bool) -> None:
     """Refuse a sample that is too thin to say anything."""
-    if not (shortfall := shortfall_of(sample)):
+    if not (shortfall := shortfall_of(sample, for_deliveries=for_deliveries)):
         return
     advice = "There is no earlier history to sample."
     if len(sample.daily) == days_asked:

@@ -1,6 +1,6 @@
 """A forecast as text and as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gadak.base.wording import counted
 from gadak.forecast.backtest import Scores
@@ -9,6 +9,8 @@ from gadak.forecast.history import Sample
 from gadak.forecast.predict import Deadline, FinishDate, Forecast, most_of
 from gadak.metrics.selection import Parent, Selection
 from gadak.query.formats import escape_controls, json_line
+
+_IN_WORDS = {50: "as likely as not", 85: "the date to plan on", 95: "nearly certain"}
 
 
 def as_text(forecast: Forecast) -> str:
@@ -39,6 +41,7 @@ def as_json(forecast: Forecast) -> str:
             "most": _date_members(forecast.most),
             "most_items": forecast.items and most_of(forecast.items),
             "soon": forecast.soon and _deadline_members(forecast.soon),
+            "release_chance": forecast.release_chance,
             "least_likely": [issue._asdict() for issue in forecast.unlikely],
         }
     )
@@ -48,7 +51,7 @@ def scores_as_text(scores: Scores) -> str:
     rows = scores.rows()
     width = max(len(row.label) for row in rows)
     lines = [
-        f"Asked {counted(scores.asked, 'questions')} at {counted(scores.instants, 'instants')}."
+        f"Asked {counted(scores.asked, 'questions')} on {counted(scores.instants, 'past days')}."
         f" For {scores.declined:,}, the history was too thin.",
         "",
         f"{'':{width}}  {'Result':>6}  {'Judged':>6}",
@@ -56,7 +59,11 @@ def scores_as_text(scores: Scores) -> str:
     for row in rows:
         value = "-" if row.value is None else format(row.value, ".0%" if row.is_share else ".3f")
         lines.append(f"{row.label:{width}}  {value:>6}  {row.judged:>6,}")
-    lines += ["", "Counts, most and all are of the open issues of epics and components."]
+    lines += [
+        "",
+        "An 85% date or count should hold about 85 times in 100. A lower error or loss is better.",
+        "Counts, most and all are of the open issues of epics and components.",
+    ]
     return "\n".join(lines)
 
 
@@ -116,7 +123,7 @@ def _lines(forecast: Forecast) -> Iterator[str]:
     yield from _basis(forecast, forecast.sample)
 
 
-def _answers(forecast: Forecast) -> Iterator[Iterator[str]]:
+def _answers(forecast: Forecast) -> Iterator[Iterable[str]]:
     """Yield the paragraphs of the answer, beginning with what can be said most surely."""
     items = forecast.items
     if forecast.soon and not forecast.deadline and not forecast.most[1].day:
@@ -124,9 +131,11 @@ def _answers(forecast: Forecast) -> Iterator[Iterator[str]]:
     if items and forecast.selected is not None and most_of(items) < items:
         yield _date_lines(f"Most of them ({most_of(items):,})", forecast.most)
     if items:
-        yield _date_lines("All of them", forecast.dates)
+        yield _date_lines("All of them" if items > 1 else "That issue", forecast.dates)
     if forecast.deadline:
         yield _deadline_lines(forecast.deadline, items)
+    elif (chance := forecast.release_chance) is not None:
+        yield [f"The chance that all are finished by the release date is {_percent(chance)}."]
     if forecast.unlikely:
         yield _unlikely_lines(forecast)
 
@@ -135,20 +144,22 @@ def _date_lines(subject: str, dates: tuple[FinishDate, ...]) -> Iterator[str]:
     if not dates[0].day:
         yield f"{subject}: no date, since that is unlikely within {HORIZON_YEARS} years."
         return
-    yield f"{subject}:"
-    for row in dates:
+    yield f"{subject} will be finished, with a chance of"
+    spans = [f"({counted(row.days, 'days')})" if row.days else "" for row in dates]
+    for row, span in zip(dates, spans, strict=True):
         if row.days is None:
             yield f"  {row.percent}%  no date within {HORIZON_YEARS} years"
         else:
-            yield f"  {row.percent}%  by {row.day}  ({counted(row.days, 'days')})"
+            span = span.ljust(max(map(len, spans)))
+            yield f"  {row.percent}%  by {row.day}  {span}  {_IN_WORDS[row.percent]}"
 
 
 def _unlikely_lines(forecast: Forecast) -> Iterator[str]:
-    yield f"Least likely to finish, with the chance of that within {HORIZON_YEARS} years:"
+    yield f"These are the least likely to be finished within {HORIZON_YEARS} years:"
     width = max(len(issue.key) for issue in forecast.unlikely)
     for issue in forecast.unlikely:
-        age = counted(issue.age_days, "days")
-        yield f"  {issue.key:{width}}  {_percent(issue.chance):>3}  {issue.summary} ({age} old)"
+        facts = f"{counted(issue.age_days, 'days')} old, chance {_percent(issue.chance)}"
+        yield f"  {issue.key:{width}}  {issue.summary} ({facts})"
 
 
 def _percent(chance: float) -> str:
@@ -169,26 +180,28 @@ def _subject(forecast: Forecast) -> Iterator[str]:
 
 
 def _deadline_lines(deadline: Deadline, items: int | None) -> Iterator[str]:
-    yield f"Finished by the end of {deadline.day} ({counted(deadline.days, 'days')}):"
+    when = f"{deadline.day} ({counted(deadline.days, 'days')})"
+    yield f"Finished by the end of {when}, with a chance of"
     for percent, count in deadline.at_least.items():
-        yield f"  {percent}%  {'all' if count == items else 'at least'} {count:,}"
+        amount = f"{'all' if count == items else 'at least'} {count:,}"
+        yield f"  {percent}%  {amount if count else 'no promise: perhaps none'}"
     if deadline.chance is not None:
         yield f"The chance that all are finished by then is {_percent(deadline.chance)}."
 
 
 def _basis(forecast: Forecast, sample: Sample) -> Iterator[str]:
     projects = ", ".join(sample.projects) or "all projects"
-    if forecast.selection.searches and sample.own is None:
-        projects += ", matching issues only"
-    yield f"Sampled: {sample.first_day} to {sample.last_day} in {projects}."
-    yield (
-        f"         {sum(sample.daily):,} issues delivered in {len(sample.daily):,} days;"
-        f" days with none: {sample.daily.count(0):,}."
-    )
+    noun = "matching issues" if forecast.selection.searches and sample.own is None else "issues"
+    past = f"From {sample.first_day} to {sample.last_day}, {projects} delivered"
+    past += f" {counted(sum(sample.daily), noun)}"
     if sample.own is None:
-        yield "Assumed: the pace stays near that, and any delivered issue counts."
+        yield f"{past}."
+        yield "The forecast assumes that the pace stays near that. Any delivered issue counts."
         return
-    noun = "epic" if forecast.selection.epics else "selection"
-    yield f"         {sample.own:,} of them were in this {noun}."
-    yield "Assumed: each issue fares as those of its age, stage and group did lately, and none is"
-    yield "         added. A discarded issue counts as finished."
+    yield f"{past}, {sample.own:,} of them in this {_noun(forecast.selection)}."
+    yield "The forecast assumes that each open issue fares as others of its age and kind did."
+    yield "It allows for no new issues, and counts one that is dropped as finished."
+
+
+def _noun(selection: Selection) -> str:
+    return "epic" if selection.epics else "version" if selection.version else "selection"

@@ -85,6 +85,18 @@ class Forecast(NamedTuple):
         """The day that the forecast counts from. Its first day is the next one."""
         return self.now.date()
 
+    @property
+    def release_chance(self) -> float | None:
+        """The chance that all are finished by their version's release date, if that is to come."""
+        version = self.selection.version
+        if not (version and version.release_date and self.outlook and self.items):
+            return None
+        try:
+            days = (date.fromisoformat(version.release_date) - self.start).days
+        except ValueError:  # The mirror keeps whatever an imported file had.
+            return None
+        return round(self.outlook.chance(self.items, days), 4) if 0 < days <= HORIZON_DAYS else None
+
 
 def most_of(items: int) -> int:
     """Return how many issues make up most of so many, rounded up."""
@@ -99,8 +111,8 @@ def predict(db: Reader, request: ForecastRequest) -> Forecast:
     is_narrowed = names_issues or request.search != Search()
     if not (is_narrowed or request.projects or request.items or request.by):
         raise UsageError(
-            "Say what to forecast, with exactly one of --items N and --epic, --under, --version,"
-            " --jql or --project. --by DATE alone tells how many issues will be delivered by then."
+            "Say what to forecast: the open issues of an --epic, a --version, a --project or some"
+            " --jql, the next --items N, or how many are delivered --by DATE."
         )
     selection = select(
         db,
@@ -140,7 +152,7 @@ def _begin(db: Reader, request: ForecastRequest, selection: Selection) -> Foreca
 def _next_issues(db: Reader, request: ForecastRequest, selection: Selection) -> Forecast:
     forecast = _begin(db, request, selection)
     sample = history.sample_of(forecast.members, list(request.projects), forecast.now, request.days)
-    history.require_enough(sample, request.days)
+    history.require_enough(sample, request.days, for_deliveries=True)
     forecast = _answer(forecast, sample, NextIssues(sample))
     if not forecast.deadline and forecast.dates[0].days is None:
         pace = f"{sum(sample.daily):,} in {len(sample.daily):,} days"
@@ -166,7 +178,7 @@ def _open_issues(db: Reader, request: ForecastRequest, selection: Selection) -> 
         return forecast
     projects = sorted({member.project for member in members})
     sample = history.sample_projects(db, projects, now, request.days)
-    history.require_enough(sample, request.days)
+    history.require_enough(sample, request.days, for_deliveries=False)
     own = history.count_by_day((member.delivered_at for member in members), sample.first_day, now)
     sample = sample._replace(
         own=sum(count for day, count in own.items() if sample.first_day <= day <= sample.last_day)

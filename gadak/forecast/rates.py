@@ -13,14 +13,16 @@ from itertools import accumulate, pairwise
 from math import exp, floor, inf, log1p, sqrt
 from typing import NamedTuple
 
-from gadak.forecast.history import MAX_DAYS, Issue, bulk_limit, project_age, read_issues
+from gadak.forecast.history import MAX_DAYS, IssueTimes, bulk_limit, project_age, read_issues
 from gadak.query.reader import Reader
 
 AGE_BANDS = (0, 3, 7, 15, 30, 60, 120, 240, 480, 960, 1920)  # the first day of each
-MIN_AGE_DECAY = 0.3  # Beyond the project's age, a band keeps at least this share of the one before.
-PRIOR = 3.0  # The assumption that a band or a group is like its project weighs so many finishes.
-SPREAD = 0.6  # how far a well-known hazard strays: the standard deviation of its logarithm
+PRIOR = 3  # What is assumed of a band or a group weighs as much as so many finishes.
+MIN_AGE_DECAY = 0.5  # A band is assumed to keep at least this share of the hazard before it.
+# A project keeps up if it is at least so old, and has had at most so many days' work open.
+PROVEN_DAYS, KEEPING_UP_DAYS = 365, 60
 GROUP_DAYS = 180  # A group stays faster or slower than its project for so long.
+SPREAD = 0.4  # how far a well-known hazard strays: the standard deviation of its logarithm
 MIN_STAGE_FINISHES = 10
 # How far back the curves and the groups' paces look, in multiples of `--days`.
 CURVE_SPANS, GROUP_SPANS = 4, 2
@@ -64,13 +66,25 @@ def prospects(db: Reader, projects: Iterable[str], now: datetime, days: int) -> 
     return found
 
 
+class _Bands(NamedTuple):
+    """What happened in each band of age."""
+
+    finishes: list[float]
+    waited: list[float]  # days, summed over the issues
+
+
 class Rates:
     """The hazards of one project, which is `age` days old. `days` is the length of the sample."""
 
-    def __init__(self, issues: list[Issue], age: float, days: int) -> None:
-        self._issues, self._age, self._days = issues, age, min(days, MAX_DAYS)
+    def __init__(self, issues: list[IssueTimes], age: float, days: int) -> None:
+        self._issues, self._days = issues, min(days, MAX_DAYS)
         self._weights = _weights_by_day(issues)
-        self._curves = [self._fit(stage) for stage in range(len(issues[0].stages))]
+        created, *later = map(self._count, range(len(issues[0].stages)))
+        keeps_up = age >= PROVEN_DAYS and self._overall(created) >= 1 / KEEPING_UP_DAYS
+        self._curves: list[Curve | None] = [self._fit(created, keeps_up)]
+        for bands in later:
+            is_known = sum(bands.finishes) >= MIN_STAGE_FINISHES
+            self._curves.append(self._fit(bands, keeps_up) if is_known else None)
 
     def prospects(self) -> dict[str, Prospect]:
         groups = defaultdict(list)
@@ -87,8 +101,8 @@ class Rates:
                     found[issue.key] = Prospect(curve, _rounded(-reached), factor, spread)
         return found
 
-    def _fit(self, stage: int) -> Curve | None:
-        """Fit the hazard by the time since a stage was reached. None if too few finished."""
+    def _count(self, stage: int) -> _Bands:
+        """Count the finishes and the days waited, by the time since a stage was reached."""
         since = -CURVE_SPANS * self._days
         finishes, waited = [0.0] * len(AGE_BANDS), [0.0] * len(AGE_BANDS)
         ends = (*AGE_BANDS[1:], inf)
@@ -102,28 +116,33 @@ class Rates:
                 waited[band] += min(oldest, ends[band]) - max(youngest, AGE_BANDS[band])
             if issue.finished is not None:
                 finishes[last] += self._weights[floor(end)]
-        if stage and sum(finishes) < MIN_STAGE_FINISHES:
-            return None
-        # The additions keep this above zero where nothing was finished.
-        overall = (sum(finishes) + 0.5) / (sum(waited) + self._days)
-        bands = zip(AGE_BANDS, finishes, waited, strict=True)
-        hazards = [
-            (count + PRIOR) / (days + PRIOR / overall)
-            for age, count, days in bands
-            if age <= self._age
-        ]
-        # No issue can be older than the project. If age has slowed them so far, that goes on.
-        decay = max(MIN_AGE_DECAY, hazards[-1] / max(hazards))
-        while len(hazards) < len(AGE_BANDS):
-            hazards.append(hazards[-1] * decay)
+        return _Bands(finishes, waited)
+
+    def _overall(self, bands: _Bands) -> float:
+        """Return the hazard at all ages together, which is above zero even with no finish."""
+        return (sum(bands.finishes) + 0.5) / (sum(bands.waited) + self._days)
+
+    def _fit(self, bands: _Bands, keeps_up: bool) -> Curve:
+        """Fit each band's hazard, drawn towards what the younger bands lead one to assume.
+
+        Few issues are old, and none is older than its project. So if age has slowed them so far,
+        it is assumed to go on doing so. In a project that keeps up, old issues still get a turn.
+        """
+        assumed = self._overall(bands)
+        least = assumed * MIN_AGE_DECAY if keeps_up else 0
+        hazards = []
+        for count, days in zip(*bands, strict=True):
+            hazards.append((count + PRIOR) / (days + PRIOR / assumed))
+            decay = max(MIN_AGE_DECAY, sqrt(hazards[-1] / max(hazards)))
+            assumed = max(least, hazards[-1] * decay)
         return Curve(hazards)
 
-    def _stages(self, issue: Issue) -> list[tuple[Curve, float]]:
+    def _stages(self, issue: IssueTimes) -> list[tuple[Curve, float]]:
         """Return the curve of each stage that the issue has reached, and when it did."""
         pairs = zip(self._curves, issue.stages, strict=True)
         return [(curve, reached) for curve, reached in pairs if curve and reached is not None]
 
-    def _compare(self, issues: list[Issue], group: str | None) -> tuple[float, float]:
+    def _compare(self, issues: list[IssueTimes], group: str | None) -> tuple[float, float]:
         """Return a group's finishes in the sample, and how many its project's curves expect.
 
         The time before an issue joined its group counts for the project's ungrouped issues.
@@ -149,7 +168,7 @@ class Rates:
         return finished, expected
 
 
-def _weights_by_day(issues: list[Issue]) -> dict[int, float]:
+def _weights_by_day(issues: list[IssueTimes]) -> dict[int, float]:
     """Return how much a finish on each day counts. Those of a bulk close count for less."""
     counts = Counter(floor(issue.finished) for issue in issues if issue.finished is not None)
     most = bulk_limit(counts.values())

@@ -35,8 +35,9 @@ def test_a_deadline_includes_its_day(steady):
         found = steady.run("forecast", "--by", day, "--json", *args).json["by"]
         return found["chance"], found["at_least"][0]["items"]
 
-    assert by("2020-04-09", "--items", 20)[1] == 18
-    assert by("2020-04-10", "--items", 20) == (0.5, 20)
+    # The nine hours after the sync count too, and are worth three quarters of an issue.
+    assert by("2020-04-09", "--items", 20) == (pytest.approx(0.43, abs=0.02), 18)
+    assert by("2020-04-10", "--items", 20) == (pytest.approx(0.54, abs=0.02), 20)
     assert by("2021-05-01", "--items", 20) == (1, 20)
     assert by("2020/4/15") == (None, 30)
     assert by("2020-04-15", "--items", 10_000) == (0, 30)
@@ -83,13 +84,14 @@ def test_each_way_to_select_work(site, mirror, configure):
     assert forecast("--version", "spring", "--project", "NMB") == expected
     assert forecast("--jql", "labels = ours") == expected
     _, dates, sample = forecast("--jql", "labels = ours", "--items", 7)
-    assert (sample["finished"], dates[0]["days"]) == (19, 7)
+    # One a day, drawn a little towards the idle days before the sample.
+    assert (sample["finished"], dates[0]["days"]) == (19, 8)
     assert "Several versions are named" in mirror.run("forecast", "--version", "Spring").err
 
 
 def test_one_bulk_close_is_no_pace(demo):
     demo.rows("update derived_history set finished_at = '2026-11-20T13:00:00.000Z'")
-    assert "days with a delivery: 1, of 5" in demo.run("forecast", "--items", 5).err
+    assert "days with a finish: 1, of 5" in demo.run("forecast", "--items", 5).err
 
 
 def test_every_open_epic_of_the_demo_is_later_than_with_the_whole_team(demo):
@@ -102,11 +104,37 @@ def test_every_open_epic_of_the_demo_is_later_than_with_the_whole_team(demo):
         assert epic["forecast"][1]["days"] > team["forecast"][1]["days"]
 
 
+def test_the_demo_has_dates_for_all(demo):
+    versions = "select distinct fix_version_ids ->> 0 from issues where status_category != 'done'"
+    questions = [("--version", each) for each in demo.column(versions) if each]
+    questions += [("--project", key) for key in ("APP", "NMB", "SUP")]
+    for question in questions:
+        found = demo.run("forecast", "--json", *question).json
+        assert all(row["date"] for row in found["forecast"]), question
+
+
+def test_a_version_gets_the_chance_of_its_release_date(demo):
+    found = demo.run("forecast", "--version", "5.13", "--json").json
+    asked = "--version", "5.13", "--by", found["version"]["release_date"], "--json"
+    chance = demo.run("forecast", *asked).json["by"]["chance"]
+    assert 0 < chance == found["release_chance"]
+    assert f"by the release date is {chance:.0%}." in demo.run("forecast", "--version", "5.13").out
+    assert demo.run("forecast", "--version", "5.12", "--json").json["release_chance"] is None
+    demo.rows("update versions set release_date = 'next spring'")
+    assert demo.run("forecast", "--version", "5.13", "--json").json["release_chance"] is None
+
+
+def test_dropped_work_shows_how_open_issues_fare_but_sets_no_pace(demo):
+    demo.rows("insert or ignore into discarded_statuses (id) select status_id from issues")
+    assert "days with a delivery: 0, of 3" in demo.run("forecast", "--items", 5).err
+    assert demo.run("forecast", "--epic", "NMB-238", "--json").json["forecast"][1]["date"]
+
+
 def test_an_old_key_in_any_case(demo):
     demo.rows("insert into issue_keys select 'OLD-1', item_id from issues where key = 'NMB-238'")
     shown = demo.run("forecast", "--epic", "old-1").out
     assert shown == demo.run("forecast", "--epic", "NMB-238").out
-    assert "4 of 7" in shown and "3 of them were in this epic" in shown
+    assert "4 of 7" in shown and "3 of them in this epic" in shown
 
 
 def test_an_epic_outside_the_mirror_is_known_by_its_issues(demo):
@@ -127,7 +155,7 @@ def test_an_epic_that_is_finished_unstarted_or_empty(demo):
 @pytest.mark.parametrize(
     ("args", "code", "reason"),
     [
-        ("", 2, "exactly one"),
+        ("", 2, "Say what to forecast"),
         ("--epic NMB-238 --items 3", 2, "exactly one"),
         ("--version 5.13 --items 3", 2, "exactly one"),
         ("--version 5.133", 1, "no version 5.133. Did you mean 5.13?"),
