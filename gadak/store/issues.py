@@ -63,14 +63,12 @@ _FILL_PARENT_IDS = f"""
 _CLEAR_EPICS = f"""
     UPDATE issue_rows SET epic_key = NULL WHERE item_id IN {MEMBERS} AND +epic_key IS NOT NULL
 """
-# An import can give an issue a former key that another issue has today. Today's key wins.
-_ADD_FORMER_KEY = """
-    REPLACE INTO issue_keys SELECT ?1, ?2
-    WHERE NOT EXISTS (SELECT 1 FROM issue_rows WHERE key = ?1 AND item_id != ?2)
-"""
-_GIVE_BACK_FORMER_KEYS = f"""
-    INSERT OR IGNORE INTO issue_keys
-    SELECT value, item_id FROM field_values WHERE field = 'key' AND value IN {MEMBERS}
+# Several issues may have had one key. It leads to the one that has it today, or else had it last.
+_GIVE_KEYS_TO_LAST_HOLDERS = f"""
+    REPLACE INTO issue_keys
+    SELECT value, item_id FROM field_values held WHERE field = 'key' AND value IN {MEMBERS}
+    AND NOT EXISTS (SELECT 1 FROM issue_rows WHERE key = held.value AND item_id != held.item_id)
+    ORDER BY valid_to NULLS LAST, item_id
 """
 # If Jira logs an app's field for one issue, it logs it for all.
 _ADD_HISTORY_FIELD = """
@@ -117,6 +115,8 @@ def write_issues(
         _write_keys(db, issues)
         _write_whole(db, [issue for issue in issues if issue.item], synced_at)
         _write_changed_rows(db, [issue for issue in issues if not issue.item])
+        moved_from = {key for issue in issues for key in issue.keys}.difference(keys)
+        db.execute(_GIVE_KEYS_TO_LAST_HOLDERS, [array(moved_from)])
         _list_history_fields(db, issues)
     related = look_up_related(db, {key for issue in issues for key in issue.related})
     db.execute(_FILL_PARENT_IDS, [array({*keys, *related.keys})])
@@ -169,7 +169,7 @@ def _write_keys(db: sqlite3.Connection, issues: Sequence[IssueRows]) -> None:
     """Record each issue's present and former keys in `issue_keys`."""
     present = {issue.key: issue.id for issue in issues}
     former = [(key, issue.id) for issue in issues for key in issue.keys if key not in present]
-    db.executemany(_ADD_FORMER_KEY, former)
+    db.executemany("INSERT OR IGNORE INTO issue_keys VALUES (?, ?)", former)
     holders = current_keys(db, present)
     # A key may pass to another issue. Derive again those that refer to its previous owner.
     taken_over = {
@@ -213,7 +213,7 @@ def remove_issues(
     with _keeping_refs(db, ids, []):
         remove_items(db, reasons, deleted_at)
         delete_rows(db, (*_PARTS, "issue_keys"), ids)
-        db.execute(_GIVE_BACK_FORMER_KEYS, [array(keys)])
+        db.execute(_GIVE_KEYS_TO_LAST_HOLDERS, [array(keys)])
     outdate(db, pointing_at(db, current_keys(db, keys)))
     place_in_epics(db, keys, catalog)
     update_blocked_history(db, ids, keys, flow)

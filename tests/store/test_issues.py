@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from gadak.base.progress import Progress
@@ -36,6 +38,19 @@ def test_a_present_key_beats_a_former_one(tmp_path, batches):
 def test_a_former_key_counts_while_no_issue_has_it(tmp_path):
     mirror = write(tmp_path / "m.db", POINTING, ONCE_NMB_1)
     assert mirror.rows("select target_key, fetched_key from links") == [("NMB-2", "NMB-1")]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_key_that_two_issues_once_had_leads_to_the_later(tmp_path, order):
+    moves = [
+        change(30, "key", (None, "NMB-9"), (None, "NMB-1")),
+        change(40, "key", (None, "NMB-1"), (None, "NMB-4")),
+    ]
+    issues = [ONCE_NMB_1, payload(NEW, moves, id=4), POINTING]
+    mirror = write(tmp_path / "m.db", *(issues[n] for n in order))
+    assert mirror.value("select item_id from issue_keys where key = 'NMB-1'") == "jira:4"
+    for table in ("links", "link_history", "item_refs"):
+        assert mirror.column(f"select target_key from {table}") == ["NMB-4"]
 
 
 def test_a_new_field_derives_only_the_issues_that_use_it(tmp_path, monkeypatch):
