@@ -21,6 +21,7 @@ from gadak.jql.context import ANCESTORS, json_array
 from gadak.jql.selection import with_values
 from gadak.metrics.past import rewound
 from gadak.metrics.selection import Selection
+from gadak.query.connection import column_names
 from gadak.query.lens.tables import view_query
 from gadak.query.matches import jql_context
 from gadak.query.reader import Reader
@@ -32,6 +33,7 @@ _SECOND, _DAY = timedelta(seconds=1), timedelta(days=1)
 # table is hidden behind its rows for those issues, and each view is built anew on top.
 _TABLES = ("issues", "issues_full", "links", "attachments", "sprint_issues", "archived_items")
 _VIEWS = ("ancestors", "activity")
+_COPY = "_diff_issues"
 _IS_IN = "item_id IN (SELECT value FROM json_each({}))"
 
 
@@ -88,6 +90,7 @@ class _Condition:
         steps = [ANCESTORS, *self.context.steps] if selection.under else self.context.steps
         self.relatives = Relatives(db, steps)
         self._narrowing = cache(self._narrowing_for)
+        self._rewound = ""  # the query for the rows of the copy
 
     def _move_to(self, instant: str) -> None:
         self._db.move_to(instant)
@@ -120,6 +123,25 @@ class _Condition:
             params = params | {"judged": json_array(among), "read": json_array(read)}
         return {item_id for (item_id,) in self._db.execute(query, params)}
 
+    def copy_issues(self, instant: str, sql: str) -> None:
+        """Copy the columns that this SQL reads. Rewinding them costs far more than testing them."""
+        self._move_to(instant)
+        words = {"item_id", *re.findall(r"\w+", sql)}
+        names = column_names(self._db.execute("SELECT * FROM temp.issues_full LIMIT 0"))
+        columns = ", ".join(name for name in names if name in words)
+        self._rewound = f"SELECT {columns} FROM temp.issues_full"
+        self._db.execute(f"DROP TABLE IF EXISTS temp.{_COPY}")
+        self._db.execute(f"CREATE TEMP TABLE {_COPY} AS {self._rewound}")
+
+    def matches_in_copy(self, instant: str, changed: Collection[str]) -> set[str]:
+        """Return all the matches, given the issues that changed since the copy was last read."""
+        self._move_to(instant)
+        is_changed, params = _IS_IN.format("?"), [json_array(changed)]
+        self._db.execute(f"DELETE FROM {_COPY} WHERE {is_changed}", params)
+        self._db.execute(f"INSERT INTO {_COPY} {self._rewound} WHERE {is_changed}", params)
+        query = self.context.statement(f"SELECT i.item_id FROM {_COPY} i WHERE {self._sql}")
+        return {item_id for (item_id,) in self._db.execute(query, self.context.params)}
+
     def _narrowing_for(self, sql: str) -> list[str]:
         """Return the WITH entries that keep this SQL to the issues in the parameter `read`."""
         words = {"issues", *re.findall(r"\w+", sql)}
@@ -147,13 +169,16 @@ class _Sweep:
         condition, at_start = self._condition, set(self._members)
         full_scans = {*self._new_days(), self._end}
         events: dict[str, list[Event]] = defaultdict(list)
-        for event in self._events(full_scans):
+        sql, all_events = self._sql_and_events(full_scans)
+        for event in all_events:
             events[event.at].append(event)
+        if len(full_scans) > 1:
+            condition.copy_issues(self._start, sql)
         for instant in sorted({*events, *full_scans}):
             happened = events.get(instant, [])
             affected = condition.relatives.affected_by(event.item_id for event in happened)
             if instant in full_scans:
-                moved = condition.matches(instant) ^ self._members
+                moved = self._all_matches(instant, affected) ^ self._members
                 unsure = affected | moved
                 matching = (self._members ^ moved) & unsure
             else:
@@ -166,6 +191,11 @@ class _Sweep:
             else:
                 self._judged_at |= dict.fromkeys(unsure, instant)
         return Membership(at_start, self._members, self._moves)
+
+    def _all_matches(self, instant: str, affected: set[str]) -> set[str]:
+        if instant == self._end:
+            return self._condition.matches(instant)
+        return self._condition.matches_in_copy(instant, {*affected, *self._judged_at})
 
     def _new_days(self) -> list[str]:
         """Return the midnights by which a condition that reads the clock has a new meaning."""
@@ -180,14 +210,15 @@ class _Sweep:
                 last = text
         return days
 
-    def _events(self, full_scans: Iterable[str]) -> list[Event]:
+    def _sql_and_events(self, full_scans: Iterable[str]) -> tuple[str, list[Event]]:
+        """Return all the SQL that is run in the period, and the events that it can see."""
         db, period = self._db, (self._start, self._end)
         events = sprint_events(db, *period) if self._condition.context.reads_sprint_states else []
         # While no sprint is open, say, the SQL of a condition may shrink to a plain false.
         instants = sorted({self._start, *full_scans, *(event.at for event in events)})
         sql = " ".join(dict.fromkeys(map(self._condition.text, instants)))
         db.show_caveats(sql)
-        return [*events, *events_read_by(db, sql, *period)]
+        return sql, [*events, *events_read_by(db, sql, *period)]
 
     def _record(self, moved: set[str], instant: str, happened: Sequence[Event] = ()) -> None:
         """Note that these issues came or left, each for its own event or else for a relative's."""
