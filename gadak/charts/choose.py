@@ -38,6 +38,7 @@ from gadak.charts.model import (
 from gadak.charts.result import Result, moment_text, period_text
 from gadak.metrics.answer import Figures
 from gadak.metrics.compiler import OTHER
+from gadak.query.base_reader import REMEDY
 from gadak.query.formats import cell_text
 from gadak.query.keys import keys_in_cell
 
@@ -50,7 +51,6 @@ MAX_PAGE_ROWS = 5_000
 MAX_PICTURE_ROWS = 15
 UNSET = "(none)"
 
-_REMEDY = " `gadak status` has the remedy."
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z", re.ASCII)
 
 Values = list[float | None]
@@ -78,7 +78,7 @@ def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
 
 def for_picture(result: Result, kind: str | None, title: str | None) -> Chart | Table:
     # Whoever sees a slide cannot run the command that a caveat ends with.
-    result = result._replace(notes=[note.removesuffix(_REMEDY) for note in result.notes])
+    result = result._replace(notes=[note.removesuffix(REMEDY) for note in result.notes])
     if kind == "table":
         untitled = "Issues" if "key" in result.names and not result.about.figures else None
         return _table(result, title or result.about.title or untitled, MAX_PICTURE_ROWS)

@@ -155,6 +155,7 @@ class SubqueryCompiler(Protocol):
     """What a clause needs from the compiler: a function's argument can be a whole query."""
 
     context: Context
+    as_jira_lists: bool
 
     def issues_of(self, jql: JqlValue, function: str) -> str:
         """Compile the query that a function is given. Return the name of a table of its issues."""

@@ -217,6 +217,16 @@ def _updated_by(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     return _has_row("activity", all_of(["kind != 'logged'", *tests]))
 
 
+def _on_board(compiler: SubqueryCompiler, call: FunctionCall) -> str:
+    """Find the issues that `--board` would. Jira has no such function."""
+    from gadak.jql.selection import JqlSearch  # which imports this module
+
+    [board], context = arguments(call, 1, 1), compiler.context
+    search = JqlSearch(context, None, None, board.text, as_jira_lists=compiler.as_jira_lists)
+    query = f"SELECT item_id FROM issues_full i WHERE {search.condition()}"
+    return f"i.item_id IN {context.add_subquery(query)}"
+
+
 def _has_row(table: str, condition: str) -> str:
     return f"i.item_id IN (SELECT item_id FROM {table} WHERE {condition})"
 
@@ -238,4 +248,5 @@ _FUNCTIONS: dict[str, Callable[[SubqueryCompiler, FunctionCall], str]] = {
     "hasAttachments": _has_attachments,
     "hasComments": _has_comments,
     "updatedBy": _updated_by,
+    "onBoard": _on_board,
 }

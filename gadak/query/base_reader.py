@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from gadak.model.work_calendar import WorkCalendar
 
+REMEDY = " `gadak status` has the remedy."  # ends the warning about a caveat
+
 
 def caveat_lines(
     db: sqlite3.Connection, asked: str, schema: str = "main", settled: Sequence[str] = ()
@@ -31,7 +33,7 @@ def caveat_lines(
     words = "".join(c if c.isalnum() or c == "_" else " " for c in asked.lower()).split()
     names = {"*", *words, *map(stored_name, words)}
     return [
-        f"{effect} `gadak status` has the remedy."
+        effect + REMEDY
         for code, effect, bears_on in caveats
         if code not in settled and not names.isdisjoint(bears_on.split())
     ]

@@ -16,6 +16,7 @@ from gadak.charts.model import day_text
 from gadak.metrics.periods import Period, choose_period, minute
 from gadak.metrics.selection import Selection
 from gadak.model.scope import describe_scope
+from gadak.query.base_reader import REMEDY
 from gadak.query.freshness import is_demo, synced_up_to
 from gadak.query.reader import Reader
 from gadak.query.status import scope_text
@@ -33,7 +34,6 @@ MAX_NAMED_STATUSES = 5
 CACHE_KIB = 128_000
 
 _HAS_LINKS = "SELECT EXISTS (SELECT 1 FROM issues_full WHERE url IS NOT NULL)"
-_REMEDY = " `gadak status` has the remedy."
 
 
 class _Apart(NamedTuple):
@@ -104,7 +104,7 @@ def render(
         is_demo=is_demo(db),
         lacks_links=first_issue and not has_links,
         caveats=_caveats(db, selection),
-        has_remedy=any(line.endswith(_REMEDY) for line in db.warnings),
+        has_remedy=any(line.endswith(REMEDY) for line in db.warnings),
         totals=totals,
         headlines=headlines,
         first_issue=first_issue,
@@ -116,7 +116,7 @@ def render(
 
 def _caveats(db: Reader, selection: Selection) -> list[str]:
     """Return the warnings so far, and what a status with no category does to this report."""
-    lines = [line.removesuffix(_REMEDY) for line in db.warnings]
+    lines = [line.removesuffix(REMEDY) for line in db.warnings]
     query = "SELECT effect FROM caveat_summary WHERE code = 'status_without_category'"
     if not (found := db.execute(query).fetchone()) or found[0] not in lines:
         return lines

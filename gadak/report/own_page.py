@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from importlib.resources import files
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,26 +21,43 @@ from gadak.charts.model import Shown
 from gadak.charts.result import DEMO_NOTE, period_text
 from gadak.metrics.periods import Period, choose_period
 from gadak.metrics.selection import Selection
+from gadak.query.base_reader import REMEDY
 from gadak.query.reader import Reader
 
 _SHIPPED = files("gadak.report") / "pages"
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[ \t]*length[ \t]*:(.*)\n)---[ \t]*\n", re.IGNORECASE)
-# Outside quotes, a shell drops a comment and joins a line that ends in a backslash to the next.
-_NOT_WORDS = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*'|\\[^\n])|\\\n|(?<!\S)#[^\n]*""", re.DOTALL)
+# Editors and site generators put their own settings here too, and those are passed over.
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n\s*[\w-]+[ \t]*:.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_LENGTH = re.compile(r"^[ \t]*length[ \t]*:([^#\n]*)", re.IGNORECASE | re.MULTILINE)
+_INDENTED_FENCE = re.compile(r"\s*(```|~~~)+\s*gadak\b", re.IGNORECASE)
+# A shell drops a comment outside quotes, and outside single quotes it joins a line that ends in a
+# backslash to the next.
+_NOT_WORDS = re.compile(
+    r"""("(?:\\.|[^"\\])*"|'[^']*'|\\\S|\\ (?! *\n))|\\ *\n|(?<!\S)#[^\n]*""", re.DOTALL
+)
 _DORMANT = "These issues have not moved since this period, so it ends there."
 
 
 class Fence(NamedTuple):
     line: int
     text: str
+    is_closed: bool
 
     def words(self) -> list[str]:
         """Split the command as a POSIX shell would, with nothing expanded."""
+        if not self.is_closed:
+            raise GadakError("The fence is not closed. End it with a line like its first, as ```.")
         try:
-            words = shlex.split(_NOT_WORDS.sub(lambda found: found[1] or " ", self.text))
+            words = shlex.split(_NOT_WORDS.sub(_as_a_shell_keeps, self.text))
         except ValueError:
             raise GadakError("A quote is not closed, or the command ends in a backslash.") from None
-        return words[1:] if words[:1] == ["gadak"] else words
+        return list(dropwhile(lambda word: word in ("$", "gadak"), words))
+
+
+def _as_a_shell_keeps(found: re.Match[str]) -> str:
+    kept = found[1] or " "
+    if not kept.startswith('"'):
+        return kept
+    return re.sub(r"(\\.)|\\\n", r"\1", kept)
 
 
 class Page:
@@ -48,9 +66,11 @@ class Page:
         self.length: str | None = None  # of its period, if `--since` is not given
         text = markdown.replace("\r\n", "\n")
         if front := _FRONT_MATTER.match(text):
-            self.length = front[1].strip()
-            if times.parse_length(self.length) is None:
-                raise GadakError(f"{name}, line 2: length takes a length such as 1w or 90d.")
+            if length := _LENGTH.search(front[0]):
+                self.length = length[1].strip().strip("\"'")
+                if times.parse_length(self.length) is None:
+                    line = text.count("\n", 0, length.start()) + 1
+                    raise GadakError(f"{name}, line {line}: Give a length such as 1w or 90d.")
             text = "\n" * front[0].count("\n") + text[front.end() :]
         # Raw HTML stays text, and an image would have to be loaded from somewhere.
         self._parser = MarkdownIt("js-default").disable("image")
@@ -58,7 +78,23 @@ class Page:
         self._fences = [token for token in self._tokens if _is_command(token)]
 
     def fences(self) -> list[Fence]:
-        return [Fence(token.map[0] + 1, token.content) for token in self._fences if token.map]
+        fences = []
+        for token in self._fences:
+            first, after = token.map or (0, 0)
+            lines = token.content.removesuffix("\n").count("\n") + bool(token.content)
+            fences.append(Fence(first + 1, token.content, is_closed=after - first == lines + 2))
+        return fences
+
+    def warnings(self) -> list[str]:
+        """Point out what was probably meant to be a command, but is not one."""
+        found = [
+            f"{self.name}, line {token.map[0] + 1}: A fence that is indented so far is only text."
+            for token in self._tokens
+            if token.type == "code_block" and token.map and _INDENTED_FENCE.match(token.content)
+        ]
+        if not (found or self._fences):
+            return [f"{self.name} has no fence marked `gadak`, so the page has no figures."]
+        return found
 
     def period(
         self, db: Reader, selection: Selection, since: str | None, until: str | None
@@ -105,7 +141,12 @@ class Page:
         return environment.get_template("own_page.html").render(
             title="".join(words) or Path(self.name).stem,
             subtitle=" · ".join([period_text(period), *scope]),
-            notices=[*common, *([_DORMANT] if period.is_dormant else [])],
+            zone=period.since.tzinfo,
+            notices=[
+                *(note.removesuffix(REMEDY) for note in common),
+                *([_DORMANT] if period.is_dormant else []),
+            ],
+            has_remedy=any(note.endswith(REMEDY) for note in common),
             body=self._parser.renderer.render(tokens[3 * has_title :], self._parser.options, {}),
         )
 

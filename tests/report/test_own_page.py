@@ -1,5 +1,7 @@
 import html
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -138,3 +140,55 @@ def test_the_page_is_not_overwritten(demo, tmp_path):
     path.write_text("# Mine")
     assert demo.run("report", str(path), "--out", str(path)).code == 2
     assert path.read_text() == "# Mine"
+
+
+def test_a_fence_about_another_board_shows_what_is_on_both(demo, report):
+    with closing(sqlite3.connect(demo.path)) as db, db:
+        query = "UPDATE filters SET jql = 'type = Bug' WHERE id IN (SELECT filter_id FROM boards"
+        db.execute(f"{query} WHERE name = 'Support')")
+    count = "SELECT count(*) FROM standard_issues"
+    link = "https://nimbus.example/secure/RapidBoard.jspa?rapidView=1"
+    page = fences(
+        "metric created --since 2020 --board Support",
+        f"sql '{count}' --board Support",
+        f"sql '{count}' --jql '{link}'",
+    )
+    both = demo.run("sql", count, "--board", "Support", "--jql", "project = NMB").lines[1]
+    assert both not in ("0", demo.run("sql", count, "--board", "Support").lines[1])
+    assert answers(report(page, "--board", "Payments", "--jql", "type = Bug")) == [[both]] * 3
+
+
+def test_the_pages_project_narrows_a_forecast_that_has_its_own_limit(report):
+    own = report(fences("forecast --jql 'type = Bug AND project = NMB'"))
+    narrowed = report(fences("forecast --jql 'type = Bug'"), "--project", "NMB")
+    counts = [
+        re.search(r"\d+ of \d+", html.unescape(each.out.split("<main>")[1]))[0]
+        for each in (own, narrowed)
+    ]
+    assert counts[0] == counts[1]
+
+
+def test_a_fence_can_end_before_the_pages_period(demo, report):
+    own = demo.run("metric", "created", "--until", "2025-12").lines[1:]
+    assert answers(report(fences("metric created --until 2025-12"))) == [own]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '---\ntitle: Team\nlength: "2w"  # a sprint\ntags:\n  - a\n---\n~~~gadak\n{}\n~~~',
+        "\n---\nLength: 2w\n---\n- A list\n\n  ```gadak\n  $ gadak {}\n  ```\n",
+        '---\nlength: 2w\n---\n```gadak\n{} \\  \n--jql "key is not \\\n EMPTY"\n```\n',
+    ],
+)
+def test_a_page_as_people_write_it(report, page):
+    plain = report("---\nlength: 2w\n---\n" + fences("metric created"))
+    result = report(page.format("metric created"))
+    assert answers(result) == answers(plain) != answers(report(fences("metric created")))
+    assert "title: Team" not in result.out
+
+
+def test_a_fence_that_would_be_lost_is_pointed_out(report):
+    assert "line 1: The fence is not closed" in report("```gadak\nmetric wip\n\n## Next\n").err
+    assert "line 3: A fence that is indented" in report("a\n\n    ```gadak\n    metric wip").err
+    assert "has no fence" in report("```sh\ngadak metric wip\n```").err

@@ -8,6 +8,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import replace
+from datetime import UTC
 from typing import Any
 
 from gadak.base import times
@@ -40,6 +41,7 @@ _OTHER_OUTPUTS = (
     "show_sql",
 )
 _FOR_CHARTS = ("chart", "title")
+_LIMITS = ("epic", "under", "version", "jql", "filter", "board")
 
 
 class _KeptOutput(Output):
@@ -77,6 +79,8 @@ def fill_page(
     period = page.period(mirror, selection, since, until)
     ends_early = period.until < known_until(mirror)
     commands = []
+    for warning in page.warnings():
+        mirror.warn(warning)
     for fence in page.fences():  # all are checked before any runs
         with _naming_the_line(page, fence):
             command = _parse(fence)
@@ -139,6 +143,10 @@ def _narrow(command: quick.CommandLine, selection: Selection) -> None:
     """Add the page's limits to a command: as its own options if they are free, or else as JQL."""
     given, takes = command.given, {option.name for option in command.command.options}
     search = selection.searches[0] if selection.searches else Search()
+    is_limited = selection.epics or selection.searches or not given.keys().isdisjoint(_LIMITS)
+    if command.name == "forecast" and is_limited and selection.projects:
+        # Beside another limit, its --project narrows nothing, and only chooses among versions.
+        given.setdefault("projects", list(selection.projects))
     conditions = []
     for name, field, keys in (
         ("projects", "project", selection.projects),
@@ -149,7 +157,7 @@ def _narrow(command: quick.CommandLine, selection: Selection) -> None:
         elif keys:
             conditions.append(f"{field} in ({', '.join(map(jql_string, keys))})")
     if search.board is not None and given.setdefault("board", search.board) != search.board:
-        raise GadakError("The page is for one board already, so a fence cannot name another.")
+        conditions.append(_on_board(search.board))
     if search.filter is not None and given.setdefault("filter", search.filter) != search.filter:
         is_link = read_link(search.filter)
         conditions.append(search.filter if is_link else f"filter = {jql_string(search.filter)}")
@@ -158,13 +166,17 @@ def _narrow(command: quick.CommandLine, selection: Selection) -> None:
         given[slot] = queries[0] if len(queries) == 1 else _all_of(queries)
 
 
+def _on_board(board: str) -> str:
+    return f"issue in onBoard({jql_string(board)})"
+
+
 def _all_of(queries: Sequence[str]) -> str:
     """Return JQL for the issues that match every query, in the order that the last one asks for."""
     conditions, order = [], ""
     for text in queries:
         if link := read_link(text):
             if link.board:
-                raise GadakError("To combine a board with other limits, give it as --board.")
+                conditions.append(_on_board(link.board))
             if link.filter:
                 conditions.append(f"filter = {jql_string(link.filter)}")
             text = link.jql or ""
@@ -184,7 +196,10 @@ def _give_period(command: quick.CommandLine, period: Period, ends_early: bool) -
     if not covers_period:
         return
     own = {*given, *(text.partition("=")[0].lstrip(":@$") for text in given.get("params", ()))}
-    if "since" not in own:
+    now, zone = times.now(), period.since.tzinfo or UTC
+    ends = [given[name] for name in ("until", "as_of") if name in given]
+    is_earlier = any(times.read_instant(end, now, zone) <= period.since for end in ends)
+    if "since" not in own and not is_earlier:
         given["since"] = times.stamp(period.since)
     if ends_early and own.isdisjoint(("until", "as_of")):
         given["until"] = times.stamp(period.until)
