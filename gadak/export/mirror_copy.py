@@ -35,7 +35,7 @@ _MADE_ANEW = ("items_fts", "item_bigrams", "settings")
 # Only a sync or an import reads these, and some hold whole copies of issues.
 _LEFT_BEHIND = (
     *("imported_copies", "imported_issues", "fetch_queue", "held_items", "pending_scrub"),
-    *("sync_runs", "catalog_gaps"),
+    *("imported_entries", "sync_runs", "catalog_gaps"),
 )
 _WITHOUT_SITE = Rules(
     {

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import orjson
@@ -15,6 +15,9 @@ from gadak.store.database import MEMBERS, array, column
 # Whether the mirror has all of the imported issue `issue_id`. A repair that lost rows either
 # drops an issue or empties its revision.
 _IS_INTACT = "EXISTS (SELECT 1 FROM items WHERE id = 'jira:' || issue_id AND revision != '')"
+
+# The last update in a file, in seconds, and the file's stamp. A later file has a greater one.
+FileAge = tuple[float, str]
 
 
 class ImportedIssue(NamedTuple):
@@ -104,6 +107,20 @@ class CopyStore:
     def _first(self, query: str, value: str) -> str | None:
         row = self._db.execute(f"{query} LIMIT 1", [value]).fetchone()
         return row[0] if row else None
+
+
+def entry_ages(db: sqlite3.Connection, table: str, ids: Sequence[str]) -> dict[str, FileAge]:
+    """Return the age of the latest file that had each of these entries of a catalog."""
+    query = f"""SELECT id, latest, file_stamp FROM imported_entries
+        WHERE catalog = ? AND id IN {MEMBERS}"""
+    return {i: (latest, stamp) for i, latest, stamp in db.execute(query, [table, array(ids)])}
+
+
+def save_entry_ages(db: sqlite3.Connection, table: str, ids: Iterable[str], age: FileAge) -> None:
+    rows = [(table, row_id, *age) for row_id in ids]
+    query = """INSERT INTO imported_entries VALUES (?1, ?2, ?3, ?4) ON CONFLICT
+        DO UPDATE SET latest = ?3, file_stamp = ?4 WHERE (latest, file_stamp) < (?3, ?4)"""
+    db.executemany(query, rows)
 
 
 def count_doubts(db: sqlite3.Connection) -> dict[str, int]:

@@ -49,6 +49,7 @@ _OF_JIRA = (
     "bot_users",
     "imported_copies",
     "imported_issues",
+    "imported_entries",
 )
 
 

@@ -4,7 +4,6 @@ An import is one transaction, so a bad file leaves the mirror as it was.
 """
 
 import hashlib
-import math
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -25,7 +24,7 @@ from gadak.model.caveats import CAVEAT_KINDS, MISSING_FIELDS, OPTIONAL_FIELDS
 from gadak.model.issue_keys import is_issue_key
 from gadak.sources.base import Batch
 from gadak.sources.files import records
-from gadak.sources.files.formats import naming_file, read_file
+from gadak.sources.files.formats import file_stamp, read_file
 from gadak.sources.files.merging import (
     add_copy,
     are_different_issues,
@@ -43,6 +42,7 @@ from gadak.sources.files.records import (
     invent_id,
     is_invented,
 )
+from gadak.sources.files.streams import naming_file
 from gadak.sources.jira.convert import SOURCE_ID
 from gadak.sources.jira.scope import Scope
 from gadak.store import imports, sync_state
@@ -67,9 +67,9 @@ _State = tuple[str, Format, str | None]  # an issue's id, and the format and `up
 class Collector:
     """Takes the issues of one file."""
 
-    def __init__(self, store: CopyStore, facts: FileFacts, states_read: set[_State]) -> None:
+    def __init__(self, store: CopyStore, facts: FileFacts) -> None:
         self._store = store
-        self._states_read = states_read  # in all files of this import so far
+        self._states_read: set[_State] = set()
         self._facts = facts
         self._editable_ids: set[str] = set()  # those seen so far, if people edit this format
         self.replaced_ids: list[str] = []  # invented ids of issues whose real id has now come
@@ -303,9 +303,6 @@ class _Import:
         self._exported_at = watermark if watermark > (imports.latest_change(db) or "") else ""
         self._latest_update = epoch_seconds(imports.latest_update(db)) or 0
         self._search_total = 0
-        self._states_read: set[_State] = set()
-        # By table and id: the last update in the latest file of this import that has that entry.
-        self._entry_times: dict[tuple[str, str], float] = {}
         self._brings_real_ids = False
         self._outcome = ImportOutcome()
 
@@ -330,7 +327,7 @@ class _Import:
 
     def _read(self, path: Path, options: ReadOptions) -> None:
         facts = FileFacts()
-        collector = Collector(self._store, facts, self._states_read)
+        collector = Collector(self._store, facts)
         names = LatestNames(facts.catalog)
         count, latest = 0, 0.0
         for copy in read_file(path, options, facts):
@@ -353,7 +350,10 @@ class _Import:
         self._check_site(facts.site_url)
         if facts.account_zone:
             sync_state.update_state(self._db, SOURCE_ID, account_zone=facts.account_zone)
-        self._store_catalog(facts.catalog, latest if count else None)
+        # A saved list has no issues that would date it.
+        self._store_catalog(
+            facts.catalog, (latest if count else path.stat().st_mtime, file_stamp(path))
+        )
         self._exported_at = max(self._exported_at, facts.exported_at or "")
         self._search_total = max(self._search_total, facts.total)
         self._replaced_ids += collector.replaced_ids
@@ -374,20 +374,19 @@ class _Import:
             )
         self._site = self._site or site
 
-    def _store_catalog(self, catalog: Catalog, latest: float | None) -> None:
+    def _store_catalog(self, catalog: Catalog, age: imports.FileAge) -> None:
         """Take a file's statuses, sprints and the like. An older file only fills in gaps."""
         store = self._writer.catalogs
-        time = math.inf if latest is None else latest  # a saved list has no time, and always wins
+        # An earlier release did not record where an entry came from.
+        unrecorded = self._latest_update, ""
         for table in ROW_TYPES:
-            known, newer = store.catalog.table(table), []
-            for row_id in catalog.table(table):
-                known_time = self._entry_times.get((table, row_id), self._latest_update)
-                if row_id not in known or time >= known_time:
-                    self._entry_times[table, row_id] = time
-                else:
-                    newer.append(_without_inference(known[row_id]))
-            store.update(table, catalog.table(table).values())
-            store.update(table, newer)
+            known, rows = store.catalog.table(table), catalog.table(table)
+            ages = imports.entry_ages(self._db, table, list(rows))
+            newer = [i for i in rows if i in known and age < ages.get(i, unrecorded)]
+            kept = [_without_inference(known[row_id]) for row_id in newer]
+            store.update(table, rows.values())
+            store.update(table, kept)
+            imports.save_entry_ages(self._db, table, rows.keys() - newer, age)
 
     def _write_issues(self) -> int:
         """Merge, convert and store each issue that may have changed. Return how many did."""

@@ -43,7 +43,9 @@ def caveats(mirror):
 
 def content(mirror):
     """Every table, less those that record how the mirror got there."""
-    return mirror.dump(skip=BOOKKEEPING | {"imported_copies", "imported_issues"})
+    return mirror.dump(
+        skip=BOOKKEEPING | {"imported_copies", "imported_issues", "imported_entries"}
+    )
 
 
 def csv_text(*rows, **dialect):

@@ -16,3 +16,12 @@ CREATE TABLE imported_issues (
     digest   TEXT,             -- of the merged issue; NULL while it waits to be merged again
     doubts   TEXT NOT NULL DEFAULT '[]' -- JSON array: codes of the caveats that its files cause, and the ids of fields that they leave out
 ) WITHOUT ROWID;
+
+-- Internal: the latest imported file that had a status, a person or the like, whose name it then has.
+CREATE TABLE imported_entries (
+    catalog    TEXT NOT NULL, -- its table, such as `statuses`
+    id         TEXT NOT NULL, -- its id there
+    latest     REAL NOT NULL, -- the last update in that file, in seconds since 1970
+    file_stamp TEXT NOT NULL, -- when that file was saved, and its name
+    PRIMARY KEY (catalog, id)
+) WITHOUT ROWID;

@@ -9,8 +9,7 @@ from gadak.sources.files.backup import read_backup
 from gadak.sources.files.csv_export import read_csv
 from gadak.sources.files.json_export import looks_like_json, read_rest
 from gadak.sources.files.records import BadFileError, FileFacts, IssueCopy, ReadOptions
-from gadak.sources.files.streams import naming_file as naming_file
-from gadak.sources.files.streams import open_file, open_member, with_progress
+from gadak.sources.files.streams import naming_file, open_file, open_member, with_progress
 from gadak.sources.files.xml_export import read_rss
 from gadak.sources.files.xml_records import looks_like_xml, read_root
 
@@ -41,10 +40,15 @@ def list_files(names: Sequence[str]) -> list[Path]:
 
 def read_file(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:
     """Yield the issues of one file, and fill `facts`. Call it inside `naming_file`."""
-    stamp = f"{path.stat().st_mtime_ns:020} {path.name!a}"
+    stamp = file_stamp(path)
     for copy in _read_any(path, options, facts):
         copy.file_stamp = stamp
         yield copy
+
+
+def file_stamp(path: Path) -> str:
+    """Return when a file was saved, and its name, as a text that sorts by that time."""
+    return f"{path.stat().st_mtime_ns:020} {path.name!a}"
 
 
 def _read_any(path: Path, options: ReadOptions, facts: FileFacts) -> Iterator[IssueCopy]:

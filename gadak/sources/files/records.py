@@ -82,8 +82,7 @@ class IssueCopy:
     history_is_current: bool = False  # whether it has a changelog that reaches its `updated`
     # A CSV file has a column only for some kinds of link, each given as `outward blocks`.
     link_columns: list[str] = field(default_factory=list)
-    # When its file was saved, and the file's name. It sorts by that time.
-    file_stamp: str = ""
+    file_stamp: str = ""  # as `formats.file_stamp` gives it; empty from an earlier release
 
     @property
     def key(self) -> str:

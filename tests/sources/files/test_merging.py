@@ -142,8 +142,12 @@ def test_a_person_has_the_name_in_the_latest_file():
         cells = {"Assignee": name, "Assignee Id": "a1", "Updated": f"0{number + 4}/Mar/26 9:00 AM"}
         return other(number, **cells)
 
-    for number, files in enumerate(permutations([file(2, "Ann Lee"), file(1, "Ann"), other(3)])):
-        assert imported(*files, db=f"{number}.db").column("select name from users") == ["Ann Lee"]
+    without_her = other(3, Updated=LATER)
+    for number, files in enumerate(permutations([file(2, "Ann Lee"), file(1, "Ann"), without_her])):
+        for each in files:
+            in_turn = imported(each, db=f"{number}.db")
+        assert in_turn.column("select name from users") == ["Ann Lee"]
+        assert content(in_turn) == content(imported(*files, db=f"together{number}.db"))
 
 
 def test_an_entry_has_the_name_in_the_latest_issue_of_a_file():
