@@ -1,6 +1,5 @@
 """Choosing how to show a result: as which chart, as a table, or as a few large figures."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -38,8 +37,9 @@ from gadak.charts.model import (
 from gadak.charts.result import Result, moment_text, period_text
 from gadak.metrics.answer import Figures
 from gadak.metrics.compiler import OTHER
+from gadak.metrics.registry import ISSUES
 from gadak.query.base_reader import REMEDY
-from gadak.query.formats import cell_text
+from gadak.query.formats import text_for_people
 from gadak.query.keys import keys_in_cell
 
 MAX_SERIES = len(SERIES_COLORS)
@@ -58,7 +58,7 @@ Values = list[float | None]
 
 def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
     """Choose for HTML, where a list of issues reads better as a table. `kind` is `--chart`."""
-    figures = result.about.figures
+    result, figures = _with_plain_notes(result), result.about.figures
     if kind is None and figures:
         question = figures.plan.question
         if not (question.every or figures.plan.by or question.issues):
@@ -77,12 +77,28 @@ def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
 
 
 def for_picture(result: Result, kind: str | None, title: str | None) -> Chart | Table:
+    result = _with_plain_notes(result)
     # Whoever sees a slide cannot run the command that a caveat ends with.
     result = result._replace(notes=[note.removesuffix(REMEDY) for note in result.notes])
     if kind == "table":
         untitled = "Issues" if "key" in result.names and not result.about.figures else None
         return _table(result, title or result.about.title or untitled, MAX_PICTURE_ROWS)
     return _chart(result, kind, title)
+
+
+def _with_plain_notes(result: Result) -> Result:
+    """In the notes on unknown figures, name each as the chart does, and not by its column."""
+    if not (figures := result.about.figures):
+        return result
+    labels = {result.names[m.column]: lowered(m.label) for m in metric_measures(result, figures)}
+    notes = []
+    for note in result.notes:
+        subject, verb, reason = note.partition(" unknown where ")
+        if verb:
+            subject = re.sub(r"[^ ,]+", lambda word: labels.get(word[0], word[0]), subject)
+            note = subject[:1].upper() + subject[1:] + verb + reason
+        notes.append(note)
+    return result._replace(notes=notes)
 
 
 def _is_a_list(result: Result) -> bool:
@@ -107,12 +123,16 @@ def _table(result: Result, title: str | None, most: int) -> Table:
         for column in range(len(result.names))
         if {type(row[column]) for row in rows} & {int, float, str} in ({int}, {float}, {int, float})
     }
-    if title is None and result.about.figures and result.rows:
-        layout = find_layout(result)
-        title = listed(layout.measures) + layout.breakdown
+    headings = [words(name) for name in result.names]
+    if figures := result.about.figures:
+        for measure in metric_measures(result, figures):
+            headings[measure.column] = _with_unit(measure)
+        if title is None and result.rows:
+            layout = find_layout(result)
+            title = listed(layout.measures) + layout.breakdown
     return Table(
         title or result.about.title,
-        [words(name) for name in result.names],
+        headings,
         [[_cell(result, value) for value in row] for row in rows],
         numeric,
         result.subtitle,
@@ -120,18 +140,21 @@ def _table(result: Result, title: str | None, most: int) -> Table:
     )
 
 
+def _with_unit(measure: Measure) -> str:
+    unit = lowered(measure.unit)
+    is_plain = unit == ISSUES or measure.label.endswith(unit)
+    return measure.label if is_plain else f"{measure.label}, {unit}"
+
+
 def _cell(result: Result, value: object) -> Cell:
     if keys := keys_in_cell(value):
         return [(key, result.urls.get(key)) for key in keys]
     if isinstance(value, float):
         return [(number_text(value), None)]
-    text = cell_text(value)
+    text = text_for_people(value)
     if _STAMP.fullmatch(text):
         with suppress(ValueError, OverflowError):
             text = moment_text(times.parse(text).astimezone(result.known_until.tzinfo))
-    elif text == "[]" or text.startswith('["'):  # a list, such as an issue's labels
-        with suppress(ValueError, TypeError, RecursionError):
-            text = ", ".join(json.loads(text))
     return [(text, None)]
 
 
@@ -163,7 +186,9 @@ def _chart(result: Result, kind: str | None, title: str | None) -> Chart:
     if not result.rows:
         raise NothingToDraw("The result has no rows, so there is nothing to draw.")
     if result.about.counted_by:
-        result = _counted(result, result.about.counted_by)
+        column = result.names.index(result.about.counted_by)  # gadak's own words, as came_and_went
+        rows = [(*row[:column], words(row[column]), *row[column + 1 :]) for row in result.rows]
+        result = _counted(result._replace(rows=rows), result.about.counted_by)
     try:
         layout = find_layout(result)
     except NothingToDraw as error:
@@ -185,7 +210,7 @@ def _chart(result: Result, kind: str | None, title: str | None) -> Chart:
         layout = layout._replace(measures=[m for m in layout.measures if m not in unknown])
     is_horizontal = layout.timeline is None and kind in (None, "bar")
     sets = _measure_sets(result, layout, kind, notes)
-    grid = _grid(result, layout, is_horizontal, notes)
+    grid = _grid(result, layout, notes)
     panels = [_panel(layout, grid, each, kind, len(sets) > 1, notes) for each in sets]
     shown = [measure for each in sets for measure in each]
     if any(value is None for panel in panels for each in panel.series for value in each.values):
@@ -236,8 +261,7 @@ def _measure_sets(
     return kept
 
 
-def _grid(result: Result, layout: Layout, is_horizontal: bool, notes: list[str]) -> _Grid:
-
+def _grid(result: Result, layout: Layout, notes: list[str]) -> _Grid:
     def size(row: Sequence[Any]) -> float:
         return abs(_number(row[layout.measures[0].column]) or 0)
 
@@ -251,10 +275,12 @@ def _grid(result: Result, layout: Layout, is_horizontal: bool, notes: list[str])
         bars: list[Any] = list(names) if layout.groups else list(range(len(rows)))
         label_of = dict(zip(bars, names, strict=True))
         kept = list(label_of)
+        sizes = defaultdict[Any, float](float)
+        for bar, row in zip(bars, rows, strict=True):
+            sizes[bar] += size(row)
+        if result.about.figures and layout.groups and layout.measures[0].adds_up:
+            kept.sort(key=lambda bar: -sizes[bar])  # the rows come by the size of each part
         if len(kept) > MAX_BARS:
-            sizes = defaultdict[Any, float](float)
-            for bar, row in zip(bars, rows, strict=True):
-                sizes[bar] += size(row)
             largest = set(sorted(sizes, key=lambda bar: -sizes[bar])[:MAX_BARS])
             notes.append(f"Showing the {MAX_BARS} largest of {len(kept):,}.")
             kept = [bar for bar in kept if bar in largest]
@@ -285,10 +311,10 @@ def _grid(result: Result, layout: Layout, is_horizontal: bool, notes: list[str])
 
 def _name(row: Sequence[Any], columns: Sequence[int], joint: str) -> str:
     texts = (
-        number_text(row[n]) if isinstance(row[n], float) else " ".join(cell_text(row[n]).split())
+        number_text(row[n]) if isinstance(row[n], float) else text_for_people(row[n])
         for n in columns
     )
-    return joint.join(text or UNSET for text in texts)
+    return joint.join(" ".join(text.split()) or UNSET for text in texts)
 
 
 def _ranking(result: Result, columns: Sequence[int]) -> Callable[[str], tuple[bool, int]]:
@@ -349,7 +375,7 @@ def _panel(
             "grey" if name in (OTHER, _BEFORE) else next(colors),
             values,
             timeline.positions if timeline else None,
-            stack="parts" if are_parts else None,
+            stack="parts" if are_parts and mark is not Mark.LINE else None,
             marker=next(markers) if has_markers else None,
         )
         for name, values in named

@@ -138,7 +138,10 @@ def _of_metrics(result: Result, figures: Figures) -> Layout:
         named = [result.names.index(name) for name in ("key", "summary")]
         return Layout(" of each issue", measures, named)
     by = [result.names.index(name) for name in plan.by]
-    notes = [f"An issue counts under each {name} that it has." for name in result.overlapping]
+    notes = [
+        f"An issue counts under each {lowered(words(name)).removesuffix('s')} that it has."
+        for name in result.overlapping
+    ]
     if plan.question.every is None:
         if plan.question.compare and (before := plan.earlier[0]):
             notes.append(f"The period before is {period_text(before)}.")
@@ -163,7 +166,7 @@ def _periods(result: Result, periods: Sequence[Period], unit: str, are_levels: b
         ends_early = period.is_cut_short and period.until != times.start_of(unit, period.until)
         if ends_early or (period.is_cut_short and not are_levels):
             cut_short.append(slot)
-            at = f", {period.until:%H:%M}".removesuffix(", 00:00")
+            at = f", up to {period.until:%H:%M}".removesuffix(", up to 00:00")
             notes.append(f"* {labels[slot]} is cut short: it covers {period_text(period)}{at}.")
     texts = [text + "*" * (slot in cut_short) for slot, text in enumerate(texts)]
     title = "Week beginning" if unit == "week" else ""

@@ -33,9 +33,16 @@ SELECT name FROM main.statuses s LEFT JOIN steps ON steps.status_id = s.id ORDER
     CASE category WHEN 'new' THEN 0 WHEN 'inprogress' THEN 1 ELSE 2 END,
     (SELECT avg(position) FROM main.board_columns WHERE status_id = s.id) NULLS LAST,
     step NULLS LAST, position"""
+# Imported files do not give the order of priorities, so the usual names stand in for it.
+_PRIORITIES = """SELECT name FROM (
+    SELECT name, position, nullif(instr(
+        ' blocker highest urgent critical high major medium normal minor low lowest trivial'
+        || ' p0 p1 p2 p3 p4 p5 ', ' ' || lower(name) || ' '), 0) AS usual
+    FROM main.priorities
+) WHERE coalesce(position, usual) IS NOT NULL ORDER BY position NULLS LAST, usual"""
 _ORDERS = {
     "status": _STATUSES,
-    "priority": "SELECT name FROM main.priorities ORDER BY position",
+    "priority": _PRIORITIES,
     "column": "SELECT name FROM main.board_columns GROUP BY name ORDER BY avg(position)",
 }
 

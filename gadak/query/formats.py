@@ -28,6 +28,19 @@ def cell_text(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
+def text_for_people(value: object) -> str:
+    """Like `cell_text`, but a JSON list of texts, such as an issue's labels, is written plainly."""
+    text = cell_text(value)
+    if text == "[]" or text.startswith('["'):
+        import json
+
+        try:
+            return ", ".join(json.loads(text))
+        except (ValueError, TypeError, RecursionError):
+            pass
+    return text
+
+
 def write_tsv(
     out: TextIO, header: Sequence[str] | None, rows: Rows, *, formulas: bool = True
 ) -> None:

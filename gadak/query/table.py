@@ -16,7 +16,7 @@ from rich.style import Style
 
 from gadak.model.issue_keys import ISSUE_KEY
 from gadak.query.base_reader import BaseReader
-from gadak.query.formats import cell_text, escape_controls
+from gadak.query.formats import escape_controls, text_for_people
 from gadak.query.keys import issue_url
 
 ROWS_PER_TABLE = 500  # a long result comes as several tables, so that it starts at once
@@ -157,7 +157,7 @@ def _text(value: object, zone: tzinfo, rounds: bool) -> str:
     if isinstance(value, str) and _STAMP.fullmatch(value):
         with suppress(ValueError, OverflowError):  # a text that only looks like a time stays
             return datetime.fromisoformat(value).astimezone(zone).isoformat(" ")[:16]
-    return _one_line(cell_text(value))
+    return _one_line(text_for_people(value))
 
 
 def _one_line(text: str) -> str:

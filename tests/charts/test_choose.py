@@ -1,4 +1,6 @@
 import shlex
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -128,3 +130,28 @@ def test_a_recipe_is_titled_by_its_question_and_its_last_week_is_marked(shown):
     chart = shown("recipe throughput --since 2026-11-02")
     assert chart.title.endswith("?") and chart.axis.cut_short == [4]
     assert shown("recipe throughput --since 2026-11-02 --title Mine").title == "Mine"
+
+
+def test_priorities_without_an_order_go_by_their_usual_names(shown, demo):
+    line = "metric created --by priority --since 2020"
+    in_order = shown(line).axis.labels
+    with closing(sqlite3.connect(demo.path)) as db, db:
+        db.execute("UPDATE priorities SET position = NULL")
+    assert shown(line).axis.labels == in_order and in_order[:3] == ["Highest", "High", "Medium"]
+
+
+def test_stacked_bars_come_by_their_totals_and_lines_do_not_stack(shown):
+    [panel] = shown("metric created --by assignee,type").panels
+    totals = [sum(parts) for parts in zip(*values(panel).values(), strict=True)]
+    assert totals == sorted(totals, reverse=True)
+    [panel] = shown("metric created --by type --every month").panels
+    assert {series.stack for series in panel.series} == {None}
+
+
+def test_words_are_for_a_reader_who_does_not_know_the_columns(shown, demo):
+    assert "Lead time, days" in shown("metric lead_time --issues").names
+    assert "Came and went" in shown("diff --version 2.12 --since 2026-06 --chart bar").axis.labels
+    with closing(sqlite3.connect(demo.path)) as db, db:
+        db.execute("UPDATE issue_rows SET story_points = NULL")
+    [note, _] = shown("metric wip:story_points").notes
+    assert note.startswith("Work in progress in story points is unknown where")

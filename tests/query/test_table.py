@@ -104,3 +104,8 @@ def test_times_are_local_and_keys_are_links(shown, demo, monkeypatch):
         monkeypatch.setenv("TERM", "xterm")
         line = shown(["keys", "at"], rows, mirror=mirror)[-1]
     assert re.findall(r"(https?://[^\x1b]*)", line) == [demo.issue("NMB-1")["url"]]
+
+
+def test_a_list_of_texts_is_written_plainly(shown):
+    rows = [('["api", "결제"]',), ("[]",), ('["a", 1]',), ('["open',)]
+    assert shown(["labels"], rows)[2:] == ["api, 결제", "", '["a", 1]', '["open']
