@@ -115,8 +115,7 @@ def write_issues(
         _write_keys(db, issues)
         _write_whole(db, [issue for issue in issues if issue.item], synced_at)
         _write_changed_rows(db, [issue for issue in issues if not issue.item])
-        moved_from = {key for issue in issues for key in issue.keys}.difference(keys)
-        db.execute(_GIVE_KEYS_TO_LAST_HOLDERS, [array(moved_from)])
+        _settle_former_keys(db, {key for issue in issues for key in issue.keys}.difference(keys))
         _list_history_fields(db, issues)
     related = look_up_related(db, {key for issue in issues for key in issue.related})
     db.execute(_FILL_PARENT_IDS, [array({*keys, *related.keys})])
@@ -181,6 +180,14 @@ def _write_keys(db: sqlite3.Connection, issues: Sequence[IssueRows]) -> None:
     replace(db, "issue_keys", ("key", "item_id"), new)
     if taken_over:
         outdate(db, pointing_at(db, taken_over.values()))
+
+
+def _settle_former_keys(db: sqlite3.Connection, keys: Collection[str]) -> None:
+    """Give each key to its last holder, and outdate the issues that took it to mean another."""
+    before = current_keys(db, keys)
+    db.execute(_GIVE_KEYS_TO_LAST_HOLDERS, [array(keys)])
+    replaced = set(before.items()).difference(current_keys(db, keys).items())
+    outdate(db, pointing_at(db, {holder.name for _, holder in replaced if holder.name}))
 
 
 def _list_history_fields(db: sqlite3.Connection, issues: Sequence[IssueRows]) -> None:

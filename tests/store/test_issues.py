@@ -10,6 +10,14 @@ from tests.derive.payloads import NEW, at, change, custom, custom_change, link, 
 from tests.support.written import BLOCKS, write
 
 ONCE_NMB_1 = payload(NEW, [change(20, "key", (None, "NMB-1"), (None, "NMB-2"))], id=2)
+LATER_NMB_1 = payload(
+    NEW,
+    [
+        change(30, "key", (None, "NMB-9"), (None, "NMB-1")),
+        change(40, "key", (None, "NMB-1"), (None, "NMB-4")),
+    ],
+    id=4,
+)
 NMB_1 = payload(id=1)
 POINTING = payload(
     id=3,
@@ -42,15 +50,19 @@ def test_a_former_key_counts_while_no_issue_has_it(tmp_path):
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_a_key_that_two_issues_once_had_leads_to_the_later(tmp_path, order):
-    moves = [
-        change(30, "key", (None, "NMB-9"), (None, "NMB-1")),
-        change(40, "key", (None, "NMB-1"), (None, "NMB-4")),
-    ]
-    issues = [ONCE_NMB_1, payload(NEW, moves, id=4), POINTING]
+    issues = [ONCE_NMB_1, LATER_NMB_1, POINTING]
     mirror = write(tmp_path / "m.db", *(issues[n] for n in order))
     assert mirror.value("select item_id from issue_keys where key = 'NMB-1'") == "jira:4"
     for table in ("links", "link_history", "item_refs"):
         assert mirror.column(f"select target_key from {table}") == ["NMB-4"]
+
+
+def test_a_stored_link_follows_a_former_key_to_a_later_holder(tmp_path):
+    linked = payload(id=3, issuelinks=[link(BLOCKS, "outward", "NMB-1")])
+    mirror = write(tmp_path / "m.db", ONCE_NMB_1, linked)
+    assert mirror.column("select target_key from link_history") == ["NMB-2"]
+    write(mirror.path, LATER_NMB_1)
+    assert mirror.column("select target_key from link_history") == ["NMB-4"]
 
 
 def test_a_new_field_derives_only_the_issues_that_use_it(tmp_path, monkeypatch):
