@@ -8,6 +8,7 @@ from importlib.resources import files
 import jinja2
 
 from gadak.charts.model import COLORS, Chart, Panel, Shown, day_text, number_text
+from gadak.query.formats import escape_controls
 
 
 def templates(*packages: str) -> jinja2.Environment:
@@ -19,6 +20,7 @@ def templates(*packages: str) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
+        finalize=_without_controls,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -27,6 +29,11 @@ def templates(*packages: str) -> jinja2.Environment:
     environment.tests.update(web_address=is_web_address)
     environment.globals.update(look=_look, chart_scripts=_scripts, drawing_data=_drawing_data)
     return environment
+
+
+def _without_controls(value: object) -> object:
+    """Spell out control characters, since one in a name could reverse the sentence around it."""
+    return escape_controls(value) if type(value) is str else value
 
 
 def chart_page(shown: Shown) -> str:

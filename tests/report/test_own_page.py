@@ -192,3 +192,8 @@ def test_a_fence_that_would_be_lost_is_pointed_out(report):
     assert "line 1: The fence is not closed" in report("```gadak\nmetric wip\n\n## Next\n").err
     assert "line 3: A fence that is indented" in report("a\n\n    ```gadak\n    metric wip").err
     assert "has no fence" in report("```sh\ngadak metric wip\n```").err
+
+
+def test_control_characters_are_spelt_out(report):
+    result = report(fences("sql \"SELECT 'a' || char(27, 8238) || 'b' AS text\""))
+    assert answers(result) == [["a\\x1b\\u202eb"]]

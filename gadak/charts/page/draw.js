@@ -78,7 +78,8 @@ function scalesOf(panel, width) {
     afterBuildTicks(scale) { scale.ticks = panel.ticks.map(([value]) => ({ value })); },
   };
   const ruled = panel.rules.filter((rule) => !rule.is_on_axis).map((rule) => rule.value);
-  const areWhole = panel.series.every(({ values }) => values.every((value) => Number.isInteger(value ?? 0)));
+  // A dashed line is only a guide, such as an even pace.
+  const areWhole = panel.series.every(({ values, is_dashed }) => is_dashed || values.every((value) => Number.isInteger(value ?? 0)));
   const across = {
     type: "linear", beginAtZero: true, stacked, suggestedMax: Math.max(0, ...ruled),
     grace: panel.end_labels.length ? "8%" : 0,
