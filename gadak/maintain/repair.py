@@ -21,7 +21,8 @@ from gadak.model.item_kinds import ITEM_KINDS, lasting_tables
 from gadak.store import salvage
 from gadak.store.connection import set_page_size, writer_lock
 from gadak.store.database import column, transaction
-from gadak.store.issues import outdate
+from gadak.store.issue_rows import DERIVED_TABLES
+from gadak.store.issues import count_outdated, outdate, outdate_all
 from gadak.store.items import rebuild_index
 from gadak.store.own_objects import format_of, own_things_in, set_aside
 from gadak.store.upgrade import match_schema
@@ -30,6 +31,9 @@ from gadak.sync.upgrade import refuse_export
 
 # No sync needs the rows of these, so losing some is no reason to fetch everything again.
 _RECORDS = ("sync_runs", "deleted_items", "_sqlite_migrations")
+# Deriving the issues again fills these, with no site. It reads links and caveats as well.
+_DERIVED = {*DERIVED_TABLES, "issue_keys", "epic_history", "blocked_history"}
+_DERIVED -= {"links", "issue_caveats"}
 
 
 class Repair(NamedTuple):
@@ -88,7 +92,7 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
             restored = salvage.restore_items(new)
             rebuild_index(new)
             if is_current:
-                _derive_lost_rows(new, restored)
+                _derive_lost_rows(new, restored, lost)
             if needs_sync:
                 salvage.prepare_refetch(new)
         events = salvage.count_rows(new, "events")
@@ -110,10 +114,13 @@ def _fill(draft: str, damaged: sqlite3.Connection, *, is_current: bool) -> Repai
     )
 
 
-def _derive_lost_rows(db: sqlite3.Connection, restored_ids: list[str]) -> None:
-    """Make the rows of `items` and `issues` that were lost again, from the issues' payloads."""
-    if item_ids := restored_ids + salvage.payloads_without_issue(db):
-        outdate(db, item_ids)
+def _derive_lost_rows(db: sqlite3.Connection, restored_ids: list[str], lost: list[str]) -> None:
+    """Make lost rows again from the payloads, since no sync may bring an archived issue's back."""
+    outdate(db, restored_ids + salvage.payloads_without_issue(db))
+    # If a changelog or a catalog is damaged too, deriving could replace sound rows with worse ones.
+    if lost and _DERIVED.issuperset(lost):
+        outdate_all(db)
+    if count_outdated(db):
         with closing(IssueWriter(db, Config(), Progress())) as writer:
             writer.finish()
 

@@ -170,6 +170,22 @@ def test_an_issue_outlives_a_page_of_any_one_of_its_tables(tmp_path, table):
     assert all(before) and [mirror.rows(query) for query in queries] == before
 
 
+@pytest.mark.parametrize("table", ["field_values", "issue_keys", "epic_history"])
+def test_lost_derived_rows_come_back_without_a_site(tmp_path, table):
+    mirror = upgraded_mirror(tmp_path / "mirror.db")
+    before = mirror.dump()[table]
+    wipe_root(mirror, table)
+    assert table in mirror.run("repair").err
+    assert before and mirror.dump()[table] == before
+
+
+def test_lost_links_do_not_spoil_their_history(demo):
+    before = demo.rows("select * from link_history")
+    wipe_root(demo, "links")
+    assert "links" in demo.run("repair").err
+    assert before and demo.rows("select * from link_history") == before
+
+
 @pytest.mark.parametrize("place", [0, -1])
 @pytest.mark.parametrize(("table", "name"), [("issue_payloads", "raw"), ("comments", "body_text")])
 def test_a_zeroed_page_of_a_long_value_costs_only_that_value(tmp_path, table, name, place):
