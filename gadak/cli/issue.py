@@ -53,9 +53,10 @@ _DIVIDER = "\n---\n"
     options.DB,
 )
 def run(key: list[str] | None, full: bool, as_json: bool, db: str | None) -> None:
-    if not key and sys.stdin.isatty():
+    reads_stdin = "-" in key if key else not sys.stdin.isatty()
+    piped = sys.stdin.read() if reads_stdin else ""
+    if not (key or piped):
         raise UsageError("Give a key, as in `gadak issue NMB-12`, or pipe in text that has some.")
-    piped = sys.stdin.read() if not key or "-" in key else ""
     with reading(db) as mirror:
         asked = []
         for text in key or ["-"]:

@@ -122,3 +122,8 @@ def test_several_keys_and_keys_in_text(demo, dialect):
     partly = demo.run("issue", "NMB-99999", "NMB-7")
     assert (partly.code, partly.out) == (1, one) and "NMB-99999" in partly.err
     assert demo.run("issue", stdin="Fix a typo\n").code == 1
+
+
+def test_no_key_and_no_input_is_a_usage_error(demo, dialect):
+    assert demo.run("issue").code == 2
+    assert demo.run("issue", stdin="Nothing here").code == 1
