@@ -31,7 +31,7 @@ def readable_mirror(path: str, progress: Progress) -> str:
     """Return the path of the mirror in today's format: its own, or that of an upgraded copy."""
     if not is_outdated(path):
         return path
-    if _can_write(path):
+    if _can_write(path) and not _is_held_by_another_program(path):
         try:
             with writable_mirror(path, progress):
                 return path
@@ -116,6 +116,16 @@ def _can_write(path: str) -> bool:
     # The superuser may write to a read-only file, but marking it so asks that nobody does.
     places = path, os.path.dirname(os.path.realpath(path))
     return all(os.access(place, os.W_OK) and os.stat(place).st_mode & 0o222 for place in places)
+
+
+def _is_held_by_another_program(path: str) -> bool:
+    """Tell whether an upgrade would have to wait, as for an SQL editor with unsaved changes."""
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None, timeout=0.2)) as db:
+            db.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:  # The upgrade meets any other error again, and explains it.
+        return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+    return False
 
 
 def _lasting_copy(path: str, progress: Progress) -> str:

@@ -216,6 +216,13 @@ def test_a_reader_uses_a_copy_while_another_process_writes(old):
     assert version(old) == 1
 
 
+def test_a_reader_uses_a_copy_while_another_program_has_unsaved_changes(old):
+    with closing(sqlite3.connect(old.path, isolation_level=None)) as editor:
+        editor.executescript("begin; create table notes (text)")
+        assert old.run("sql", "--no-header", "select count(*) from settings").lines == ["4"]
+    assert version(old) == 1
+
+
 def test_a_writer_never_writes_to_a_copy(old):
     with connection.open_mirror(old.path):
         result = old.run("events", "rebuild")
