@@ -176,6 +176,7 @@ class Text:
     text: str
     subtitle: str = ""
     notes: Sequence[str] = ()
+    chart: Chart | None = None  # drawn above the text
 
 
 Shown = Chart | Table | Headlines | Text

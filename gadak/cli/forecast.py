@@ -103,7 +103,8 @@ def run(
         return
     with reading(db, lens) as mirror:
         found = predict(mirror, request)
-    output.write_text("Forecast", (wording.as_json if as_json else wording.as_text)(found), mirror)
+    text = wording.as_json(found) if as_json else wording.as_text(found)
+    output.write_text("Forecast", text, mirror, found)
 
 
 def _run_backtest(

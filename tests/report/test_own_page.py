@@ -41,7 +41,7 @@ def test_the_shipped_pages_draw_without_complaint(demo):
     assert "24 Nov 2026 to 30 Nov 2026" in pages[1].out
     with chromium() as browser, opened(browser, pages[0].out, width=390) as tab:
         drawn = "[...document.querySelectorAll('canvas')].map((each) => !!Chart.getChart(each))"
-        assert tab.evaluate(drawn) == [True] * 5
+        assert tab.evaluate(drawn) == [True] * 6
         assert tab.evaluate("document.documentElement.scrollWidth") == 390
         assert tab.complaints == []
 
@@ -93,6 +93,12 @@ def test_a_fence_gives_what_its_command_gives_in_the_pages_period(demo, report):
         header, *rows = (line.split("\t") for line in demo.run(*command, *period).lines)
         assert cells[:: len(header)] == [row[0] for row in rows] != []
     assert forecast == [demo.run("forecast", "--items", "5", "--project", "NMB").out.rstrip()]
+
+
+def test_a_forecast_has_its_burn_up_unless_nothing_is_left(report):
+    page = report(fences("forecast --epic NMB-238", "forecast --epic NMB-11")).out
+    unfinished, finished = re.findall("<section>(.*?)</section>", page, re.S)
+    assert "70% range" in unfinished and "<canvas" not in finished
 
 
 @pytest.mark.parametrize(

@@ -20,13 +20,16 @@ from gadak.charts.result import About, gather
 from gadak.cli.common.messages import say
 from gadak.cli.common.output import Output
 from gadak.cli.startup import quick
+from gadak.forecast.burn_up import burn_up
 from gadak.forecast.history import NoForecast
+from gadak.forecast.predict import Forecast
 from gadak.jql.links import read_link
 from gadak.jql.parser import parse
 from gadak.metrics.periods import Period, known_until
 from gadak.metrics.selection import Search, Selection
 from gadak.query.reader import Reader
 from gadak.recipes.library import find_recipe
+from gadak.report.forecast_card import burn_up_chart
 from gadak.report.own_page import Fence, Page
 
 COMMANDS = ("metric", "sql", "jql", "recipe", "diff", "forecast")
@@ -62,8 +65,11 @@ class _KeptOutput(Output):
         result = gather(names, rows, mirror, About(**about))
         self.shown = for_page(result, self._chart, self._title)
 
-    def write_text(self, title: str, text: str, mirror: Reader) -> None:
-        self.shown = Text(title, text, notes=list(mirror.warnings))
+    def write_text(
+        self, title: str, text: str, mirror: Reader, forecast: Forecast | None = None
+    ) -> None:
+        chart = burn_up_chart(burn_up(forecast)) if forecast and forecast.outlook else None
+        self.shown = Text(title, text, notes=list(mirror.warnings), chart=chart)
 
 
 def fill_page(

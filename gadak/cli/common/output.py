@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any
 
+    from gadak.forecast.predict import Forecast
     from gadak.query.lens import Lens
     from gadak.query.reader import Reader
     from gadak.query.run import Query
@@ -85,8 +86,10 @@ class Output:
         count = self.file.write(names, rows, mirror)
         say(f"Wrote {counted(count, 'rows')} to {self.file.path}.")
 
-    def write_text(self, title: str, text: str, mirror: Reader) -> None:
-        """Write an answer that is not rows. The title and the mirror's warnings are for a page."""
+    def write_text(
+        self, title: str, text: str, mirror: Reader, forecast: Forecast | None = None
+    ) -> None:
+        """Write an answer that is not rows. All but the text is for a page."""
         print(text)
 
 
