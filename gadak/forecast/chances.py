@@ -103,7 +103,7 @@ class NextIssues(Outlook):
         log_periods = log(count) - log(self._pace * _PERIOD_DAYS)
         # The pace has changed little by tomorrow. The change grows, up to three times a period's.
         drift = self._period_variance * 3 / (1 + 2 * exp(-log_periods))
-        spread = sqrt(drift + self._sample_variance + log1p(self._batch / count))
+        spread = sqrt(drift + self._sample_variance + log1p(self._batch * (1 / count)))
         return _NORMAL.cdf((log(self._pace * (days + self._rest_of_today)) - log(count)) / spread)
 
 

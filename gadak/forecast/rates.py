@@ -13,7 +13,14 @@ from itertools import accumulate, pairwise
 from math import exp, floor, inf, log1p, sqrt
 from typing import NamedTuple
 
-from gadak.forecast.history import MAX_DAYS, IssueTimes, bulk_limit, project_age, read_issues
+from gadak.forecast.history import (
+    DEFAULT_DAYS,
+    MAX_DAYS,
+    IssueTimes,
+    bulk_limit,
+    project_age,
+    read_issues,
+)
 from gadak.query.reader import Reader
 
 AGE_BANDS = (0, 3, 7, 15, 30, 60, 120, 240, 480, 960, 1920)  # the first day of each
@@ -120,7 +127,7 @@ class Rates:
 
     def _overall(self, bands: _Bands) -> float:
         """Return the hazard at all ages together, which is above zero even with no finish."""
-        return (sum(bands.finishes) + 0.5) / (sum(bands.waited) + self._days)
+        return (sum(bands.finishes) + 0.5) / (sum(bands.waited) + DEFAULT_DAYS)
 
     def _fit(self, bands: _Bands, keeps_up: bool) -> Curve:
         """Fit each band's hazard, drawn towards what the younger bands lead one to assume.

@@ -130,6 +130,11 @@ def test_dropped_work_shows_how_open_issues_fare_but_sets_no_pace(demo):
     assert demo.run("forecast", "--epic", "NMB-238", "--json").json["forecast"][1]["date"]
 
 
+def test_days_beyond_the_first_issue_change_nothing(demo):
+    whole, beyond = (demo.run("forecast", "--project", "SUP", "--days", n) for n in (900, 10**9))
+    assert whole.code == 0 and whole.out == beyond.out
+
+
 def test_an_old_key_in_any_case(demo):
     demo.rows("insert into issue_keys select 'OLD-1', item_id from issues where key = 'NMB-238'")
     shown = demo.run("forecast", "--epic", "old-1").out
@@ -172,7 +177,7 @@ def test_an_epic_that_is_finished_unstarted_or_empty(demo):
         ("--items 5 --project nope", 1, "APP, NMB, SUP"),
         ("--items 5 --days 13", 1, "whole days: 13, of 14"),
         ("--items 5 --days 14 --project APP", 1, "of 10 needed"),
-        (f"--items {10**30} --days {10**30}", 1, "more than 3 years"),
+        (f"--items {10**400} --days {10**30}", 1, "more than 3 years"),
     ],
 )
 def test_it_declines_with_the_reason(demo, args, code, reason):
