@@ -32,6 +32,7 @@ from gadak.report.sources import Source, Sources
 MAX_SQL_LENGTH = 30_000
 MAX_NAMED_STATUSES = 5
 CACHE_KIB = 128_000
+MAPPED_BYTES = 256 * 2**20
 
 _HAS_LINKS = "SELECT EXISTS (SELECT 1 FROM issues_full WHERE url IS NOT NULL)"
 
@@ -76,7 +77,9 @@ def render(
     """Make the page. `since` and `until` are as they were typed."""
     with SecondReader[_Apart](db) as second:
         for reader in (db, second.db):
-            # Each card reads the same pages again, and the default cache holds few of them.
+            # Each card reads the same pages again, and the default cache holds few of them. The
+            # start of the file, which is all of most mirrors, needs no copy in either cache.
+            reader.execute(f"PRAGMA mmap_size = {MAPPED_BYTES}")
             reader.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         names = selection.with_board_names(db).names()
         [(first_created,)] = selection.query(db, "min(i.created_at)")
