@@ -38,36 +38,41 @@ _HAS_LINKS = "SELECT EXISTS (SELECT 1 FROM issues_full WHERE url IS NOT NULL)"
 
 
 class _Apart(NamedTuple):
-    """What needs none of the totals, and so is read in a second thread. It is about half."""
+    """What a second thread reads: it needs none of the totals, and is nearly all SQLite's work."""
 
     trend: Source
+    levels: Source
     time_in_status: Source
-    forecast: Card
+    commitment: Card
+    burndown: Card
 
 
 def _read_apart(sources: Sources) -> _Apart:
     return _Apart(
-        flow_cards.read_trend(sources), flow_cards.read_time_in_status(sources), forecast(sources)
+        flow_cards.read_trend(sources),
+        flow_cards.read_levels(sources),
+        flow_cards.read_time_in_status(sources),
+        sprint_cards.commitment(sources),
+        sprint_cards.burndown(sources),
     )
 
 
 def _cards(sources: Sources, totals: Totals, wait: Callable[[], _Apart]) -> list[Card]:
-    levels = flow_cards.read_levels(sources, totals)
     durations, ageing = issue_cards.durations(sources, totals), issue_cards.ageing(sources, totals)
     blocked, reopens = flow_cards.blocked_time(sources, totals), flow_cards.reopens(sources, totals)
-    commitment, burndown = sprint_cards.commitment(sources), sprint_cards.burndown(sources)
+    outlook = forecast(sources)
     apart = wait()
     return [
-        flow_cards.cumulative_flow(sources, levels, apart.trend),
+        flow_cards.cumulative_flow(sources, apart.levels, apart.trend),
         flow_cards.created_and_delivered(sources, apart.trend),
         durations,
         ageing,
         flow_cards.time_in_status(apart.time_in_status, totals),
         blocked,
-        commitment,
-        burndown,
+        apart.commitment,
+        apart.burndown,
         reopens,
-        apart.forecast,
+        outlook,
     ]
 
 

@@ -37,9 +37,9 @@ def read_trend(sources: Sources) -> Source:
     return sources.ask("created,throughput,discarded", every=_unit_for(sources.period))
 
 
-def read_levels(sources: Sources, totals: Totals) -> Source:
+def read_levels(sources: Sources) -> Source:
     # Without history, an issue would seem to have had its present status since its creation.
-    by = ["column" if _column_bands(sources) else "status_category"] if totals.has_history else []
+    by = ["column" if _column_bands(sources) else "status_category"] if sources.has_history else []
     return sources.ask("open", by=by, every=_unit_for(sources.period))
 
 

@@ -44,11 +44,7 @@ class Totals:
         self._sources, self.stale_days = sources, stale_days
         self.sources = [sources.ask(_METRICS, compare=sources.is_compared)]
         self.figures: Row = self.sources[0].rows[0]
-        # A count that needs history is NULL only if it would be 0 and some issue has no history.
-        self.has_history = (
-            self.figures["reopened"] is not None
-            or sources.ask("started").rows[0]["started"] is not None
-        )
+        self.has_history = self.figures["reopened"] is not None or sources.has_history
         # Lead time needs no history, so it stands in where no cycle time is known.
         self.duration = "cycle_time"
         if self.figures["cycle_time"] is None and self.figures["throughput"] != 0:

@@ -43,6 +43,11 @@ class Sources:
         # None also for a board whose columns the account may not read.
         self.board_id: str | None = db.execute(query, [selection.board_id(db)]).fetchone()[0]
 
+    @property
+    def has_history(self) -> bool:
+        # A count that needs history is NULL only if it would be 0 and some issue has no history.
+        return any(self.ask(name).rows[0][name] is not None for name in ("reopened", "started"))
+
     def ask(self, metrics: str, period: Period | None = None, **options: Any) -> Source:
         """Ask as `gadak metric` does. `options` are those of a `Question`."""
         period = period or self.period
