@@ -134,10 +134,12 @@ def test_a_recipe_is_titled_by_its_question_and_its_last_week_is_marked(shown):
 
 def test_priorities_without_an_order_go_by_their_usual_names(shown, demo):
     line = "metric created --by priority --since 2020"
-    in_order = shown(line).axis.labels
-    with closing(sqlite3.connect(demo.path)) as db, db:
+    with closing(sqlite3.connect(demo.path, isolation_level=None)) as db:
+        db.execute("UPDATE priorities SET name = 'Trivial' WHERE name = 'Highest'")
+        db.execute("UPDATE issue_rows SET priority = 'Trivial' WHERE priority = 'Highest'")
+        first, *others = shown(line).axis.labels
         db.execute("UPDATE priorities SET position = NULL")
-    assert shown(line).axis.labels == in_order and in_order[:3] == ["Highest", "High", "Medium"]
+    assert first == "Trivial" and shown(line).axis.labels == [*others, "Trivial"]
 
 
 def test_stacked_bars_come_by_their_totals_and_lines_do_not_stack(shown):
