@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 # A process takes as long to start as about this many issues take to convert.
 MIN_ITEMS_FOR_A_PROCESS = 1000
-_JOBS_SENT_AHEAD = 2
+_JOBS_SENT_AHEAD = 3
 # A result comes through a pipe in small pieces, and its reader needs the GIL for each of them.
 _SWITCH_SECONDS = 0.0005
 # Its arguments are the first process's `sys.path`, so that both run the same code.
@@ -28,14 +28,15 @@ _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serv
 
 
 class Worker:
-    """Runs picklable jobs that change nothing, one at a time, in a second process once it has one.
+    """Runs picklable jobs that change nothing, in a second process once it has one.
 
-    Until that process is ready, and whenever it gives no result, they run in a thread of this one.
+    While that process is not ready, is behind or gives no result, they run in a thread of this one.
     It is always the same thread, since each thread that has parsed a reply keeps that much memory.
     """
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1)
+        self._thread_is_free = threading.Lock()
         self._process: _Process | None = None
         self._started: Future[Any] = Future()
 
@@ -50,10 +51,15 @@ class Worker:
 
     def run(self, job: Callable[[], T]) -> T:
         """Return the job's result. Several threads may call this at once."""
+        if self._is_busy() and self._thread_is_free.acquire(blocking=False):
+            try:
+                return self._result(job, None)
+            finally:
+                self._thread_is_free.release()
         return self._result(job, self._send(job))
 
     def share(self, jobs: Iterable[tuple[L, Callable[[], T]]]) -> Iterator[tuple[L, T]]:
-        """Yield each job's label and result, in order. This thread runs those that would wait."""
+        """Yield each job's label and result, in order. This thread runs jobs rather than wait."""
         results: deque[tuple[L, Callable[[], T], Future[T]]] = deque()
 
         def oldest() -> tuple[L, T]:
@@ -61,20 +67,28 @@ class Worker:
             return label, self._result(job, future)
 
         for label, job in jobs:
-            is_busy = sum(not future.done() for *_, future in results) >= _JOBS_SENT_AHEAD
-            if not (future := None if is_busy else self._send(job)):
+            # Keeping the process busy comes first, since the caller's work is this thread's alone.
+            while results and self._is_busy() and results[0][2].done():
+                yield oldest()
+            if not (future := None if self._is_busy() else self._send(job)):
                 future = Future()
                 future.set_result(job())
             results.append((label, job, future))
-            while results and (results[0][2].done() or len(results) > 2 * _JOBS_SENT_AHEAD):
+            if len(results) > 2 * _JOBS_SENT_AHEAD:
                 yield oldest()
         while results:
             yield oldest()
 
+    def _is_busy(self) -> bool:
+        """Tell whether a job would wait long for the process, or there is none."""
+        return not (process := self._ready()) or process.waiting >= _JOBS_SENT_AHEAD
+
+    def _ready(self) -> "_Process | None":
+        process = self._process
+        return process if process and self._started.done() and process.is_alive() else None
+
     def _send(self, job: Callable[[], T]) -> Future[T] | None:
-        if self._process and self._started.done() and self._process.is_alive():
-            return self._process.submit(job)
-        return None
+        return process.submit(job) if (process := self._ready()) else None
 
     def _result(self, job: Callable[[], T], future: Future[T] | None) -> T:
         # The process may have died, or a value was too deep to send. If the job itself failed,
@@ -98,12 +112,19 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            pipesize=2**20,
             start_new_session=True,  # Ctrl-C is for the first process, which then ends this one.
         )
         self._jobs = cast(IO[bytes], self._popen.stdin)
         self._results = cast(IO[bytes], self._popen.stdout)
         self._sender, self._reader = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._in_order = threading.Lock()  # both threads must take the jobs in one order
+        self._results_to_come: set[Future[Any]] = set()
+
+    @property
+    def waiting(self) -> int:
+        """The number of jobs that have no result yet."""
+        return len(self._results_to_come)
 
     def is_alive(self) -> bool:
         return self._popen.poll() is None
@@ -111,7 +132,10 @@ class _Process:
     def submit(self, job: Callable[[], T]) -> Future[T]:
         with self._in_order:
             sent = self._sender.submit(lambda: _write(self._jobs, pickle.dumps(job)))
-            return self._reader.submit(self._read_result, sent)
+            result = self._reader.submit(self._read_result, sent)
+        self._results_to_come.add(result)
+        result.add_done_callback(self._results_to_come.discard)
+        return result
 
     def _read_result(self, sent: Future[None]) -> Any:
         sent.result()  # A job that could not be sent gets no reply.

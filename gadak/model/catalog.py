@@ -132,6 +132,9 @@ class Catalog:
     versions: dict[str, Version] = field(default_factory=dict)
     sprints: dict[str, Sprint] = field(default_factory=dict)
 
+    def copy(self) -> "Catalog":
+        return Catalog(**{name: dict(self.table(name)) for name in ROW_TYPES})
+
     def table(self, name: str) -> dict[str, Any]:
         """Return the rows of one table, whose type is `ROW_TYPES[name]`."""
         rows: dict[str, Any] = getattr(self, name)

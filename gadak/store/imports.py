@@ -15,6 +15,7 @@ from gadak.store.database import MEMBERS, array, column
 # Whether the mirror has all of the imported issue `issue_id`. A repair that lost rows either
 # drops an issue or empties its revision.
 _IS_INTACT = "EXISTS (SELECT 1 FROM items WHERE id = 'jira:' || issue_id AND revision != '')"
+_BYTES_WORTH_COMPRESSING = 1500
 
 # The last update in a file, in seconds, and the file's stamp. A later file has a greater one.
 FileAge = tuple[float, str]
@@ -41,13 +42,16 @@ class CopyStore:
         return [copy for packed in column(self._db, query, issue_id) for copy in _unpack(packed)]
 
     def id_with_key(self, key: str) -> str | None:
-        copied = "SELECT issue_id FROM imported_copies WHERE key = ?"
         # A repair may have kept the issue and lost its copies.
-        repaired = """
+        query = """
+            SELECT issue_id FROM imported_copies WHERE key = ?1
+            UNION ALL
             SELECT external_id FROM issue_keys JOIN items ON id = item_id
-            WHERE issue_keys.key = ? AND items.key = issue_keys.key AND revision = ''
+            WHERE issue_keys.key = ?1 AND items.key = ?1 AND revision = ''
+            LIMIT 1
         """
-        return self._first(copied, key) or self._first(repaired, key)
+        row = self._db.execute(query, [key]).fetchone()
+        return row[0] if row else None
 
     def keys_with_epic_name(self, name: str) -> list[str]:
         return column(
@@ -104,10 +108,6 @@ class CopyStore:
         rows = [(each.issue_id, each.digest, array(each.doubts)) for each in outcomes]
         self._db.executemany("REPLACE INTO imported_issues VALUES (?, ?, ?)", rows)
 
-    def _first(self, query: str, value: str) -> str | None:
-        row = self._db.execute(f"{query} LIMIT 1", [value]).fetchone()
-        return row[0] if row else None
-
 
 def entry_ages(db: sqlite3.Connection, table: str, ids: Sequence[str]) -> dict[str, FileAge]:
     """Return the age of the latest file that had each of these entries of a catalog."""
@@ -125,7 +125,11 @@ def save_entry_ages(db: sqlite3.Connection, table: str, ids: Iterable[str], age:
 
 def count_doubts(db: sqlite3.Connection) -> dict[str, int]:
     """Return how many imported issues have each doubt."""
-    query = "SELECT value, count(*) FROM imported_issues, json_each(doubts) GROUP BY value"
+    query = """
+        SELECT value, sum(issues)
+        FROM (SELECT doubts, count(*) AS issues FROM imported_issues GROUP BY 1), json_each(doubts)
+        GROUP BY value
+    """
     return dict(db.execute(query))
 
 
@@ -166,7 +170,7 @@ def statuses_of_resolved_work(db: sqlite3.Connection) -> set[str]:
     """
     query = """
         SELECT status_id FROM (
-            SELECT status_id, resolution_date, resolution_id IS NOT NULL OR (
+            SELECT status_id, resolution_date, iif(resolution_id IS NOT NULL, true,
                 resolution_date IS NOT NULL AND EXISTS (
                     SELECT 1 FROM imported_issues, json_each(doubts)
                     WHERE issue_id = substr(item_id, length('jira:') + 1) AND value = 'resolution')
@@ -259,7 +263,9 @@ def mark_visibility_unknown(db: sqlite3.Connection) -> None:
 
 
 def _pack(copies: Sequence[IssueCopy]) -> bytes:
-    return zlib.compress(orjson.dumps(copies), level=1)
+    text = orjson.dumps(copies)
+    # Compressing a short text saves little, and takes a quarter of the time of reading its issue.
+    return zlib.compress(text, level=0 if len(text) < _BYTES_WORTH_COMPRESSING else 1)
 
 
 def _unpack(packed: bytes) -> list[IssueCopy]:

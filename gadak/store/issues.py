@@ -64,11 +64,13 @@ _CLEAR_EPICS = f"""
     UPDATE issue_rows SET epic_key = NULL WHERE item_id IN {MEMBERS} AND +epic_key IS NOT NULL
 """
 # Several issues may have had one key. It leads to the one that has it today, or else had it last.
-_GIVE_KEYS_TO_LAST_HOLDERS = f"""
+_GIVE_KEYS_TO_LAST_HOLDERS = """
     REPLACE INTO issue_keys
-    SELECT value, item_id FROM field_values held WHERE field = 'key' AND value IN {MEMBERS}
-    AND NOT EXISTS (SELECT 1 FROM issue_rows WHERE key = held.value AND item_id != held.item_id)
-    ORDER BY valid_to NULLS LAST, item_id
+    SELECT wanted.value, (
+        SELECT item_id FROM field_values held WHERE field = 'key' AND value = wanted.value
+        AND NOT EXISTS (SELECT 1 FROM issue_rows WHERE key = held.value AND item_id != held.item_id)
+        ORDER BY valid_to DESC NULLS FIRST, item_id DESC LIMIT 1) AS holder
+    FROM json_each(?) wanted WHERE holder IS NOT NULL
 """
 # If Jira logs an app's field for one issue, it logs it for all.
 _ADD_HISTORY_FIELD = """

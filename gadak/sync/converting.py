@@ -17,7 +17,6 @@ from gadak.model.catalog import Catalog
 from gadak.model.settings import FlowSettings, Settings
 from gadak.sources.base import Batch
 from gadak.sources.jira.convert import Converter
-from gadak.sources.jira.fields import FieldMap
 from gadak.sources.lenient import describe
 from gadak.store.catalog_copy import CatalogCopy, Entries
 from gadak.store.issue_rows import IssueRows, Related, RowMaker
@@ -54,7 +53,7 @@ class Conversion(NamedTuple):
         self, browse_url: str, take: Take, payloads: Iterable[dict[str, Any]]
     ) -> Batch[Converted]:
         """Convert payloads. One that cannot be read fails alone, under its id."""
-        converter = Converter(_field_map(self.field_map), browse_url)
+        converter = Converter(_unpickled(self.field_map), browse_url)
         batch: Batch[Converted] = Batch()
         issues = []
         for payload in payloads:
@@ -85,7 +84,7 @@ class Conversion(NamedTuple):
         self, tables: IssueTables, look_up: Callable[[set[str]], Related] | None = None
     ) -> list[Converted]:
         """Read stored issues again, with today's settings. `look_up` tells of related issues."""
-        converter = Converter(_field_map(self.field_map), "")
+        converter = Converter(_unpickled(self.field_map), "")
         stored = {each.item.id: each for each in stored_issues(tables)}
         issues = [converter.reread(each) for each in stored.values()]
         deriver, basis = self._deriver(converter.seen, CatalogCopy.fill_gaps)
@@ -99,7 +98,7 @@ class Conversion(NamedTuple):
         return converted
 
     def _deriver(self, seen: Catalog, take: Take) -> tuple[Deriver, Basis]:
-        copy = CatalogCopy(pickle.loads(self.catalog), self.settings.statuses)
+        copy = CatalogCopy(_unpickled(self.catalog).copy(), self.settings.statuses)
         take(copy, seen)
         rules = flow_rules(FlowSettings(**self.settings.flow), copy.catalog)
         deriver = Deriver(copy.catalog, self.settings.clone_link_types, rules)
@@ -111,8 +110,7 @@ def warm_up() -> None:
     reduce_garbage_collection()
 
 
-@lru_cache(maxsize=1)
-def _field_map(pickled: bytes) -> FieldMap:
-    """Keep the map from batch to batch, since it remembers its answers."""
-    field_map: FieldMap = pickle.loads(pickled)
-    return field_map
+@lru_cache(maxsize=3)
+def _unpickled(pickled: bytes) -> Any:
+    """Keep the catalogs and the field map from batch to batch, for as long as they are the same."""
+    return pickle.loads(pickled)

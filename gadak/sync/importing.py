@@ -31,7 +31,7 @@ from gadak.sources.files.merging import (
     epoch_seconds,
     merge_copies,
 )
-from gadak.sources.files.real_ids import LatestNames, RealIds, collect_entries, settle_statuses
+from gadak.sources.files.real_ids import FileCatalog, RealIds, settle_statuses
 from gadak.sources.files.records import (
     BadFileError,
     FileFacts,
@@ -75,11 +75,10 @@ class Collector:
         self.replaced_ids: list[str] = []  # invented ids of issues whose real id has now come
 
     def add(self, copy: IssueCopy) -> None:
-        """Store a copy, and add its statuses and the like to the file's catalog."""
+        """Store a copy beside those that the issue has."""
         issue_id = self._identify(copy)
         if copy.format <= Format.XML:
             self._editable_ids.add(issue_id)
-        collect_entries(copy, self._facts.catalog)
         stored = [each for each in self._store.copies(issue_id) if each.format == copy.format]
         state = issue_id, copy.format, copy.updated_as_written
         try:
@@ -328,17 +327,17 @@ class _Import:
     def _read(self, path: Path, options: ReadOptions) -> None:
         facts = FileFacts()
         collector = Collector(self._store, facts)
-        names = LatestNames(facts.catalog)
+        entries = FileCatalog(facts.catalog)
         count, latest = 0, 0.0
         for copy in read_file(path, options, facts):
             collector.add(copy)
             self._brings_real_ids |= copy.format > Format.CSV
             updated = epoch_seconds(copy.fields.get("updated")) or 0
-            names.add(copy, updated)
+            entries.add(copy, updated)
             latest = max(latest, updated)
             count += 1
             self._writer.expect(self._outcome.read + count)
-        names.rename()
+        entries.finish()
         has_lists = any(facts.catalog.table(table) for table in ROW_TYPES)
         if not (count or has_lists):
             facts.warnings.append("it holds no issues")

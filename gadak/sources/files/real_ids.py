@@ -6,8 +6,7 @@ one name in different categories stay apart.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from gadak.model.catalog import Catalog, Field, Status
 from gadak.model.fields import BUILT_IN, custom_field
@@ -29,39 +28,77 @@ _CATEGORIES = ("new", "inprogress", "done")
 _PEOPLE = ("assignee", "reporter", "creator")
 
 
-class _Entry(NamedTuple):
-    table: str
-    payload: Any
+class FileCatalog:
+    """Collects the statuses, people and the like that the issues of one file hold.
+
+    A file that a tool collected over time may have an entry under its old name and its new one.
+    The name in the latest issue wins, whatever the issues' order.
+    """
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._latest_names: dict[tuple[str, str], tuple[float, str]] = {}  # by table and id
+        self._last_read: dict[tuple[str, str], Any] = {}  # most entries come again and again
+
+    def add(self, copy: IssueCopy, updated: float) -> None:
+        for table, entry in _entries(copy.fields, self._catalog):
+            self._take(table, entry, copy)
+            if isinstance(entry, dict):
+                self._note_name(table, entry.get("id"), entry.get("name"), updated)
+        for person in _objects([copy.fields.get(role) for role in _PEOPLE]):
+            self._take("users", person, copy)
+            self._note_name("users", _id_of(person), person.get("displayName"), updated)
+        if copy.format > Format.XML:  # The others give authors no names.
+            for person in _objects(list(_authors(copy))):
+                self._take("users", person, copy)
+
+    def _take(self, table: str, entry: Any, copy: IssueCopy) -> None:
+        key = table, entry if isinstance(entry, str) else str(entry.get("id") or _id_of(entry))
+        if self._last_read.get(key) != entry:
+            self._last_read[key] = entry
+            # What cannot be read here is reported when the issue is converted.
+            with suppress(ValueError, OverflowError):
+                self._read(table, entry, copy)
+
+    def _read(self, table: str, entry: Any, copy: IssueCopy) -> None:
+        rows = self._catalog.table(table)
+        if table == "users":
+            entries.person(self._catalog, payloads.PERSON.validate_python(entry))
+        elif isinstance(entry, str):
+            sprint = entries.sprint_in_field(entry)
+            rows.setdefault(sprint.id, sprint)
+        elif table == "statuses" and copy.format is Format.CSV:
+            status = _apart(entries.status(entry))
+            rows[status.id] = status
+        elif str(entry.get("id")) not in rows:
+            checked = payloads.NAMED.validate_python(entry)
+            if table == "versions":
+                rows[checked["id"]] = entries.version(checked, copy.project_key)
+            else:
+                rows[checked["id"]] = entries.ROW_MAKERS[table](checked)
+        elif table == "issue_types" and entry.get("subtask"):
+            rows[str(entry["id"])] = rows[str(entry["id"])]._replace(site_level=-1)
+        elif table == "link_types":
+            # XML gives the phrase of one direction at a time.
+            phrases = {end: entry[end] for end in ("inward", "outward") if entry.get(end)}
+            rows[str(entry["id"])] = rows[str(entry["id"])]._replace(**phrases)
+
+    def _note_name(self, table: str, entry_id: Any, name: Any, updated: float) -> None:
+        if name and isinstance(name, str):
+            key, sighting = (table, str(entry_id)), (updated, name)
+            if sighting >= self._latest_names.get(key, sighting):
+                self._latest_names[key] = sighting
+
+    def finish(self) -> None:
+        """Give each entry its latest name. An entry of a saved list keeps its own."""
+        for (table, entry_id), (_, name) in self._latest_names.items():
+            rows = self._catalog.table(table)
+            if entry_id in rows and not getattr(rows[entry_id], "position", None):
+                rows[entry_id] = rows[entry_id]._replace(name=name)
 
 
-def collect_entries(copy: IssueCopy, catalog: Catalog) -> None:
-    """Add the statuses, people and the like that an issue holds to the catalog of its file."""
-    for table, entry in _entries(copy.fields, catalog):
-        rows = catalog.table(table)
-        # What cannot be read here is reported when the issue is converted.
-        with suppress(ValueError, OverflowError):
-            if isinstance(entry, str):
-                sprint = entries.sprint_in_field(entry)
-                rows.setdefault(sprint.id, sprint)
-            elif table == "statuses" and copy.format is Format.CSV:
-                status = _apart(entries.status(entry))
-                rows[status.id] = status
-            elif str(entry.get("id")) not in rows:
-                checked = payloads.NAMED.validate_python(entry)
-                if table == "versions":
-                    rows[checked["id"]] = entries.version(checked, copy.project_key)
-                else:
-                    rows[checked["id"]] = entries.ROW_MAKERS[table](checked)
-            elif table == "issue_types" and entry.get("subtask"):
-                rows[str(entry["id"])] = rows[str(entry["id"])]._replace(site_level=-1)
-            elif table == "link_types":
-                # XML gives the phrase of one direction at a time.
-                phrases = {end: entry[end] for end in ("inward", "outward") if entry.get(end)}
-                rows[str(entry["id"])] = rows[str(entry["id"])]._replace(**phrases)
-    authors = _authors(copy) if copy.format > Format.XML else ()  # the others give them no names
-    for person in filter(None, chain(map(copy.fields.get, _PEOPLE), authors)):
-        with suppress(ValueError):
-            entries.person(catalog, payloads.PERSON.validate_python(person))
+def _id_of(person: Payload) -> Any:
+    return person.get("accountId") or person.get("key") or person.get("name")
 
 
 def _authors(copy: IssueCopy) -> Iterator[Any]:
@@ -73,37 +110,6 @@ def _authors(copy: IssueCopy) -> Iterator[Any]:
     ):
         for record in _objects(page.get(key) if isinstance(page, dict) else page):
             yield record.get("author")
-
-
-class LatestNames:
-    """Finds the name that each entry has in the latest issue of a file, whatever their order.
-
-    A file that a tool collected over time may have an entry under its old name and its new one.
-    """
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._latest: dict[tuple[str, str], tuple[float, str]] = {}  # by table and id
-
-    def add(self, copy: IssueCopy, updated: float) -> None:
-        for table, entry in _entries(copy.fields, self._catalog):
-            if isinstance(entry, dict):
-                self._note(table, entry.get("id"), entry.get("name"), updated)
-        for person in _objects([copy.fields.get(role) for role in _PEOPLE]):
-            person_id = person.get("accountId") or person.get("key") or person.get("name")
-            self._note("users", person_id, person.get("displayName"), updated)
-
-    def _note(self, table: str, entry_id: Any, name: Any, updated: float) -> None:
-        if name and isinstance(name, str):
-            key, sighting = (table, str(entry_id)), (updated, name)
-            self._latest[key] = max(sighting, self._latest.get(key, sighting))
-
-    def rename(self) -> None:
-        """Put those names into the file's catalog. An entry of a saved list keeps its own."""
-        for (table, entry_id), (_, name) in self._latest.items():
-            rows = self._catalog.table(table)
-            if entry_id in rows and not getattr(rows[entry_id], "position", None):
-                rows[entry_id] = rows[entry_id]._replace(name=name)
 
 
 def _apart(status: Status) -> Status:
@@ -204,8 +210,8 @@ class RealIds:
                 person["key"] = key
 
 
-def _entries(fields: Payload, catalog: Catalog) -> Iterator[_Entry]:
-    """Yield the catalog entries in an issue's fields. A sprint of Data Center is a text."""
+def _entries(fields: Payload, catalog: Catalog) -> Iterator[tuple[str, Any]]:
+    """Yield each catalog entry in the fields, with its table. Data Center's sprints are text."""
     for field_id, value in fields.items():
         if not value:
             continue
@@ -220,7 +226,7 @@ def _entries(fields: Payload, catalog: Catalog) -> Iterator[_Entry]:
         if table in _TABLES:
             for entry in value if isinstance(value, list) else [value]:
                 if isinstance(entry, dict) or (table == "sprints" and isinstance(entry, str)):
-                    yield _Entry(table, entry)
+                    yield table, entry
 
 
 def _objects(value: Any) -> list[Payload]:
