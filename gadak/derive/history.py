@@ -69,18 +69,22 @@ def intervals(steps: Sequence[tuple[str, T]]) -> list[tuple[str, str | None, T]]
 
     Of several steps at one instant the last holds. One dated before creation counts from creation.
     """
-    starts: list[str] = []
-    values: list[T] = []
-    latest = steps[0][0]
-    for at, value in steps:
+    ended: list[tuple[str, str | None, T]] = []
+    start, held = steps[0]
+    latest = start
+    for at, value in steps[1:]:
         if at > latest:
             latest = at
-        elif starts and starts[-1] == latest:
-            del starts[-1], values[-1]
-        if not values or values[-1] != value:
-            starts.append(latest)
-            values.append(value)
-    return list(zip(starts, [*starts[1:], None], values, strict=True))
+        if value == held:
+            continue
+        if latest > start:
+            ended.append((start, latest, held))
+            start = latest
+        elif ended and ended[-1][2] == value:  # It changed and changed back within one instant.
+            start = ended.pop()[0]
+        held = value
+    ended.append((start, None, held))
+    return ended
 
 
 def value_at(steps: Sequence[Step[T]], instant: str) -> T:

@@ -1,6 +1,7 @@
 """All that is derived from one issue alone, as the rows that the store writes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import orjson
@@ -13,7 +14,7 @@ from gadak.derive.repairs import Repairs
 from gadak.derive.rules import Derived, clone_links, derived_history
 from gadak.derive.slas import SlaCycle, sla_cycles
 from gadak.derive.sprints import SprintInterval, Stay, sprint_history, with_inherited_sprints
-from gadak.derive.timelines import FieldValue, Timelines
+from gadak.derive.timelines import FIELD_VALUE_COLUMNS, FieldValue, Timelines
 from gadak.derive.unlogged import fill_unlogged_changes
 from gadak.model.catalog import Catalog
 from gadak.model.changes import read_value
@@ -39,6 +40,7 @@ _NUMBER_COLUMNS = {
     for spec in BUILT_IN
     if spec.kind in (Kind.NUMBER, Kind.COUNT, Kind.SECONDS, Kind.FLAG)
 }
+_VALID_FROM = itemgetter(FIELD_VALUE_COLUMNS.index("valid_from"))
 # The other fields of `Derived` are columns of `issue_flow`.
 _DERIVED_COLUMNS = [name for name in Derived._fields if name not in ("started_at", "finished_at")]
 
@@ -156,7 +158,7 @@ class Deriver:
             restart_in_backlog=self.flow.restart_in_backlog,
         )
         columns = self._columns(issue, timelines, derived[-1][2])
-        columns["settled_at"] = max([derived[-1][0], *(row.valid_from for row in timelines.rows)])
+        columns["settled_at"] = max([derived[-1][0], *map(_VALID_FROM, timelines.rows)])
         return Derivation(
             columns=columns,
             field_values=sorted(timelines.rows),  # the table's own order is the fastest to write

@@ -1,7 +1,6 @@
 """Turning a replayed history into the rows of `field_values`, under today's names and keys."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import orjson
 
@@ -19,17 +18,9 @@ _Timeline = Sequence[tuple[str, Cell]]
 _EMPTY: Cell = (None, None)
 _NO_IDS = (None, "[]")
 
-
-class FieldValue(NamedTuple):
-    """A row of `field_values`."""
-
-    field: str
-    valid_from: str
-    valid_to: str | None
-    value: str | None
-    value_id: str | None
-    known: int
-    is_json: int
+# A row of `field_values`. An issue has dozens, and a named tuple takes five times as long to make.
+FIELD_VALUE_COLUMNS = ("field", "valid_from", "valid_to", "value", "value_id", "known", "is_json")
+FieldValue = tuple[str, str, str | None, str | None, str | None, int, int]
 
 
 class Timelines:
@@ -84,7 +75,7 @@ class Timelines:
         for start, end, cell in spans:
             value, value_id = cell or _EMPTY
             known = 0 if cell is None else 1
-            self.rows.append(FieldValue(column, start, end, value, value_id, known, is_json))
+            self.rows.append((column, start, end, value, value_id, known, is_json))
 
     def _value_timeline(self, spec: FieldSpec) -> _Timeline:
         present = self._issue.values[spec.jira_id]

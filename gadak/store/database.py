@@ -13,7 +13,7 @@ from gadak.base.errors import GadakError
 MEMBERS = "(SELECT value FROM json_each(?))"
 _ROWS_AT_ONCE = 50
 _Rows = Iterable[Sequence[Any]]
-Values = list[Any]  # the values of some rows, one row after another
+Values = Sequence[Any]  # the values of some rows, one row after another
 
 # Without this, Python searches at length for a way to adapt each NULL that it binds.
 sqlite3.register_adapter(type(None), dict[None, None]().get)
@@ -45,7 +45,7 @@ def insert(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _Ro
 
 def values_of(item_id: str, rows: _Rows) -> Values:
     """Return an item's rows as one list of values, with `item_id` before each row."""
-    values: Values = []
+    values: list[Any] = []
     for row in rows:
         values.append(item_id)
         values += row
@@ -74,7 +74,7 @@ def replace(db: sqlite3.Connection, table: str, columns: Sequence[str], rows: _R
 
 
 def _flattened(rows: _Rows) -> list[Any]:
-    values: Values = []
+    values: list[Any] = []
     for row in rows:
         values += row  # several times as fast as `itertools.chain`
     return values

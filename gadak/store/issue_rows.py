@@ -4,6 +4,7 @@ Rows are plain lists and tuples, which pass between processes several times fast
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from gadak.derive.issue import (
@@ -18,7 +19,7 @@ from gadak.derive.links import LinkInterval
 from gadak.derive.rules import Derived
 from gadak.derive.slas import SlaCycle
 from gadak.derive.sprints import Part, Stay, stays_of
-from gadak.derive.timelines import FieldValue
+from gadak.derive.timelines import FIELD_VALUE_COLUMNS
 from gadak.model.fields import FieldSpec
 from gadak.model.records import Attachment, Change, Issue, IssueCaveat, Link, Value, Worklog
 from gadak.store.database import Values, values_of
@@ -35,7 +36,7 @@ DERIVED_TABLES: dict[str, Sequence[str]] = {
     "issue_rows": ISSUE_COLUMNS,
     "links": Link._fields,
     "link_history": LinkInterval._fields,
-    "field_values": FieldValue._fields,
+    "field_values": FIELD_VALUE_COLUMNS,
     "derived_history": ("valid_from", "valid_to", *Derived._fields),
     "sprint_history": ("sprint_id", "valid_from", "valid_to", *Part._fields),
     "sla_cycles": SlaCycle._fields,
@@ -43,6 +44,7 @@ DERIVED_TABLES: dict[str, Sequence[str]] = {
     "issue_caveats": IssueCaveat._fields,
     "catalog_gaps": ("catalog", "id"),
 }
+_IN_ORDER = itemgetter(*ISSUE_COLUMNS)
 
 
 class Related(NamedTuple):
@@ -118,7 +120,7 @@ class RowMaker:
                 "attachments": lists.attachments,
                 "comments": lists.comments,
             }
-        tables = {table: values_of(item.id, rows) for table, rows in parts.items()}
+        tables = {table: values_of(item.id, rows) if rows else () for table, rows in parts.items()}
         versions = issue.members["fixVersions"] + issue.members["versions"]
         return IssueRows(
             id=item.id,
@@ -139,7 +141,7 @@ class RowMaker:
 
 def _derived_parts(issue: Issue, derived: Derivation) -> dict[str, Iterable[Sequence[Any]]]:
     return {
-        "issue_rows": [[derived.columns[name] for name in ISSUE_COLUMNS]],
+        "issue_rows": [_IN_ORDER(derived.columns)],
         "links": derived.links,
         "link_history": derived.link_history,
         "field_values": derived.field_values,

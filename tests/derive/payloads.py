@@ -79,7 +79,7 @@ def derive(*args, names=NAMES, link_types=(CLONERS,), clone_types=(), site_field
 
 def spans(derivation, field):
     """(from, to, value, value_id) of one field of `field_history`."""
-    rows = [row[1:5] for row in derivation.field_values if row.field == field]
+    rows = [row[1:5] for row in derivation.field_values if row[0] == field]
     if rows:
         return rows
     columns = derivation.columns
