@@ -112,7 +112,7 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            pipesize=2**20,
+            pipesize=2**20,  # A whole job fits, so the process need not wait for its sender.
             start_new_session=True,  # Ctrl-C is for the first process, which then ends this one.
         )
         self._jobs = cast(IO[bytes], self._popen.stdin)

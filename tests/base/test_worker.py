@@ -58,6 +58,14 @@ def test_a_job_that_cannot_be_sent_runs_here_and_shifts_no_result(second_process
         assert each.run(os.getpid) != os.getpid()
 
 
+def test_a_job_runs_here_while_the_process_is_behind(second_process):
+    with closing(Worker()) as each:
+        each.expect(1, int)
+        for _ in range(worker._JOBS_SENT_AHEAD):
+            each._send(partial(time.sleep, 2))
+        assert each.run(os.getpid) == os.getpid()
+
+
 SCRIPT = """
 import os, time
 from gadak.base import worker
