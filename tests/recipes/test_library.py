@@ -113,13 +113,7 @@ def test_every_recipe_runs_through_both_lenses_or_is_refused_by_name(demo):
                 refused.append(name)
             else:
                 assert "SUP-" not in str([tuple(row) for row in rows]), name
-    assert refused == [
-        "not-in-a-build",
-        "dashboards",
-        "unlinked-mentions",
-        "wiki-mentions",
-        "missing-projects",
-    ]
+    assert refused == ["not-in-a-build", "dashboards", "unlinked-mentions", "wiki-mentions"]
 
 
 def test_a_users_recipe_can_read_a_second_mirror(demo, own):
@@ -257,6 +251,12 @@ def test_health_recipes_find_what_the_demo_lacks(demo):
     demo.rows("update links set target_key = 'FAR-1' where type_id = '10001'")
     assert columns(rows(demo, "unknown-statuses"), "status_id") == [("4",)]
     assert rows(demo, "missing-projects") == [{"project": "FAR", "missing_issues": 1}]
+
+
+@pytest.mark.parametrize("lens", [["--jql", "type = Story"], ["--as-of", "2026-08-01"]])
+def test_an_issue_that_a_lens_hides_is_no_missing_one(demo, lens):
+    assert demo.run("sql", "--json", "select 1 from links limit 1", *lens).lines
+    assert rows(demo, "missing-projects", *lens) == []
 
 
 def test_trends_end_on_the_present(demo):
