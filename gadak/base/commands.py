@@ -75,43 +75,45 @@ class Argument(Option):
         super().__init__(name=name, **attributes)
 
 
-class Group:
+class OptionGroup:
     """Options that reach the command's function as one value: `build(**their_values)`."""
 
     def __init__(self, name: str, build: Callable[..., object], *options: Option) -> None:
         self.name, self.build, self.options = name, build, options
 
-    def only(self, *names: str) -> Group:
+    def only(self, *names: str) -> OptionGroup:
         """Return the group with just these options, in this order."""
         by_name = {option.name: option for option in self.options}
-        return Group(self.name, self.build, *(by_name[name] for name in names))
+        return OptionGroup(self.name, self.build, *(by_name[name] for name in names))
 
-    def replacing(self, *others: Option) -> Group:
+    def replacing(self, *others: Option) -> OptionGroup:
         """Return the group with these options in place of those that have the same names."""
         by_name = {option.name: option for option in (*self.options, *others)}
-        return Group(self.name, self.build, *by_name.values())
+        return OptionGroup(self.name, self.build, *by_name.values())
 
-    def as_dict(self, name: str) -> Group:
+    def as_dict(self, name: str) -> OptionGroup:
         """Return the group as a plain dict, for a command that adjusts values before it builds."""
-        return Group(name, dict, *self.options)
+        return OptionGroup(name, dict, *self.options)
 
 
 class Command:
     """A function, and the options and groups that give it its arguments."""
 
-    def __init__(self, function: Callable[..., Any], declared: Iterable[Option | Group]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], declared: Iterable[Option | OptionGroup]
+    ) -> None:
         self.function, self.declared = function, tuple(declared)
         self.options = [
             option
             for each in self.declared
-            for option in (each.options if isinstance(each, Group) else [each])
+            for option in (each.options if isinstance(each, OptionGroup) else [each])
         ]
 
     def arguments(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the function's arguments, from the values of the options that were given."""
 
-        def value(each: Option | Group) -> object:
-            if isinstance(each, Group):
+        def value(each: Option | OptionGroup) -> object:
+            if isinstance(each, OptionGroup):
                 return each.build(**{option.name: value(option) for option in each.options})
             found = given.get(each.name, each.default)
             return " ".join(found) if each.type is Words and isinstance(found, list) else found
@@ -129,15 +131,15 @@ class Command:
         return Command(function, (_for_tool(by_name[name]) for name in names))
 
 
-def _for_tool(declared: Option | Group) -> Option | Group:
-    if isinstance(declared, Group):
+def _for_tool(declared: Option | OptionGroup) -> Option | OptionGroup:
+    if isinstance(declared, OptionGroup):
         options = (each.but(**each.in_tool) for each in declared.options if not each.cli_only)
-        return Group(declared.name, declared.build, *options)
+        return OptionGroup(declared.name, declared.build, *options)
     if declared.cli_only:
         raise TypeError(f"A tool cannot take {declared.name}.")
     return declared.but(**declared.in_tool)
 
 
-def command(*declared: Option | Group) -> Callable[[Callable[..., int | None]], Command]:
+def command(*declared: Option | OptionGroup) -> Callable[[Callable[..., int | None]], Command]:
     """Declare a command's options, in the order of its help. It may return an exit code."""
     return lambda function: Command(function, declared)

@@ -31,7 +31,7 @@ from gadak.charts.model import (
     Series,
     Shown,
     Table,
-    Text,
+    TextAnswer,
     number_text,
 )
 from gadak.charts.result import Result, moment_text, period_text
@@ -72,7 +72,7 @@ def for_page(result: Result, kind: str | None, title: str | None) -> Shown:
             raise
         table = _table(result, title, MAX_PAGE_ROWS)
         if figures and result.rows:
-            return Text(table.title, "Every figure is unknown.", table.subtitle, table.notes)
+            return TextAnswer(table.title, "Every figure is unknown.", table.subtitle, table.notes)
         return table
 
 

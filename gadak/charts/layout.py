@@ -15,7 +15,7 @@ from gadak.charts.result import Result, moment_text, period_text
 from gadak.metrics.answer import Figures
 from gadak.metrics.periods import Period, read_unit
 from gadak.metrics.question import Figure
-from gadak.metrics.registry import Kind
+from gadak.metrics.registry import MetricKind
 
 MAX_PERIODS = 10_000
 
@@ -37,7 +37,7 @@ class Measure(NamedTuple):
     if_absent: int | None = None  # its value where the result has no row
 
 
-class Timeline(NamedTuple):
+class TimeAxis(NamedTuple):
     """An axis of periods or instants."""
 
     axis: Axis
@@ -52,7 +52,7 @@ class Layout(NamedTuple):
     measures: Sequence[Measure]
     categories: Sequence[int] = ()  # the columns that name a bar, if there is no timeline
     groups: Sequence[int] = ()  # the columns that name a series
-    timeline: Timeline | None = None
+    timeline: TimeAxis | None = None
     scope: Sequence[str] = ()  # the values that all rows share
     notes: Sequence[str] = ()
 
@@ -118,7 +118,7 @@ def _metric_measure(result: Result, figures: Figures, figure: Figure) -> Measure
         unit,
         unit,
         adds_up,
-        metric.kind is Kind.LEVEL,
+        metric.kind is MetricKind.LEVEL,
         before=column + 1 if question.compare else None,
         if_absent=0 if figure.is_zero_if_empty and figure.name not in figures.unknown else None,
     )
@@ -154,7 +154,7 @@ def _of_metrics(result: Result, figures: Figures) -> Layout:
     return Layout(breakdown, measures, (), by, timeline, notes=notes)
 
 
-def _periods(result: Result, periods: Sequence[Period], unit: str, are_levels: bool) -> Timeline:
+def _periods(result: Result, periods: Sequence[Period], unit: str, are_levels: bool) -> TimeAxis:
     names = [period.name for period in periods]
     if unit == "sprint":
         labels, texts = names, names
@@ -181,7 +181,7 @@ def _periods(result: Result, periods: Sequence[Period], unit: str, are_levels: b
             slot, seen = names.index(row[0], slot + 1), set()
         seen.add(cell)
         slots.append(slot)
-    return Timeline(axis, slots, notes=notes, is_sprints=unit == "sprint")
+    return TimeAxis(axis, slots, notes=notes, is_sprints=unit == "sprint")
 
 
 def _period_names(starts: Sequence[date], unit: str) -> tuple[list[str], list[str]]:
@@ -319,7 +319,7 @@ def _instants(result: Result, values: Sequence[object]) -> list[datetime] | None
     return [read[value].astimezone(zone) for value in values]
 
 
-def _timeline(result: Result, column: int, instants: Sequence[datetime]) -> Timeline:
+def _timeline(result: Result, column: int, instants: Sequence[datetime]) -> TimeAxis:
     """Make an axis on which equal times take equal room, even where the result skips some."""
     known, title = sorted(set(instants)), ""
     if result.names[column] == "as_of":
@@ -332,7 +332,7 @@ def _timeline(result: Result, column: int, instants: Sequence[datetime]) -> Time
     slot_of = {instant: slot for slot, instant in enumerate(known)}
     labels, slots = [moment_text(each) for each in known], [slot_of[each] for each in instants]
     if len(known) == 1:
-        return Timeline(Axis(labels, title=title), slots)
+        return TimeAxis(Axis(labels, title=title), slots)
     last, length = len(known) - 1, known[-1] - known[0]
     positions = [(instant - known[0]) / length * last for instant in known]
     write = day_text if length > timedelta(days=6) or title else moment_text
@@ -340,12 +340,12 @@ def _timeline(result: Result, column: int, instants: Sequence[datetime]) -> Time
         ticks = [Tick(positions[int(n)], text) for n, text in spaced_ticks([*map(write, known)])]
     else:
         ticks = [Tick(n / 6 * last, write(known[0] + length * n / 6)) for n in range(7)]
-    return Timeline(Axis(labels, ticks, title=title), slots, positions)
+    return TimeAxis(Axis(labels, ticks, title=title), slots, positions)
 
 
 def _calendar(
     steps: Sequence[datetime], unit: str, instants: Sequence[datetime], end: datetime
-) -> Timeline:
+) -> TimeAxis:
     """Make an axis of calendar periods. `end` is as far as the data reaches."""
     # Nothing tells whether a date names the start of its week, so the labels do not say so.
     labels, texts = _period_names([step.date() for step in steps], unit.replace("week", "day"))
@@ -355,7 +355,7 @@ def _calendar(
         texts = [*texts[:-1], f"{texts[-1]}*"]
     slots = {step: slot for slot, step in enumerate(steps)}
     axis = Axis(labels, spaced_ticks(texts), cut_short=cut_short)
-    return Timeline(axis, [slots[instant] for instant in instants], notes=notes)
+    return TimeAxis(axis, [slots[instant] for instant in instants], notes=notes)
 
 
 def _steps(known: Sequence[datetime], unit: str) -> list[datetime] | None:

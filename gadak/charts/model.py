@@ -76,7 +76,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Rule:
+class ReferenceLine:
     """A reference line at a value. The legend names it, unless its name is empty."""
 
     name: str
@@ -93,7 +93,7 @@ class Panel:
 
     unit: str  # the title of the scale
     series: Sequence[Series]
-    rules: Sequence[Rule] = ()
+    rules: Sequence[ReferenceLine] = ()
     title: str = ""  # tells the panels of a chart apart
     log_floor: float | None = None  # makes the scale logarithmic; lower values are drawn at it
     shows_values: bool = False  # each bar, or each stack of bars, has its value written at its end
@@ -169,7 +169,7 @@ class Headlines:
 
 
 @dataclass(frozen=True)
-class Text:
+class TextAnswer:
     """An answer in lines of text, as a forecast is."""
 
     title: str
@@ -179,7 +179,7 @@ class Text:
     chart: Chart | None = None  # drawn above the text
 
 
-Shown = Chart | Table | Headlines | Text
+Shown = Chart | Table | Headlines | TextAnswer
 
 
 def number_text(value: float | None) -> str:

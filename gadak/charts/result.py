@@ -9,9 +9,9 @@ from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.charts.model import day_text
 from gadak.metrics.answer import Figures
-from gadak.metrics.compiler import Compiler
+from gadak.metrics.compiler import MetricCompiler
 from gadak.metrics.periods import Period, known_until
-from gadak.metrics.registry import Kind
+from gadak.metrics.registry import MetricKind
 from gadak.metrics.selection import Search, Selection
 from gadak.query.freshness import is_demo
 from gadak.query.keys import issue_url, keys_in_cell
@@ -100,7 +100,7 @@ def gather(
     keys = {key for row in kept for value in row for key in keys_in_cell(value)}
     urls = {key: url for key in keys if (url := issue_url(db, key))}
     notes = [*about.notes, *_caveats(db)]
-    overlapping = Compiler(db, about.figures.plan).overlapping() if about.figures else []
+    overlapping = MetricCompiler(db, about.figures.plan).overlapping() if about.figures else []
     steps = [times.parse(at).astimezone(db.zone()) for at in db.instants if db.lens.every]
     scope, when = _scope(db, about), _when(db, about, names, kept)
     return Result(
@@ -134,7 +134,7 @@ def _scope(db: Reader, about: About) -> list[str]:
 def _when(db: Reader, about: About, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     if about.figures:
         plan = about.figures.plan
-        are_levels = all(figure.metric.kind is Kind.LEVEL for figure in plan.figures)
+        are_levels = all(figure.metric.kind is MetricKind.LEVEL for figure in plan.figures)
         if are_levels and not plan.question.every:
             return f"As of {moment_text(plan.whole.until)}"
         return period_text(plan.whole)

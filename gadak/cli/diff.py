@@ -8,7 +8,7 @@ gadak diff --version 2.13 --since 2026-11-05
 
 from __future__ import annotations
 
-from gadak.base.commands import Group, Option, command
+from gadak.base.commands import Option, OptionGroup, command
 from gadak.base.key_lists import split_keys
 from gadak.cli.common import options
 from gadak.cli.common.messages import say
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from gadak.query.lens import Lens
     from gadak.query.reader import Reader
 
-_ISSUES = Group(
+_ISSUES = OptionGroup(
     "issues_wanted",
     dict,
     Option("--version", metavar="VERSION", help="Only a fix version's issues, by name or id."),

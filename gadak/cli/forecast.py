@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gadak.base.commands import Group, Option, command
+from gadak.base.commands import Option, OptionGroup, command
 from gadak.base.errors import UsageError
 from gadak.base.key_lists import split_keys
 from gadak.cli.common import options
@@ -28,7 +28,7 @@ def _request(projects: list[str] | None, **others: Any) -> ForecastRequest:
     return ForecastRequest(projects=split_keys(projects or []), search=search, **others)
 
 
-_REQUEST = Group(
+_REQUEST = OptionGroup(
     "request",
     _request,
     Option("--epic", metavar="KEY", help="This epic's open issues.", tool_help="An epic's key."),

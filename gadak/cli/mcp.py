@@ -11,7 +11,7 @@ from gadak.cli.startup import COMMANDS, load
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gadak.mcp.server import Server
+    from gadak.mcp.server import MirrorServer
 
 
 @command(options.DB)
@@ -28,11 +28,11 @@ def run(db: str | None) -> None:
     make_server(mirror_file.locate(db)).run("stdio")
 
 
-def make_server(path: str) -> Server:
+def make_server(path: str) -> MirrorServer:
     """Return a server for this mirror, with the tool of every command that has one."""
-    from gadak.mcp.server import Server  # It needs the extra, and `--help` must work without.
+    from gadak.mcp.server import MirrorServer  # It needs the extra, and `--help` must work without.
 
-    server = Server(path)
+    server = MirrorServer(path)
     for name, has_tool in COMMANDS.items():
         if has_tool:
             module = load(name)

@@ -14,7 +14,7 @@ from gadak.cli.common.messages import say
 from gadak.cli.common.output import FOUND_ROWS, answer, read_params
 from gadak.query.formats import escape_controls
 from gadak.recipes.library import LIST_COLUMNS, find_recipe, list_recipes, recipe_names
-from gadak.recipes.running import Request, run_recipe
+from gadak.recipes.running import RecipeRequest, run_recipe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def run(
             raise UsageError("--sql does not run the recipe, so leave out --fail-if-any.")
         print(escape_controls(recipe.sql), end="")
         return 0
-    request = Request(recipe, read_params(params), projects=projects, **lens_options)
+    request = RecipeRequest(recipe, read_params(params), projects=projects, **lens_options)
     found = answer(
         recipe.sql,
         db=db,
@@ -116,7 +116,7 @@ def tool(
     For a figure by another field, call `metric`."""
     if name is None:
         return call.table(LIST_COLUMNS, list_recipes())
-    request = Request(find_recipe(name), params, projects=projects, **lens_options)
+    request = RecipeRequest(find_recipe(name), params, projects=projects, **lens_options)
     return call.rows(request.recipe.sql, request.lens, request.params, _runner(request))
 
 
@@ -124,7 +124,7 @@ def more_tool_help() -> str:
     return f"The names: {', '.join(recipe_names())}."
 
 
-def _runner(request: Request) -> Callable[..., Answer] | None:
+def _runner(request: RecipeRequest) -> Callable[..., Answer] | None:
     """Return what runs the request, unless `Answer` does, for which a lens makes fewer views."""
     if request.is_plain_sql:
         return None

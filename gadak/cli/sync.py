@@ -21,7 +21,7 @@ from gadak.store.sync_state import await_sources
 from gadak.sync import runs
 from gadak.sync.base import Options, Outcome
 from gadak.sync.forget import forget
-from gadak.sync.registry import Request, choose, source_named
+from gadak.sync.registry import SyncRequest, choose, source_named
 from gadak.sync.scope import ScopeFlags
 from gadak.sync.upgrade import check_syncable, dry_run_mirror, writable_mirror
 
@@ -105,7 +105,7 @@ def run(
         config = PropertiesFile(props, (lambda _text: None) if quiet else warn).for_sync(config)
     if (start or end) and not quiet:
         say("A sync has no window; --start and --end are for `gadak export tsv`.")
-    request = Request(config, url, user, scope)
+    request = SyncRequest(config, url, user, scope)
     how = Options(full=full, allow_removal=allow_removal, dry_run=dry_run)
     syncer = _Syncer(request, how, mirror_file.locate(db), quiet=quiet, as_json=as_json)
     check_syncable(syncer.path)
@@ -132,7 +132,7 @@ def run(
 class _Syncer:
     """Syncs or forgets one source at a time, and prints the outcome."""
 
-    request: Request
+    request: SyncRequest
     how: Options
     path: str
     quiet: bool

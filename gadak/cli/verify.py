@@ -12,7 +12,7 @@ from gadak.cli.common.reading import reading
 from gadak.cli.common.request_log import request_log
 from gadak.config.file import load_config
 from gadak.maintain.verify import Difference, KeyDifference, compare_filters, compare_jql, verify
-from gadak.sync.registry import Request
+from gadak.sync.registry import SyncRequest
 from gadak.sync.upgrade import dry_run_mirror
 
 
@@ -42,7 +42,7 @@ def run(
 ) -> int:
     config, path = load_config(config_file), mirror_file.locate(db)
     mirror_file.require(path)
-    request = Request(config, url, user)
+    request = SyncRequest(config, url, user)
     if jql is not None or filters:
         if (jql is not None and filters) or (source or "jira").strip().lower() != "jira":
             raise UsageError("Give one of --jql and --filters. They are for Jira alone.")
@@ -58,7 +58,7 @@ def run(
     return 1
 
 
-def _verify_queries(path: str, request: Request, jql: str | None, as_json: bool) -> int:
+def _verify_queries(path: str, request: SyncRequest, jql: str | None, as_json: bool) -> int:
     """Compare one query or, without `jql`, every saved filter. Return the exit code."""
 
     with reading(path) as mirror, progress() as shown:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.base.wording import counted, did_you_mean
-from gadak.diff.events import Event, Value, author_of, change_event, field_changes
+from gadak.diff.events import IssueEvent, ValueRow, author_of, change_event, field_changes
 from gadak.diff.membership import Membership, Move, follow, just_before
 from gadak.jql.context import json_array
 from gadak.jql.errors import JqlError
@@ -32,7 +32,7 @@ _METRICS = {"finished": "throughput", "discarded": "discarded", "reopened": "reo
 _EMPTY = (None, "[]")
 
 
-class Totals(NamedTuple):
+class DiffTotals(NamedTuple):
     """Counts of issues. `start + added - removed` is `end`."""
 
     start: int
@@ -57,7 +57,7 @@ class Totals(NamedTuple):
 class Diff(NamedTuple):
     names: list[str]
     rows: list[tuple[Any, ...]]
-    totals: Totals
+    totals: DiffTotals
     period: Period
 
     @property
@@ -97,7 +97,7 @@ def compare(
         ]
         _say_what_is_unknown(db, selection, horizons, period, compared)
     counts = Counter(change for change, _ in {(each.change, each.item_id) for each in found})
-    totals = Totals(
+    totals = DiffTotals(
         len(membership.at_start), len(membership.at_end), *map(counts.__getitem__, CHANGES)
     )
     return Diff(list(COLUMNS), _rows(db, found), totals, period)
@@ -106,7 +106,7 @@ def compare(
 class _Finding(NamedTuple):
     change: str
     item_id: str
-    event: Event  # another issue's, if this one came or left through a relative
+    event: IssueEvent  # another issue's, if this one came or left through a relative
 
 
 def _horizons(membership: Membership, end: str) -> dict[str, str]:
@@ -125,11 +125,11 @@ def _moves(db: Reader, membership: Membership, end: str) -> Iterator[_Finding]:
             yield _Finding("added", issue, _cause(issue, move))
 
 
-def _cause(issue: str, move: Move) -> Event:
-    return move.cause or Event(move.at, issue)
+def _cause(issue: str, move: Move) -> IssueEvent:
+    return move.cause or IssueEvent(move.at, issue)
 
 
-def _with_destination(db: Reader, event: Event, end: str) -> Event:
+def _with_destination(db: Reader, event: IssueEvent, end: str) -> IssueEvent:
     """If a field was emptied and got its next value only later, give that as where it went."""
     if event.after not in _EMPTY:
         return event
@@ -162,13 +162,13 @@ def _status_changes(db: Reader, horizons: dict[str, str], period: Period) -> Ite
             yield _Finding(change, issue, moves.get((issue, at)) or _status_at(db, issue, at))
 
 
-def _status_at(db: Reader, issue: str, at: str) -> Event:
+def _status_at(db: Reader, issue: str, at: str) -> IssueEvent:
     """Describe a finish or a reopening that began no new status, as when an issue is made done."""
     query = """SELECT value FROM main.field_values
         WHERE item_id = ? AND field = 'status' AND valid_from <= ?
         ORDER BY valid_from DESC LIMIT 1"""
     [(status,)] = db.execute(query, [issue, at]).fetchall() or [(None,)]
-    return Event(at, issue, "status", None, status)
+    return IssueEvent(at, issue, "status", None, status)
 
 
 def _net_changes(
@@ -187,7 +187,7 @@ def _net_changes(
             yield _Finding("changed", last.item_id, change_event(first, last))
 
 
-def _identity(value: Value) -> object:
+def _identity(value: ValueRow) -> object:
     """Return what tells values apart: the id if there is one, and for a list not its order."""
     text = value.value_id or value.value
     is_list = value.value_id or (value.field in BY_COLUMN and BY_COLUMN[value.field].many)

@@ -10,7 +10,7 @@ from gadak.model.fields import BY_COLUMN
 from gadak.query.reader import Reader
 
 
-class Event(NamedTuple):
+class IssueEvent(NamedTuple):
     """Something that happened to one issue. For a field, it has the old and the new value."""
 
     at: str
@@ -21,7 +21,7 @@ class Event(NamedTuple):
     author: str | None = None  # None if `author_of` has to look in the changelog
 
 
-class Value(NamedTuple):
+class ValueRow(NamedTuple):
     """A row of `field_values`."""
 
     item_id: str
@@ -34,7 +34,7 @@ class Value(NamedTuple):
 
 def field_changes(
     db: Reader, fields: Collection[str], start: str, end: str
-) -> Iterator[tuple[Value, Value]]:
+) -> Iterator[tuple[ValueRow, ValueRow]]:
     """Yield the old and the new value of each change after `start` and up to `end`.
 
     The changes of one field of one issue come together, the earliest first.
@@ -46,13 +46,13 @@ def field_changes(
             AND +h.valid_from <= :end AND (h.valid_to <= :start) IS NOT TRUE
         ORDER BY 1, 2, 3"""
     rows = db.execute(query, {"fields": json_array(fields), "start": start, "end": end})
-    for old, new in pairwise(map(Value._make, rows)):
+    for old, new in pairwise(map(ValueRow._make, rows)):
         if (old.item_id, old.field) == (new.item_id, new.field):
             yield old, new
 
 
-def change_event(old: Value, new: Value) -> Event:
-    return Event(new.valid_from, new.item_id, new.field, old.value, new.value)
+def change_event(old: ValueRow, new: ValueRow) -> IssueEvent:
+    return IssueEvent(new.valid_from, new.item_id, new.field, old.value, new.value)
 
 
 _CREATIONS = """SELECT i.created_at AS at, item_id, 'created', NULL, NULL,
@@ -88,15 +88,15 @@ _OTHER_EVENTS = {
 }
 
 
-def events_read_by(db: Reader, sql: str, start: str, end: str) -> list[Event]:
+def events_read_by(db: Reader, sql: str, start: str, end: str) -> list[IssueEvent]:
     """Return each event after `start` and up to `end` that can change what this SQL reads.
 
     Of the events at one instant, the one that best explains a change of membership comes first.
     """
 
-    def events_of(query: str) -> Iterator[Event]:
+    def events_of(query: str) -> Iterator[IssueEvent]:
         rows = db.execute(f"SELECT * FROM ({query}) WHERE at > ? AND at <= ?", [start, end])
-        return (Event(*row) for row in rows)
+        return (IssueEvent(*row) for row in rows)
 
     places = _fields_in(db, sql)
     changes = [change_event(old, new) for old, new in field_changes(db, places, start, end)]
@@ -122,7 +122,7 @@ def _fields_in(db: Reader, sql: str) -> dict[str, int]:
     return places
 
 
-def sprint_events(db: Reader, start: str, end: str) -> list[Event]:
+def sprint_events(db: Reader, start: str, end: str) -> list[IssueEvent]:
     """Return each start and close of a sprint, once for each issue that was ever in the sprint."""
     query = """SELECT DISTINCT at, item_id, 'sprint_state', name || ': ' || old, name || ': ' || new
         FROM (
@@ -133,14 +133,14 @@ def sprint_events(db: Reader, start: str, end: str) -> list[Event]:
             FROM main.sprints WHERE state = 'closed'
         ) CROSS JOIN main.sprint_history ON sprint_id = id
         WHERE at > ? AND at <= ?"""
-    return [Event(*row) for row in sorted(db.execute(query, [start, end]), key=itemgetter(0))]
+    return [IssueEvent(*row) for row in sorted(db.execute(query, [start, end]), key=itemgetter(0))]
 
 
 # The changelog has these under other names than the mirror's, as it has some custom fields.
 _LOGGED_OTHERWISE = ("flagged", "epic_name", "resolution_date", "epic_key", "links", None)
 
 
-def author_of(db: Reader, event: Event) -> str | None:
+def author_of(db: Reader, event: IssueEvent) -> str | None:
     """Return who made the event happen, or None if Jira did not log that."""
     if event.author:
         return event.author

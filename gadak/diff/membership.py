@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import GadakError
-from gadak.diff.events import Event, events_read_by, sprint_events
+from gadak.diff.events import IssueEvent, events_read_by, sprint_events
 from gadak.diff.relatives import Relatives
 from gadak.jql.context import ANCESTORS, json_array
 from gadak.jql.selection import with_values
@@ -41,7 +41,7 @@ class Move(NamedTuple):
     """An issue's coming or leaving."""
 
     at: str
-    cause: Event | None  # perhaps another issue's; None if only time passed
+    cause: IssueEvent | None  # perhaps another issue's; None if only time passed
 
 
 class Membership(NamedTuple):
@@ -168,7 +168,7 @@ class _Sweep:
     def run(self) -> Membership:
         condition, at_start = self._condition, set(self._members)
         full_scans = {*self._new_days(), self._end}
-        events: dict[str, list[Event]] = defaultdict(list)
+        events: dict[str, list[IssueEvent]] = defaultdict(list)
         sql, all_events = self._sql_and_events(full_scans)
         for event in all_events:
             events[event.at].append(event)
@@ -210,7 +210,7 @@ class _Sweep:
                 last = text
         return days
 
-    def _sql_and_events(self, full_scans: Iterable[str]) -> tuple[str, list[Event]]:
+    def _sql_and_events(self, full_scans: Iterable[str]) -> tuple[str, list[IssueEvent]]:
         """Return all the SQL that is run in the period, and the events that it can see."""
         db, period = self._db, (self._start, self._end)
         events = sprint_events(db, *period) if self._condition.context.reads_sprint_states else []
@@ -220,7 +220,7 @@ class _Sweep:
         db.show_caveats(sql)
         return sql, [*events, *events_read_by(db, sql, *period)]
 
-    def _record(self, moved: set[str], instant: str, happened: Sequence[Event] = ()) -> None:
+    def _record(self, moved: set[str], instant: str, happened: Sequence[IssueEvent] = ()) -> None:
         """Note that these issues came or left, each for its own event or else for a relative's."""
         self._members ^= moved
         first = {event.item_id: event for event in reversed(happened)} if moved else {}

@@ -5,7 +5,7 @@ Issues count as related if they ever were, so the answers hold for every instant
 
 from collections.abc import Iterable, Sequence
 
-from gadak.jql.context import Relation, Step
+from gadak.jql.context import Relation, RelationStep
 from gadak.query.reader import Reader
 
 _PARENTHOOD = """main.field_values child JOIN main.issue_keys parent ON parent.key = child.value
@@ -27,9 +27,11 @@ _OPPOSITES = {
 class Relatives:
     """Follows the steps of a compiled condition from issue to issue, forwards or backwards."""
 
-    def __init__(self, db: Reader, steps: Sequence[Step]) -> None:
+    def __init__(self, db: Reader, steps: Sequence[RelationStep]) -> None:
         self._db, self._steps = db, steps
-        self._steps_back = [Step(_OPPOSITES[to], repeats) for to, repeats in reversed(steps)]
+        self._steps_back = [
+            RelationStep(_OPPOSITES[to], repeats) for to, repeats in reversed(steps)
+        ]
         self._found: dict[tuple[Relation, str], list[str]] = {}
 
     def read_for(self, issues: Iterable[str]) -> set[str]:
@@ -40,7 +42,7 @@ class Relatives:
         """Return these issues, and all that may come or go when one of them changes."""
         return self._follow(self._steps_back, issues)
 
-    def _follow(self, steps: Sequence[Step], issues: Iterable[str]) -> set[str]:
+    def _follow(self, steps: Sequence[RelationStep], issues: Iterable[str]) -> set[str]:
         reached = set(issues)
         for relation, repeats in steps:
             last = reached

@@ -28,14 +28,14 @@ class Relation(Enum):
     LINK = auto()
 
 
-class Step(NamedTuple):
+class RelationStep(NamedTuple):
     """A way in which a condition looks from an issue to others."""
 
     relation: Relation
     repeats: bool = False  # it goes on from those, as to a parent's parent
 
 
-ANCESTORS, DESCENDANTS = Step(Relation.PARENT, True), Step(Relation.CHILD, True)
+ANCESTORS, DESCENDANTS = RelationStep(Relation.PARENT, True), RelationStep(Relation.CHILD, True)
 
 
 class Context:
@@ -56,7 +56,7 @@ class Context:
         self.params: dict[str, object] = {}
         self.subqueries: list[str] = []  # each is `NAME AS (...)`, and may read earlier ones
         # What the SQL depends on beside the issue at hand. `gadak diff` has to watch all of it.
-        self.steps: list[Step] = []  # an outer function's come before an inner one's
+        self.steps: list[RelationStep] = []  # an outer function's come before an inner one's
         self.reads_clock = self.reads_sprint_states = False
         self._db = db
         self._names_by_value: dict[tuple[type, object], str] = {}

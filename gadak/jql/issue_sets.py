@@ -12,7 +12,7 @@ from gadak.jql.context import (
     TRUE,
     Context,
     Relation,
-    Step,
+    RelationStep,
     SubqueryCompiler,
     all_of,
     any_of,
@@ -27,7 +27,11 @@ from gadak.model.issue_keys import is_issue_key
 
 _FAR_END = "l.type_id || ' ' || iif(l.direction = 'inward', 'outward', 'inward')"
 _MAX_ARGUMENTS = 100
-_PARENT, _CHILDREN, _LINKED = Step(Relation.PARENT), Step(Relation.CHILD), Step(Relation.LINK)
+_PARENT, _CHILDREN, _LINKED = (
+    RelationStep(Relation.PARENT),
+    RelationStep(Relation.CHILD),
+    RelationStep(Relation.LINK),
+)
 
 
 def has_issue(
@@ -112,7 +116,7 @@ def _linked_issues_of(compiler: SubqueryCompiler, call: FunctionCall) -> str:
 
 def _linked_issues_of_recursive(compiler: SubqueryCompiler, call: FunctionCall) -> str:
     jql, *phrases = arguments(call, 1, _MAX_ARGUMENTS)
-    compiler.context.steps.append(Step(Relation.LINK, repeats=True))
+    compiler.context.steps.append(RelationStep(Relation.LINK, repeats=True))
     context, sources = compiler.context, compiler.issues_of(jql, call.name)
     step = (
         "SELECT l.target_key FROM {0} JOIN issues near ON near.key = {0}.key"
@@ -160,7 +164,7 @@ def _are_epics_of(issues: str) -> str:
 
 
 def _over_query(
-    condition: Callable[[str], str], step: Step
+    condition: Callable[[str], str], step: RelationStep
 ) -> Callable[[SubqueryCompiler, FunctionCall], str]:
     """Make a function whose one argument is a query, which the issues at that step must match."""
 

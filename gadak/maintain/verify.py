@@ -24,7 +24,7 @@ from gadak.sources.jira.side_lists import resolve_saved
 from gadak.sources.jira.source import JiraSource
 from gadak.store import catalogs, salvage, sync_state
 from gadak.sync.base import Options
-from gadak.sync.registry import Request, SourceKind, choose, open_jira
+from gadak.sync.registry import SourceKind, SyncRequest, choose, open_jira
 
 
 class Difference(NamedTuple):
@@ -38,7 +38,7 @@ class Verification(NamedTuple):
 
 
 def verify(
-    db: sqlite3.Connection, request: Request, source_name: str | None, progress: Progress
+    db: sqlite3.Connection, request: SyncRequest, source_name: str | None, progress: Progress
 ) -> Verification:
     """Compare each source in the scope of its last sync. The caller rolls back what is written."""
     if faults := salvage.file_faults(db):
@@ -82,7 +82,7 @@ def verify(
 def _compare(
     db: sqlite3.Connection,
     source: SourceKind,
-    request: Request,
+    request: SyncRequest,
     scope: str | None,
     progress: Progress,
 ) -> Iterator[Difference]:
@@ -122,7 +122,9 @@ class QueryCheckResult:
             self.differences += [KeyDifference(key, side, check.label) for key in sorted(keys)]
 
 
-def compare_jql(mirror: Reader, request: Request, jql: str, progress: Progress) -> QueryCheckResult:
+def compare_jql(
+    mirror: Reader, request: SyncRequest, jql: str, progress: Progress
+) -> QueryCheckResult:
     """Compare one query, which may be a pasted link. Raise if either side refuses it."""
     with closing(_open_site(mirror, request)) as source:
         check = _Check(jql, jql, matching_keys(mirror, jql))
@@ -135,7 +137,7 @@ def compare_jql(mirror: Reader, request: Request, jql: str, progress: Progress) 
     return comparison
 
 
-def compare_filters(mirror: Reader, request: Request, progress: Progress) -> QueryCheckResult:
+def compare_filters(mirror: Reader, request: SyncRequest, progress: Progress) -> QueryCheckResult:
     """Compare every saved filter in the mirror. One that either side refuses is skipped."""
     comparison = QueryCheckResult()
     with closing(_open_site(mirror, request)) as source:
@@ -176,7 +178,7 @@ def _run_in_mirror(
             comparison.skipped.append(f"{label}: {refusal}")
 
 
-def _open_site(mirror: Reader, request: Request) -> JiraSource:
+def _open_site(mirror: Reader, request: SyncRequest) -> JiraSource:
     synced = sync_state.load_state(mirror, JiraSource.id)
     if not (synced and synced.scope) or synced.site in (DEMO_SITE, IMPORTED_SITE, EXPORTED_SITE):
         raise GadakError("This mirror was not synced from a Jira site, so it has none to ask.")

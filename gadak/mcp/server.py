@@ -30,7 +30,7 @@ _READ_ONLY = ToolAnnotations(
 )
 
 
-class Server(MCPServer):
+class MirrorServer(MCPServer):
     """A server for one mirror. An unknown argument is an error, since it may have been a filter."""
 
     def __init__(self, path: str) -> None:

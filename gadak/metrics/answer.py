@@ -10,10 +10,10 @@ from gadak.base import times
 from gadak.base.errors import UsageError
 from gadak.jql.selection import with_values
 from gadak.metrics import periods
-from gadak.metrics.compiler import Compiler
+from gadak.metrics.compiler import MetricCompiler
 from gadak.metrics.periods import Period
 from gadak.metrics.question import Figure, Plan, Question
-from gadak.metrics.registry import DAYS, ISSUES, SECONDS, Kind
+from gadak.metrics.registry import DAYS, ISSUES, SECONDS, MetricKind
 from gadak.query.connection import column_names
 from gadak.query.lens.checks import warn_if_unlogged
 from gadak.query.matches import jql_context
@@ -52,7 +52,7 @@ def ask(
     is for a caller that says itself why a figure is unknown or 0.
     """
     plan = _plan(db, question, cut)
-    compiler = Compiler(db, plan)
+    compiler = MetricCompiler(db, plan)
     sql, params = compiler.answer(), compiler.context.params
     units = _units(db, plan, compiler.in_seconds())
     db.show_caveats(sql)
@@ -80,7 +80,7 @@ def ask(
 
 def explain(db: Reader, question: Question) -> str:
     """Return the SQL of a question with its values written in, without running it."""
-    compiler = Compiler(db, _plan(db, question, None))
+    compiler = MetricCompiler(db, _plan(db, question, None))
     if db.instant:
         db.hint(f"Run this with `gadak sql --as-of {db.instant}`.")
     return with_values(compiler.answer(), compiler.context.params)
@@ -129,10 +129,12 @@ def _top_groups(db: Reader, plan: Plan, count: int, now: datetime) -> list[str]:
     """Find the groups that are largest by the first figure over the whole period."""
     figure = plan.figures[0]
     # A level's last value alone would miss a group that was large until shortly before the end.
-    parts = plan.periods if figure.metric.kind is Kind.LEVEL and plan.periods else [plan.whole]
+    parts = (
+        plan.periods if figure.metric.kind is MetricKind.LEVEL and plan.periods else [plan.whole]
+    )
     question = replace(plan.question, compare=False, issues=False)
     is_now = {period.until for period in parts} == {now}
-    ranking = Compiler(db, Plan(question, [figure], plan.by, plan.whole, parts, (), is_now))
+    ranking = MetricCompiler(db, Plan(question, [figure], plan.by, plan.whole, parts, (), is_now))
     return [group for (group,) in db.execute(ranking.ranking(count), ranking.context.params)]
 
 
@@ -145,13 +147,13 @@ def _warn_of_unknown_figures(db: Reader, unknown: dict[str, str]) -> None:
 
 
 def _warn_of_unlogged_fields(db: Reader, plan: Plan, aliases: set[str]) -> None:
-    has_level = any(figure.metric.kind is Kind.LEVEL for figure in plan.figures)
+    has_level = any(figure.metric.kind is MetricKind.LEVEL for figure in plan.figures)
     if db.instant or (has_level and not plan.is_now):
         warn_if_unlogged(db, aliases)
 
 
 def _reads_only_the_end(question: Question, figures: Sequence[Figure]) -> bool:
-    are_levels = all(figure.metric.kind is Kind.LEVEL for figure in figures)
+    are_levels = all(figure.metric.kind is MetricKind.LEVEL for figure in figures)
     return are_levels and question.every is None and not question.compare
 
 
@@ -164,7 +166,7 @@ def _units(db: Reader, plan: Plan, in_seconds: set[str]) -> dict[str, str]:
             unit = ISSUES
         elif figure.summed_field in in_seconds:
             unit = SECONDS
-        elif figure.metric.kind is Kind.SPRINT:
+        elif figure.metric.kind is MetricKind.SPRINT:
             unit = estimate_unit = estimate_unit or _estimate_unit(db, plan, figure)
         elif unit == DAYS and plan.question.work_hours:
             unit = "working hours"
@@ -234,7 +236,7 @@ def _notes(plan: Plan) -> list[str]:
             notes.append(f"The period {period.name} is cut short: it covers {period}{compared}.")
     if not plan.periods:
         notes.append(f"No sprint with these issues closed from {whole}.")
-    are_timed = any(figure.metric.kind is not Kind.SPRINT for figure in plan.figures)
+    are_timed = any(figure.metric.kind is not MetricKind.SPRINT for figure in plan.figures)
     if are_timed and any(b.since < a.until and a.sprint_id for a, b in pairwise(plan.periods)):
         notes.append(
             "Some sprints overlap, and what happened then counts in each. To see one team's, give"

@@ -11,10 +11,10 @@ from gadak.jql.context import json_array
 from gadak.metrics.dimensions import Dimension, label_of
 from gadak.metrics.facts import FactTables
 from gadak.metrics.question import Figure, Plan
-from gadak.metrics.registry import ID_SEPARATOR, Kind, Metric
-from gadak.metrics.steps import EACH_STEP, Steps
+from gadak.metrics.registry import ID_SEPARATOR, Metric, MetricKind
+from gadak.metrics.steps import EACH_STEP, PeriodSteps
 from gadak.model.caveats import MISSING_FIELDS
-from gadak.model.fields import Kind as FieldKind
+from gadak.model.fields import Kind
 from gadak.query.lens.tables import quoted
 from gadak.query.matches import jql_context
 from gadak.query.reader import Reader
@@ -26,11 +26,11 @@ _LACKS_LOGGED_WORK = f"""SELECT 1 FROM main.source_caveats
         AND NOT EXISTS (SELECT 1 FROM main.worklogs)"""
 
 
-class Compiler:
+class MetricCompiler:
     def __init__(self, db: Reader, plan: Plan) -> None:
         self._db, self._plan, self._question = db, plan, plan.question
         self.context = jql_context(db)
-        self._steps = Steps(plan.whole, [*plan.periods, *plan.earlier], self.context.bind)
+        self._steps = PeriodSteps(plan.whole, [*plan.periods, *plan.earlier], self.context.bind)
         self._facts = FactTables(db, self.context, plan, self._steps)
         self._by, self._keys = list(self._facts.by.values()), list(self._facts.by)
         self._groups = [*self._keys, "item_id"] if plan.question.issues else self._keys
@@ -47,7 +47,7 @@ class Compiler:
     def in_seconds(self) -> set[str]:
         """Name the summed fields that Jira keeps in seconds."""
         summed = self._facts.summed
-        return {name for name in summed if summed[name].kind is FieldKind.SECONDS}
+        return {name for name in summed if summed[name].kind is Kind.SECONDS}
 
     def overlapping(self) -> list[str]:
         """Name the dimensions of which an issue can have several values, as components."""
@@ -146,11 +146,11 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
     def _cells(self, number: int, figure: Figure, facts: str) -> str:
         """Return the query that adds facts up to rows of (figure, period, value, groups)."""
         metric = figure.metric
-        if metric.kind is Kind.ACCRUED:
+        if metric.kind is MetricKind.ACCRUED:
             value, source = self._accrued(facts)
-        elif metric.kind is Kind.LEVEL:
+        elif metric.kind is MetricKind.LEVEL:
             value, source = self._level(facts, is_age=metric.statistic is not None)
-        elif metric.kind is Kind.SPRINT and self._plan.has_sprint_periods:
+        elif metric.kind is MetricKind.SPRINT and self._plan.has_sprint_periods:
             value, source = "f.value", f"""{facts} f CROSS JOIN (
         SELECT number AS period, sprint FROM periods
         UNION ALL SELECT number + {len(self._plan.periods)}, sprint_before FROM periods
@@ -164,7 +164,7 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
         else:
             total = f"sum({value})"  # of the issue's one value
         # An issue has a row for each of its sprints, whether or not it counts in this figure.
-        counts = " AND count(f.value)" if metric.kind is Kind.SPRINT else ""
+        counts = " AND count(f.value)" if metric.kind is MetricKind.SPRINT else ""
         return f"""SELECT {", ".join([str(number), "period", total, *self._groups])}
     FROM {source}
     GROUP BY {", ".join(["period", *self._groups])} HAVING period IS NOT NULL{counts}"""
@@ -214,7 +214,7 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
         self.reasons[figure.name] = gap.reason
         if not figure.is_zero_if_empty or self._question.issues:
             return
-        kind = Kind.LEVEL if metric.kind is Kind.LEVEL else Kind.ACCRUED
+        kind = MetricKind.LEVEL if metric.kind is MetricKind.LEVEL else MetricKind.ACCRUED
         spans = metric._replace(kind=kind, statistic=None, parts=None)
         facts = self._facts.of_gap(spans, gap.facts(self._facts.terms))
         yield self._cells(-number, Figure("", spans), self._with_others_joined(facts, spans))
@@ -280,7 +280,9 @@ ORDER BY {size} DESC NULLS LAST, {by_name} LIMIT {self.context.bind(min(count, 1
             query = f"SELECT 1 FROM main.issues_full i WHERE {summed.value} IS NOT NULL LIMIT 1"
             if not self._db.execute(query, context.params).fetchone():
                 return f"no issue has a value for {figure.summed_field}"
-        if figure.metric.kind is Kind.SPRINT and not context.rows("SELECT 1 FROM main.sprints"):
+        if figure.metric.kind is MetricKind.SPRINT and not context.rows(
+            "SELECT 1 FROM main.sprints"
+        ):
             return "the mirror has no sprints"
         if figure.metric.name == "logged_hours" and context.rows(_LACKS_LOGGED_WORK):
             return "the imported files leave out the time spent"

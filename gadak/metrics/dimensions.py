@@ -11,7 +11,7 @@ from gadak.jql.errors import JqlError, UnsupportedError
 from gadak.jql.selection import JqlSearch
 from gadak.jql.tree import FieldName
 from gadak.metrics.exported import INITIATIVE, is_exported
-from gadak.metrics.past import PastValues, Timeline
+from gadak.metrics.past import HistoryTable, PastValues
 from gadak.metrics.registry import ID_SEPARATOR, NEVER, named_id
 from gadak.model.fields import BUILT_IN, FieldSpec, Kind
 
@@ -45,15 +45,15 @@ class Dimension(NamedTuple):
         return self.of_fact.subject if self.of_fact else None
 
 
-def _stored(value: str, timeline: Timeline) -> Dimension:
+def _stored(value: str, timeline: HistoryTable) -> Dimension:
     return Dimension(value, lambda past: past.value(timeline, value))
 
 
-def _of_field(column: str, value: str) -> Timeline:
-    return Timeline("field_values", value, f"{{h}}.field = '{column}'")
+def _of_field(column: str, value: str) -> HistoryTable:
+    return HistoryTable("field_values", value, f"{{h}}.field = '{column}'")
 
 
-def _by_catalog(field: str, source: str, otherwise: str) -> Timeline:
+def _by_catalog(field: str, source: str, otherwise: str) -> HistoryTable:
     """Describe a value that a catalog gives for a field's id. `source` is TABLE.COLUMN there."""
     found = f"(SELECT {source} FROM {source.partition('.')[0]} WHERE id = {{h}}.value_id)"
     return _of_field(field, f"coalesce({found}, {otherwise})")
@@ -72,7 +72,7 @@ _EPICS = f"""(
 _HIERARCHY = {
     "hierarchy_level": _by_catalog("issue_type", "issue_types.hierarchy_level", "0"),
     "parent_key": _of_field("parent_key", "{h}.value"),
-    "epic_key": Timeline(_EPICS, "{h}.epic_key"),
+    "epic_key": HistoryTable(_EPICS, "{h}.epic_key"),
 }
 # The parent of its epic. Work without an epic can lie directly under an initiative.
 _INITIATIVE = """CASE
@@ -231,7 +231,7 @@ class Dimensions:
         elif spec.kind in (*NUMBER_KINDS, Kind.FLAG) and not spec.many:
             type_name = "REAL" if spec.kind is Kind.NUMBER else "INTEGER"
             value, past = f"CAST({value} AS {type_name})", f"CAST({past} AS {type_name})"
-        timeline = Timeline("field_values", past, only)
+        timeline = HistoryTable("field_values", past, only)
         return (_stored(value, timeline) if spec.has_history else Dimension(value))._replace(
             kind=spec.kind,
             is_list=spec.many,

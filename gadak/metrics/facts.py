@@ -13,17 +13,17 @@ from gadak.metrics.dimensions import AUTHOR, LIMITS, Dimension, Dimensions
 from gadak.metrics.exported import matches_export
 from gadak.metrics.past import SAMPLED, PastValues, sampled_table
 from gadak.metrics.question import Figure, Plan
-from gadak.metrics.registry import NEVER, Facts, Kind, Metric
-from gadak.metrics.steps import Steps
+from gadak.metrics.registry import NEVER, Facts, Metric, MetricKind
+from gadak.metrics.steps import PeriodSteps
 from gadak.metrics.terms import terms_of
-from gadak.model.fields import Kind as FieldKind
+from gadak.model.fields import Kind
 from gadak.query.reader import Reader
 
 
 class FactTables:
     """Writes the tables of facts, and collects them as the entries of a WITH clause."""
 
-    def __init__(self, db: Reader, context: Context, plan: Plan, steps: Steps) -> None:
+    def __init__(self, db: Reader, context: Context, plan: Plan, steps: PeriodSteps) -> None:
         self._db, self._context, self._plan, self._steps = db, context, plan, steps
         self._selection = plan.question.selection
         self._board_id = self._selection.board_id(db)
@@ -103,7 +103,7 @@ class FactTables:
             owners = [each for each in metrics if each.own_dimension == dimension.subject]
             others = [each for each in metrics if each not in owners]
             if dimension.subject == "status":  # A level's status is that of a stay too.
-                others = [each for each in others if each.kind is not Kind.LEVEL]
+                others = [each for each in others if each.kind is not MetricKind.LEVEL]
             if owners and others:
                 raise UsageError(
                     f"--by {name} does not mean the same for {owners[0].name} and"
@@ -114,7 +114,7 @@ class FactTables:
         self, metric: Metric, facts: Facts, own: dict[str, str], summed: Dimension | None = None
     ) -> str:
         """Select the facts that lie within the periods and belong to the selected issues."""
-        is_level = metric.kind is Kind.LEVEL
+        is_level = metric.kind is MetricKind.LEVEL
         first = self._steps.first_end if is_level else self._steps.first
         at, until = facts.at, f"coalesce({facts.until}, {NEVER})" if facts.until else "NULL"
         # A level is read only at the periods' ends, and needs the past only within each span.
@@ -181,7 +181,7 @@ class FactTables:
         if facts.until:
             return f"{facts.at} <= {last} AND coalesce({facts.until}, {NEVER}) > {first}"
         # A sprint that is itself a period closes at that period's end.
-        before = "<=" if metric.kind is Kind.SPRINT and self._plan.has_sprint_periods else "<"
+        before = "<=" if metric.kind is MetricKind.SPRINT and self._plan.has_sprint_periods else "<"
         return f"{facts.at} >= {first} AND {facts.at} {before} {last}"
 
     def _divided(self, metric: Metric, facts: str, own: dict[str, str]) -> str:
@@ -224,7 +224,7 @@ class FactTables:
 
 
 def _zero(summed: Dimension) -> str:
-    return "0.0" if summed.kind is FieldKind.NUMBER else "0"
+    return "0.0" if summed.kind is Kind.NUMBER else "0"
 
 
 def _without_past(by: dict[str, Dimension], summed: dict[str, Dimension]) -> list[str]:

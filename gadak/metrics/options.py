@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from gadak.base.commands import Argument, Group, Option
+from gadak.base.commands import Argument, Option, OptionGroup
 from gadak.base.key_lists import split_keys, split_words
 from gadak.metrics.question import Question
 from gadak.metrics.selection import Search, select
@@ -16,7 +16,7 @@ def _question(**given: Any) -> Question:
     return Question(**given | lists)
 
 
-QUESTION = Group(
+QUESTION = OptionGroup(
     "question",
     _question,
     Argument(
@@ -75,7 +75,7 @@ QUESTION = Group(
     Option("--compare", type=bool, help="Add each figure of the period before, and the change."),
     Option("--issues", type=bool, help="List the issues behind the figures, with their values."),
 )
-ISSUES_WANTED = Group(
+ISSUES_WANTED = OptionGroup(
     "issues_wanted",
     dict,
     PROJECTS,

@@ -19,7 +19,7 @@ from gadak.query.reader import Reader
 SAMPLED = "sampled"
 
 
-class Timeline(NamedTuple):
+class HistoryTable(NamedTuple):
     """Where the past values of a dimension are stored. `{h}` stands for a row of `table`."""
 
     table: str  # it has `item_id`, `valid_from` and `valid_to`; an issue with no row never changed
@@ -37,7 +37,7 @@ class PastValues:
         self._starts: list[str] = []
         self.joins: list[str] = []
 
-    def value(self, timeline: Timeline, today: str, issue: str = "i") -> str:
+    def value(self, timeline: HistoryTable, today: str, issue: str = "i") -> str:
         """Return the SQL of a past value of `i`, or of an issue that `related` has joined."""
         row = self.row(timeline.table, timeline.only, "LEFT JOIN", issue)
         return f"iif({row}.item_id IS NULL, {today}, {timeline.value.replace('{h}', row)})"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gadak.base.errors import UsageError
 from gadak.base.wording import did_you_mean
 from gadak.metrics.periods import Period
-from gadak.metrics.registry import DAYS, ISSUES, METRICS, Kind, Metric
+from gadak.metrics.registry import DAYS, ISSUES, METRICS, Metric, MetricKind
 from gadak.metrics.selection import Selection
 
 MAX_DIMENSIONS = 3
@@ -38,7 +38,7 @@ class Figure(NamedTuple):
 
     def aggregate(self, value: str, whole: str) -> str:
         """Return the SQL that makes the figure from the values of its facts."""
-        if self.metric.kind is Kind.RATIO:
+        if self.metric.kind is MetricKind.RATIO:
             return f"100 * sum({value}) / sum({whole})"
         if self.statistic is None or self.statistic in STATISTICS:
             return STATISTICS[self.statistic or "sum"].format(value)
@@ -46,7 +46,7 @@ class Figure(NamedTuple):
 
     @property
     def is_zero_if_empty(self) -> bool:
-        return self.metric.kind is not Kind.RATIO and self.statistic in (None, "sum", "count")
+        return self.metric.kind is not MetricKind.RATIO and self.statistic in (None, "sum", "count")
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,14 @@ class Question:
         if self.queues and "flow_efficiency" not in names:
             raise UsageError("--queues applies to flow_efficiency only.")
         if self.work_hours:
-            if accrued := [metric.name for metric in metrics if metric.kind is Kind.ACCRUED]:
+            if accrued := [metric.name for metric in metrics if metric.kind is MetricKind.ACCRUED]:
                 raise UsageError(
                     f"{accrued[0]} counts calendar days. For working hours, try blocked_time:sum"
                     " or time_in_status:sum."
                 )
-            if not any(metric.unit == DAYS or metric.kind is Kind.RATIO for metric in metrics):
+            if not any(
+                metric.unit == DAYS or metric.kind is MetricKind.RATIO for metric in metrics
+            ):
                 raise UsageError("--work-hours applies to durations, such as cycle_time.")
         if self.top is not None and self.top < 1:
             raise UsageError(f"--top takes a number from 1 up, not {self.top}.")
@@ -145,7 +147,7 @@ def _read_figure(typed: str) -> Figure:
                 f" not {argument}. {advice}".strip()
             )
         return Figure(column, metric, word)
-    if metric.kind is Kind.SPRINT:
+    if metric.kind is MetricKind.SPRINT:
         if word != ISSUES:
             raise UsageError(
                 f"{metric.name} is in the board's own estimate. To count issues, write"

@@ -1,7 +1,7 @@
 """The metrics. To add one, add an entry to `METRICS`; the command's list and the docs follow.
 
 An entry says which rows count (its `Facts`), in SQL about an issue `i`, a row of `issues_full`.
-Its `Kind` says how those rows add up. The compiler does the rest.
+Its `MetricKind` says how those rows add up. The compiler does the rest.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gadak.jql.context import TRUE
 
 
-class Kind(StrEnum):
+class MetricKind(StrEnum):
     """How a metric's facts become the figure for a period."""
 
     EVENT = "event"  # the sum of the values at instants in the period
@@ -59,7 +59,7 @@ class Gap(NamedTuple):
 
 class Metric(NamedTuple):
     name: str
-    kind: Kind
+    kind: MetricKind
     unit: str
     definition: str  # one line
     facts: Callable[[Terms], Facts]
@@ -196,7 +196,7 @@ def _sprint_metric(name: str, definition: str) -> Metric:
     )
     return Metric(
         name,
-        Kind.SPRINT,
+        MetricKind.SPRINT,
         ESTIMATE,
         definition,
         lambda _: facts,
@@ -235,14 +235,14 @@ _UNDATED_SPRINTS = _gap_of_caveat("import_undated_sprints", "the sprints have no
 _METRICS = (
     Metric(
         "created",
-        Kind.EVENT,
+        MetricKind.EVENT,
         ISSUES,
         "Issues that were created.",
         lambda _: _created(),
     ),
     Metric(
         "started",
-        Kind.EVENT,
+        MetricKind.EVENT,
         ISSUES,
         "Issues that first entered an in-progress status.",
         lambda terms: Facts(_FLOW, "f.started_at", where=terms.has_history),
@@ -250,7 +250,7 @@ _METRICS = (
     ),
     Metric(
         "throughput",
-        Kind.EVENT,
+        MetricKind.EVENT,
         ISSUES,
         "Issues that were delivered: finished and not discarded.",
         lambda _: _delivered(),
@@ -258,7 +258,7 @@ _METRICS = (
     ),
     Metric(
         "discarded",
-        Kind.EVENT,
+        MetricKind.EVENT,
         ISSUES,
         "Issues that were closed without being delivered, such as duplicates.",
         lambda _: Facts(_FLOW, "f.finished_at", where="f.discarded"),
@@ -266,7 +266,7 @@ _METRICS = (
     ),
     Metric(
         "reopened",
-        Kind.EVENT,
+        MetricKind.EVENT,
         MOVES,
         "Moves from a done status to one that is not done.",
         lambda _: Facts(
@@ -278,7 +278,7 @@ _METRICS = (
     ),
     Metric(
         "logged_hours",
-        Kind.EVENT,
+        MetricKind.EVENT,
         "hours",
         "Hours of logged work, on sub-tasks and epics too, by when the work began.",
         lambda _: Facts(
@@ -294,7 +294,7 @@ _METRICS = (
     ),
     Metric(
         "cycle_time",
-        Kind.DURATION,
+        MetricKind.DURATION,
         DAYS,
         "From start to finish, for delivered issues that were ever in progress.",
         _cycle_time,
@@ -303,7 +303,7 @@ _METRICS = (
     ),
     Metric(
         "lead_time",
-        Kind.DURATION,
+        MetricKind.DURATION,
         DAYS,
         "From creation to finish, for delivered issues.",
         lambda terms: _delivered(terms.length("i.created_at", "f.finished_at")),
@@ -312,7 +312,7 @@ _METRICS = (
     ),
     Metric(
         "blocked_time",
-        Kind.DURATION,
+        MetricKind.DURATION,
         DAYS,
         "The part of a delivered issue's cycle time in which it was blocked.",
         _blocked_time,
@@ -321,7 +321,7 @@ _METRICS = (
     ),
     Metric(
         "time_in_status",
-        Kind.DURATION,
+        MetricKind.DURATION,
         DAYS,
         "A delivered issue's cycle time, which --by status divides among the statuses.",
         lambda terms: _delivered(_whole_cycle(terms)),
@@ -332,7 +332,7 @@ _METRICS = (
     ),
     Metric(
         "response_time",
-        Kind.DURATION,
+        MetricKind.DURATION,
         DAYS,
         "From creation to the first public comment by another person, for issues created.",
         lambda terms: _created(_FLOW, terms.length("i.created_at", "f.responded_at")),
@@ -341,7 +341,7 @@ _METRICS = (
     ),
     Metric(
         "flow_efficiency",
-        Kind.RATIO,
+        MetricKind.RATIO,
         "percent",
         "Unblocked time in progress as a share of cycle time, over delivered issues.",
         _flow_efficiency,
@@ -349,7 +349,7 @@ _METRICS = (
     ),
     Metric(
         "days_blocked",
-        Kind.ACCRUED,
+        MetricKind.ACCRUED,
         ISSUE_DAYS,
         "Days that issues spent blocked within the period, open ones too.",
         _blocked,
@@ -357,7 +357,7 @@ _METRICS = (
     ),
     Metric(
         "days_in_status",
-        Kind.ACCRUED,
+        MetricKind.ACCRUED,
         ISSUE_DAYS,
         "Days that issues spent in statuses that are not done, within the period.",
         lambda terms: _stays(
@@ -368,14 +368,14 @@ _METRICS = (
     ),
     Metric(
         "open",
-        Kind.LEVEL,
+        MetricKind.LEVEL,
         ISSUES,
         "Issues that were not done at the period's end.",
         lambda _: _stays("s.status_category != 'done'"),
     ),
     Metric(
         "wip",
-        Kind.LEVEL,
+        MetricKind.LEVEL,
         ISSUES,
         "Issues that were in progress at the period's end.",
         _in_progress,
@@ -383,7 +383,7 @@ _METRICS = (
     ),
     Metric(
         "blocked",
-        Kind.LEVEL,
+        MetricKind.LEVEL,
         ISSUES,
         "Issues that were blocked at the period's end.",
         _blocked,
@@ -391,7 +391,7 @@ _METRICS = (
     ),
     Metric(
         "age",
-        Kind.LEVEL,
+        MetricKind.LEVEL,
         DAYS,
         "The time since their start, of the issues in progress at the period's end.",
         _age,
@@ -400,7 +400,7 @@ _METRICS = (
     ),
     Metric(
         "status_age",
-        Kind.LEVEL,
+        MetricKind.LEVEL,
         DAYS,
         "The time since their last change of status, of the issues in progress at the end.",
         _status_age,

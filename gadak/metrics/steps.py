@@ -13,7 +13,7 @@ from gadak.jql.context import json_array
 from gadak.metrics.periods import Period
 
 
-class Steps:
+class PeriodSteps:
     """The steps of some periods. A period's number is its place in the list."""
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 from gadak.base.errors import GadakError
 from gadak.base.wording import did_you_mean
 from gadak.model.item_kinds import ISSUE, ITEM_KINDS
-from gadak.model.schema import Table, documented_tables
+from gadak.model.schema import TableSchema, documented_tables
 from gadak.query.connection import records
 from gadak.query.freshness import synced_up_to
 
@@ -201,7 +201,7 @@ def one_table(name: str) -> TableGuide:
     raise GadakError(f"There is no table {name}. {advice}")
 
 
-def _guide(table: Table) -> TableGuide:
+def _guide(table: TableSchema) -> TableGuide:
     columns = [column._asdict() for column in table.columns]
     if table.name == "standard_issues":
         columns = one_table(FIRST_TABLE)["columns"]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     Step = tuple[str | None, Lens, dict[str, object]]
 
 
-class Request:
+class RecipeRequest:
     """A recipe with the options of `gadak recipe`, checked as far as that needs no mirror."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Request:
         return not (has_options or self.recipe.figure_tables)
 
 
-def run_recipe(db: Reader, request: Request, progress: Progress | None = None) -> Answer:
+def run_recipe(db: Reader, request: RecipeRequest, progress: Progress | None = None) -> Answer:
     """Return a recipe's `names` and `rows`. This replaces the reader's lens."""
     if db.lens is not request.lens:
         db.look_through(request.lens)

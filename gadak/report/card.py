@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from gadak.charts.model import Axis, Chart, Tick, day_text, spaced_ticks
 from gadak.metrics.periods import Period
-from gadak.report.sources import Source
+from gadak.report.sources import CitedRows
 
 MAX_TICKS = 7
 
 
-class Column(NamedTuple):
+class CardColumn(NamedTuple):
     title: str
     style: str = "number"  # its classes in the style sheet; `optional` hides it on a phone
 
@@ -23,8 +23,8 @@ class Cell(NamedTuple):
     badge: str = ""  # a word of warning under the text
 
 
-class Table(NamedTuple):
-    columns: Sequence[Column]
+class CardTable(NamedTuple):
+    columns: Sequence[CardColumn]
     rows: Sequence[Sequence[Cell]]
 
 
@@ -34,9 +34,9 @@ class Card(NamedTuple):
     id: str
     title: str
     caption: str
-    sources: Sequence[Source] = ()
+    sources: Sequence[CitedRows] = ()
     chart: Chart | None = None
-    table: Table | None = None
+    table: CardTable | None = None
     cut: str = ""  # says that only some of the rows are shown
 
     @property

@@ -25,7 +25,7 @@ from gadak.report.card import Card
 from gadak.report.forecast_card import forecast
 from gadak.report.headlines import Totals, amount
 from gadak.report.second_reader import SecondReader
-from gadak.report.sources import Source, Sources
+from gadak.report.sources import CitedRows, Sources
 
 # Longer SQL has lists of the issues that matched some JQL on past days. The page has the command
 # that prints it instead.
@@ -40,9 +40,9 @@ _HAS_LINKS = "SELECT EXISTS (SELECT 1 FROM issues_full WHERE url IS NOT NULL)"
 class _Apart(NamedTuple):
     """What a second thread reads: it needs none of the totals, and is nearly all SQLite's work."""
 
-    trend: Source
-    levels: Source
-    time_in_status: Source
+    trend: CitedRows
+    levels: CitedRows
+    time_in_status: CitedRows
     commitment: Card
     burndown: Card
 

@@ -8,9 +8,18 @@ from itertools import accumulate, cycle
 from gadak.charts.model import Axis, Chart, Mark, Panel, Series, number_text
 from gadak.jql.context import json_array
 from gadak.metrics.periods import Period
-from gadak.report.card import Card, Cell, Column, Table, cut_note, day_axis, days_text, unknown
+from gadak.report.card import (
+    Card,
+    CardColumn,
+    CardTable,
+    Cell,
+    cut_note,
+    day_axis,
+    days_text,
+    unknown,
+)
 from gadak.report.headlines import Totals, amount
-from gadak.report.sources import Source, Sources
+from gadak.report.sources import CitedRows, Sources
 
 # The most rows that a card shows, so that a large mirror still gives a small page.
 MAX_BARS = 12
@@ -33,17 +42,17 @@ def _unit_for(period: Period) -> str:
     return next((unit for days, unit in _UNITS.items() if length <= timedelta(days)), "year")
 
 
-def read_trend(sources: Sources) -> Source:
+def read_trend(sources: Sources) -> CitedRows:
     return sources.ask("created,throughput,discarded", every=_unit_for(sources.period))
 
 
-def read_levels(sources: Sources) -> Source:
+def read_levels(sources: Sources) -> CitedRows:
     # Without history, an issue would seem to have had its present status since its creation.
     by = ["column" if _column_bands(sources) else "status_category"] if sources.has_history else []
     return sources.ask("open", by=by, every=_unit_for(sources.period))
 
 
-def cumulative_flow(sources: Sources, levels: Source, trend: Source) -> Card:
+def cumulative_flow(sources: Sources, levels: CitedRows, trend: CitedRows) -> Card:
     assert levels.figures
     periods, by = levels.figures.plan.periods, levels.figures.plan.by
     unit, columns = _unit_for(sources.period), _column_bands(sources) if by else []
@@ -88,7 +97,7 @@ def _column_bands(sources: Sources) -> list[tuple[str | None, str, str]]:
     return bands and [*bands, (None, "In no column", "pink")]
 
 
-def created_and_delivered(sources: Sources, trend: Source) -> Card:
+def created_and_delivered(sources: Sources, trend: CitedRows) -> Card:
     assert trend.figures
     nothing = "No issue was created or finished in this period."
     card = Card("throughput", "Created against delivered", nothing, [trend])
@@ -120,11 +129,11 @@ def created_and_delivered(sources: Sources, trend: Source) -> Card:
     return card._replace(caption=caption, chart=Chart(card.title, axis, [Panel("Issues", series)]))
 
 
-def read_time_in_status(sources: Sources) -> Source:
+def read_time_in_status(sources: Sources) -> CitedRows:
     return sources.ask("time_in_status", by=["status"], compare=sources.is_compared)
 
 
-def time_in_status(source: Source, totals: Totals) -> Card:
+def time_in_status(source: CitedRows, totals: Totals) -> Card:
     nothing = "No issue that had been in progress was delivered in this period."
     card = Card("statuses", "Time in status", nothing, [source])
     if not (rows := [row for row in source.rows if row["time_in_status"]]):
@@ -171,10 +180,10 @@ def blocked_time(sources: Sources, totals: Totals) -> Card:
             f" because {reason}."
         )
     columns = [
-        Column("Issue", "key"),
-        Column("Summary", "text"),
-        Column("Blocked by", "causes optional"),
-        Column("Days blocked"),
+        CardColumn("Issue", "key"),
+        CardColumn("Summary", "text"),
+        CardColumn("Blocked by", "causes optional"),
+        CardColumn("Days blocked"),
     ]
     cells = [
         [
@@ -187,7 +196,7 @@ def blocked_time(sources: Sources, totals: Totals) -> Card:
     ]
     cut = "Showing {} of {} issues." if reason else "Showing the longest {} of {} issues."
     return card._replace(
-        caption=caption, table=Table(columns, cells), cut=cut_note(cut, shown, rows)
+        caption=caption, table=CardTable(columns, cells), cut=cut_note(cut, shown, rows)
     )
 
 

@@ -7,9 +7,9 @@ from gadak.base.errors import GadakError
 from gadak.charts.model import Axis, Chart, Mark, Panel, Series, day_text
 from gadak.forecast.burn_up import BurnUp, burn_up
 from gadak.forecast.predict import FinishDate, Forecast, most_of, predict_open_work
-from gadak.report.card import Card, Cell, Column, Table, day_ticks
+from gadak.report.card import Card, CardColumn, CardTable, Cell, day_ticks
 from gadak.report.headlines import amount
-from gadak.report.sources import Source, Sources
+from gadak.report.sources import CitedRows, Sources
 
 TITLE = "Forecast"
 MAX_PAST_POINTS = 60
@@ -29,7 +29,7 @@ def forecast(sources: Sources) -> Card:
         f" {day_text(sample.first_day)} to {day_text(sample.last_day)}, and assumes that no issue"
         " is added. A discarded issue counts as finished."
     )
-    source = Source([], "", command=points.command)
+    source = CitedRows([], "", command=points.command)
     return Card("forecast", TITLE, caption, [source], burn_up_chart(points), _table(outlook))
 
 
@@ -67,7 +67,7 @@ def burn_up_chart(points: BurnUp) -> Chart:
     return Chart(TITLE, axis, [Panel(f"Issues, from {day_text(days[0])}", series)])
 
 
-def _table(outlook: Forecast) -> Table:
+def _table(outlook: Forecast) -> CardTable:
     """Give each confidence a column, and begin with what can be said most surely."""
     assert outlook.items
     rows = []
@@ -77,8 +77,8 @@ def _table(outlook: Forecast) -> Table:
     if (most := most_of(outlook.items)) < outlook.items and outlook.most[0].day:
         rows.append([Cell(f"Most of them ({most:,}) by"), *map(_date_cell, outlook.most)])
     rows.append([Cell("All of them by"), *map(_date_cell, outlook.dates)])
-    confidences = (Column(f"{row.percent}% sure", "date") for row in outlook.dates)
-    return Table([Column("Finished", ""), *confidences], rows)
+    confidences = (CardColumn(f"{row.percent}% sure", "date") for row in outlook.dates)
+    return CardTable([CardColumn("Finished", ""), *confidences], rows)
 
 
 def _date_cell(row: FinishDate) -> Cell:

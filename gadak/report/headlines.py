@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from gadak.charts.model import number_text
 from gadak.metrics.periods import Period, period_before
-from gadak.report.sources import Row, Source, Sources
+from gadak.report.sources import CitedRows, Row, Sources
 
 _METRICS = "created,throughput,discarded,cycle_time,cycle_time:p85,wip,reopened"
 _LEAD_TIMES = "lead_time,lead_time:p85"
 
 
-class Headline(NamedTuple):
+class HeadlineFigure(NamedTuple):
     label: str
     value: float | None  # None if it is unknown, and then `note` says why
     before: float | None
@@ -64,7 +64,7 @@ class Totals:
     def is_stale(self, row: Row) -> bool:
         return row["status_age"] is not None and row["status_age"] > self.stale_days
 
-    def headlines(self) -> list[Headline]:
+    def headlines(self) -> list[HeadlineFigure]:
         figures, duration = self.figures, self.duration
         discarded, slow = figures["discarded"], figures[f"{duration}_p85"]
         return [
@@ -84,24 +84,24 @@ class Totals:
             self._headline("Reopens", "reopened", "moves out of done"),
         ]
 
-    def _headline(self, label: str, name: str, note: str) -> Headline:
+    def _headline(self, label: str, name: str, note: str) -> HeadlineFigure:
         if reason := self.why_unknown(name):
             note = f"unknown: {reason}"
-        return Headline(label, self.figures[name], self.figures.get(f"{name}_before"), note)
+        return HeadlineFigure(label, self.figures[name], self.figures.get(f"{name}_before"), note)
 
-    def _stale(self) -> Headline:
+    def _stale(self) -> HeadlineFigure:
         now = self._count_stale(self.figures["wip"], self.ages)
         if now is None:
             reason = self.ages.why_unknown("status_age")
-            return Headline("Stale in progress", None, None, f"unknown: {reason}")
+            return HeadlineFigure("Stale in progress", None, None, f"unknown: {reason}")
         before = self.figures.get("wip_before")
         if before:
             ages = self._sources.ask("status_age", self.period_before, issues=True)
             before = self._count_stale(before, ages)
         note = f"idle over {amount(self.stale_days, 'days')}"
-        return Headline("Stale in progress", now, before, note)
+        return HeadlineFigure("Stale in progress", now, before, note)
 
-    def _count_stale(self, wip: int | None, ages: Source) -> int | None:
+    def _count_stale(self, wip: int | None, ages: CitedRows) -> int | None:
         is_known = wip == 0 or any(row["status_age"] is not None for row in ages.rows)
         return sum(map(self.is_stale, ages.rows)) if is_known else None
 

@@ -5,11 +5,20 @@ from datetime import timedelta
 from math import ceil
 
 from gadak.base import times
-from gadak.charts.model import Axis, Chart, Mark, Panel, Rule, Series, day_text, number_text
+from gadak.charts.model import (
+    Axis,
+    Chart,
+    Mark,
+    Panel,
+    ReferenceLine,
+    Series,
+    day_text,
+    number_text,
+)
 from gadak.query.matches import jql_context
-from gadak.report.card import Card, Cell, Column, Table, cut_note, day_ticks, unknown
+from gadak.report.card import Card, CardColumn, CardTable, Cell, cut_note, day_ticks, unknown
 from gadak.report.headlines import Totals, amount
-from gadak.report.sources import Row, Source, Sources
+from gadak.report.sources import CitedRows, Row, Sources
 
 # The most dots that a card draws, so that a large mirror still gives a small page.
 SLOWEST_DOTS, OTHER_DOTS, OLDEST_DOTS = 300, 500, 300
@@ -50,8 +59,8 @@ def durations(sources: Sources, totals: Totals) -> Card:
     )
     median, slow = figures[name], figures[f"{name}_p85"]
     rules = [
-        Rule(f"Median: {amount(median, 'days')}", median, is_dashed=False),
-        Rule(f"85th percentile: {amount(slow, 'days')}", slow),
+        ReferenceLine(f"Median: {amount(median, 'days')}", median, is_dashed=False),
+        ReferenceLine(f"85th percentile: {amount(slow, 'days')}", slow),
     ]
     length = (period.until - period.since) / _DAY
     ticks = day_ticks(period.since.date(), length)
@@ -65,10 +74,10 @@ def durations(sources: Sources, totals: Totals) -> Card:
     elif (left_out := figures["throughput"] - len(rows)) > 0:
         caption += f" Left out: {left_out:,} with no recorded start."
     columns = [
-        Column("Slowest", "key"),
-        Column("Summary", "text"),
-        Column("Delivered", "number optional"),
-        Column("Days"),
+        CardColumn("Slowest", "key"),
+        CardColumn("Summary", "text"),
+        CardColumn("Delivered", "number optional"),
+        CardColumn("Days"),
     ]
     cells = [
         [Cell(row["key"], url), Cell(row["summary"] or ""), Cell(day), Cell(number_text(row[name]))]
@@ -81,13 +90,17 @@ def durations(sources: Sources, totals: Totals) -> Card:
     return card._replace(
         caption=caption,
         chart=Chart(title, Axis(ticks=ticks, span=(0, length)), [panel]),
-        table=Table(columns, cells),
+        table=CardTable(columns, cells),
         cut=cut_note(cut, shown, rows),
     )
 
 
 def _days_panel(
-    unit: str, series: Sequence[Series], rules: Sequence[Rule], largest: float, usual: float
+    unit: str,
+    series: Sequence[Series],
+    rules: Sequence[ReferenceLine],
+    largest: float,
+    usual: float,
 ) -> Panel:
     """Take a logarithmic scale if a few very old issues would press the others onto the axis."""
     if largest > 10 * max(1, usual):
@@ -132,24 +145,26 @@ def ageing(sources: Sources, totals: Totals) -> Card:
                 urls=[issues[row["key"]]["url"] for row in members],
             )
         )
-    rules: list[Rule] = []
+    rules: list[ReferenceLine] = []
     for number, place in enumerate(places):
         if place in usual:
             span, is_named = (number - 0.45, number + 0.45), not rules
             rules += [
-                Rule("Half had left" * is_named, usual[place]["median"], "ink", False, span=span),
-                Rule("85% had left" * is_named, usual[place]["p85"], span=span),
+                ReferenceLine(
+                    "Half had left" * is_named, usual[place]["median"], "ink", False, span=span
+                ),
+                ReferenceLine("85% had left" * is_named, usual[place]["p85"], span=span),
             ]
     typical = max((rule.value for rule in rules), default=shown[len(shown) // 2]["age"])
     panel = _days_panel("Days since work started", series, rules, shown[0]["age"], typical)
     chart = Chart(card.title, Axis(list(labels.values())), [panel], is_horizontal=True)
 
     columns = [
-        Column("Oldest", "key"),
-        Column("Summary", "text"),
-        Column(kind.capitalize(), "key optional"),
-        Column("Days idle", "number optional"),
-        Column("Days old"),
+        CardColumn("Oldest", "key"),
+        CardColumn("Summary", "text"),
+        CardColumn(kind.capitalize(), "key optional"),
+        CardColumn("Days idle", "number optional"),
+        CardColumn("Days old"),
     ]
     cells = [
         [
@@ -165,12 +180,12 @@ def ageing(sources: Sources, totals: Totals) -> Card:
         caption=_ageing_caption(totals, len(rows), usual, shown),
         sources=[totals.ages, yardsticks],
         chart=chart,
-        table=Table(columns, cells),
+        table=CardTable(columns, cells),
         cut=cut_note("Showing the oldest {} of {} issues.", shown, rows),
     )
 
 
-def _usual_ages(sources: Sources, projects: set[str]) -> Source:
+def _usual_ages(sources: Sources, projects: set[str]) -> CitedRows:
     """Read the yardsticks. They come from whole projects, which no filter narrows."""
     context = jql_context(sources.db)
     place = "coalesce(s.status, s.status_id)"

@@ -60,7 +60,7 @@ def _as_a_shell_keeps(found: re.Match[str]) -> str:
     return re.sub(r"(\\.)|\\\n", r"\1", kept)
 
 
-class Page:
+class OwnPage:
     def __init__(self, name: str, markdown: str) -> None:
         self.name, self.markdown = name, markdown
         self.length: str | None = None  # of its period, if `--since` is not given
@@ -166,13 +166,13 @@ def shipped_names() -> list[str]:
     return sorted(file.name.removesuffix(".md") for file in _SHIPPED.iterdir())
 
 
-def find_page(name: str) -> Page:
+def find_page(name: str) -> OwnPage:
     """Read a Markdown file, or else the page of this name that comes with gadak."""
     path = Path(name).expanduser()
     if path.is_file():
-        return Page(name, read_text(path))
+        return OwnPage(name, read_text(path))
     if name in shipped_names():
-        return Page(name, (_SHIPPED / f"{name}.md").read_text("utf-8"))
+        return OwnPage(name, (_SHIPPED / f"{name}.md").read_text("utf-8"))
     raise GadakError(
         f"There is no file {name}. Give a Markdown file, or a page that comes with gadak:"
         f" {' or '.join(shipped_names())}."

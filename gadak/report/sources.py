@@ -20,7 +20,7 @@ from gadak.query.reader import Reader
 Row = dict[str, Any]
 
 
-class Source(NamedTuple):
+class CitedRows(NamedTuple):
     """Some rows, and what a reader can run to get the same ones."""
 
     rows: list[Row]
@@ -48,7 +48,7 @@ class Sources:
         # A count that needs history is NULL only if it would be 0 and some issue has no history.
         return any(self.ask(name).rows[0][name] is not None for name in ("reopened", "started"))
 
-    def ask(self, metrics: str, period: Period | None = None, **options: Any) -> Source:
+    def ask(self, metrics: str, period: Period | None = None, **options: Any) -> CitedRows:
         """Ask as `gadak metric` does. `options` are those of a `Question`."""
         period = period or self.period
         question = Question(
@@ -59,15 +59,15 @@ class Sources:
             **options,
         )
         figures = answer.ask(self.db, question, quiet=True)
-        return Source(figures.records(), figures.sql_to_paste(), figures, _command(question))
+        return CitedRows(figures.records(), figures.sql_to_paste(), figures, _command(question))
 
-    def query(self, name: str, context: Context, **pieces: str) -> Source:
+    def query(self, name: str, context: Context, **pieces: str) -> CitedRows:
         """Run a file of `sql/`, with a piece of SQL in place of each `$name`."""
         text = (files("gadak.report") / "sql" / f"{name}.sql").read_text("utf-8")
         pieces["since"], pieces["until"] = map(context.bind, self.ends)
         sql = context.statement(Template(text).substitute(pieces).strip())
         self.db.show_caveats(sql)
-        return Source(records(self.db, sql, context.params), with_values(sql, context.params))
+        return CitedRows(records(self.db, sql, context.params), with_values(sql, context.params))
 
     def issues(self, keys: Sequence[str]) -> dict[str, Row]:
         """Look up what the page says about some issues beside their figures."""

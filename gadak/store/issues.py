@@ -91,7 +91,7 @@ _RELATIONS = f"""
 """
 
 
-class Relation(NamedTuple):
+class RelatedPair(NamedTuple):
     """A link or a sub-task, as the payload of the issue at its `near` end has it."""
 
     near: str
@@ -320,18 +320,18 @@ def related_to(db: sqlite3.Connection, item_ids: Sequence[str]) -> list[str]:
     return _external_ids(db, found.difference(item_ids))
 
 
-def relations(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[Relation]:
+def relations(db: sqlite3.Connection, item_ids: Iterable[str]) -> set[RelatedPair]:
     """Return the links and sub-tasks between these issues and others in the mirror."""
-    return set(map(Relation._make, db.execute(_RELATIONS, [array(item_ids)] * 3)))
+    return set(map(RelatedPair._make, db.execute(_RELATIONS, [array(item_ids)] * 3)))
 
 
 def stale_related_issues(
-    db: sqlite3.Connection, before: set[Relation], after: set[Relation]
+    db: sqlite3.Connection, before: set[RelatedPair], after: set[RelatedPair]
 ) -> list[str]:
     """Return the external ids of the issues that do not yet show a new or removed relation."""
     changed = before ^ after
     at_far_ends = relations(db, {each.far for each in changed})
-    theirs = {Relation(far, near, name) for near, far, name in at_far_ends}
+    theirs = {RelatedPair(far, near, name) for near, far, name in at_far_ends}
     return _external_ids(db, {each.far for each in changed if (each in theirs) != (each in after)})
 
 

@@ -19,7 +19,7 @@ from gadak.sync.scope import ScopeFlags, check_links, choose_scope, unused_selec
 Run = Callable[[sqlite3.Connection, Options, Progress], Outcome]
 
 
-class Request(NamedTuple):
+class SyncRequest(NamedTuple):
     """The config, and the flags that are Jira's."""
 
     config: Config
@@ -32,16 +32,16 @@ class SourceKind(NamedTuple):
     """An entry of `SOURCES`."""
 
     name: str  # `items.source_id`
-    is_configured: Callable[[Request], bool]
+    is_configured: Callable[[SyncRequest], bool]
     # Checks the settings, and gives one run. A scope from `sync_state` replaces the configured one.
-    prepare: Callable[[Request, str | None], Run]
+    prepare: Callable[[SyncRequest, str | None], Run]
 
 
-def _has_jira(request: Request) -> bool:
+def _has_jira(request: SyncRequest) -> bool:
     return bool(jira_address(request.config, request.url) or any(request.scope))
 
 
-def open_jira(request: Request, stored_scope: str | None) -> JiraSource:
+def open_jira(request: SyncRequest, stored_scope: str | None) -> JiraSource:
     """Set up the Jira source, in the scope from `sync_state` if one is given."""
     config, flags = request.config, request.scope
     scope = Scope.from_json(stored_scope) if stored_scope else choose_scope(config, flags)
@@ -52,7 +52,7 @@ def open_jira(request: Request, stored_scope: str | None) -> JiraSource:
     return jira_source(config, scope, url=address, user=request.user)
 
 
-def _prepare_jira(request: Request, stored: str | None) -> Run:
+def _prepare_jira(request: SyncRequest, stored: str | None) -> Run:
     source, address = open_jira(request, stored), jira_address(request.config, request.url)
     is_chosen = stored or request.scope.jql or request.scope.filter or request.scope.board
     warning = unused_selection(address) if address and not is_chosen else None
@@ -65,11 +65,11 @@ def _prepare_jira(request: Request, stored: str | None) -> Run:
     return run
 
 
-def _has_confluence(request: Request) -> bool:
+def _has_confluence(request: SyncRequest) -> bool:
     return bool(request.config.confluence.spaces or request.config.confluence.url)
 
 
-def _prepare_confluence(request: Request, stored: str | None) -> Run:
+def _prepare_confluence(request: SyncRequest, stored: str | None) -> Run:
     # This import takes a tenth of an idle sync of Jira, and most mirrors have no wiki.
     from gadak.sync.confluence import confluence_source, sync_confluence
 
@@ -79,11 +79,11 @@ def _prepare_confluence(request: Request, stored: str | None) -> Run:
     return lambda db, options, progress: sync_confluence(db, source, options, progress)
 
 
-def _has_mode(request: Request) -> bool:
+def _has_mode(request: SyncRequest) -> bool:
     return bool(request.config.mode.workspace or request.config.mode.url)
 
 
-def _prepare_mode(request: Request, stored: str | None) -> Run:
+def _prepare_mode(request: SyncRequest, stored: str | None) -> Run:
     mode = request.config.mode
     excluded = json.loads(stored)["exclude_spaces"] if stored else mode.exclude_spaces
     source = mode_source(mode, excluded)
@@ -97,7 +97,9 @@ SOURCES = (
 )
 
 
-def choose(request: Request, name: str | None, mirrored: Collection[str] = ()) -> list[SourceKind]:
+def choose(
+    request: SyncRequest, name: str | None, mirrored: Collection[str] = ()
+) -> list[SourceKind]:
     """Return the source of that name or, without one, all that are configured or `mirrored`."""
     if name is None:
         chosen = [s for s in SOURCES if s.name in mirrored or s.is_configured(request)]

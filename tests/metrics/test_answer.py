@@ -7,14 +7,18 @@ from pytest import approx
 
 from gadak.base.errors import UsageError
 from gadak.demo.catalog import FakeIssueType
-from gadak.metrics.registry import METRICS, Kind
+from gadak.metrics.registry import METRICS, MetricKind
 from tests.support.mirror import Mirror
 
 Q3 = {"since": "2026-Q3", "until": "2026-Q4"}
 
 
 def test_months_add_up_to_their_quarter(demo, ask):
-    summed = [n for n, m in METRICS.items() if m.kind in (Kind.EVENT, Kind.ACCRUED, Kind.SPRINT)]
+    summed = [
+        n
+        for n, m in METRICS.items()
+        if m.kind in (MetricKind.EVENT, MetricKind.ACCRUED, MetricKind.SPRINT)
+    ]
     months = ask(demo, ",".join(summed), every="month", **Q3)
     [quarter] = ask(demo, ",".join(summed), **Q3).rows
     periods, *columns = zip(*months.rows, strict=True)

@@ -11,7 +11,7 @@ import pytest
 from gadak.maintain.opening import open_reader
 from gadak.metrics.answer import ask
 from gadak.metrics.question import Question
-from gadak.metrics.registry import METRICS, Kind
+from gadak.metrics.registry import METRICS, MetricKind
 from gadak.metrics.selection import Search, Selection
 from gadak.query.lens import Lens
 from tests.metrics.evaluator import DURATIONS, LEVELS, SPRINT_METRICS, Evaluator, when_empty
@@ -64,7 +64,7 @@ def sizes_of_groups(evaluator, name, ends, *options):
     """What `--top` goes by: the figure over the whole period, or a level's at each period's end."""
     metric = METRICS[name.partition(":")[0]]
     found = {}
-    for span in pairwise(ends) if metric.kind is Kind.LEVEL else [(ends[0], ends[-1])]:
+    for span in pairwise(ends) if metric.kind is MetricKind.LEVEL else [(ends[0], ends[-1])]:
         for group, value in evaluator.figure(name, *span, *options).items():
             found.setdefault(group, []).append(value)
     combine = sum if when_empty(name) == 0 else mean

@@ -15,7 +15,7 @@ from gadak.base import times
 from gadak.base.errors import GadakError
 from gadak.base.wording import jql_string
 from gadak.charts.choose import for_page
-from gadak.charts.model import Shown, Table, Text
+from gadak.charts.model import Shown, Table, TextAnswer
 from gadak.charts.result import About, gather
 from gadak.cli.common.messages import say
 from gadak.cli.common.output import Output
@@ -30,7 +30,7 @@ from gadak.metrics.selection import Search, Selection
 from gadak.query.reader import Reader
 from gadak.recipes.library import find_recipe
 from gadak.report.forecast_card import burn_up_chart
-from gadak.report.own_page import Fence, Page
+from gadak.report.own_page import Fence, OwnPage
 
 COMMANDS = ("metric", "sql", "jql", "recipe", "diff", "forecast")
 # These print something other than the answer. Options that touch files are all `cli_only`.
@@ -69,11 +69,11 @@ class _KeptOutput(Output):
         self, title: str, text: str, mirror: Reader, forecast: Forecast | None = None
     ) -> None:
         chart = burn_up_chart(burn_up(forecast)) if forecast and forecast.outlook else None
-        self.shown = Text(title, text, notes=list(mirror.warnings), chart=chart)
+        self.shown = TextAnswer(title, text, notes=list(mirror.warnings), chart=chart)
 
 
 def fill_page(
-    page: Page,
+    page: OwnPage,
     mirror: Reader,
     selection: Selection,
     *,
@@ -112,7 +112,7 @@ def fill_page(
 
 
 @contextmanager
-def _naming_the_line(page: Page, fence: Fence) -> Iterator[None]:
+def _naming_the_line(page: OwnPage, fence: Fence) -> Iterator[None]:
     try:
         yield
     except GadakError as error:
@@ -140,7 +140,7 @@ def _run(command: quick.CommandLine, db: str | None) -> Shown:
     try:
         command.command.function(**command.command.arguments(given) | {"output": output})
     except NoForecast as reason:  # The fence is sound, and may have an answer next week.
-        return Text("Forecast", str(reason))
+        return TextAnswer("Forecast", str(reason))
     assert output.shown, "Each of COMMANDS writes its answer or raises."
     return output.shown
 

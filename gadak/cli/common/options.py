@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from gadak.base.commands import Group, Option, Pairs
+from gadak.base.commands import Option, OptionGroup, Pairs
 from gadak.cli.common.output import Output
 from gadak.query.lens import BOARD as BOARD
 from gadak.query.lens import FILTER as FILTER
@@ -37,7 +37,7 @@ SINCE = Option(
     help="The first time for --every: 2026-01-01, or 13w ago.",
     tool_help="The first time for `every`, such as 13w (ago).",
 )
-LENS = Group(
+LENS = OptionGroup(
     "lens",
     Lens,
     Option(
@@ -81,7 +81,7 @@ NARROWING_LENS = LENS.only("jql", "filter", "board")
 # How rows are written.
 JSON = Option("--json", name="as_json", type=bool, help="Print JSON, one object per line.")
 NO_HEADER = Option("--no-header", type=bool, help="Leave out the column names.")
-OUTPUT = Group(
+OUTPUT = OptionGroup(
     "output",
     Output,
     JSON,

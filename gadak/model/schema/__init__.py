@@ -119,7 +119,7 @@ class Column(NamedTuple):
     meaning: str
 
 
-class Table(NamedTuple):
+class TableSchema(NamedTuple):
     name: str
     is_view: bool
     meaning: str
@@ -130,9 +130,9 @@ class Table(NamedTuple):
         return self.meaning.startswith("Internal:")
 
 
-def documented_tables() -> list[Table]:
+def documented_tables() -> list[TableSchema]:
     tables = [
-        Table(
+        TableSchema(
             name,
             kind == "VIEW",
             " ".join(comment.replace("--", " ", 1).replace("\n--", " ").split()),
@@ -144,7 +144,7 @@ def documented_tables() -> list[Table]:
     return sorted(tables, key=lambda table: table.is_internal)
 
 
-def _complete_issues(tables: dict[str, Table]) -> None:
+def _complete_issues(tables: dict[str, TableSchema]) -> None:
     """Give the view `issues` its columns, which the schema describes in `issue_rows`."""
     [raw] = tables["issues"].columns
     columns = [c for c in tables["issue_rows"].columns if not c.meaning.startswith("Internal:")]

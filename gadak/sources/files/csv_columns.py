@@ -28,7 +28,7 @@ _WIDE_BRACKETS = str.maketrans(
 Renames = Mapping[str, str]  # the English header that `--column` gives for each folded header
 
 
-class Layout(NamedTuple):
+class ColumnPositions(NamedTuple):
     """Where each column is. A list repeats its header, so every column has a list of positions."""
 
     headers: Sequence[str]
@@ -72,14 +72,14 @@ def read_renames(options: Iterable[str]) -> Renames:
     return renames
 
 
-def read_layout(headers: Sequence[str], renames: Renames) -> Layout:
+def read_layout(headers: Sequence[str], renames: Renames) -> ColumnPositions:
     present = set(headers)
     # pandas numbers a repeated header, as in `Labels.1`.
     headers = [
         base[1] if (base := re.fullmatch(r"(.+)\.\d+", header)) and base[1] in present else header
         for header in headers
     ]
-    layout = Layout(headers, _language_of(headers), {}, {}, {}, [])
+    layout = ColumnPositions(headers, _language_of(headers), {}, {}, {}, [])
     for position, header in enumerate(headers):
         column, name = _identify(_renamed(header, renames), layout.language)
         if column in _CUSTOM_FIELDS:

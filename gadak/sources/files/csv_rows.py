@@ -6,7 +6,7 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from gadak.model.issue_keys import is_issue_key
-from gadak.sources.files.csv_columns import Layout, Renames, english_header, read_layout
+from gadak.sources.files.csv_columns import ColumnPositions, Renames, english_header, read_layout
 from gadak.sources.files.records import BadFileError, ReadOptions
 from gadak.sources.files.streams import MIB, Opener, as_text
 
@@ -26,7 +26,7 @@ _NOT_AN_EXPORT = (
 class Row(NamedTuple):
     """The row of one issue."""
 
-    layout: Layout
+    layout: ColumnPositions
     cells: list[str]  # one for each header, without space around it
     line: int
 
@@ -105,7 +105,7 @@ class Lines(Iterator[str]):
         return line
 
 
-def _find_header(lines: Lines, renames: Renames) -> tuple[Layout, str]:
+def _find_header(lines: Lines, renames: Renames) -> tuple[ColumnPositions, str]:
     """Skip any title, and return the header with the separator that makes the most sense of it."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     skipped = []
@@ -142,7 +142,7 @@ def _why_no_header(lines: list[str], renames: Renames) -> BadFileError:
     return BadFileError(_NOT_AN_EXPORT)
 
 
-def _unknown_headers(layout: Layout, above_keys: str) -> BadFileError:
+def _unknown_headers(layout: ColumnPositions, above_keys: str) -> BadFileError:
     needed = [english_header(column) for column in _NEEDED_COLUMNS]
     options = [
         f'--column "{above_keys if column == "key" else "HEADER"}={english_header(column)}"'

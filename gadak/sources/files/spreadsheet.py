@@ -46,14 +46,14 @@ _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
-class Column(NamedTuple):
+class SheetColumn(NamedTuple):
     name: str
     type: str  # INTEGER, REAL or TEXT
     values: Sequence[str | float | None]
 
 
 class Spreadsheet(NamedTuple):
-    columns: list[Column]
+    columns: list[SheetColumn]
     warnings: list[str]
 
 
@@ -202,17 +202,19 @@ def _choose_mark(cells: _Cells, possible: list[str], file_marks: set[str], separ
     )
 
 
-def _number_column(cells: _Cells, mark: str) -> Column:
+def _number_column(cells: _Cells, mark: str) -> SheetColumn:
     noise = re.compile(rf"[^-+0-9eE\u2212{mark}]")
     plain = {
         text: noise.sub("", text).replace(mark, ".").replace("\u2212", "-") for text in cells.lines
     }
     is_whole = all(text.lstrip("-").isdecimal() for text in plain.values())
     numbers = {text: int(each) if is_whole else float(each) for text, each in plain.items()}
-    return Column(cells.name, "INTEGER" if is_whole else "REAL", [*map(numbers.get, cells.texts)])
+    return SheetColumn(
+        cells.name, "INTEGER" if is_whole else "REAL", [*map(numbers.get, cells.texts)]
+    )
 
 
-def _text_column(cells: _Cells, warnings: list[str]) -> Column:
+def _text_column(cells: _Cells, warnings: list[str]) -> SheetColumn:
     """Keep a column as text, with its dates as SQL compares them."""
     readings = [days for order in _ORDERS if (days := _iso_dates(cells, order))]
     if len(readings) > 1 and readings[0] != readings[1]:
@@ -222,13 +224,13 @@ def _text_column(cells: _Cells, warnings: list[str]) -> Column:
             " that SQL cannot compare as dates. Write them as 2026-03-31"
         )
     elif readings:
-        return Column(cells.name, "TEXT", [*map(readings[0].get, cells.texts)])
+        return SheetColumn(cells.name, "TEXT", [*map(readings[0].get, cells.texts)])
     elif culprit := _not_a_number(cells):
         warnings.append(
             f"{cells.place(culprit)} does not read as a number here, so the column is text,"
             " which SQL does not sum or sort as numbers"
         )
-    return Column(cells.name, "TEXT", [text or None for text in cells.texts])
+    return SheetColumn(cells.name, "TEXT", [text or None for text in cells.texts])
 
 
 def _iso_dates(cells: _Cells, order: DateOrder) -> dict[str, str]:
