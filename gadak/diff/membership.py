@@ -91,12 +91,22 @@ class _Condition:
         self.relatives = Relatives(db, steps)
         self._narrowing = cache(self._narrowing_for)
         self._rewound = ""  # the query for the rows of the copy
+        self._compiled_for = start
 
     def _move_to(self, instant: str) -> None:
         self._db.move_to(instant)
-        if self.context.reads_clock or self.context.reads_sprint_states:
-            self.context = self.context.at(times.parse(instant))
+        if not self._holds_at(instant):
+            self.context, self._compiled_for = self.context.at(times.parse(instant)), instant
             self._sql = self._selection.condition(self.context)
+
+    def _holds_at(self, instant: str) -> bool:
+        """Tell whether the SQL is right for an instant too. Compiling costs more than testing."""
+        context, compiled_for = self.context, self._compiled_for
+        if context.reads_time_of_day or context.reads_sprint_states:
+            return instant == compiled_for
+        if context.reads_clock:
+            return context.day_of(times.parse(instant)) == context.today
+        return True
 
     def text(self, instant: str) -> str:
         """Return all the SQL that is run at an instant, with its values written in."""
@@ -183,7 +193,7 @@ class _Sweep:
                 matching = (self._members ^ moved) & unsure
             else:
                 unsure, matching = affected, condition.matches(instant, affected)
-            if condition.context.reads_clock:
+            if condition.context.reads_time_of_day:
                 self._catch_up(unsure, just_before(instant))
             self._record(matching ^ (self._members & unsure), instant, happened)
             if instant in full_scans:

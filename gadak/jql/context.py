@@ -57,7 +57,7 @@ class Context:
         self.subqueries: list[str] = []  # each is `NAME AS (...)`, and may read earlier ones
         # What the SQL depends on beside the issue at hand. `gadak diff` has to watch all of it.
         self.steps: list[RelationStep] = []  # an outer function's come before an inner one's
-        self.reads_clock = self.reads_sprint_states = False
+        self.reads_clock = self.reads_time_of_day = self.reads_sprint_states = False
         self._db = db
         self._names_by_value: dict[tuple[type, object], str] = {}
         self._rows: dict[tuple[object, ...], list[Any]] = {}
@@ -65,8 +65,17 @@ class Context:
     @property
     def now(self) -> datetime:
         """The instant from which relative dates count."""
-        self.reads_clock = True
+        self.reads_clock = self.reads_time_of_day = True
         return self._now
+
+    @property
+    def today(self) -> str:
+        """The date of that instant. SQL that rests on no more than this holds for a whole day."""
+        self.reads_clock = True
+        return self.day_of(self._now)
+
+    def day_of(self, instant: datetime) -> str:
+        return instant.astimezone(self.zone).date().isoformat()
 
     def at(self, instant: datetime) -> "Context":
         """Begin compiling the same query for another instant, without repeating the look-ups."""

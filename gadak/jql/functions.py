@@ -102,7 +102,7 @@ def _versions(context: Context, call: FunctionCall, released: bool) -> dict[str,
         if keys and project not in keys:
             continue
         if context.is_past and is_released and release_date:
-            is_released = release_date <= context.now.astimezone(context.zone).date().isoformat()
+            is_released = release_date <= context.today
         elif context.is_past and is_released:
             context.warn("Versions without a release date count as released on any past day.")
         if bool(is_released) == released:

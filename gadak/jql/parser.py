@@ -9,6 +9,7 @@ operands  = "(" operands {"," operands} ")" | "EMPTY" | value ["(" [value {"," v
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gadak.base.wording import jql_string
@@ -163,6 +164,7 @@ _SQL_HABITS = {
 }
 
 
+@lru_cache(maxsize=32)  # A query about several instants is compiled for each of them.
 def parse(text: str, origin: str = "JQL") -> Query:
     """Parse a query. Raises JqlSyntaxError, which shows the place and suggests a fix."""
     if len(text) > MAX_LENGTH:

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from gadak.jql.context import Context
+
 MARCH = ("--since", "2026-03", "--until", "2026-04")
 BEFORE, AFTER = "2026-02-01", "2026-04-10"
 
@@ -59,6 +61,25 @@ def test_a_release(site, diff):
         "5 at the start + 1 added - 2 removed = 4 at the end; 1 came and went, 1 finished,"
         " 1 discarded, 1 reopened, 1 changed."
     )
+
+
+def test_work_leaves_the_unreleased_versions_on_the_day_of_its_release(site, diff, monkeypatch):
+    early, late, brief = (site.create("NMB", "Work", at=BEFORE) for _ in range(3))
+    early.edit(fix_versions=["1.0"], at="2026-02-02")
+    brief.edit(fix_versions=["1.0"], at="2026-03-09T12:00:00Z", by="Ana")
+    for minute in range(10, 60):
+        late.edit(fix_versions=["2.0"] if minute % 2 else [], at=f"2026-03-20T12:{minute}:00Z")
+    late.edit(fix_versions=["1.0"], at="2026-03-21T12:00:00Z")
+    site.release("NMB", "1.0", at="2026-03-11T12:00:00Z")
+    compiled, begin = [], Context.at
+    monkeypatch.setattr(Context, "at", lambda *args: compiled.append(args) or begin(*args))
+    found = diff("--jql", "fixVersion in unreleasedVersions()")
+    assert [(row[0], row[1], row[5]) for row in found] == [
+        (early.key, "removed", "03-11"),
+        (brief.key, "came_and_went", "03-11"),
+        (late.key, "came_and_went", "03-21"),
+    ]
+    assert len(compiled) < 50  # about once a day, not at each edit
 
 
 def test_a_move_through_an_ancestor_names_the_ancestor(site, diff):
