@@ -184,7 +184,8 @@ def _write_file(path: Path, shards: Sequence[Shard]) -> WrittenFile:
 
 def _write_lines(path: Path, lines: Iterable[str], *, gzipped: bool) -> int:
     count = 0
-    with path.open("wb") as raw, gzip_writer(raw) if gzipped else raw as file:
+    # The draft is empty. Had it been truncated, ext4 would flush it to the disk on closing.
+    with path.open("ab") as raw, gzip_writer(raw) if gzipped else raw as file:
         for line in lines:
             file.write(line.encode())
             count += 1
