@@ -4,11 +4,11 @@ It reads through the reader, so under `--as-of` it sees nothing that happened la
 """
 
 import json
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gadak.base import times
 from gadak.base.errors import GadakError
@@ -48,7 +48,7 @@ class IssueTimes(NamedTuple):
 
 
 _ISSUES = """
-    SELECT i.key, julianday(i.created_at) - :now,
+    SELECT i.project_key, i.key, julianday(i.created_at) - :now,
         (SELECT julianday(min(entered_at)) - :now FROM main.sprint_history s
             WHERE s.item_id = i.item_id AND s.valid_from <= :instant AND entered_at <= :instant),
         julianday(f.started_at) - :now, julianday(f.finished_at) - :now,
@@ -62,23 +62,40 @@ _ISSUES = """
         EXISTS (SELECT 1 FROM main.changelog c WHERE c.item_id = i.item_id AND c.at <= :instant)
     FROM all_issue_flow f CROSS JOIN all_standard_issues i USING (item_id)
     WHERE (f.finished_at >= :since OR f.finished_at IS NULL AND i.status_category IS NOT 'done')
-        AND i.project_key = :project"""
+        AND i.project_key IN (SELECT value FROM json_each(:projects))"""
+_FIRST_CREATED = """SELECT project_key, min(created_at) FROM all_standard_issues
+    WHERE project_key IN (SELECT value FROM json_each(:projects)) GROUP BY project_key"""
 _JULIAN_1970 = 2440587.5
 _DAY = timedelta(days=1)
 MAX_DAYS = 36_500  # No mirror is older, and a far larger number is not a date.
 
 
-def read_issues(db: Reader, project: str, now: datetime, days: int) -> list[IssueTimes]:
-    """Read the issues of a project that are open or were finished in the last `days`."""
-    rows = db.execute(
-        _ISSUES,
-        {
-            "now": _JULIAN_1970 + now.timestamp() / _DAY.total_seconds(),
-            "instant": times.stamp(now),
-            "since": _stamp_before(now, days),
-            "project": project,
-        },
-    ).fetchall()
+class ProjectPast(NamedTuple):
+    issues: list[IssueTimes]
+    age: float  # days since its first issue was created
+
+
+def read_projects(
+    db: Reader, projects: Iterable[str], now: datetime, days: int
+) -> Iterator[ProjectPast]:
+    """Read each project's issues that are open or were finished in the last `days`."""
+    params = {
+        "now": _JULIAN_1970 + now.timestamp() / _DAY.total_seconds(),
+        "instant": times.stamp(now),
+        "since": _stamp_before(now, days),
+        "projects": json.dumps(list(projects)),
+    }
+    # All projects are read at once, since under `--as-of` each query scans every issue.
+    rows_by_project = defaultdict(list)
+    for project, *row in db.execute(_ISSUES, params):
+        rows_by_project[project].append(row)
+    first_created_at = dict(db.execute(_FIRST_CREATED, params))
+    for project, rows in rows_by_project.items():
+        age = (now - times.parse(first_created_at[project])) / _DAY
+        yield ProjectPast(_issue_times(rows), max(0, age))
+
+
+def _issue_times(rows: list[list[Any]]) -> list[IssueTimes]:
     # Without a changelog, a status or a version looks as if it had been set from the start,
     # although most versions are set as an issue finishes.
     has_history = any(has_changes for *_, has_changes in rows)
@@ -102,13 +119,6 @@ def read_issues(db: Reader, project: str, now: datetime, days: int) -> list[Issu
         stages = created, assigned, planned and min(planned, 0), started and min(started, 0)
         issues.append(IssueTimes(key, stages, finished, group, joined))
     return issues
-
-
-def project_age(db: Reader, project: str, now: datetime) -> float:
-    """Return the days since the project's first issue was created."""
-    query = "SELECT min(created_at) FROM all_standard_issues WHERE project_key = ?"
-    [(first,)] = db.execute(query, [project])
-    return max(0, (now - times.parse(first)) / _DAY)
 
 
 class Member(NamedTuple):

@@ -10,6 +10,7 @@ from gadak.forecast.predict import Deadline, FinishDate, Forecast, most_of
 from gadak.metrics.selection import Parent, Selection
 from gadak.query.formats import escape_controls, json_line
 
+MAX_NAMED_PROJECTS = 8
 _IN_WORDS = {50: "as likely as not", 85: "the date to plan on", 95: "nearly certain"}
 
 
@@ -191,6 +192,8 @@ def _deadline_lines(deadline: Deadline, items: int | None) -> Iterator[str]:
 
 def _basis(forecast: Forecast, sample: Sample) -> Iterator[str]:
     projects = ", ".join(sample.projects) or "all projects"
+    if len(sample.projects) > MAX_NAMED_PROJECTS:
+        projects = f"{len(sample.projects):,} projects"
     noun = "matching issues" if forecast.selection.searches and sample.own is None else "issues"
     past = f"From {sample.first_day} to {sample.last_day}, {projects} delivered"
     past += f" {counted(sum(sample.daily), noun)}"

@@ -18,8 +18,7 @@ from gadak.forecast.history import (
     MAX_DAYS,
     IssueTimes,
     bulk_limit,
-    project_age,
-    read_issues,
+    read_projects,
 )
 from gadak.query.reader import Reader
 
@@ -67,9 +66,8 @@ class Prospect(NamedTuple):
 def prospects(db: Reader, projects: Iterable[str], now: datetime, days: int) -> dict[str, Prospect]:
     """Return the prospect of each open issue of these projects, by its key."""
     found: dict[str, Prospect] = {}
-    for project in projects:
-        if issues := read_issues(db, project, now, CURVE_SPANS * days):
-            found |= Rates(issues, project_age(db, project, now), days).prospects()
+    for project in read_projects(db, projects, now, CURVE_SPANS * days):
+        found |= Rates(project.issues, project.age, days).prospects()
     return found
 
 

@@ -3,6 +3,8 @@ from math import inf
 import pytest
 
 from gadak.demo.catalog import FakeIssueType
+from gadak.forecast import output
+from gadak.query.reader import Reader
 
 
 @pytest.fixture
@@ -224,3 +226,25 @@ def test_issues_that_linger_leave_no_date_for_all_and_the_future_does_not_leak(s
     mirror.sync()
     assert mirror.run("forecast", "--project", "NMB", "--json", "--days", 900).json["items"] == 2
     assert mirror.run(*args, "--json").json == found
+
+
+def test_more_projects_take_no_more_queries(demo, monkeypatch):
+    statements, execute = [], Reader.execute
+
+    def counting(db, sql, *params):
+        statements.append(sql)
+        return execute(db, sql, *params)
+
+    def scans(projects):
+        statements.clear()
+        assert demo.run("forecast", "--project", projects, "--json").json["items"]
+        return sum("all_standard_issues" in sql for sql in statements)
+
+    monkeypatch.setattr(Reader, "execute", counting)
+    assert scans("NMB") == scans("NMB,APP") > 0
+
+
+def test_many_projects_are_counted_instead_of_named(demo, monkeypatch):
+    assert ", APP, NMB delivered" in demo.run("forecast", "--project", "NMB,APP").out
+    monkeypatch.setattr(output, "MAX_NAMED_PROJECTS", 1)
+    assert ", 2 projects delivered" in demo.run("forecast", "--project", "NMB,APP").out
