@@ -59,7 +59,7 @@ def tool(call: ToolCall, query: str, lens: Lens) -> str:
     status_category is 'new', 'inprogress' or 'done'. The user is assignee_id = :me.
     median(x) and percentile(x, 85) exist. Returns TSV with a header; NULL is empty. Long
     results are cut and say so: aggregate, and name only the columns you need."""
-    return call.rows(query, lens, {}, _runner(query))
+    return call.rows(query, lens, {}, _runner(query), limit_values=True)
 
 
 def _runner(statement: str) -> Callable[..., Answer] | None:

@@ -43,14 +43,18 @@ class ToolCall:
         lens: Lens,
         params: Mapping[str, object],
         run: Callable[..., Answer] | None = None,
+        *,
+        limit_values: bool = False,
     ) -> str:
         """Run a query through a lens, and return as many of its rows as fit, as TSV.
 
-        `run` stands in for `Answer`, and may read any table.
+        `run` stands in for `Answer`, and may read any table. `limit_values` is for SQL that the
+        caller wrote. gadak's own may pass a list of issues as one long value.
         """
         only_for = query if isinstance(query, str) and run is None else None
         with self.mirror(lens, only_for) as db:
-            limits.limit_values(db)
+            if limit_values:
+                limits.limit_values(db)
             try:
                 result = (run or Answer)(db, query, params)
                 names, rows = result.names, result.rows

@@ -173,9 +173,9 @@ def test_hints_and_warnings_reach_the_model(demo):
 def test_a_runaway_query_is_stopped_and_the_server_lives_on(demo, monkeypatch):
     ended, sql = Event(), ToolCall.rows
 
-    def watched(*args):
+    def watched(*args, **options):
         try:
-            return sql(*args)
+            return sql(*args, **options)
         finally:
             ended.set()
 
@@ -257,3 +257,9 @@ def test_ordinary_questions_take_one_call_each(demo):
 
     for failed, text, notes in talk(make_server(str(demo.path)), conversation):
         assert not failed and len(text.splitlines()) > 1 and "hint" not in notes, text
+
+
+def test_the_cap_on_a_value_spares_the_issues_that_a_recipe_lists_for_itself(demo, monkeypatch):
+    monkeypatch.setattr(limits, "VALUE_BYTES", 8_000)
+    failed, data, _ = ask(demo.path, "recipe", name="backlog-growth", jql="type != Epic")
+    assert not failed and data == demo.run("recipe", "backlog-growth", "--jql", "type != Epic").out
