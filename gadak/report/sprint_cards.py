@@ -43,9 +43,13 @@ def commitment(sources: Sources) -> Card:
     if not sprints:
         nothing = "No sprint with any of these issues closed in this period."
         return Card("sprints", title, _why_none(sources, nothing))
-    is_estimated = _mostly_estimated(sources, [str(sprint.sprint_id) for sprint in sprints])
+    period = sources.period
+    if len(sprints) > MAX_SPRINTS:  # Only those that are shown are worked out.
+        period = period._replace(since=sprints[-MAX_SPRINTS].until)
+    sprint_ids = [str(sprint.sprint_id) for sprint in sprints if sprint.until >= period.since]
+    is_estimated = _mostly_estimated(sources, sprint_ids)
     suffix = "" if is_estimated else ":issues"
-    source = sources.ask(",".join(name + suffix for name in _FIGURES), every="sprint")
+    source = sources.ask(",".join(name + suffix for name in _FIGURES), period, every="sprint")
     assert source.figures
     shown = source.rows[-MAX_SPRINTS:]
     names = source.figures.names[1:]
@@ -63,7 +67,7 @@ def commitment(sources: Sources) -> Card:
         caption += " Too few have estimates in one unit to add those up."
     caption += " Work that was already done is left out, and discarded work is not delivered."
     axis, panel = Axis([row["period"] for row in shown]), Panel(unit, series, shows_values=True)
-    cut = cut_note("Showing the latest {} of {} sprints.", shown, source.rows)
+    cut = cut_note("Showing the latest {} of {} sprints.", shown, sprints)
     chart = Chart(title, axis, [panel], is_horizontal=True)
     return Card("sprints", title, caption, [source], chart, cut=cut)
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from gadak.charts.model import number_text
-from gadak.report import document, flow_cards, issue_cards
+from gadak.report import document, flow_cards, issue_cards, sprint_cards
 from tests.report.pages import MARCH, Page, play_march
 
 pytestmark = pytest.mark.parametrize("dialect", ["cloud"])
@@ -268,3 +268,18 @@ def test_the_mirror_keeps_stale_days_and_a_named_config_overrules_it(march, tmp_
     assert Page(march, *MARCH).headlines["Stale in progress"].startswith("2 ")
     named = Page(march, *MARCH, "--config", str(other))
     assert named.headlines["Stale in progress"].startswith("1 ")
+
+
+def test_only_the_sprints_that_are_shown_decide_the_unit(site, mirror, monkeypatch):
+    monkeypatch.setattr(sprint_cards, "MAX_SPRINTS", 2)
+    for day, estimates in ((2, [None] * 5), (9, [3]), (16, [5])):
+        name = f"From the {day}th"
+        for points in estimates:
+            site.create("NMB", "Work", story_points=points, sprints=[name], at="2024-03-01")
+        site.start_sprint(name, at=f"2024-03-{day:02}")
+        site.complete_sprint(name, at=f"2024-03-{day + 5:02}T09:00")
+    site.board("NMB").estimation_field = site.fields["Story Points"].id
+    mirror.sync()
+    page = Page(mirror, *MARCH)
+    assert page.series("sprints")["Committed"] == [3, 5]
+    assert "Showing the latest 2 of 3 sprints." in page.text
