@@ -1,6 +1,5 @@
 """A forecast as the series of a burn-up chart, and the command that gives the same forecast."""
 
-import json
 import shlex
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -88,13 +87,9 @@ def command_of(forecast: Forecast) -> str:
     epics = [epic.key for epic in selection.epics]
     projects = selection.projects
     limits = [f'"Epic Link" in ({", ".join(epics)})'] if len(epics) > 1 else []
-    if forecast.selected is not None:
-        is_narrowed = bool(epics or selection.under or selection.version or selection.searches)
-        if projects and is_narrowed:  # Beside another limit, --project would not limit the work.
-            limits.append(f"project in ({', '.join(map(json.dumps, projects))})")
-            projects = ()
-        elif not projects and not is_narrowed:
-            projects = sorted({member.project for member in forecast.members})
+    is_narrowed = projects or epics or selection.under or selection.version or selection.searches
+    if forecast.selected is not None and not is_narrowed:
+        projects = sorted({member.project for member in forecast.members})
     if limits and search.jql:
         limits.append(f"({search.jql})")
     options = {
@@ -102,7 +97,7 @@ def command_of(forecast: Forecast) -> str:
         "--epic": epics[0] if len(epics) == 1 else None,
         "--under": selection.under and selection.under.key,
         "--version": request.version or (selection.version and selection.version.id),
-        "--project": ",".join(projects or request.projects) or None,
+        "--project": ",".join(projects) or None,
         "--jql": " AND ".join(limits) or search.jql,
         "--filter": search.filter,
         "--board": search.board,

@@ -124,8 +124,7 @@ def predict(db: Reader, request: ForecastRequest) -> Forecast:
     )
     if request.items or (request.by and not is_narrowed):
         return _next_issues(db, request, selection)
-    # Beside another limit, the projects only choose between versions of one name.
-    return _open_issues(db, request, selection._replace(projects=()) if is_narrowed else selection)
+    return _open_issues(db, request, selection)
 
 
 def predict_open_work(db: Reader, selection: Selection) -> Forecast:

@@ -248,3 +248,12 @@ def test_many_projects_are_counted_instead_of_named(demo, monkeypatch):
     assert ", APP, NMB delivered" in demo.run("forecast", "--project", "NMB,APP").out
     monkeypatch.setattr(output, "MAX_NAMED_PROJECTS", 1)
     assert ", 2 projects delivered" in demo.run("forecast", "--project", "NMB,APP").out
+
+
+def test_a_project_narrows_the_open_issues_of_some_jql(demo):
+    def items(*args):
+        return demo.run("forecast", "--json", "--jql", *args).json["items"]
+
+    narrowed = "type = Bug", "--project", "APP"
+    assert items(*narrowed) == items("type = Bug AND project = APP") < items("type = Bug")
+    assert "APP" in demo.run("forecast", "--jql", *narrowed).out.partition("Issues to finish")[0]
