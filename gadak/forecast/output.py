@@ -193,7 +193,7 @@ def _deadline_lines(deadline: Deadline, items: int | None) -> Iterator[str]:
 def _basis(forecast: Forecast, sample: Sample) -> Iterator[str]:
     projects = ", ".join(sample.projects) or "all projects"
     if len(sample.projects) > MAX_NAMED_PROJECTS:
-        projects = f"{len(sample.projects):,} projects"
+        projects = counted(len(sample.projects), "projects")
     noun = "matching issues" if forecast.selection.searches and sample.own is None else "issues"
     past = f"From {sample.first_day} to {sample.last_day}, {projects} delivered"
     past += f" {counted(sum(sample.daily), noun)}"
